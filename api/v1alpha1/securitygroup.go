@@ -1,0 +1,63 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// SecurityGroup is a group and all of its rules.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+type SecurityGroup struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	// +optional
+	Spec SecurityGroupSpec `json:"spec"`
+	// +optional
+	Status Status `json:"status,omitzero"`
+}
+
+// CommonStatus implements Object.
+func (o *SecurityGroup) CommonStatus() *Status { return &o.Status }
+
+// SecurityGroupList is a list of SecurityGroup objects.
+// +kubebuilder:object:root=true
+type SecurityGroupList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+	Items           []SecurityGroup `json:"items"`
+}
+
+// SecurityGroupSpec describes a group. Rules that it does not list are removed.
+type SecurityGroupSpec struct {
+	Membership `json:",inline"`
+	Labelling  `json:",inline"`
+	Ownership  `json:",inline"`
+	// Ingress lists the traffic that may come in.
+	// +berth:change=in-place
+	Ingress []Rule `json:"ingress,omitempty"`
+	// Egress lists the traffic that may go out. Left out it allows all, and [] allows none.
+	// +berth:change=in-place
+	Egress *[]Rule `json:"egress,omitempty"`
+}
+
+// Rule allows traffic. With neither cidr nor securityGroup, the peer is anyone.
+type Rule struct {
+	// Protocol is TCP, UDP, SCTP, ICMP, ICMPv6 or an IP protocol number. The default is all.
+	Protocol *intstr.IntOrString `json:"protocol,omitempty"`
+	// PortRange is one port, or a range such as 8000-8080. The default is all.
+	PortRange *intstr.IntOrString `json:"portRange,omitempty"`
+	// ICMPType limits an ICMP rule to one message type.
+	ICMPType *int32 `json:"icmpType,omitempty"`
+	// ICMPCode limits it further.
+	ICMPCode *int32 `json:"icmpCode,omitempty"`
+	// CIDR is the peer's range.
+	CIDR string `json:"cidr,omitempty"`
+	// SecurityGroup makes that group's members the peer.
+	SecurityGroup *Reference `json:"securityGroup,omitempty"`
+	// Family limits a rule without a cidr to one family. The default is both.
+	Family IPFamily `json:"family,omitempty"`
+	// Description is free text.
+	Description string `json:"description,omitempty"`
+}

@@ -1,0 +1,195 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Server is a Nova server or an EC2 instance, with its ports.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+type Server struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	// +optional
+	Spec ServerSpec `json:"spec"`
+	// +optional
+	Status ServerStatus `json:"status,omitzero"`
+}
+
+// CommonStatus implements Object.
+func (o *Server) CommonStatus() *Status { return &o.Status.Status }
+
+// ServerList is a list of Server objects.
+// +kubebuilder:object:root=true
+type ServerList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+	Items           []Server `json:"items"`
+}
+
+// ServerSpec describes a server.
+type ServerSpec struct {
+	Membership     `json:",inline"`
+	ServerTemplate `json:",inline"`
+}
+
+// ServerTemplate describes a server apart from its stack.
+type ServerTemplate struct {
+	Labelling `json:",inline"`
+	Ownership `json:",inline"`
+	// Image is required. A newer match for an unchanged selector replaces nothing.
+	// +berth:change=replace
+	Image *Reference `json:"image,omitempty"`
+	// Flavor is required. On AWS its name is the instance type.
+	// +berth:change=replace
+	Flavor *Reference `json:"flavor,omitempty"`
+	// Zone is the availability zone.
+	// +berth:change=replace
+	Zone string `json:"zone,omitempty"`
+	// Generation is kept on the server. Raising it replaces the server exactly once.
+	// +berth:change=replace
+	Generation *int64 `json:"generation,omitempty"`
+	// RootVolume boots the server from a new volume.
+	// +berth:change=replace
+	RootVolume *RootVolume `json:"rootVolume,omitempty"`
+	// Volumes exist already. They are attached, and never deleted.
+	// +berth:change=in-place
+	Volumes []VolumeAttachment `json:"volumes,omitempty"`
+	// SSHKey names a key pair that the cloud has.
+	// +berth:change=next-creation
+	SSHKey *Reference `json:"sshKey,omitempty"`
+	// UserData is given to the server at first boot.
+	// +berth:change=next-creation
+	UserData *UserData `json:"userData,omitempty"`
+	// Metadata is Nova metadata, or tags on AWS. Keys that others set stay.
+	// +berth:change=in-place
+	Metadata map[string]string `json:"metadata,omitempty"`
+	// ServerGroup places the server.
+	// +berth:change=next-creation
+	ServerGroup *Reference `json:"serverGroup,omitempty"`
+	// Ports are keyed by name, and attached in this order. At least one is required.
+	// +listType=map
+	// +listMapKey=name
+	// +berth:change=in-place
+	Ports []ServerPort `json:"ports,omitempty"`
+	// PrimarySubnet picks the primary address when no port is marked primary.
+	// +berth:change=in-place
+	PrimarySubnet *Reference `json:"primarySubnet,omitempty"`
+	// OpenStack holds Nova's options.
+	// +berth:change=next-creation
+	OpenStack *OpenStackServer `json:"openstack,omitempty"`
+	// AWS holds EC2's options.
+	// +berth:change=next-creation
+	AWS *AWSServer `json:"aws,omitempty"`
+}
+
+// ServerPort is one NIC.
+type ServerPort struct {
+	// Name identifies the port within its server.
+	Name        string `json:"name"`
+	PortOptions `json:",inline"`
+	// Primary gives the server its primary address from this port.
+	Primary *bool `json:"primary,omitempty"`
+	// From takes a port that exists instead of making one.
+	// +berth:change=refused
+	From *PortSource `json:"from,omitempty"`
+	// PublicIP gives the port a public address.
+	PublicIP *PublicIPRequest `json:"publicIP,omitempty"`
+	// Trunk makes the port a trunk's parent (OpenStack).
+	Trunk *Trunk `json:"trunk,omitempty"`
+}
+
+// PortSource sets one of its fields.
+type PortSource struct {
+	// Port is a Port of the stack, or a port to borrow. A borrowed one goes back as found.
+	Port *Reference `json:"port,omitempty"`
+	// Pool is a PortPool of the stack.
+	Pool *Reference `json:"pool,omitempty"`
+}
+
+// RootVolume is the volume that a server boots from.
+type RootVolume struct {
+	// SizeGiB is its size.
+	SizeGiB int32 `json:"sizeGiB"`
+	// Type is the cloud's volume type.
+	Type string `json:"type,omitempty"`
+	// Retain keeps the volume when the server goes.
+	// +berth:change=next-creation
+	Retain bool `json:"retain,omitempty"`
+}
+
+// VolumeAttachment attaches a volume that exists.
+type VolumeAttachment struct {
+	// Volume selects it.
+	Volume Reference `json:"volume"`
+	// Device is its device name. AWS requires one.
+	// +berth:change=next-creation
+	Device string `json:"device,omitempty"`
+}
+
+// UserData sets one of value, secretRef and file.
+type UserData struct {
+	// Value is the text itself.
+	Value string `json:"value,omitempty"`
+	// SecretRef reads it from a Secret.
+	SecretRef *SecretKey `json:"secretRef,omitempty"`
+	// File reads it from a file, relative to the manifest (CLI only).
+	File string `json:"file,omitempty"`
+	// Vars fill in ${berth.NAME}.
+	Vars map[string]Variable `json:"vars,omitempty"`
+}
+
+// SecretKey names one value of a Secret.
+type SecretKey struct {
+	// Name names the Secret.
+	Name string `json:"name"`
+	// Key names the value.
+	Key string `json:"key"`
+}
+
+// Variable sets one of its fields.
+type Variable struct {
+	// Value is literal text.
+	Value string `json:"value,omitempty"`
+	// AddressOf is an address that the stack will have.
+	AddressOf *AddressSource `json:"addressOf,omitempty"`
+}
+
+// OpenStackServer holds Nova's options.
+type OpenStackServer struct {
+	// ConfigDrive offers metadata on a drive.
+	ConfigDrive *bool `json:"configDrive,omitempty"`
+}
+
+// AWSServer holds an instance's options.
+type AWSServer struct {
+	// InstanceProfile is the name or ARN of an IAM instance profile.
+	InstanceProfile string `json:"instanceProfile,omitempty"`
+	// RequireIMDSv2 is true by default.
+	RequireIMDSv2 *bool `json:"requireIMDSv2,omitempty"`
+	// MetadataHopLimit is how many hops a metadata reply may travel.
+	MetadataHopLimit *int32 `json:"metadataHopLimit,omitempty"`
+}
+
+// ServerStatus reports a server.
+type ServerStatus struct {
+	Status `json:",inline"`
+	// State is the cloud's own word, such as ACTIVE or stopped.
+	State string `json:"state,omitempty"`
+	// Zone is its availability zone.
+	Zone string `json:"zone,omitempty"`
+	// PrimaryAddress follows the primary address rule.
+	PrimaryAddress string `json:"primaryAddress,omitempty"`
+	// Addresses has the primary first, then the others in spec order.
+	Addresses []Address `json:"addresses,omitempty"`
+	// Ports are in spec order.
+	Ports []ServerPortStatus `json:"ports,omitempty"`
+}
+
+// ServerPortStatus reports one NIC.
+type ServerPortStatus struct {
+	// Name is the name in the spec.
+	Name string `json:"name"`
+	// ID is the cloud ID.
+	ID          string `json:"id"`
+	PortDetails `json:",inline"`
+}
