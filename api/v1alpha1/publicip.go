@@ -50,7 +50,7 @@ type PublicIPRequest struct {
 	// +berth:change=refused
 	Address string `json:"address,omitempty"`
 	// From takes an address that exists, or draws from a pool.
-	// +berth:change=refused
+	// +berth:change=next-creation
 	From *PublicIPSource `json:"from,omitempty"`
 }
 

@@ -90,7 +90,7 @@ type ServerPort struct {
 	// Primary gives the server its primary address from this port.
 	Primary *bool `json:"primary,omitempty"`
 	// From takes a port that exists instead of making one.
-	// +berth:change=refused
+	// +berth:change=next-creation
 	From *PortSource `json:"from,omitempty"`
 	// PublicIP gives the port a public address.
 	PublicIP *PublicIPRequest `json:"publicIP,omitempty"`

@@ -1,0 +1,104 @@
+package cloud
+
+import "context"
+
+// Driver translates between the vocabulary and one cloud project. It holds no
+// safety rule: it says what exists, and makes one change at a time when told to.
+// It never resends a create, never waits for the cloud, and is safe for concurrent use.
+type Driver interface {
+	Traits() Traits
+
+	// Expand turns valid objects into wants, without calling the cloud. It refuses,
+	// all at once, whatever this cloud cannot do.
+	Expand(objects *Objects) (*Expansion, error)
+	// Check refuses objects that need what this very deployment lacks, such as an extension.
+	Check(ctx context.Context, objects *Objects) error
+
+	// List returns every resource of the project that has the type, or a type
+	// ListedWith it, whoever owns it. Of servers it may leave out those of no stack
+	// and, unless stack is empty, those of other stacks.
+	List(ctx context.Context, t Type, stack string) ([]*Resource, error)
+	// Get reads one resource, and fails with NotFound if there is none.
+	Get(ctx context.Context, t Type, id string) (*Resource, error)
+	// Find returns what the selector may match, other projects' shared resources included.
+	Find(ctx context.Context, selector Selector) ([]*Resource, error)
+	// Uses returns what the resource stands on, apart from a port's Holder. It leaves
+	// out uses by what the cloud itself makes and removes, such as DHCP ports.
+	Uses(r *Resource, index Index) []Use
+
+	// Create makes the resource, with the mark in the very request. It may leave
+	// InPlace fields, and the rest of an incomplete mark, for the engine to follow up.
+	Create(ctx context.Context, creation Creation) (*Resource, error)
+	// Update sets only the changed fields.
+	//
+	// Update, SetMark and SetClaim return the resource as it now is. Unless reads
+	// lag, they may return nil instead, and the engine reads it.
+	Update(ctx context.Context, live *Resource, changed []Field) (*Resource, error)
+	// SetMark stores the mark and changes nothing else. Nil removes it. A mark
+	// without a key is stored in its short form only.
+	SetMark(ctx context.Context, live *Resource, mark *Mark) (*Resource, error)
+	// SetClaim adds or withdraws a claim, in place of any with its stack and digest.
+	SetClaim(ctx context.Context, live *Resource, claim Mark, held bool) (*Resource, error)
+	// Delete deletes the resource, or starts to.
+	Delete(ctx context.Context, live *Resource) error
+
+	// Attach binds a port to a running server.
+	Attach(ctx context.Context, server, port *Resource) error
+	// Detach undoes a loose use, or unbinds a port from a server. For a port whose
+	// server is proved gone, the server's State is Gone.
+	Detach(ctx context.Context, user, used *Resource) error
+	// CheckReplacement refuses a replacement whose creation is bound to fail, as for want of quota.
+	CheckReplacement(ctx context.Context, live *Resource, spec Spec) error
+}
+
+// Creation is a request to make one resource.
+type Creation struct {
+	Type Type
+	Mark Mark
+	Spec Spec
+	// Predecessors are the IDs, in order, of the Gone resources that had this mark.
+	Predecessors []string
+}
+
+// Traits are the facts about a cloud that the engine's rules depend on.
+type Traits struct {
+	// Types lists every type that the driver makes, or that can stand on one.
+	Types []TypeInfo
+	// ReadsLag is set when a read may miss a write until the settle time has passed.
+	ReadsLag bool
+	// Leaser is nil for a cloud that takes no lease.
+	Leaser Leaser
+}
+
+// TypeInfo describes one type.
+type TypeInfo struct {
+	Type Type
+	// ListedWith names the type whose list holds this one too.
+	ListedWith Type
+	// SlowDelete is set when a resource is still there after Delete returns.
+	SlowDelete bool
+	// Cascades lists the types that a delete would silently take along. They are read afresh before it.
+	Cascades []Type
+	// Incidental is set for a part that is worth keeping only along with its
+	// object, so that retain does not keep one that was dropped from the spec.
+	Incidental bool
+}
+
+// Lease is a stack's writer's lease.
+type Lease struct {
+	ID string
+	// Holder is the text that CreateLease was given.
+	Holder string
+	// Revision moves with every renewal.
+	Revision int
+}
+
+// Leaser stores leases. The protocol is the engine's.
+type Leaser interface {
+	Leases(ctx context.Context, stack string) ([]Lease, error)
+	CreateLease(ctx context.Context, stack, holder string) (Lease, error)
+	// RenewLease moves the revision, and fails with NotFound if the lease is gone.
+	RenewLease(ctx context.Context, lease Lease) error
+	// DeleteLease deletes the lease. With ifUnchanged it fails with Stale if the revision has moved.
+	DeleteLease(ctx context.Context, lease Lease, ifUnchanged bool) error
+}

@@ -1,0 +1,43 @@
+package cloud
+
+import "errors"
+
+// Class says what the engine does about an error.
+type Class int
+
+// The classes.
+const (
+	// Unknown: a write may or may not have happened, or may yet. It is the class
+	// of any error that a driver did not classify.
+	Unknown Class = iota
+	// Retry: it did not happen, or is safe to repeat. Throttled, busy, unreachable.
+	Retry
+	// Blocked: it will not work until somebody acts. Quota, policy, conflict, credentials.
+	Blocked
+	// Stale: the cloud is not as it was read. The engine reads and decides again.
+	Stale
+	// NotFound: the very resource that the call was about does not exist. Never
+	// the class of a 404 about anything else, such as a token or a router path.
+	NotFound
+)
+
+// Error is a classified error.
+type Error struct {
+	Class Class
+	// Code is the cloud's own name for it.
+	Code string
+	// Message gives the cause and, where there is one, the way out.
+	Message string
+	Cause   error
+}
+
+func (e *Error) Error() string { return e.Message }
+func (e *Error) Unwrap() error { return e.Cause }
+
+// ClassOf returns the class of an error that is not nil.
+func ClassOf(err error) Class {
+	if classified, ok := errors.AsType[*Error](err); ok {
+		return classified.Class
+	}
+	return Unknown
+}

@@ -1,0 +1,165 @@
+package cloud
+
+import (
+	"net/netip"
+	"slices"
+	"time"
+)
+
+// Type is a sort of cloud resource. A driver may add types of its own.
+type Type string
+
+// The types that the engine's rules or reports know of.
+const (
+	TypeNetwork       Type = "network"
+	TypeSubnet        Type = "subnet"
+	TypeRouter        Type = "router"
+	TypeRoute         Type = "route"
+	TypeSecurityGroup Type = "security group"
+	TypePort          Type = "port"
+	TypeTrunk         Type = "trunk"
+	TypePublicIP      Type = "public address"
+	TypeServer        Type = "server"
+	TypeServerGroup   Type = "server group"
+	TypeLoadBalancer  Type = "load balancer"
+	TypeImage         Type = "image"
+	TypeFlavor        Type = "flavor"
+)
+
+// State is how far a resource is in its life.
+type State int
+
+// The states. A stopped or shelved server is Ready: it exists, and nothing is under way.
+const (
+	Ready State = iota
+	Pending
+	Failed
+	Deleting
+	// Gone is for what a cloud still lists after its end, as EC2 does instances.
+	Gone
+)
+
+// Allocation says when a port gets its addresses.
+type Allocation int
+
+// The allocations, as Neutron's ip_allocation has them.
+const (
+	Immediate Allocation = iota
+	Deferred
+	NoAllocation
+)
+
+// The fields whose names the engine knows.
+const (
+	// FieldAddresses is a port's addresses. While it changes, they are not known.
+	FieldAddresses = "addresses"
+	// FieldPort is the port that a public address is on.
+	FieldPort = "port"
+	// FieldNextHop is a route's next hop.
+	FieldNextHop = "nextHop"
+)
+
+// Resource is one thing in the cloud, ours or not. It is never changed once a driver has returned it.
+type Resource struct {
+	Type Type
+	// ID is unique across all types.
+	ID      string
+	Name    string
+	Tags    []string
+	Created time.Time
+
+	// Mark is nil for what no stack owns.
+	Mark *Mark
+	// MarkIncomplete says that one of the places that should hold the mark does not.
+	MarkIncomplete bool
+	Claims         []Mark
+
+	State State
+	// Status is the cloud's own word for the state, and Fault why it failed.
+	Status string
+	Fault  string
+	// NeverServed is set on a server, gateway or balancer that is known never to
+	// have come up. Only then may it be deleted without consent.
+	NeverServed bool
+	// Pristine is set when the cloud shows that nothing has used it since it was made.
+	Pristine bool
+
+	// Fields are compared with a Spec's, by name.
+	Fields map[string]string
+	// Identity is what the cloud allows, or Berth can tell apart, only once, such as a route.
+	Identity string
+
+	// Network is the ID of the network of a port, subnet or public address.
+	Network string
+	Zone    string
+	// CIDR is a subnet's range.
+	CIDR netip.Prefix
+	// Automatic is set on a subnet that gives every port of its network an address unasked.
+	Automatic bool
+	// Allocation is a port's, or on a network the one that a port without a subnet gets.
+	Allocation Allocation
+	Addresses  []Address
+	// DNSName is a balancer's public or private name.
+	DNSName string
+	MAC     string
+	// Pairs are a port's allowed address pairs.
+	Pairs []netip.Prefix
+	// Holder is the ID of the server that a port is bound to.
+	Holder string
+	// Port is the ID of the port that a public address is on, or that a balancer listens on.
+	Port string
+	// Reserved says why it is never lent, as in "is a load balancer's VIP".
+	Reserved string
+	// Takes names what the cloud may delete along with a server, ports apart.
+	Takes []string
+	// Members are those of a balancer's pool.
+	Members []Member
+
+	// Native is the driver's own record.
+	Native any
+}
+
+// Address is one address of a resource.
+type Address struct {
+	IP netip.Addr
+	// Subnet is the ID of the subnet of a private address.
+	Subnet string
+	// Source is set on a public address: the ID of its external network or pool, or "amazon".
+	Source string
+}
+
+// Member is one member of a balancer's pool.
+type Member struct {
+	Address netip.AddrPort
+	// Unhealthy is set while a health check has not passed.
+	Unhealthy bool
+}
+
+// Ref names the resource in a message.
+func (r *Resource) Ref() string { return string(r.Type) + " " + r.ID }
+
+// HasTags reports whether the resource has every one of the tags.
+func (r *Resource) HasTags(tags []string) bool {
+	return !slices.ContainsFunc(tags, func(tag string) bool { return !slices.Contains(r.Tags, tag) })
+}
+
+// Use says that one resource stands on another, which therefore goes last.
+type Use struct {
+	ID string
+	// Loose is set when Driver.Detach can undo the use and leave both standing.
+	Loose bool
+	// Optional is set when the user is whole without it, so that retain does not extend to it.
+	Optional bool
+}
+
+// Index gives what has been observed.
+type Index interface {
+	// ByID returns nil for what is not known to exist.
+	ByID(id string) *Resource
+	// OfType returns them in ID order. The caller does not change the slice.
+	OfType(t Type) []*Resource
+	// HeldBy returns the ports that are bound to a server, in ID order.
+	HeldBy(server string) []*Resource
+	// AtAddress returns the ports that have an address, in ID order.
+	AtAddress(address netip.Addr) []*Resource
+}
