@@ -1,0 +1,217 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+// claimFor returns the want's claim on a resource, or nil.
+func (s *scope) claimFor(want *cloud.Want, r *cloud.Resource) *cloud.Mark {
+	for _, claim := range s.claims(r) {
+		if claim.Digest == want.Key.Digest() {
+			return &claim
+		}
+	}
+	return nil
+}
+
+// decideClaimed keeps a claim, unless somebody else has come to the resource first.
+func (s *scope) decideClaimed(d *decision, want *cloud.Want, live *cloud.Resource, p progress) {
+	d.about(live)
+	stored := *s.claimFor(want, live)
+	if _, ok := s.evaluate(d, want, live, p); !ok {
+		return
+	}
+	d.mark = s.markFor(want, &stored).AsClaim()
+	if reason := s.whyLost(stored, live); reason != "" {
+		d.plan(Claim, opWithdraw, "%s %s, so the claim is withdrawn", live.Ref(), reason)
+		d.resource = nil
+		return
+	}
+	switch mismatch := mismatches(d.spec, live); {
+	case want.Borrow == nil:
+		d.Warnings = append(d.Warnings, "this "+string(want.Type)+" is borrowed, so its spec applies at the next creation")
+	case want.Borrow.Pool == "" && !want.Borrow.Selector.Matches(live):
+		d.Warnings = append(d.Warnings, fmt.Sprintf("the borrowed %s does not match %s, which applies at the next creation", live.Ref(), want.Borrow.Selector))
+	case mismatch != "":
+		d.Warnings = append(d.Warnings, "the borrowed "+live.Ref()+" is never written, and "+mismatch)
+	}
+	if d.Changes = markChanges(stored, d.mark); len(d.Changes) > 0 {
+		d.plan(Update, opClaim, "its claim is out of date")
+	}
+}
+
+// whyLost says why a claim no longer gives the resource to the stack, if it does not.
+func (s *scope) whyLost(claim cloud.Mark, r *cloud.Resource) string {
+	bound := cmp.Or(r.Holder, r.Port)
+	switch taker := s.ByID(bound); {
+	case s.servesStack(taker):
+		return ""
+	case taker != nil:
+		return "was taken by " + s.describe(taker)
+	case r.Port != "" && len(s.find(usersOf, r.ID)) == 0:
+		return "was taken by port " + r.Port
+	case bound != "":
+		return ""
+	}
+	for _, other := range r.Claims {
+		if other.Stack != claim.Stack || other.Digest != claim.Digest {
+			return "is claimed by stack " + other.Stack + " too"
+		}
+	}
+	if s.memory.predates(r) && len(s.find(usersOf, r.ID)) > 0 {
+		return ""
+	}
+	// Nothing rests on it yet, so it must still pass the checks.
+	return s.whyUnusable(r, true)
+}
+
+func (s *scope) decideBorrow(d *decision, want *cloud.Want, p progress) {
+	d.Action = Claim
+	v, ok := s.evaluate(d, want, nil, p)
+	if !ok {
+		return
+	}
+	d.mark = d.mark.AsClaim()
+	pool := s.pools[want.Borrow.Pool]
+	candidates, upcoming := v.candidates(want)
+	if v.stops(d) {
+		return
+	}
+	var unfit []string
+	for _, candidate := range candidates {
+		reason := s.whyUnfit(candidate, pool != nil && pool.Match == nil || want.Borrow.Selector.ID != "")
+		if reason == "" && !v.guessed {
+			reason = mismatches(want.Spec(s.newView(p, candidate)), candidate)
+		}
+		if reason == "" && !p.reserve(want, candidate.ID) {
+			reason = "goes to another of the stack's servers"
+		}
+		if reason == "" {
+			d.about(candidate)
+			d.plan(Claim, opClaim, "%s is free and passes every check", candidate.Ref())
+			return
+		}
+		unfit = append(unfit, candidate.ID+" "+reason)
+	}
+	for _, key := range upcoming {
+		if p.reserve(want, string(key)) {
+			d.plan(Claim, opNone, "%s will be free", key)
+			return
+		}
+	}
+	switch {
+	case v.guessed && len(upcoming) == 0:
+		d.plan(Claim, opNone, "it is not claimed yet")
+	case pool == nil:
+		d.block("cannot borrow %s %s", want.Type, unfit[0])
+	case len(unfit) == 0:
+		d.stop(Waiting, "pool %s has no free %s. Add members to it, or ask for fewer", pool.Key.Name(), want.Type)
+	default:
+		d.stop(Waiting, "pool %s has no free %s (%s). Add members to it, or ask for fewer", pool.Key.Name(), want.Type, summarise(unfit, "; "))
+	}
+}
+
+// candidates returns what a want may borrow, and the keys of members that are yet to be made.
+func (v *view) candidates(want *cloud.Want) (found []*cloud.Resource, upcoming []cloud.Key) {
+	if want.Borrow.Pool == "" {
+		// Only the project's own can be attached, and those are all listed.
+		found = slices.DeleteFunc(slices.Clone(v.OfType(want.Type)), func(r *cloud.Resource) bool { return !want.Borrow.Selector.Matches(r) })
+		if len(found) != 1 {
+			v.Refuse("%s", notExactlyOne(want.Borrow.Selector, found))
+		}
+		return found, nil
+	}
+	pool := v.pools[want.Borrow.Pool]
+	if pool == nil {
+		v.Refuse("it refers to %s, which is not among the stack's objects", want.Borrow.Pool)
+		return nil, nil
+	}
+	return v.members(pool)
+}
+
+// members returns a pool's members in the order in which they are lent.
+func (v *view) members(pool *cloud.Pool) (found []*cloud.Resource, upcoming []cloud.Key) {
+	for _, key := range pool.Members {
+		v.needs = append(v.needs, key)
+		switch step := v.progress.step(key); {
+		case !step.proceeds():
+		case step.resource == nil:
+			upcoming = append(upcoming, key)
+		default:
+			found = append(found, v.resultOf(v.byKey[key], step))
+		}
+	}
+	if pool.Match == nil {
+		return found, upcoming
+	}
+	selector, subnet := cloud.Selector{Type: pool.Type, Name: pool.Match.Name, Tags: pool.Match.Tags}, ""
+	if pool.Network != nil {
+		selector.Network = v.Resolve(cloud.TypeNetwork, *pool.Network).ID
+	}
+	if pool.Subnet != nil {
+		subnet = v.Resolve(cloud.TypeSubnet, *pool.Subnet).ID
+	}
+	for _, r := range v.OfType(pool.Type) {
+		if selector.Matches(r) && (subnet == "" || onSubnet(r, subnet)) && hasOneOf(r, pool.Match.Addresses) {
+			found = append(found, r)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b *cloud.Resource) int { return firstAddress(a).Compare(firstAddress(b)) })
+	return found, nil
+}
+
+func hasOneOf(r *cloud.Resource, addresses []string) bool {
+	return len(addresses) == 0 || slices.ContainsFunc(addresses, func(text string) bool {
+		ip, _ := netip.ParseAddr(text)
+		return slices.ContainsFunc(r.Addresses, func(a cloud.Address) bool { return a.IP == ip })
+	})
+}
+
+func firstAddress(r *cloud.Resource) netip.Addr { return portAddress(r, "", addressQuery{}).IP }
+
+// whyUnfit names the check that a candidate fails, if any. The stack's own
+// resources are lent only when they were made for it or are named by ID.
+func (s *scope) whyUnfit(r *cloud.Resource, lendOwn bool) string {
+	switch {
+	case len(r.Claims) > 0:
+		return "is claimed by stack " + r.Claims[0].Stack
+	case r.Mark != nil && (!s.marked(r) || !lendOwn):
+		return "is owned by stack " + r.Mark.Stack
+	case r.Holder != "":
+		return "is attached to server " + r.Holder
+	case r.Port != "":
+		return "is attached to port " + r.Port
+	}
+	return s.whyUnusable(r, false)
+}
+
+func (s *scope) whyUnusable(r *cloud.Resource, claimed bool) string {
+	outsider := func(other *cloud.Resource) bool { return !claimed || !s.Owns(other) }
+	switch {
+	case r.State == cloud.Failed || r.State == cloud.Deleting:
+		return "is in state " + r.Status
+	case r.Reserved != "":
+		return r.Reserved
+	case r.Type == cloud.TypePort && r.Allocation == cloud.Immediate && len(r.Addresses) == 0:
+		return "has no address"
+	}
+	for _, user := range s.find(usersOf, r.ID) {
+		// A public address that was prepared along with a port goes with it.
+		if user.Type != cloud.TypePublicIP && outsider(user) {
+			return "is part of " + user.Ref()
+		}
+	}
+	for _, address := range r.Addresses {
+		for _, port := range s.find(pairedWith, address.IP.String()) {
+			if port.ID != r.ID && port.Network == r.Network && outsider(port) {
+				return "is a VIP: " + address.IP.String() + " is an address pair of " + port.Ref()
+			}
+		}
+	}
+	return ""
+}

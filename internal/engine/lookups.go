@@ -1,0 +1,75 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+// lookups holds what selectors matched. They are asked once for each observation.
+type lookups struct {
+	mu       sync.Mutex
+	asked    map[string]cloud.Selector
+	answered map[string][]*cloud.Resource
+	fetching turn
+}
+
+func newLookups() *lookups {
+	return &lookups{asked: map[string]cloud.Selector{}, answered: map[string][]*cloud.Resource{}, fetching: make(turn, 1)}
+}
+
+// find returns a selector's matches, or notes it for the next fetch.
+func (l *lookups) find(selector cloud.Selector) ([]*cloud.Resource, bool) {
+	name := selector.String()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	found, known := l.answered[name]
+	if !known {
+		l.asked[name] = selector
+	}
+	return found, known
+}
+
+func (l *lookups) forgetAnswers() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	clear(l.answered)
+}
+
+// fetch answers every open question, and reports whether there was one.
+func (l *lookups) fetch(ctx context.Context, e *Engine) (bool, error) {
+	if err := l.fetching.take(ctx); err != nil {
+		return false, err
+	}
+	defer l.fetching.give()
+	l.mu.Lock()
+	open := maps.Clone(l.asked)
+	for name := range l.answered {
+		delete(open, name)
+	}
+	l.mu.Unlock()
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(e.Parallelism)
+	for name, selector := range open {
+		group.Go(func() error {
+			found, err := read(ctx, e, func() ([]*cloud.Resource, error) { return e.driver.Find(ctx, selector) })
+			if err != nil && cloud.ClassOf(err) != cloud.NotFound {
+				return fmt.Errorf("looking for %s: %w", selector, err)
+			}
+			found = slices.DeleteFunc(found, func(r *cloud.Resource) bool { return r.State == cloud.Gone || !selector.Matches(r) })
+			slices.SortFunc(found, cloud.CompareIDs)
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.answered[name] = found
+			return nil
+		})
+	}
+	return len(open) > 0, group.Wait()
+}

@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+func (v *view) Place(port v1alpha1.PortOptions, zone string) cloud.Placement {
+	var have []cloud.Address
+	if v.live != nil {
+		have = orderedAddresses(v.live.Addresses, "")
+	}
+	network, object := v.networkOf(port)
+	placement := cloud.Placement{Network: network}
+	routed := network.Allocation == cloud.Deferred
+	switch {
+	case port.Addresses != nil:
+		placement.Addresses = v.namedAddresses(*port.Addresses, have, network, object)
+		if len(*port.Addresses) == 0 {
+			placement.Allocation = cloud.NoAllocation
+		}
+	case port.Network == nil:
+		placement.Addresses = have
+	case v.live == nil && routed || v.live != nil && v.live.Allocation == cloud.Deferred:
+		// Only the host that binds it can tell which segment's subnet will work.
+		placement.Addresses, placement.Allocation = have, cloud.Deferred
+	default:
+		placement.Addresses = v.defaultAddresses(have, network, object, zone)
+	}
+	placement.Field = cloud.Field{
+		Name: cloud.FieldAddresses, Value: cloud.AddressText(placement.Addresses), Change: cloud.InPlace,
+		Default: port.Addresses == nil, Native: placement.Addresses,
+	}
+	return placement
+}
+
+// networkOf returns the port's network and, if it is the stack's own, its object.
+func (v *view) networkOf(port v1alpha1.PortOptions) (*cloud.Resource, *v1alpha1.Network) {
+	ref := port.Network
+	for i := 0; ref == nil && port.Addresses != nil && i < len(*port.Addresses); i++ {
+		switch subnet := (*port.Addresses)[i].Subnet; {
+		case subnet == nil:
+		case subnet.Ref != "":
+			ref = &v1alpha1.Reference{Ref: cloud.SubnetKey(subnet.Ref).Name()}
+		default:
+			ref = &v1alpha1.Reference{ID: cmp.Or(v.Resolve(cloud.TypeSubnet, *subnet).Network, cloud.Placeholder("network"))}
+		}
+	}
+	switch {
+	case ref != nil:
+		return v.Resolve(cloud.TypeNetwork, *ref), cloud.Lookup[*v1alpha1.Network](v.objects, cloud.KindNetwork, ref.Ref)
+	case v.live != nil:
+		return &cloud.Resource{Type: cloud.TypeNetwork, ID: v.live.Network}, nil
+	}
+	// A borrowed port need not say where it is.
+	return &cloud.Resource{Type: cloud.TypeNetwork, ID: cloud.Placeholder("any network")}, nil
+}
+
+// subnetsOf waits for a network's subnets, and returns them in spec order or else by range.
+func (v *view) subnetsOf(network *cloud.Resource, object *v1alpha1.Network) (subnets []*cloud.Resource, known bool) {
+	if object != nil && len(object.Spec.Subnets) > 0 {
+		for _, subnet := range object.Spec.Subnets {
+			subnets = append(subnets, v.Need(cloud.SubnetKey(object.Name+"/"+subnet.Name)))
+		}
+		return subnets, true
+	}
+	subnets, known = v.Find(cloud.Selector{Type: cloud.TypeSubnet, Network: network.ID})
+	return slices.SortedStableFunc(slices.Values(subnets), func(a, b *cloud.Resource) int { return a.CIDR.Compare(b.CIDR) }), known
+}
+
+// defaultAddresses gives a port one address of each family. This is also what repairs a port that has none.
+func (v *view) defaultAddresses(have []cloud.Address, network *cloud.Resource, object *v1alpha1.Network, zone string) []cloud.Address {
+	if object == nil && len(have) > 0 {
+		return have
+	}
+	subnets, known := v.subnetsOf(network, object)
+	if !known {
+		return []cloud.Address{{Subnet: cloud.Placeholder("subnet of " + strings.Trim(network.ID, "<>"))}}
+	}
+	addresses := slices.DeleteFunc(have, func(a cloud.Address) bool { return v.going(a.Subnet) != nil })
+	families := map[v1alpha1.IPFamily]bool{}
+	for _, address := range addresses {
+		families[cloud.FamilyOf(address.IP)] = true
+	}
+	for _, subnet := range subnets {
+		family := cloud.FamilyOf(subnet.CIDR.Addr())
+		if !families[family] && (zone == "" || subnet.Zone == "" || subnet.Zone == zone) {
+			families[family] = true
+			addresses = append(addresses, cloud.Address{Subnet: subnet.ID})
+		}
+	}
+	switch {
+	case len(addresses) > 0:
+	case len(subnets) > 0:
+		v.Refuse("network %s has no subnet in zone %s", cmp.Or(network.Name, network.ID), zone)
+	default:
+		v.Wait("waiting for network %s to have a subnet", cmp.Or(network.Name, network.ID))
+	}
+	return addresses
+}
+
+// namedAddresses fills in the addresses that a spec lists, from those that the port has where they fit.
+func (v *view) namedAddresses(specs []v1alpha1.PortAddress, have []cloud.Address, network *cloud.Resource, object *v1alpha1.Network) []cloud.Address {
+	addresses := make([]cloud.Address, len(specs))
+	for i, spec := range specs {
+		ip, _ := netip.ParseAddr(spec.Address)
+		addresses[i] = cloud.Address{IP: ip, Subnet: v.subnetFor(spec, ip, network, object)}
+		have = slices.DeleteFunc(have, func(a cloud.Address) bool { return a.IP == ip })
+	}
+	for i, address := range addresses {
+		if j := slices.IndexFunc(have, func(a cloud.Address) bool { return a.Subnet == address.Subnet }); j >= 0 && !address.IP.IsValid() {
+			addresses[i], have = have[j], slices.Delete(have, j, j+1)
+		}
+	}
+	for _, extra := range have {
+		if found, _ := v.Find(cloud.Selector{Type: cloud.TypeSubnet, ID: extra.Subnet}); len(found) == 1 && found[0].Automatic {
+			addresses = append(addresses, extra)
+		}
+	}
+	return addresses
+}
+
+func (v *view) subnetFor(spec v1alpha1.PortAddress, ip netip.Addr, network *cloud.Resource, object *v1alpha1.Network) string {
+	if spec.Subnet != nil {
+		subnet := v.Resolve(cloud.TypeSubnet, *spec.Subnet)
+		switch {
+		case ip.IsValid() && subnet.CIDR.IsValid() && !subnet.CIDR.Contains(ip):
+			v.Refuse("address %s is outside its subnet, %s", ip, subnet.CIDR)
+		case !cloud.IsPlaceholder(subnet.ID) && !cloud.IsPlaceholder(network.ID) && subnet.Network != network.ID:
+			v.Refuse("subnet %s is not on network %s", subnet.ID, network.ID)
+		}
+		return subnet.ID
+	}
+	subnets, known := v.subnetsOf(network, object)
+	if i := slices.IndexFunc(subnets, func(s *cloud.Resource) bool { return s.CIDR.Contains(ip) }); i >= 0 {
+		return subnets[i].ID
+	}
+	if known {
+		v.Wait("waiting for network %s to have a subnet that holds %s", cmp.Or(network.Name, network.ID), ip)
+	}
+	return cloud.Placeholder("subnet of " + ip.String())
+}
