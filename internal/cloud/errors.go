@@ -1,6 +1,10 @@
 package cloud
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+	"strings"
+)
 
 // Class says what the engine does about an error.
 type Class int
@@ -40,4 +44,17 @@ func ClassOf(err error) Class {
 		return classified.Class
 	}
 	return Unknown
+}
+
+// SpecError says that an object asks for what a cloud cannot do.
+type SpecError struct {
+	// Object is empty when it is the Stack. It may be one server of a set.
+	Object Key
+	// Field is a path below spec (in a set, below template), such as ports[1].trunk.
+	Field   string
+	Message string
+}
+
+func (e *SpecError) Error() string {
+	return strings.TrimSpace(cmp.Or(string(e.Object), "stack")+" "+e.Field) + ": " + e.Message
 }
