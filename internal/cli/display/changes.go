@@ -1,0 +1,88 @@
+package display
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
+)
+
+const changeIndent = "      "
+
+// names gives the key that a cloud ID has in a plan.
+type names map[string]cloud.Key
+
+func namesIn(plan *engine.Plan) names {
+	n := names{}
+	// A facet has its owner's ID, and sorts after it.
+	for _, step := range slices.Backward(plan.Steps) {
+		if step.ID != "" && step.Key != "" {
+			n[step.ID] = step.Key
+		}
+	}
+	return n
+}
+
+var word = regexp.MustCompile(`arn:[^\s,]+|[\w-]+`)
+
+func (n names) show(value string) string {
+	return word.ReplaceAllStringFunc(cmp.Or(value, "(none)"), func(id string) string { return cmp.Or(string(n[id]), id) })
+}
+
+func (s *Screen) changes(step *engine.Step, n names) {
+	if step.Action == engine.Create {
+		s.settings(step, n)
+		return
+	}
+	for _, change := range step.Changes {
+		field, note := s.paint(plain, change.Field+":"), ""
+		if change.Behaviour == cloud.Replace {
+			note = s.paint(magenta, " (forces replacement)")
+		}
+		removed, added, isSet := setDifference(change)
+		if !isSet {
+			s.put(changeIndent, field, " ", s.paint(red, n.show(change.Old)), " -> ", s.paint(green, n.show(change.New)), note)
+			continue
+		}
+		s.put(changeIndent, field, note)
+		for _, member := range removed {
+			s.put(changeIndent, "  ", s.paint(red, "- "+n.show(member)))
+		}
+		for _, member := range added {
+			s.put(changeIndent, "  ", s.paint(green, "+ "+n.show(member)))
+		}
+	}
+}
+
+// settings writes what a new resource is made with, on one line.
+func (s *Screen) settings(step *engine.Step, n names) {
+	var settings []string
+	for _, change := range step.Changes {
+		settings = append(settings, change.Field+": "+n.show(change.New))
+	}
+	if len(settings) > 0 {
+		s.put(changeIndent, s.paint(faint, strings.Join(settings, "; ")))
+	}
+}
+
+var freeTextFields = []string{"description", "displayName"}
+
+// setDifference compares two values in the form of cloud.Set, if either has several members.
+func setDifference(change engine.Change) (removed, added []string, isSet bool) {
+	before, after := strings.Split(change.Old, ", "), strings.Split(change.New, ", ")
+	if len(before)+len(after) == 2 || slices.Contains(freeTextFields, change.Field) ||
+		cloud.Set(before...) != change.Old || cloud.Set(after...) != change.New {
+		return nil, nil, false
+	}
+	return without(before, after), without(after, before), true
+}
+
+func without(members, sorted []string) []string {
+	return slices.DeleteFunc(slices.Clone(members), func(member string) bool {
+		_, found := slices.BinarySearch(sorted, member)
+		return found || member == ""
+	})
+}

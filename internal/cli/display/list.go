@@ -1,0 +1,87 @@
+package display
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/engine"
+)
+
+// List is objects with their status, as kubectl prints them.
+type List struct {
+	APIVersion string            `json:"apiVersion"`
+	Kind       string            `json:"kind"`
+	Items      []v1alpha1.Object `json:"items"`
+	Plan       *engine.Plan      `json:"plan,omitempty"`
+}
+
+// lastApplied is where kubectl keeps a copy of a whole object, user data included.
+const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
+// NewList returns the plan's objects without the text of their user data.
+func NewList(plan *engine.Plan) *List {
+	list := &List{APIVersion: "v1", Kind: "List", Items: plan.Objects()}
+	for _, object := range list.Items {
+		delete(object.GetAnnotations(), lastApplied)
+		switch o := object.(type) {
+		case *v1alpha1.Server:
+			hideUserData(o.Spec.UserData)
+		case *v1alpha1.ServerSet:
+			hideUserData(o.Spec.Template.UserData)
+			for _, instance := range o.Spec.Instances {
+				hideUserData(instance.UserData)
+			}
+		}
+	}
+	return list
+}
+
+// hideUserData leaves no stand-in text, which a later apply would take for the real thing.
+func hideUserData(data *v1alpha1.UserData) {
+	if data == nil {
+		return
+	}
+	data.Value = ""
+	for name, variable := range data.Vars {
+		variable.Value = ""
+		data.Vars[name] = variable
+	}
+}
+
+// JSON writes a value exactly, with whatever could steer a terminal escaped.
+func JSON(w io.Writer, value any) error {
+	var encoded, escaped bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	for _, r := range encoded.String() {
+		if r != '\n' && steers(r) {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	_, err := escaped.WriteTo(w)
+	return err
+}
+
+// YAML writes what JSON does, as YAML.
+func YAML(w io.Writer, value any) error {
+	var encoded bytes.Buffer
+	if err := JSON(&encoded, value); err != nil {
+		return err
+	}
+	data, err := yaml.JSONToYAML(encoded.Bytes())
+	if err == nil {
+		_, err = w.Write(data)
+	}
+	return err
+}

@@ -1,0 +1,176 @@
+package display
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/berth/berth/internal/engine"
+)
+
+// look is how one sort of step is shown.
+type look struct {
+	symbol string
+	style  lipgloss.Style
+	// doing and done word its progress.
+	doing, done string
+}
+
+var (
+	actionOrder = []engine.Action{
+		engine.Create, engine.Adopt, engine.Claim, engine.Update, engine.Replace,
+		engine.Delete, engine.Release, engine.Disown, engine.Retain, engine.Orphan,
+	}
+	actionLooks = map[engine.Action]look{
+		engine.Create:  {"+", green, "creating", "created"},
+		engine.Adopt:   {">", cyan, "adopting", "adopted"},
+		engine.Claim:   {">", cyan, "claiming", "claimed"},
+		engine.Update:  {"~", yellow, "updating", "updated"},
+		engine.Replace: {"±", magenta, "replacing", "replaced"},
+		engine.Delete:  {"-", red, "deleting", "deleted"},
+		engine.Release: {"<", cyan, "releasing", "released"},
+		engine.Disown:  {"<", cyan, "disowning", "disowned"},
+		engine.Retain:  {"=", cyan, "retaining", "retained"},
+		engine.Orphan:  {"?", yellow, "updating", "updated"},
+		engine.None:    {" ", plain, "checking", "ready"},
+	}
+	waitingLook = look{symbol: "…", style: faint}
+	blockedLook = look{symbol: "!", style: red.Bold(true)}
+)
+
+func lookOf(step *engine.Step) look {
+	switch step.Outcome {
+	case engine.Blocked:
+		return blockedLook
+	case engine.Waiting:
+		return waitingLook
+	}
+	return actionLooks[step.Action]
+}
+
+// widestSubject keeps one long name from pushing every line aside.
+const widestSubject = 48
+
+func stepsWhere(plan *engine.Plan, keep func(*engine.Step) bool) []*engine.Step {
+	return slices.DeleteFunc(slices.Clone(plan.Steps), func(step *engine.Step) bool { return !keep(step) })
+}
+
+// Plan writes what is to change and why, what stays behind, and a summary.
+func (s *Screen) Plan(plan *engine.Plan) {
+	if changing := stepsWhere(plan, func(step *engine.Step) bool { return step.Outcome != engine.Done }); len(changing) > 0 {
+		names, width := namesIn(plan), subjectWidth(changing)
+		for _, step := range changing {
+			s.step(step, width, describe(step))
+			s.changes(step, names)
+		}
+		s.put()
+	}
+	s.Warnings(plan)
+	s.Leftovers(plan)
+	s.Heading("%s", summary(plan))
+}
+
+func subjectWidth(steps []*engine.Step) int {
+	width := 0
+	for _, step := range steps {
+		width = max(width, len(step.Subject()))
+	}
+	return min(width, widestSubject)
+}
+
+func (s *Screen) step(step *engine.Step, width int, text string) {
+	look := lookOf(step)
+	s.put("  ", s.paint(look.style, fmt.Sprintf("%s %-*s", look.symbol, width, clean(step.Subject()))), "  ", s.paint(plain, text))
+}
+
+func describe(step *engine.Step) string {
+	switch step.Outcome {
+	case engine.Blocked:
+		return "blocked: " + step.Message
+	case engine.Waiting:
+		return step.Message
+	}
+	return fmt.Sprintf("%s %s: %s", step.Action, step.Type, step.Why)
+}
+
+// Warnings writes the plan's warnings, if it has any.
+func (s *Screen) Warnings(plan *engine.Plan) {
+	warned := stepsWhere(plan, func(step *engine.Step) bool { return len(step.Warnings) > 0 })
+	for _, step := range warned {
+		for _, warning := range step.Warnings {
+			s.put(s.paint(yellow, "Warning:"), " ", s.paint(plain, step.Subject()), ": ", s.paint(plain, warning))
+		}
+	}
+	if len(warned) > 0 {
+		s.put()
+	}
+}
+
+// Leftovers writes what the stack keeps although no object asks for it.
+func (s *Screen) Leftovers(plan *engine.Plan) {
+	s.kept(plan, engine.Orphan, "Not in the files (apply with --prune to remove them):")
+	s.kept(plan, engine.Retain, "Retained (destroy with --include-retained to remove them):")
+}
+
+func (s *Screen) kept(plan *engine.Plan, action engine.Action, heading string) {
+	steps := stepsWhere(plan, func(step *engine.Step) bool { return step.Outcome == engine.Done && step.Action == action })
+	if len(steps) == 0 {
+		return
+	}
+	s.Heading("%s", heading)
+	width := subjectWidth(steps)
+	for _, step := range steps {
+		text := string(step.Type) + " " + step.ID
+		if action == engine.Retain {
+			text += ": " + step.Why
+		}
+		s.step(step, width, text)
+	}
+	s.put()
+}
+
+func summary(plan *engine.Plan) string {
+	planned, done := map[engine.Action]int{}, map[engine.Action]int{}
+	for _, step := range plan.Steps {
+		switch step.Outcome {
+		case engine.Planned:
+			planned[step.Action]++
+		case engine.Done:
+			done[step.Action]++
+		}
+	}
+	var terms []string
+	add := func(count int, what string) {
+		if count > 0 {
+			terms = append(terms, fmt.Sprintf("%d %s", count, what))
+		}
+	}
+	planned[engine.Update] += planned[engine.Orphan]
+	for _, action := range actionOrder {
+		if action != engine.Orphan {
+			add(planned[action], "to "+string(action))
+		}
+	}
+	add(plan.Count(engine.Waiting), "waiting")
+	add(plan.Count(engine.Blocked), "blocked")
+	add(done[engine.Orphan], "not in the files")
+	add(done[engine.Retain], "retained")
+	add(plan.Count(engine.Done)-done[engine.Orphan]-done[engine.Retain], "unchanged")
+	lead := "Plan"
+	if plan.Converged() {
+		lead = "Nothing to do"
+	}
+	return lead + ": " + cmp.Or(strings.Join(terms, ", "), "no resources") + "."
+}
+
+// Shortfall words an incomplete run as an error with one line for each obstacle.
+func Shortfall(headline string, obstacles []*engine.Step) error {
+	lines := []string{clean(headline)}
+	for _, step := range obstacles {
+		lines = append(lines, clean(step.Subject())+": "+clean(step.Message))
+	}
+	return fmt.Errorf("%s", strings.Join(lines, "\n"))
+}

@@ -1,0 +1,25 @@
+package sandbox
+
+import (
+	"net/http"
+
+	"github.com/berth/berth/internal/sandbox/openstack"
+)
+
+// OpenStack returns the folder's OpenStack. It fails if the stored state cannot be used.
+func (s Sandbox) OpenStack() (http.Handler, error) {
+	return s.open(openStackFile,
+		func() simulation { return openstack.New(openstack.Options{}) },
+		func(r *http.Request) bool { return r.Method != http.MethodGet && r.Method != http.MethodHead })
+}
+
+// CloudsYAML returns the credentials of the OpenStack that answers at baseURL.
+func CloudsYAML(baseURL string) []byte { return openstack.New(openstack.Options{}).CloudsYAML(baseURL) }
+
+// CloudEntry returns the entry of CloudsYAML that stands in for the cloud with that name.
+func CloudEntry(name string) string {
+	if name == "lab-other" || name == "lab-admin" {
+		return name
+	}
+	return "lab"
+}
