@@ -1,0 +1,217 @@
+package manifest
+
+import (
+	"net"
+	"net/netip"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/berth/berth/api/v1alpha1"
+)
+
+// leaf is one text of a spec: a field, a list's item or a map's value.
+type leaf struct {
+	// holder is the struct that has the field.
+	holder reflect.Type
+	field  field
+	// value can be set unless it is in a map of strings.
+	value reflect.Value
+	path  string
+}
+
+// eachLeaf visits the texts of an object's spec, but for optional fields that are
+// empty. With rewrite, the visitor may set them.
+func eachLeaf(object v1alpha1.Object, rewrite bool, visit func(leaf)) {
+	walk(leaf{value: reflect.ValueOf(object).Elem().FieldByName("Spec")}, rewrite, visit)
+}
+
+func walk(at leaf, rewrite bool, visit func(leaf)) {
+	v := reflect.Indirect(at.value)
+	switch {
+	case v.Kind() == reflect.String || v.Type() == reflect.TypeFor[intstr.IntOrString]():
+		visit(leaf{at.holder, at.field, v, at.path})
+	case v.Kind() == reflect.Struct:
+		for _, f := range fieldsOf(v.Type()) {
+			if value := v.FieldByIndex(f.index); !f.optional || !value.IsZero() {
+				walk(leaf{v.Type(), f, value, joinPath(at.path, f.name)}, rewrite, visit)
+			}
+		}
+	case v.Kind() == reflect.Slice:
+		for i := range v.Len() {
+			walk(leaf{at.holder, at.field, v.Index(i), at.path + "[" + strconv.Itoa(i) + "]"}, rewrite, visit)
+		}
+	case v.Kind() == reflect.Map:
+		keys := v.MapKeys()
+		slices.SortFunc(keys, func(a, b reflect.Value) int { return compareMapKeys(a.String(), b.String()) })
+		for _, key := range keys {
+			value := reflect.New(v.Type().Elem()).Elem()
+			value.Set(v.MapIndex(key))
+			walk(leaf{at.holder, at.field, value, at.path + "[" + key.String() + "]"}, rewrite, visit)
+			if rewrite {
+				v.SetMapIndex(key, value)
+			}
+		}
+	}
+}
+
+func joinPath(path, name string) string {
+	if path == "" {
+		return name
+	}
+	return path + "." + name
+}
+
+// form is what a text must look like. It returns the canonical spelling, or else what is wrong.
+type form func(text string) (canonical, fault string)
+
+// formOf goes by the field's type and name, so that a new field with a usual name cannot go unchecked.
+func formOf(l leaf) form {
+	if values := enums[l.value.Type()]; values != nil {
+		return func(text string) (string, string) { return enumForm(text, values) }
+	}
+	switch l.field.name {
+	case "address", "addresses", "start", "end", "dnsServers":
+		if l.holder == reflect.TypeFor[v1alpha1.AddressPair]() && strings.Contains(l.value.String(), "/") {
+			return cidrForm
+		}
+		return addressForm
+	case "gateway":
+		return gatewayForm
+	case "cidr", "cidrs", "allowedCIDRs", "destination":
+		return cidrForm
+	case "mac":
+		return macForm
+	case "protocol":
+		return protocolForm
+	case "portRange":
+		return portRangeForm
+	}
+	return nil
+}
+
+var enums = map[reflect.Type][]string{
+	reflect.TypeFor[v1alpha1.IPFamily]():           {"IPv4", "IPv6"},
+	reflect.TypeFor[v1alpha1.ListenerProtocol]():   {"TCP", "UDP"},
+	reflect.TypeFor[v1alpha1.Algorithm]():          {"RoundRobin", "LeastConnections", "SourceIP", "SourceIPPort"},
+	reflect.TypeFor[v1alpha1.SessionPersistence](): {"None", "ClientIP"},
+	reflect.TypeFor[v1alpha1.ProxyProtocol]():      {"None", "V1", "V2"},
+	reflect.TypeFor[v1alpha1.CheckProtocol]():      {"TCP", "UDP", "HTTP", "HTTPS"},
+	reflect.TypeFor[v1alpha1.IPv6Mode]():           {"SLAAC", "DHCPv6Stateful", "DHCPv6Stateless"},
+	reflect.TypeFor[v1alpha1.Fallback]():           {"None", "Amazon"},
+	reflect.TypeFor[v1alpha1.PlacementPolicy]():    {"Affinity", "AntiAffinity", "SoftAffinity", "SoftAntiAffinity"},
+	reflect.TypeFor[v1alpha1.LeaseMode]():          {"SubnetPool", "None"},
+}
+
+func enumForm(text string, values []string) (string, string) {
+	if i := slices.IndexFunc(values, func(value string) bool { return strings.EqualFold(value, text) }); i >= 0 {
+		return values[i], ""
+	}
+	return "", "is not allowed. Use " + inWords(values, "or")
+}
+
+func addressForm(text string) (string, string) {
+	address, err := netip.ParseAddr(text)
+	if prefix, err := netip.ParsePrefix(text); err == nil {
+		return "", "is a range, not one address. Write " + prefix.Addr().String()
+	}
+	if err != nil || address.Zone() != "" || address.Is4In6() {
+		return "", "is not an IP address. Write it as in 10.0.0.5 or 2001:db8::5"
+	}
+	return address.String(), ""
+}
+
+// noGateway is the gateway of a subnet that has none.
+const noGateway = "None"
+
+func gatewayForm(text string) (string, string) {
+	if strings.EqualFold(text, noGateway) {
+		return noGateway, ""
+	}
+	return addressForm(text)
+}
+
+func cidrForm(text string) (string, string) {
+	if address, fault := addressForm(text); fault == "" {
+		return "", "has no prefix length. For that one address, write " + address + "/" + strconv.Itoa(netip.MustParseAddr(address).BitLen())
+	}
+	prefix, err := netip.ParsePrefix(text)
+	switch {
+	case err != nil || prefix.Addr().Is4In6():
+		return "", "is not a CIDR. Write it as in 10.0.0.0/24 or 2001:db8::/64"
+	case prefix != prefix.Masked():
+		return "", "has host bits set. Did you mean " + prefix.Masked().String() + "?"
+	}
+	return prefix.String(), ""
+}
+
+func macForm(text string) (string, string) {
+	mac, err := net.ParseMAC(text)
+	if err != nil || len(mac) != 6 {
+		return "", "is not a MAC address. Write it as in fa:16:3e:00:00:01"
+	}
+	return mac.String(), ""
+}
+
+var protocolNumbers = map[string]int{"TCP": 6, "UDP": 17, "SCTP": 132, "ICMP": 1, "ICMPv6": 58}
+
+func protocolForm(text string) (string, string) {
+	number, isNumber := parseIndex(text)
+	for name, known := range protocolNumbers {
+		if strings.EqualFold(name, text) || isNumber && number == known {
+			return name, ""
+		}
+	}
+	if !isNumber || number > 255 {
+		return "", "is not a protocol. Use TCP, UDP, SCTP, ICMP, ICMPv6 or a number up to 255, or leave it out for all"
+	}
+	return text, ""
+}
+
+const maxPort = 65535
+
+func portRangeForm(text string) (string, string) {
+	first, last, isRange := strings.Cut(text, "-")
+	if !isRange {
+		last = first
+	}
+	first, last = strings.TrimSpace(first), strings.TrimSpace(last)
+	low, _ := parseIndex(first)
+	high, _ := parseIndex(last)
+	switch {
+	case min(low, high) < 1 || max(low, high) > maxPort:
+		return "", "is not a port or a range of ports from 1 to 65535. Write it as in 443 or 8000-8080, or leave it out for all"
+	case low > high:
+		return "", "runs backwards. Did you mean " + last + "-" + first + "?"
+	case low == high:
+		return first, ""
+	}
+	return first + "-" + last, ""
+}
+
+// parseIndex reads a number that is written the one plain way: no sign, no leading zero.
+func parseIndex(text string) (int, bool) {
+	number, err := strconv.Atoi(text)
+	if err != nil || number < 0 || strconv.Itoa(number) != text {
+		return 0, false
+	}
+	return number, true
+}
+
+func (l leaf) text() string {
+	if l.value.Kind() == reflect.String {
+		return l.value.String()
+	}
+	return new(l.value.Interface().(intstr.IntOrString)).String()
+}
+
+// holding returns the text as a value of the leaf's type.
+func (l leaf) holding(text string) reflect.Value {
+	if l.value.Kind() == reflect.String {
+		return reflect.ValueOf(text).Convert(l.value.Type())
+	}
+	return reflect.ValueOf(intstr.Parse(text))
+}

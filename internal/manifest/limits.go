@@ -1,0 +1,32 @@
+package manifest
+
+// The limits on input. Each counts over all the files that are read together, unless it says otherwise.
+const (
+	// MaxBytes limits the size of the manifests and of their userData files.
+	MaxBytes = 64 << 20
+	// MaxDepth limits how deeply lists and mappings nest.
+	MaxDepth = 64
+	// MaxKeys limits the keys of one mapping.
+	MaxKeys = 20_000
+	// MaxAliasBytes limits how much text aliases stand for.
+	MaxAliasBytes = 64 << 20
+	// MaxObjects limits the objects, Secrets included.
+	MaxObjects = 100_000
+	// MaxServers limits the Servers and the replicas of ServerSets together.
+	MaxServers = 100_000
+	// MaxPorts limits the ports of one server.
+	MaxPorts = 256
+	// MaxPoolSize limits the members that the stack keeps in one pool.
+	MaxPoolSize = 100_000
+)
+
+// usage is how much of the limits has been spent.
+type usage struct{ bytes, aliasBytes, objects int }
+
+// exceed reports a limit and ends the reading.
+func (r *reader) exceed(at Position, format string, args ...any) {
+	if !r.overLimit {
+		r.report(at, format, args...)
+	}
+	r.overLimit, r.incomplete = true, true
+}

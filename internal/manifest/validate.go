@@ -1,0 +1,272 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+// Validate returns, joined, a *cloud.SpecError for everything in normalized
+// objects that is wrong on any cloud. What only one cloud lacks is its driver's to refuse.
+func Validate(objects *cloud.Objects) error {
+	v := &validator{objects: objects, keys: objects.Keys(), taken: map[string]site{}, reported: map[string]bool{}}
+	v.indexSubnets()
+	v.stack(objects.Stack)
+	for _, key := range v.keys {
+		v.byKind(site{validator: v, object: key}, objects.Get(key))
+	}
+	v.pairCycles()
+	return errors.Join(v.errs...)
+}
+
+type validator struct {
+	objects *cloud.Objects
+	keys    []cloud.Key
+	// subnets are by ref, and networks by name.
+	subnets  map[string]*subnet
+	networks map[string][]*subnet
+	// taken holds the first user of each thing that only one may have.
+	taken       map[string]site
+	servers     int
+	suggestions int
+
+	errs     []error
+	reported map[string]bool
+}
+
+func (v *validator) byKind(at site, object v1alpha1.Object) {
+	at.name(object.GetName(), cloud.MaxObjectName)
+	at.texts(object)
+	switch object := object.(type) {
+	case *v1alpha1.Network:
+		at.network(object)
+	case *v1alpha1.Router:
+		at.router(object.Spec)
+	case *v1alpha1.Route:
+		at.route(object.Spec)
+	case *v1alpha1.SecurityGroup:
+		at.securityGroup(object.Spec)
+	case *v1alpha1.Port:
+		at.portObject(object.Spec)
+	case *v1alpha1.PortPool:
+		at.portPool(object.Spec)
+	case *v1alpha1.PublicIP:
+		at.publicIPObject(object.Spec.PublicIPRequest)
+	case *v1alpha1.PublicIPPool:
+		at.publicIPPool(object.Spec)
+	case *v1alpha1.Server:
+		at.serverObject(object)
+	case *v1alpha1.ServerSet:
+		at.serverSet(object)
+	case *v1alpha1.LoadBalancer:
+		at.loadBalancer(object.Spec)
+	}
+}
+
+var accountID = regexp.MustCompile(`^[0-9]{12}$`)
+
+func (v *validator) stack(stack *v1alpha1.Stack) {
+	at, spec := site{validator: v}, stack.Spec
+	at.name(stack.Name, cloud.MaxStackName)
+	at.texts(stack)
+	at.exactlyOne(choice{"openstack", spec.OpenStack != nil}, choice{"aws", spec.AWS != nil})
+	if spec.AWS != nil && spec.AWS.AccountID != "" && !accountID.MatchString(spec.AWS.AccountID) {
+		at.in("aws.accountID").fail("%q is not an account ID. Write its 12 digits", spec.AWS.AccountID)
+	}
+	if spec.Defaults != nil {
+		at.in("defaults.publicIPPool").ownReference(spec.Defaults.PublicIPPool, cloud.KindPublicIPPool)
+	}
+	if spec.SettleTime != nil && spec.SettleTime.Duration < 0 {
+		at.in("settleTime").fail("it is negative. Leave it out for 10s")
+	}
+}
+
+// site is a field under validation.
+type site struct {
+	*validator
+	object cloud.Key
+	path   string
+	// server is set within a set, to the server that is being checked.
+	server cloud.Key
+}
+
+func (s site) in(name string) site {
+	s.path = joinPath(s.path, name)
+	return s
+}
+
+func (s site) item(name string, i int) site { return s.key(name, strconv.Itoa(i)) }
+
+func (s site) key(name, key string) site { return s.in(name + "[" + key + "]") }
+
+func (s site) String() string {
+	if s.server != "" {
+		return strings.TrimSpace(string(s.server) + " " + s.belowTemplate())
+	}
+	return strings.TrimSpace(string(s.object) + " " + s.path)
+}
+
+func (s site) belowTemplate() string {
+	return strings.TrimPrefix(strings.TrimPrefix(s.path, "template"), ".")
+}
+
+func (s site) fail(format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	// Every server of a set repeats a mistake in its template.
+	if set, _, ok := s.server.SetMember(); ok {
+		identity := string(set) + " " + s.belowTemplate() + " " + message
+		if s.reported[identity] {
+			return
+		}
+		s.reported[identity] = true
+	}
+	s.errs = append(s.errs, &cloud.SpecError{Object: s.object, Field: s.path, Message: message})
+}
+
+// take refuses the second use, within a scope, of a thing that only one may have.
+func (s site) take(scope, thing, wayOut string) {
+	first, taken := s.taken[scope+"\n"+thing]
+	switch {
+	case !taken:
+		s.taken[scope+"\n"+thing] = s
+	case first.object == s.object && first.path == s.path:
+		s.fail("every server of the set would have %s. Move it from the template to instances", thing)
+	default:
+		s.fail("%s already has %s. %s", first, thing, wayOut)
+	}
+}
+
+// distinct refuses the second use of a thing within one list.
+type distinct map[string]bool
+
+func (d distinct) add(at site, thing string) {
+	if d[thing] {
+		at.fail("%s is in this list twice. Change or remove one", thing)
+	}
+	d[thing] = true
+}
+
+// partName checks the name of an item of a list that is keyed by name.
+func (s site) partName(name string, names distinct) {
+	if name != "" {
+		s.in("name").name(name, cloud.MaxPartName)
+		names.add(s.in("name"), fmt.Sprintf("the name %q", name))
+	}
+}
+
+func (s site) name(name string, limit int) {
+	if !cloud.IsLabel(name, limit) {
+		s.fail("the name %.80q is not valid. Use at most %d lower-case letters, digits and inner hyphens, as in %s",
+			name, limit, cloud.Names{}.For(name, "main", limit))
+	}
+}
+
+// texts checks what each text must be, wherever it is.
+func (s site) texts(object v1alpha1.Object) {
+	eachLeaf(object, false, func(l leaf) {
+		at, text := s.in(l.path), l.text()
+		switch form := formOf(l); {
+		case isFreeText(l):
+		case text == "" && !l.field.optional:
+			at.fail("it is required. Set it")
+		case text == "":
+			at.fail("it is empty. Fill it in or remove it")
+		case form != nil:
+			if canonical, fault := form(text); fault != "" {
+				at.fail("%.60q %s", text, fault)
+			} else if !l.value.Equal(l.holding(canonical)) {
+				at.fail("%q is not in its usual form. Write %s", text, canonical)
+			}
+		case !isOneLine(text):
+			at.fail("it has a line break or another control character. Write it as one line of plain text")
+		case l.field.name == "tags" && !isSelector(l.holder) && cloud.IsReserved(text):
+			at.fail("the tag %q looks like one of Berth's marks. Give it another prefix", text)
+		}
+	})
+}
+
+func isFreeText(l leaf) bool {
+	return l.field.name == "metadata" || l.field.name == "values" || l.field.name == "value" && l.field.optional
+}
+
+func isSelector(t reflect.Type) bool {
+	return t == reflect.TypeFor[v1alpha1.Reference]() || t == reflect.TypeFor[v1alpha1.PoolMatch]()
+}
+
+func isOneLine(text string) bool {
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
+}
+
+// choice is a field that may be set.
+type choice struct {
+	name string
+	set  bool
+}
+
+func chosen(choices []choice) (all, set []string) {
+	for _, c := range choices {
+		if all = append(all, c.name); c.set {
+			set = append(set, c.name)
+		}
+	}
+	return all, set
+}
+
+func (s site) atMostOne(choices ...choice) bool {
+	_, set := chosen(choices)
+	if len(set) > 1 {
+		s.in(set[1]).fail("%s cannot be used together. Keep one", inWords(set, "and"))
+	}
+	return len(set) <= 1
+}
+
+func (s site) exactlyOne(choices ...choice) bool {
+	if all, set := chosen(choices); len(set) == 0 {
+		s.fail("it needs one of %s. Set one", inWords(all, "or"))
+		return false
+	}
+	return s.atMostOne(choices...)
+}
+
+// forbid refuses each of the fields that is set.
+func (s site) forbid(why string, choices ...choice) {
+	_, set := chosen(choices)
+	for _, name := range set {
+		s.in(name).fail("%s", why)
+	}
+}
+
+func (s site) between(value *int32, low, high int32) {
+	if value != nil && (*value < low || *value > high) {
+		s.fail("%d is out of range. Use a number from %d to %d", *value, low, high)
+	}
+}
+
+func (s site) atLeast(value *int32, low int32) {
+	if value != nil && *value < low {
+		s.fail("%d is too low. Use %d or more", *value, low)
+	}
+}
+
+func (s site) ownership(o v1alpha1.Ownership) {
+	if o.Adopt != nil && o.Adopt.ID != "" {
+		s.in("adopt.id").takeExisting("", v1alpha1.Reference{ID: o.Adopt.ID})
+	}
+}
+
+// takeExisting refuses a resource that is adopted or borrowed twice.
+func (s site) takeExisting(t cloud.Type, ref v1alpha1.Reference) {
+	thing := cloud.Select(t, ref).String()
+	if ref.ID != "" {
+		thing = "the resource " + ref.ID
+	}
+	s.take("existing", thing, "Only one can adopt or borrow it")
+}
