@@ -1,0 +1,71 @@
+package openstack
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+const cinderTime = "2006-01-02T15:04:05.000000"
+
+func (a *api) serveCinder() {
+	const path = " /volume/v3/{project}/volumes"
+	version := func(_ *call, version doc) doc {
+		return version.with(doc{"id": "v3.0", "min_version": "3.0", "version": "3.70"})
+	}
+	a.serveVersions("/volume", "v3", http.StatusMultipleChoices, version)
+	a.views["volume"] = func(_ *call, stored, shown doc) {
+		shown["attachments"] = []any{}
+		if server := stored.text("_server"); server != "" && stored.text("status") != "reserved" {
+			shown["attachments"] = plain([]doc{{"id": stored.id(), "volume_id": stored.id(), "server_id": server, "device": stored["_device"]}})
+		}
+	}
+	find := func(c *call) doc { return c.lookUp("volume", c.path("id"), http.StatusNotFound, missingVolume) }
+	a.handle("GET"+path, listVolumes)
+	a.handle("GET"+path+"/detail", listVolumes)
+	a.handle("GET"+path+"/{id}", func(c *call) reply { return ok(doc{"volume": c.show(find(c))}) })
+	a.handle("POST"+path, func(c *call) reply {
+		return reply{http.StatusAccepted, doc{"volume": c.show(c.addVolume(c.user.project, c.wrapped("volume")))}}
+	})
+	a.handle("PUT"+path+"/{id}", func(c *call) reply {
+		return ok(doc{"volume": c.show(c.set(find(c), c.wrapped("volume").only("name", "description", "metadata")))})
+	})
+	a.handle("DELETE"+path+"/{id}", func(c *call) reply {
+		if find(c).text("_server") != "" {
+			refuse(http.StatusBadRequest, "Invalid volume: Volume status must be available or error and must not be attached.")
+		}
+		c.drop(find(c))
+		return accepted
+	})
+}
+
+func listVolumes(c *call) reply {
+	query := c.request.URL.Query()
+	found, next := c.page("volume", c.table("volume").ids, func(d doc) bool {
+		return d.project() == c.user.project &&
+			(!query.Has("name") || strings.EqualFold(d.text("name"), query.Get("name"))) &&
+			(!query.Has("status") || d.text("status") == query.Get("status"))
+	})
+	return listReply("volumes", collect(found, c.show), next)
+}
+
+func (c *call) addVolume(project string, input doc) doc {
+	if input.number("size") < 1 {
+		refuse(http.StatusBadRequest, "Invalid input for field/attribute size. It must be a positive integer.")
+	}
+	if c.exceeds(project, "volumes", 1) {
+		refuse(http.StatusRequestEntityTooLarge, "VolumeLimitExceeded: Maximum number of volumes allowed (%d) exceeded for quota 'volumes'.", c.limit(project, "volumes"))
+	}
+	image := c.get("image", input.text("imageRef"))
+	volume := doc{
+		"id": c.newID(), "project_id": project, "os-vol-tenant-attr:tenant_id": project, "name": "", "description": "",
+		"size": input.number("size"), "volume_type": cmp.Or(input.text("volume_type"), "__DEFAULT__"),
+		"status": "available", "availability_zone": zone, "bootable": fmt.Sprint(image != nil), "multiattach": false,
+		"metadata": doc{}, "created_at": c.now.UTC().Format(cinderTime),
+	}
+	if image != nil {
+		volume["volume_image_metadata"] = doc{"image_id": image.id(), "image_name": image["name"]}
+	}
+	return c.add("volume", volume.with(input.only("name", "description", "metadata")))
+}

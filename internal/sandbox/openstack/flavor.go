@@ -1,0 +1,32 @@
+package openstack
+
+import "net/http"
+
+const missingFlavor = "Flavor %s could not be found."
+
+func (a *api) serveFlavors() {
+	list := func(c *call, shape func(doc) doc) reply {
+		found, next := c.page("flavor", c.table("flavor").ids, func(doc) bool { return true })
+		return listReply("flavors", collect(found, shape), next)
+	}
+	a.nova("GET", "flavors", func(c *call) reply { return list(c, func(d doc) doc { return d.only("id", "name") }) })
+	a.nova("GET", "flavors/detail", func(c *call) reply { return list(c, c.show) })
+	a.nova("GET", "flavors/{id}", func(c *call) reply {
+		return ok(doc{"flavor": c.show(c.lookUp("flavor", c.path("id"), http.StatusNotFound, missingFlavor))})
+	})
+	a.nova("POST", "flavors", func(c *call) reply {
+		if !c.user.admin {
+			refuse(http.StatusForbidden, "Policy doesn't allow os_compute_api:os-flavor-manage:create to be performed.")
+		}
+		size := needed(between(0, 1<<30))
+		input := c.novaInput("flavor", schema{"id": optional(isLabel), "name": needed(isNovaName), "vcpus": size, "ram": size, "disk": size})
+		return ok(doc{"flavor": c.show(c.addFlavor(input))})
+	})
+}
+
+func (c *call) addFlavor(input doc) doc {
+	return c.add("flavor", doc{
+		"id": c.newID(), "swap": "", "rxtx_factor": 1, "OS-FLV-EXT-DATA:ephemeral": 0,
+		"OS-FLV-DISABLED:disabled": false, "os-flavor-access:is_public": true,
+	}.with(input))
+}

@@ -1,0 +1,33 @@
+package openstack
+
+import (
+	"net/http"
+	"slices"
+)
+
+var extensions = []string{
+	"allowed-address-pairs", "binding", "dns-integration", "empty-string-filtering", "ext-gw-mode",
+	"external-net", "extra_dhcp_opt", "extraroute", "extraroute-atomic", "filter-validation",
+	"fip-port-details", "ip_allocation", "l2_adjacency", "net-mtu", "net-mtu-writable", "pagination",
+	"port-security", "port-security-groups-filtering", "project-id", "provider", "qos", "quota_details",
+	"quotas", "revision-if-match", "router", "security-group", "segment", "standard-attr-description",
+	"standard-attr-revisions", "standard-attr-tag", "standard-attr-timestamp", "stateful-security-group",
+	"subnet_allocation", "trunk", "trunk-details", "uplink-status-propagation",
+}
+
+func (a *api) serveExtensions() {
+	describe := func(alias string) doc {
+		return doc{"alias": alias, "name": alias, "description": "", "updated": "2022-10-05T10:00:00-00:00", "links": none}
+	}
+	a.neutron("GET", "extensions", "", func(c *call) reply {
+		present := keep(extensions, func(alias string) bool { return !c.options.lacks(alias) })
+		return ok(doc{"extensions": shuffle(c, collect(present, describe))})
+	})
+	a.neutron("GET", "extensions/{alias}", "", func(c *call) reply {
+		alias := c.path("alias")
+		if !slices.Contains(extensions, alias) || c.options.lacks(alias) {
+			refuse(http.StatusNotFound, "Extension with alias %s does not exist", alias)
+		}
+		return ok(doc{"extension": describe(alias)})
+	})
+}

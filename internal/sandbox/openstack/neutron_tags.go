@@ -1,0 +1,74 @@
+package openstack
+
+import (
+	"net/http"
+	"strings"
+)
+
+func (a *api) serveTags(k *collection) {
+	serve := func(method, path string, act func(c *call, d doc) reply) {
+		a.neutron(method, k.path+"/{id}/tags"+path, "standard-attr-tag", func(c *call) reply {
+			c.needExtension(k.extension)
+			if method == http.MethodGet {
+				return act(c, c.find(k.kind, c.path("id")))
+			}
+			d := c.findOwn(k.kind, "update")
+			// The tagging controller crashes on If-Match, and concurrent writers deadlock.
+			if revisionHeader.MatchString(c.request.Header.Get("If-Match")) || c.random.Float64() < c.options.TagDeadlockRate {
+				refuse(http.StatusInternalServerError, "Request Failed: internal server error while processing your request.")
+			}
+			return act(c, d)
+		})
+	}
+	serve("GET", "", func(c *call, d doc) reply { return ok(c.show(d).only("tags")) })
+	serve("PUT", "", func(c *call, d doc) reply {
+		body := c.body()
+		if problem := listOf(isLabel)(body["tags"]); problem != "" {
+			invalidInput("%s", problem)
+		}
+		if len(distinct(body.texts("tags"))) != len(body.texts("tags")) {
+			invalidInput("Duplicate items in the list: '%s'", strings.Join(body.texts("tags"), ", "))
+		}
+		c.revise(d, doc{"tags": addTags(nil, body.texts("tags")...)})
+		return ok(body.only("tags"))
+	})
+	serve("DELETE", "", func(c *call, d doc) reply {
+		c.revise(d, doc{"tags": none})
+		return noContent
+	})
+	serve("GET", "/{tag}", func(c *call, d doc) reply {
+		withoutTag(d, c.path("tag"))
+		return noContent
+	})
+	serve("PUT", "/{tag}", func(c *call, d doc) reply {
+		if problem := isLabel(c.path("tag")); problem != "" {
+			invalidInput("%s", problem)
+		}
+		if !containsFold(d.texts("tags"), c.path("tag")) {
+			c.revise(d, doc{"tags": addTags(d.texts("tags"), c.path("tag"))})
+		}
+		return reply{status: http.StatusCreated}
+	})
+	serve("DELETE", "/{tag}", func(c *call, d doc) reply {
+		c.revise(d, doc{"tags": withoutTag(d, c.path("tag"))})
+		return noContent
+	})
+}
+
+// addTags silently skips a tag that differs from one already there only in case.
+func addTags(tags []string, added ...string) []string {
+	for _, tag := range added {
+		if !containsFold(tags, tag) {
+			tags = append(tags, tag)
+		}
+	}
+	return tags
+}
+
+// withoutTag refuses a tag that the resource lacks.
+func withoutTag(d doc, tag string) []string {
+	if !containsFold(d.texts("tags"), tag) {
+		refuseAs(http.StatusNotFound, "TagNotFound", "Tag %s could not be found.", tag)
+	}
+	return keep(d.texts("tags"), func(held string) bool { return !strings.EqualFold(held, tag) })
+}

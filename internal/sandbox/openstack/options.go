@@ -1,0 +1,81 @@
+package openstack
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Options shape the cloud. The zero value is a healthy one. For a duration, zero means the default
+// and a negative value means at once.
+type Options struct {
+	// Seed drives IDs, the order of replies and random faults. Set it before New.
+	Seed uint64
+	// Bare leaves out the network "provider" and its four ports tagged "approved". Only New reads it.
+	Bare bool
+	// PageSize caps every page of a list. The default is 100.
+	PageSize int
+	// TokenLifetime is an hour by default.
+	TokenLifetime time.Duration
+	// Quotas limits each project, by the services' own names: network, subnet, port, router,
+	// floatingip, security_group, security_group_rule, trunk, instances, cores, ram, server_groups,
+	// volumes, load_balancer, listener, pool, member and health_monitor. A missing name has no limit.
+	Quotas map[string]int
+	// MissingServices are catalog types that the cloud lacks, such as load-balancer or volumev3.
+	MissingServices []string
+
+	// MissingExtensions are Neutron aliases that the cloud lacks, with their attributes and paths.
+	MissingExtensions []string
+	// NoDHCPPorts is a cloud with no DHCP agent, where a subnet gets no port of its own.
+	NoDHCPPorts bool
+	// TrunkBoundPorts lets a trunk be created and deleted while its parent is bound, as OVN does.
+	TrunkBoundPorts bool
+	// AllowAdminAttributes lets members read and write what default policy keeps for administrators,
+	// such as binding:profile, binding:host_id and floating_ip_address.
+	AllowAdminAttributes bool
+	// ForbidFloatingIPRelease answers a member's DELETE of a floating IP with 403.
+	ForbidFloatingIPRelease bool
+	// ForbidSubnetPools answers a member's POST of a subnet pool with 403.
+	ForbidSubnetPools bool
+	// IfMatchRace is how long after an update with If-Match another with the same revision passes
+	// too, as overlapping requests do in Neutron. The default is no time.
+	IfMatchRace time.Duration
+	// TagDeadlockRate is the share, from 0 to 1, of Neutron tag writes that fail with 500.
+	TagDeadlockRate float64
+
+	// MaxMicroversion is the minor part of Nova's newest microversion. The default is 93.
+	MaxMicroversion int
+	// BootTime is how long a server stays in BUILD, 500 ms by default. Its ports are bound halfway.
+	BootTime time.Duration
+	// DeleteTime is how long a delete, stop or detach takes, 500 ms by default.
+	DeleteTime time.Duration
+	// UnbindTime is how long ports stay bound after their server has gone. The default is no time.
+	UnbindTime time.Duration
+	// FailBoots ends every boot in ERROR with "No valid host was found".
+	FailBoots bool
+	// FailImage does the same for the image of this name or ID alone.
+	FailImage string
+	// SoftDelete makes a deleted server keep its ports, unlisted, until it is force-deleted.
+	SoftDelete bool
+	// HideServers is a cell that is down: lists omit every server, while a GET by ID works.
+	HideServers bool
+
+	// ProvisionTime is how long a load balancer stays pending after a change, 500 ms by default.
+	ProvisionTime time.Duration
+	// FailLoadBalancers ends the creation of every load balancer in ERROR.
+	FailLoadBalancers bool
+	// HealthTime is how long a monitor takes to judge a new member, 500 ms by default.
+	HealthTime time.Duration
+	// UnhealthyMembers are the addresses that fail their health checks.
+	UnhealthyMembers []string
+}
+
+func (o *Options) pageSize() int { return cmp.Or(max(o.PageSize, 0), 100) }
+
+func (o *Options) maxMicroversion() int { return cmp.Or(o.MaxMicroversion, 93) }
+
+func (o *Options) lacks(extension string) bool {
+	return slices.Contains(o.MissingExtensions, extension)
+}
+
+func delay(option time.Duration) time.Duration { return max(cmp.Or(option, 500*time.Millisecond), 0) }

@@ -1,0 +1,122 @@
+package openstack
+
+import (
+	"net/http"
+	"slices"
+)
+
+func addRouterInterface(c *call) reply {
+	router, input := c.findOwn("router", "update"), c.body()
+	attachment := doc{"device_id": router.id(), "device_owner": ownerRouterInterface, "status": "ACTIVE"}
+	var port doc
+	switch {
+	case input.has("port_id") && input.has("subnet_id"):
+		badRequest("router", "Cannot specify both subnet-id and port-id")
+	case input.has("port_id"):
+		port = c.find("port", input.text("port_id"))
+		if port.text("device_id") != "" {
+			conflict("PortInUse", "Unable to complete operation on port %s for network %s. Port already has an attached device %s.", port.id(), port["network_id"], port["device_id"])
+		}
+		if len(port.children("fixed_ips")) == 0 {
+			badRequest("router", "Router port must have at least one fixed IP")
+		}
+		for _, subnet := range c.subnetsOf(port) {
+			c.checkRouterSubnet(router, subnet)
+		}
+		if len(keep(c.subnetsOf(port), having("ip_version", "4"))) > 1 {
+			badRequest("router", "Cannot have multiple IPv4 subnets on router port")
+		}
+		port = c.revise(port, attachment)
+	case input.has("subnet_id"):
+		port = c.attachSubnet(router, c.find("subnet", input.text("subnet_id")), attachment)
+	default:
+		badRequest("router", "Either subnet_id or port_id must be specified")
+	}
+	c.revise(router, nil)
+	return describeInterface(router, port, column(port.children("fixed_ips"), "subnet_id"))
+}
+
+func (c *call) attachSubnet(router, subnet, attachment doc) doc {
+	switch {
+	case !c.owns(subnet):
+		badRequest("router", "Cannot add interface to router because subnet %s is not owned by project making the request", subnet.id())
+	case subnet["gateway_ip"] == nil:
+		badRequest("router", "Subnet for router interface must have a gateway IP")
+	case subnet["ipv6_address_mode"] != nil && subnet["ipv6_ra_mode"] == nil:
+		badRequest("router", "IPv6 subnet %s configured to receive RAs from an external router cannot be added to Neutron Router.", subnet.id())
+	}
+	c.checkRouterSubnet(router, subnet)
+	gateway := fixedIP(subnet, address(subnet.text("gateway_ip")))
+	isIPv6 := having("ip_version", "6")
+	// The IPv6 subnets of one network share a port.
+	for _, port := range keep(c.interfacesOf(router.id()), having("network_id", subnet.text("network_id"))) {
+		if isIPv6(subnet) && slices.ContainsFunc(c.subnetsOf(port), isIPv6) {
+			return c.elevated().update(port, doc{"fixed_ips": plain(append([]doc{gateway}, port.children("fixed_ips")...))})
+		}
+	}
+	return c.elevated().create("port", attachment.with(doc{
+		"network_id": subnet["network_id"], "project_id": router.project(), "fixed_ips": []doc{gateway},
+	}))
+}
+
+func (c *call) checkRouterSubnet(router, subnet doc) {
+	for _, attached := range c.subnetsOf(c.where("port", "device_id", router.id())...) {
+		if attached.id() == subnet.id() {
+			badRequest("router", "Router already has a port on subnet %s", subnet.id())
+		}
+		if prefix(attached.text("cidr")).Overlaps(prefix(subnet.text("cidr"))) {
+			badRequest("router", "Cidr %s of subnet %s overlaps with cidr %s of subnet %s", subnet["cidr"], subnet.id(), attached["cidr"], attached.id())
+		}
+	}
+}
+
+// removeRouterInterface deletes the port, even one that the user made.
+func removeRouterInterface(c *call) reply {
+	router, input := c.findOwn("router", "update"), c.body()
+	var port doc
+	var leaving []doc
+	switch {
+	case input.has("port_id"):
+		if port = first(keep(c.interfacesOf(router.id()), having("id", input.text("port_id")))); port == nil {
+			refuseAs(http.StatusNotFound, "RouterInterfaceNotFound", "Router %s does not have an interface with id %s", router.id(), input["port_id"])
+		}
+		leaving = c.subnetsOf(port)
+	case input.has("subnet_id"):
+		subnet := c.find("subnet", input.text("subnet_id"))
+		port = first(keep(c.interfacesOf(router.id()), func(port doc) bool { return isOnSubnet(port, subnet.id()) }))
+		if port == nil {
+			refuseAs(http.StatusNotFound, "RouterInterfaceNotFoundForSubnet", "Router %s has no interface on subnet %s", router.id(), subnet.id())
+		}
+		leaving = []doc{subnet}
+	default:
+		badRequest("router", "Either subnet_id or port_id must be specified")
+	}
+	rest := port.children("fixed_ips")
+	for _, subnet := range leaving {
+		isInside := func(ip string) bool { return covering(ip)(subnet) }
+		const needed = "Router interface for subnet %s on router %s cannot be deleted, as it is required by one or more %s."
+		if slices.ContainsFunc(column(c.where("floatingip", "router_id", router.id()), "fixed_ip_address"), isInside) {
+			conflict("RouterInterfaceInUseByFloatingIP", needed, subnet.id(), router.id(), "floating IPs")
+		}
+		if slices.ContainsFunc(column(router.children("routes"), "nexthop"), isInside) {
+			conflict("RouterInterfaceInUseByRoute", needed, subnet.id(), router.id(), "routes")
+		}
+		rest = keep(rest, lacking("subnet_id", subnet.id()))
+	}
+	if c.revise(port, doc{"fixed_ips": rest}); len(rest) == 0 {
+		c.drop(port)
+	}
+	c.revise(router, nil)
+	return describeInterface(router, port, column(leaving, "id"))
+}
+
+func describeInterface(router, port doc, subnetIDs []string) reply {
+	body := doc{
+		"id": router.id(), "tenant_id": port.project(), "port_id": port.id(),
+		"network_id": port["network_id"], "subnet_ids": subnetIDs,
+	}
+	if len(subnetIDs) > 0 {
+		body["subnet_id"] = subnetIDs[0]
+	}
+	return ok(body)
+}

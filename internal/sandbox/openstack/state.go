@@ -1,0 +1,63 @@
+package openstack
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+)
+
+const stateVersion = 1
+
+// state is the stored format. Options are not part of it: they stay as the cloud was given them.
+type state struct {
+	Version    int              `json:"version"`
+	Serial     uint64           `json:"serial"`
+	TokenEpoch int              `json:"tokenEpoch"`
+	Resources  map[string][]doc `json:"resources"`
+	Events     []event          `json:"events"`
+}
+
+// MarshalJSON returns the whole state, with the work that is under way.
+func (c *Cloud) MarshalJSON() ([]byte, error) {
+	defer c.enter()()
+	saved := state{stateVersion, c.serial, c.tokenEpoch, map[string][]doc{}, append([]event{}, c.events...)}
+	for kind, t := range c.tables {
+		if len(t.ids) > 0 {
+			saved.Resources[kind] = c.all(kind)
+		}
+	}
+	return json.Marshal(saved)
+}
+
+// UnmarshalJSON replaces the whole state. After an error the cloud is as it was.
+func (c *Cloud) UnmarshalJSON(data []byte) error {
+	var saved state
+	if err := json.Unmarshal(data, &saved); err != nil {
+		return fmt.Errorf("read the OpenStack sandbox's state: %w", err)
+	}
+	if saved.Version != stateVersion {
+		return fmt.Errorf("the OpenStack sandbox's state has version %d, and this build reads version %d",
+			saved.Version, stateVersion)
+	}
+	loaded := newStore()
+	for kind, docs := range saved.Resources {
+		for _, d := range docs {
+			if d.id() == "" || d.kind() != kind {
+				return fmt.Errorf("the OpenStack sandbox's state has a damaged %s", kind)
+			}
+			loaded.write(kind, d.id(), d)
+		}
+	}
+	for _, e := range saved.Events {
+		if sharedAPI().steps[e.Step] == nil {
+			return fmt.Errorf("the OpenStack sandbox's state has the unknown step %q", e.Step)
+		}
+	}
+	loaded.events = saved.Events
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.api, c.random = sharedAPI(), rand.New(rand.NewPCG(c.options.Seed, saved.Serial))
+	c.store, c.serial, c.tokenEpoch = loaded, saved.Serial, saved.TokenEpoch
+	return nil
+}

@@ -1,0 +1,114 @@
+package openstack
+
+import (
+	"net/http"
+	"slices"
+)
+
+var isSubports = listOf(objectOf(map[string]check{"port_id": isUUID, "segmentation_type": isLabel, "segmentation_id": between(0, 1<<24)}, "port_id"))
+
+// trunks stay DOWN, and their subports get no device_owner, as with a back end that reports neither.
+func trunks() *collection {
+	return &collection{
+		kind: "trunk", title: "Trunk", extension: "trunk",
+		fields: standard(schema{
+			"name":            nameField,
+			"admin_state_up":  adminStateField,
+			"status":          field(readOnly, "DOWN", nil),
+			"port_id":         field(required, "", isUUID),
+			"sub_ports":       field(onCreate|unfiltered, none, isSubports),
+			"revision_number": field(readOnly, 0, nil).from("standard-attr-revisions"),
+		}),
+		creating: func(c *call, d, _ doc) {
+			parent := c.find("port", d.text("port_id"))
+			if c.count("trunk", "subport", parent.id()) > 0 {
+				trunkPortInUse(parent)
+			}
+			if c.count("trunk", "port_id", parent.id()) > 0 || isBound(parent) && !c.options.TrunkBoundPorts {
+				conflict("ParentPortInUse", "Port %s is currently in use and is not eligible for use as a parent port.", parent.id())
+			}
+			d["sub_ports"] = c.withSubports(d, nil, d.children("sub_ports"))
+		},
+		deleting: func(c *call, d doc) {
+			checkTrunkEnabled(d)
+			if isBound(c.get("port", d.text("port_id"))) && !c.options.TrunkBoundPorts {
+				conflict("TrunkInUse", "Trunk %s is currently in use.", d.id())
+			}
+		},
+	}
+}
+
+func trunkPortInUse(port doc) {
+	conflict("TrunkPortInUse", "Port %s is in use by another trunk.", port.id())
+}
+
+func checkTrunkEnabled(trunk doc) {
+	if !trunk.flag("admin_state_up") {
+		conflict("TrunkDisabled", "Trunk %s is currently disabled.", trunk.id())
+	}
+}
+
+func (c *call) withSubports(trunk doc, subports, added []doc) []doc {
+	mtuOf := func(port doc) int { return c.get("network", port.text("network_id")).number("mtu") }
+	parent := c.get("port", trunk.text("port_id"))
+	for _, subport := range added {
+		port, vlan := c.find("port", subport.text("port_id")), subport.number("segmentation_id")
+		switch {
+		case port.id() == parent.id():
+			conflict("ParentPortInUse", "Port %s is currently in use and is not eligible for use as a parent port.", port.id())
+		case mtuOf(port) > mtuOf(parent):
+			conflict("SubPortMtuGreaterThanTrunkPortMtu", "MTU %d of subport %s cannot be greater than MTU %d of trunk %s.", mtuOf(port), port.id(), mtuOf(parent), parent.id())
+		case subport.text("segmentation_type") != "vlan":
+			invalidInput("Unknown segmentation_type '%s'", subport.text("segmentation_type"))
+		case vlan < 1 || vlan > 4094:
+			invalidInput("Segmentation ID '%d' is not in range", vlan)
+		case c.count("trunk", "subport", port.id())+c.count("trunk", "port_id", port.id()) > 0:
+			trunkPortInUse(port)
+		case port.text("device_id") != "":
+			conflict("PortInUse", "Unable to complete operation on port %s for network %s. Port already has an attached device %s.", port.id(), port["network_id"], port["device_id"])
+		case slices.ContainsFunc(subports, having("segmentation_id", spell(vlan))) || slices.ContainsFunc(subports, having("port_id", port.id())):
+			conflict("DuplicateSubPort", "segmentation_type vlan and segmentation_id %d already in use on trunk %s.", vlan, trunk.id())
+		}
+		subports = append(subports, subport.with(doc{"segmentation_id": vlan}))
+	}
+	return subports
+}
+
+func (a *api) serveSubports() {
+	change := func(action string, apply func(c *call, trunk doc, named []doc) []doc) {
+		a.neutron("PUT", "trunks/{id}/"+action, "trunk", func(c *call) reply {
+			trunk, body := c.findOwn("trunk", "update"), c.body()
+			if problem := isSubports(body["sub_ports"]); problem != "" {
+				invalidInput("%s", problem)
+			}
+			checkTrunkEnabled(trunk)
+			return ok(c.show(c.revise(trunk, doc{"sub_ports": apply(c, trunk, body.children("sub_ports"))})))
+		})
+	}
+	change("add_subports", func(c *call, trunk doc, named []doc) []doc {
+		return c.withSubports(trunk, trunk.children("sub_ports"), named)
+	})
+	change("remove_subports", func(_ *call, trunk doc, named []doc) []doc {
+		subports := trunk.children("sub_ports")
+		for _, id := range column(named, "port_id") {
+			if !slices.ContainsFunc(subports, having("port_id", id)) {
+				refuseAs(http.StatusNotFound, "SubPortNotFound", "SubPort on trunk %s with port_id %s could not be found.", trunk.id(), id)
+			}
+			subports = keep(subports, lacking("port_id", id))
+		}
+		return subports
+	})
+	a.neutron("GET", "trunks/{id}/get_subports", "trunk", func(c *call) reply {
+		return ok(c.show(c.find("trunk", c.path("id"))).only("sub_ports"))
+	})
+}
+
+func viewTrunkDetails(c *call, port, shown doc) {
+	trunk := first(c.where("trunk", "port_id", port.id()))
+	if trunk == nil || c.options.lacks("trunk-details") {
+		return
+	}
+	shown["trunk_details"] = plain(doc{"trunk_id": trunk.id(), "sub_ports": collect(trunk.children("sub_ports"), func(subport doc) doc {
+		return subport.with(c.get("port", subport.text("port_id")).only("mac_address"))
+	})})
+}
