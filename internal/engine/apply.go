@@ -30,7 +30,8 @@ type run struct {
 	// settled is when the writes made before or by this run will all show.
 	settled    time.Time
 	observedAt time.Time
-	passes     int
+	// passes counts those that wrote.
+	passes int
 }
 
 func (e *Engine) start(ctx context.Context, request Request) (*run, error) {
@@ -134,16 +135,13 @@ func (r *run) converge(ctx context.Context) (*planner, error) {
 		case again:
 			continue
 		case planned.Count(Planned) > 0:
-			if r.passes++; r.passes > mostPasses {
+			if r.passes == mostPasses {
 				return planned, fmt.Errorf("stack %s still differs after %d rounds of writes; something else keeps changing it", r.Stack, mostPasses)
 			}
 			if last, err = r.act(ctx, planned); err != nil {
 				planned = r.plan()
 				last.explain(planned)
 				return planned, err
-			}
-			if !last.wrote.Load() {
-				r.passes--
 			}
 			continue
 		}
@@ -168,6 +166,11 @@ func (r *run) act(ctx context.Context, planned *planner) (*pass, error) {
 	if p.removed.Load() {
 		// What was refused may have been in the way of what has now gone.
 		r.memory.forgetRefusals()
+	}
+	if p.wrote.Load() {
+		r.passes++
+	} else if err := r.sleep(ctx, r.backOff(0)); err != nil {
+		return p, err
 	}
 	r.settled = r.unsure.settledAt()
 	return p, r.settle(ctx)

@@ -192,7 +192,7 @@ func (p *pass) explain(later *planner) {
 			step.Outcome, step.Message, step.HeldUp = earlier.Outcome, earlier.Message, earlier.HeldUp
 		}
 	}
-	if len(later.Obstacles()) == 0 {
+	if len(later.Obstacles()) == 0 && p.ctx.Err() == nil {
 		// The steps held each other up, which another look may undo.
 		for _, step := range later.Steps {
 			step.HeldUp = false

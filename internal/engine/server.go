@@ -47,6 +47,8 @@ func (s *scope) decideReplace(d *decision, want *cloud.Want, live *cloud.Resourc
 		d.block("%s, so the server has to be replaced; allow that with --allow-replace or --replace %s", why, want.Key)
 	case len(loss) > 0:
 		d.block("%s", lossAdvice(loss))
+	case want.Adopt != nil && !s.acceptsLoss(want) && isAdopted(want, live):
+		d.block("%s, and its successor cannot be the one that adopt names; remove adopt, or set adopt.acceptLoss", why)
 	case live.State == cloud.Pending && want.Type != cloud.TypeServer:
 		d.await(live)
 	default:
@@ -121,7 +123,7 @@ func (s *scope) decideFreeing(d *decision, port *cloud.Resource) {
 	case s.going(holder.ID) != nil || len(s.wantsOf(holder)) > 0:
 		d.stop(Waiting, "waiting for %s to let go of %s", s.describe(holder), s.describe(port))
 	case len(port.Claims) > 0 && !s.Owns(holder):
-		// The port's own step withdraws the claim, and finds another.
+		d.stop(Waiting, "waiting for another port, as %s took %s", s.describe(holder), port.Ref())
 	default:
 		d.block("%s is attached to %s; detach it there", s.describe(port), s.describe(holder))
 	}
