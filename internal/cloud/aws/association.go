@@ -1,0 +1,116 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+const typeAssociation cloud.Type = "subnet association"
+
+func init() {
+	register(entryKind(kind{
+		TypeInfo: cloud.TypeInfo{Type: typeAssociation},
+		keys:     []string{"router/*/subnet/*"},
+		uses:     associationUses,
+		update:   (*Driver).associateSubnet,
+	}, readAssociation, (*Driver).disassociateSubnet))
+}
+
+// longestAssociationName keeps the mark and the subnet's ID within one tag value.
+const longestAssociationName = 40
+
+func associationKey(router *v1alpha1.Router, subnet v1alpha1.Reference) cloud.Key {
+	name := cmp.Or(subnet.Ref, subnet.ID)
+	if !cloud.IsLabel(strings.Replace(name, "/", "-", 1), longestAssociationName) {
+		name = cloud.Hash(cloud.DigestLength, name, subnet.Name, cloud.Set(subnet.Tags...))
+	}
+	return cloud.KeyOf(router).Part("subnet", strings.Replace(name, "/", ".", 1))
+}
+
+// adoptedSubnet returns the ID of a subnet where the manifest tells it.
+func (x *expander) adoptedSubnet(ref v1alpha1.Reference) string {
+	network, name, _ := strings.Cut(ref.Ref, "/")
+	for _, subnet := range val(cloud.Lookup[*v1alpha1.Network](x.Objects, cloud.KindNetwork, network)).Spec.Subnets {
+		if subnet.Name == name {
+			return val(subnet.Adopt).ID
+		}
+	}
+	return ref.ID
+}
+
+func (x *expander) expandAssociation(router *v1alpha1.Router, ref v1alpha1.Reference) {
+	x.want(cloud.Want{
+		Key: associationKey(router, ref), Type: typeAssociation, Ownership: partOf(router, x.adoptedSubnet(ref)),
+		Spec: func(v cloud.View) cloud.Spec {
+			table, subnet := v.Need(cloud.KeyOf(router)), v.Resolve(cloud.TypeSubnet, ref)
+			if table.Native != nil && subnet.Native != nil && table.Network != subnet.Network {
+				v.Refuse("subnet %s is not in %s, and a router on AWS serves one VPC; give it a router of its own", subnet.ID, table.Network)
+			}
+			if v.Live() == nil || !rawOf[entry](v.Live()).installed {
+				refuseOthersAssociation(v, table, subnet)
+			}
+			installed := flag(fieldInstalled, nil, true)
+			installed.Default = v.Live() == nil
+			return cloud.Spec{
+				Fields:   []cloud.Field{replacing(fieldRouter, table.ID), replacing(fieldSubnet, subnet.ID), installed},
+				Identity: associationIdentity(subnet.ID),
+				Native:   entry{prefix: subnetPrefix, table: table.ID, subject: subnet.ID},
+			}
+		},
+	})
+}
+
+func refuseOthersAssociation(v cloud.View, table, subnet *cloud.Resource) {
+	for _, other := range v.OfType(typeAssociation) {
+		if e := rawOf[entry](other); e.subject == subnet.ID && e.installed && !v.Owns(other) {
+			wayOut := "disassociate it there"
+			if e.table == table.ID {
+				wayOut += ", or adopt the router and name the subnet by id"
+			}
+			v.Refuse("somebody else has associated subnet %s with route table %s; %s", subnet.ID, e.table, wayOut)
+		}
+	}
+}
+
+func associationIdentity(subnet string) string { return "association of " + subnet }
+
+func readAssociation(e entry) *cloud.Resource {
+	return e.resource(cloud.Resource{Type: typeAssociation, Identity: associationIdentity(e.subject), Fields: map[string]string{fieldSubnet: e.subject}})
+}
+
+func associationsOf(table types.RouteTable, t tags) []*cloud.Resource {
+	var entries []entry
+	for _, association := range table.Associations {
+		state := val(association.AssociationState).State
+		if subnet := val(association.SubnetId); subnet != "" && !strings.HasPrefix(string(state), "disassociat") && state != types.RouteTableAssociationStateCodeFailed {
+			entries = append(entries, entry{
+				prefix: subnetPrefix, table: val(table.RouteTableId), subject: subnet, handle: val(association.RouteTableAssociationId), installed: true,
+			})
+		}
+	}
+	return each(withOwners(entries, val(table.RouteTableId), subnetPrefix, t), readAssociation)
+}
+
+func associationUses(association *cloud.Resource, _ cloud.Index) []cloud.Use {
+	e := rawOf[entry](association)
+	return standsOn(e.table, e.subject)
+}
+
+func (d *Driver) associateSubnet(ctx context.Context, live *cloud.Resource, _ cloud.Field) (*cloud.Resource, error) {
+	e := rawOf[entry](live)
+	reply, err := d.ec2.AssociateRouteTable(ctx, &ec2.AssociateRouteTableInput{RouteTableId: &e.table, SubnetId: &e.subject})
+	e.installed, e.handle = true, val(val(reply).AssociationId)
+	return readAssociation(e), err
+}
+
+func (d *Driver) disassociateSubnet(ctx context.Context, e entry) error {
+	_, err := d.ec2.DisassociateRouteTable(ctx, &ec2.DisassociateRouteTableInput{AssociationId: &e.handle})
+	return err
+}

@@ -1,0 +1,60 @@
+package aws
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+// The types that servers refer to, and that Berth never makes.
+const (
+	typeKeyPair cloud.Type = "key pair"
+	typeVolume  cloud.Type = "volume"
+)
+
+func init() {
+	register(kind{TypeInfo: cloud.TypeInfo{Type: cloud.TypeImage}, list: (*Driver).listImages})
+	register(kind{TypeInfo: cloud.TypeInfo{Type: cloud.TypeFlavor}, list: (*Driver).listInstanceTypes})
+	register(kind{TypeInfo: cloud.TypeInfo{Type: typeKeyPair}, list: (*Driver).listKeyPairs})
+	register(kind{TypeInfo: cloud.TypeInfo{Type: typeVolume}, list: (*Driver).listVolumes})
+}
+
+func (d *Driver) listImages(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
+	input := &ec2.DescribeImagesInput{Filters: filters(selector, "image-id", "name"), IncludeDeprecated: new(true)}
+	if selector.ID == "" {
+		// Anybody can publish an image under any name.
+		input.Owners = []string{"self", amazon}
+	}
+	images, err := everyPage(ctx, ec2.NewDescribeImagesPaginator(d.ec2, input), func(page *ec2.DescribeImagesOutput) []types.Image { return page.Images })
+	return each(images, func(image types.Image) *cloud.Resource {
+		return resource(cloud.Resource{Type: cloud.TypeImage, ID: val(image.ImageId), Name: val(image.Name)}, image, fromEC2(image.Tags))
+	}), err
+}
+
+func (d *Driver) listInstanceTypes(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
+	selector.Tags = nil
+	input := &ec2.DescribeInstanceTypesInput{Filters: filters(selector, "instance-type", "instance-type")}
+	infos, err := everyPage(ctx, ec2.NewDescribeInstanceTypesPaginator(d.ec2, input),
+		func(page *ec2.DescribeInstanceTypesOutput) []types.InstanceTypeInfo { return page.InstanceTypes })
+	return each(infos, func(info types.InstanceTypeInfo) *cloud.Resource {
+		return resource(cloud.Resource{Type: cloud.TypeFlavor, ID: string(info.InstanceType), Name: string(info.InstanceType)}, info, nil)
+	}), err
+}
+
+func (d *Driver) listKeyPairs(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
+	reply, err := d.ec2.DescribeKeyPairs(ctx, &ec2.DescribeKeyPairsInput{Filters: filters(selector, "key-pair-id", "key-name")})
+	return each(val(reply).KeyPairs, func(pair types.KeyPairInfo) *cloud.Resource {
+		return resource(cloud.Resource{Type: typeKeyPair, ID: val(pair.KeyPairId), Name: val(pair.KeyName)}, pair, fromEC2(pair.Tags))
+	}), err
+}
+
+func (d *Driver) listVolumes(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
+	input := &ec2.DescribeVolumesInput{Filters: filters(selector, "volume-id", byNameTag)}
+	volumes, err := everyPage(ctx, ec2.NewDescribeVolumesPaginator(d.ec2, input), func(page *ec2.DescribeVolumesOutput) []types.Volume { return page.Volumes })
+	return each(volumes, func(volume types.Volume) *cloud.Resource {
+		return resource(cloud.Resource{Type: typeVolume, ID: val(volume.VolumeId), Zone: val(volume.AvailabilityZone)}, volume, fromEC2(volume.Tags))
+	}), err
+}

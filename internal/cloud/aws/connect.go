@@ -1,0 +1,91 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+// Config says which account and region to connect to.
+type Config struct {
+	Region string
+	// AccountID, when set, refuses credentials for any other account.
+	AccountID string
+	// Endpoint is the base URL of every service, in place of AWS's own.
+	Endpoint string
+	// With these keys set, no file or environment variable is read. Without them, the SDK's chain applies.
+	AccessKeyID, SecretAccessKey, SessionToken string
+
+	Transport http.RoundTripper
+	Log       *slog.Logger
+}
+
+// Connect checks the credentials, and returns a driver for their account.
+func Connect(ctx context.Context, c Config) (*Driver, error) {
+	base, err := c.load(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading the AWS configuration: %w", err)
+	}
+	if base.Region == "" {
+		return nil, errors.New("no AWS region is set; set aws.region in the Stack, or pass --region")
+	}
+	if c.Endpoint != "" {
+		base.BaseEndpoint = &c.Endpoint
+	}
+	if own, ok := base.HTTPClient.(*awshttp.BuildableClient); ok && c.Transport == nil {
+		// It holds the CA bundle that the user's configuration names.
+		c.Transport = own.GetTransport()
+	}
+
+	base.HTTPClient = c.client(&limits{})
+	identity, err := sts.NewFromConfig(base).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	if err != nil {
+		return nil, fmt.Errorf("checking the AWS credentials: %w", classify(err))
+	}
+	account := val(identity.Account)
+	if c.AccountID != "" && c.AccountID != account {
+		return nil, &cloud.Error{Class: cloud.Blocked, Message: fmt.Sprintf(
+			"the credentials are for AWS account %s, and the Stack's accountID is %s; use that account's credentials", account, c.AccountID)}
+	}
+
+	base.HTTPClient = c.client(limitsOf(val(base.BaseEndpoint), account, base.Region))
+	// The SDK would resend a create that has no token. The engine retries by class instead.
+	base.Retryer, base.RetryMaxAttempts = func() sdk.Retryer { return sdk.NopRetryer{} }, 0
+	return &Driver{ec2: ec2.NewFromConfig(base), elb: elb.NewFromConfig(base)}, nil
+}
+
+func (c Config) load(ctx context.Context) (sdk.Config, error) {
+	if c.AccessKeyID == "" && c.SecretAccessKey == "" {
+		return config.LoadDefaultConfig(ctx, config.WithRegion(c.Region))
+	}
+	return sdk.Config{
+		Region:      c.Region,
+		Credentials: credentials.NewStaticCredentialsProvider(c.AccessKeyID, c.SecretAccessKey, c.SessionToken),
+	}, nil
+}
+
+func (c Config) client(l *limits) *http.Client {
+	return &http.Client{
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &cloud.Transport{
+			Base:     cmp.Or(c.Transport, http.DefaultTransport),
+			Log:      cmp.Or(c.Log, slog.New(slog.DiscardHandler)),
+			Limiter:  l.limiter,
+			IsWrite:  func(r *http.Request) bool { return !isRead(actionOf(r)) },
+			Describe: actionOf,
+		},
+	}
+}

@@ -1,0 +1,135 @@
+package aws
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+// expander collects what the kinds make of a stack's objects.
+type expander struct {
+	*cloud.Objects
+	expansion cloud.Expansion
+	refusals  []error
+	refused   map[cloud.SpecError]bool
+
+	routers []*v1alpha1.Router
+	// servers is Objects.Servers, sorted once.
+	servers []*cloud.Server
+	// taken holds the keys of the PublicIP objects that something asks for.
+	taken map[cloud.Key]bool
+}
+
+// Expand turns valid objects into wants without calling AWS. Its error joins a *cloud.SpecError for all that AWS cannot do.
+func Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
+	x := &expander{Objects: objects, servers: objects.Servers(), refused: map[cloud.SpecError]bool{}, taken: map[cloud.Key]bool{}}
+	for _, router := range cloud.All[*v1alpha1.Router](objects) {
+		x.routers = append(x.routers, router)
+	}
+	for _, t := range slices.Sorted(maps.Keys(kinds)) {
+		if expand := kinds[t].expand; expand != nil {
+			expand(x)
+		}
+	}
+	if err := errors.Join(x.refusals...); err != nil {
+		return nil, err
+	}
+	return &x.expansion, nil
+}
+
+func (x *expander) want(want cloud.Want) { x.expansion.Wants = append(x.expansion.Wants, &want) }
+
+// site is a place in an object's spec.
+type site struct {
+	*expander
+	object cloud.Key
+	// path is empty, or ends with a dot.
+	path string
+}
+
+func (x *expander) in(object cloud.Key) site { return site{expander: x, object: object} }
+
+func (s site) at(format string, args ...any) site {
+	s.path += fmt.Sprintf(format, args...) + "."
+	return s
+}
+
+func (s site) refuse(field, format string, args ...any) {
+	refusal := cloud.SpecError{Object: s.object, Field: s.path + field, Message: fmt.Sprintf(format, args...)}
+	// A set's servers share a template, whose faults are told once.
+	once := refusal
+	if server := s.Server(s.object.Name()); server != nil && server.Set != nil && server.Key == s.object {
+		once.Object = cloud.KeyOf(server.Set)
+	}
+	if !s.refused[once] {
+		s.refused[once], s.refusals = true, append(s.refusals, &refusal)
+	}
+}
+
+// openStackOnly refuses each of the fields that is set.
+func (s site) openStackOnly(set map[string]bool) {
+	for _, field := range slices.Sorted(maps.Keys(set)) {
+		if set[field] {
+			s.refuse(field, "only OpenStack has this, and the stack is on AWS; remove it")
+		}
+	}
+}
+
+// locus says which VPC something is in, by the VPC or by one of its subnets.
+type locus struct{ network, subnet *v1alpha1.Reference }
+
+func (l locus) known() bool { return l.network != nil || l.subnet != nil }
+
+// object returns the name of the stack's Network, or nothing for a VPC that is selected.
+func (l locus) object() string {
+	if l.network != nil {
+		return l.network.Ref
+	}
+	return cloud.SubnetKey(val(l.subnet).Ref).Name()
+}
+
+// id returns the VPC's ID, or nothing if the locus does not tell.
+func (l locus) id(v cloud.View) string {
+	switch {
+	case l.object() != "":
+		return v.Need(cloud.KindNetwork.Key(l.object())).ID
+	case l.network != nil:
+		return v.Resolve(cloud.TypeNetwork, *l.network).ID
+	case l.subnet != nil:
+		return cmp.Or(v.Resolve(cloud.TypeSubnet, *l.subnet).Network, cloud.Placeholder("network"))
+	}
+	return ""
+}
+
+// onlyNetwork is the stack's Network if it has just one.
+func (x *expander) onlyNetwork() locus {
+	var all []locus
+	for key := range cloud.All[*v1alpha1.Network](x.Objects) {
+		all = append(all, locus{network: &v1alpha1.Reference{Ref: key.Name()}})
+	}
+	if len(all) != 1 {
+		return locus{}
+	}
+	return all[0]
+}
+
+// networkField places a group or table, whose object names no VPC: where its
+// users are, or else where it is already, or else in the stack's only Network.
+func (x *expander) networkField(v cloud.View, users locus, wayOut string) cloud.Field {
+	id := users.id(v)
+	if id == "" && v.Live() != nil {
+		id = v.Live().Network
+	}
+	if id == "" {
+		id = x.onlyNetwork().id(v)
+	}
+	if id == "" {
+		v.Refuse("on AWS it belongs to a VPC, and nothing tells which; %s", wayOut)
+	}
+	return fixed(fieldNetwork, id)
+}

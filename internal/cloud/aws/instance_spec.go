@@ -1,0 +1,204 @@
+package aws
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+const (
+	fieldImage       = "image"
+	fieldFlavor      = "flavor"
+	fieldRootVolume  = "rootVolume"
+	fieldRetainRoot  = "rootVolume.retain"
+	fieldSSHKey      = "sshKey"
+	fieldUserData    = "userData"
+	fieldServerGroup = "serverGroup"
+	fieldProfile     = "aws.instanceProfile"
+	fieldIMDSv2      = "aws.requireIMDSv2"
+	fieldHopLimit    = "aws.metadataHopLimit"
+	// fieldFirstPort is the interface that an instance was launched on, and keeps for life.
+	fieldFirstPort = "first port"
+
+	longestUserData = 16 << 10
+)
+
+func expandServers(x *expander) {
+	for _, server := range x.servers {
+		s := x.in(server.Key)
+		s.openStackOnly(map[string]bool{"openstack": server.OpenStack != nil})
+		for i, volume := range server.Volumes {
+			if volume.Device == "" {
+				s.refuse(fmt.Sprintf("volumes[%d]", i), "EC2 needs a device name; add device: /dev/sdf or the like")
+			}
+		}
+		if limit := val(server.AWS).MetadataHopLimit; limit != nil && (*limit < 1 || *limit > 64) {
+			s.refuse(fieldHopLimit, "EC2 takes 1 to 64 hops, not %d", *limit)
+		}
+		for i, port := range server.Ports {
+			s.at("ports[%d]", i).expandServerPort(server, port)
+		}
+		labels := s.labels(server.Key, server.Labelling, server.Metadata)
+		x.want(cloud.Want{Key: server.Key, Type: cloud.TypeServer, Ownership: server.Ownership, Spec: func(v cloud.View) cloud.Spec {
+			return x.serverSpec(v, server, labels)
+		}})
+	}
+}
+
+func (s site) expandServerPort(server *cloud.Server, port v1alpha1.ServerPort) {
+	s.refuseTrunk(port.Trunk)
+	key, where := server.PortKey(port), portLocus(port.PortOptions)
+	if object, ok := s.Get(key).(*v1alpha1.Port); ok {
+		s.checkPort(port.PortOptions)
+		where = portLocus(object.Spec.PortOptions)
+	} else {
+		s.expandPort(portRequest{key: key, options: port.PortOptions, borrow: cloud.PortBorrow(port), zone: func(v cloud.View) string {
+			zone := ""
+			if first := server.PortKey(server.Ports[0]); first != key {
+				zone = v.Need(first).Zone
+			}
+			return cmp.Or(server.Zone, zone, server.SpreadZone)
+		}})
+	}
+	s.expandPortAddress(port.PublicIP, attachment{at: server.InlineKey(port), port: key, server: server.Key, where: where})
+}
+
+func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud.Field) cloud.Spec {
+	image, flavor := v.Choose(fieldImage, cloud.TypeImage, val(server.Image)), v.Choose(fieldFlavor, cloud.TypeFlavor, val(server.Flavor))
+	checkFit(v, server, image, flavor)
+	userData, known := v.UserData(server.UserData)
+	if len(userData) > longestUserData {
+		v.Refuse("userData has %d bytes, and EC2 takes %d; shorten it, or have it fetch the rest", len(userData), longestUserData)
+	}
+	spec := specOf(labels, slices.Concat(
+		[]cloud.Field{replacing(fieldImage, image.ID), replacing(fieldFlavor, flavor.ID), x.userDataField(server, userData, known)},
+		rootVolumeFields(v, server.RootVolume), volumeFields(v, server.Volumes), launchFields(v, server),
+	)...)
+	if server.Zone != "" {
+		spec.Fields = append(spec.Fields, replacing(fieldZone, server.Zone))
+	}
+
+	plan, zone := launch{userData: userData, root: server.RootVolume, rootDevice: rawOf[types.Image](image).RootDeviceName, options: val(server.AWS)}, server.Zone
+	for i, wanted := range server.Ports {
+		port := v.Need(server.PortKey(wanted))
+		if zone = cmp.Or(zone, port.Zone); port.Zone != "" && port.Zone != zone {
+			v.Refuse("its port %s is in %s, and an interface cannot move to %s; give the port a new name to have another made", wanted.Name, port.Zone, zone)
+		}
+		if spec.Holds = append(spec.Holds, port.ID); i == 0 {
+			plan.borrowsFirst = port.Mark == nil
+		}
+		if v.Live() == nil {
+			x.needWayOut(v, wanted.PortOptions, port)
+		}
+	}
+	if live := v.Live(); live != nil && live.Fields[fieldFirstPort] != "" && len(spec.Holds) > 0 && !slices.Contains(spec.Holds, live.Fields[fieldFirstPort]) {
+		spec.Fields = append(spec.Fields, replacing(fieldFirstPort, spec.Holds[0]))
+	}
+	spec.Native = plan
+	return spec
+}
+
+// needWayOut has a new server wait for its subnet's gateway, since its first boot will want to reach out.
+func (x *expander) needWayOut(v cloud.View, options v1alpha1.PortOptions, port *cloud.Resource) {
+	subnet := cloud.SubnetKey(val(portLocus(options).subnet).Ref)
+	if on := v.ByID(port.Fields[fieldSubnet]); v.Owns(on) {
+		subnet = on.Mark.Key
+	}
+	for _, router := range x.routers {
+		for _, ref := range router.Spec.Subnets {
+			if router.Spec.Gateway != nil && ref.Ref != "" && cloud.SubnetKey(ref.Ref) == subnet {
+				v.Need(associationKey(router, ref))
+				v.Need(defaultRouteKey(router))
+			}
+		}
+	}
+}
+
+// checkFit refuses what EC2 would refuse only at launch, when a predecessor has gone already.
+func checkFit(v cloud.View, server *cloud.Server, imageResource, flavor *cloud.Resource) {
+	image, info := rawOf[types.Image](imageResource), rawOf[types.InstanceTypeInfo](flavor)
+	if runs := val(info.ProcessorInfo).SupportedArchitectures; image.Architecture != "" && len(runs) > 0 && !slices.Contains(runs, types.ArchitectureType(image.Architecture)) {
+		v.Refuse("image %s is for %s, which %s cannot run; change one of them", imageResource.ID, image.Architecture, flavor.ID)
+	}
+	if most := val(info.NetworkInfo).MaximumNetworkInterfaces; most != nil && len(server.Ports) > int(*most) {
+		v.Refuse("%s takes %d ports, not %d; use a larger instance type", flavor.ID, *most, len(server.Ports))
+	}
+	for _, mapping := range image.BlockDeviceMappings {
+		if least := val(val(mapping.Ebs).VolumeSize); server.RootVolume != nil && val(mapping.DeviceName) == val(image.RootDeviceName) && server.RootVolume.SizeGiB < least {
+			v.Refuse("image %s needs a root volume of at least %d GiB; raise rootVolume.sizeGiB", imageResource.ID, least)
+		}
+	}
+}
+
+func (x *expander) userDataField(server *cloud.Server, text string, known bool) cloud.Field {
+	field := atCreation(fieldUserData, "")
+	switch {
+	case !known:
+		field = atCreation(fieldUserData, cloud.Placeholder("user data"))
+	case text != "":
+		field = atCreation(fieldUserData, cloud.Hash(32, x.Stack.Name, string(server.Key), text))
+	}
+	field.Sensitive = true
+	return recorded(field)
+}
+
+// rootVolumeFields goes by what the launch asked for, so that growing the volume by hand replaces nothing.
+func rootVolumeFields(v cloud.View, root *v1alpha1.RootVolume) []cloud.Field {
+	size := recorded(replacing(fieldRootVolume, "as the image has it"))
+	if size.Default = root == nil; root != nil {
+		size = recorded(replacing(fieldRootVolume, strings.TrimSpace(fmt.Sprintf("%d GiB %s", root.SizeGiB, root.Type))))
+	}
+	fields := []cloud.Field{size}
+	if live := v.Live(); live != nil && live.Fields[fieldRootVolume] == "" && (root == nil || hasRootVolume(v, live, root)) {
+		// Berth did not launch it.
+		fields = nil
+	}
+	if root != nil {
+		retain := atCreation(fieldRetainRoot, strconv.FormatBool(root.Retain))
+		retain.Default = !root.Retain
+		fields = append(fields, retain)
+	}
+	return fields
+}
+
+func hasRootVolume(v cloud.View, live *cloud.Resource, root *v1alpha1.RootVolume) bool {
+	id := val(rootOf(rawOf[types.Instance](live)).VolumeId)
+	if id == "" {
+		return false
+	}
+	found, known := v.Find(cloud.Selector{Type: typeVolume, ID: id})
+	return !known || slices.ContainsFunc(found, func(r *cloud.Resource) bool {
+		volume := rawOf[types.Volume](r)
+		return val(volume.Size) >= root.SizeGiB && (root.Type == "" || root.Type == string(volume.VolumeType))
+	})
+}
+
+// launchFields are the settings that only a new instance takes.
+func launchFields(v cloud.View, server *cloud.Server) []cloud.Field {
+	options := val(server.AWS)
+	key, group := val(server.SSHKey).Name, ""
+	// A key pair may be deleted once its servers run.
+	if server.SSHKey != nil && (v.Live() == nil || key == "") {
+		key = v.Resolve(typeKeyPair, *server.SSHKey).Name
+	}
+	if server.ServerGroup != nil {
+		found := v.Resolve(cloud.TypeServerGroup, *server.ServerGroup)
+		group = cmp.Or(val(rawOf[types.PlacementGroup](found).GroupName), found.Name)
+	}
+	imdsV2 := flag(fieldIMDSv2, options.RequireIMDSv2, true)
+	imdsV2.Change = cloud.NextCreation
+	fields := []cloud.Field{atCreation(fieldSSHKey, key), atCreation(fieldServerGroup, group), atCreation(fieldProfile, profileName(options.InstanceProfile)), imdsV2}
+	if options.MetadataHopLimit != nil {
+		fields = append(fields, atCreation(fieldHopLimit, fmt.Sprint(*options.MetadataHopLimit)))
+	}
+	return fields
+}
+
+func profileName(nameOrARN string) string { return nameOrARN[strings.LastIndexByte(nameOrARN, '/')+1:] }

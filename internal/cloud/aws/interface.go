@@ -1,0 +1,255 @@
+package aws
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+func init() {
+	register(kind{
+		TypeInfo: cloud.TypeInfo{Type: cloud.TypePort},
+		keys:     []string{"port/*", "portpool/*/member/*", "server/*/port/*"},
+		expand:   expandPorts,
+		list:     (*Driver).listInterfaces,
+		uses:     interfaceUses,
+		create:   (*Driver).createInterface,
+		update:   (*Driver).updateInterface,
+		delete:   (*Driver).deleteInterface,
+	})
+}
+
+const getsAmazonAddress = "would get an Amazon public address at launch; turn off its auto-assign public IP setting"
+
+// hiddenInterfaces are part of a gateway or balancer, which is listed in their stead.
+var hiddenInterfaces = []types.NetworkInterfaceType{types.NetworkInterfaceTypeNatGateway, "nat_gateway", types.NetworkInterfaceTypeNetworkLoadBalancer}
+
+func groupsOf(eni types.NetworkInterface) []string {
+	return each(eni.Groups, func(group types.GroupIdentifier) string { return val(group.GroupId) })
+}
+
+func ipv4Of(eni types.NetworkInterface) []string {
+	all := each(eni.PrivateIpAddresses, func(a types.NetworkInterfacePrivateIpAddress) string { return val(a.PrivateIpAddress) })
+	return append([]string{val(eni.PrivateIpAddress)}, without(all, []string{val(eni.PrivateIpAddress)})...)
+}
+
+func readInterface(eni types.NetworkInterface, t tags) *cloud.Resource {
+	subnet := val(eni.SubnetId)
+	r := cloud.Resource{
+		Type: cloud.TypePort, ID: val(eni.NetworkInterfaceId), Status: string(eni.Status),
+		Network: val(eni.VpcId), Zone: val(eni.AvailabilityZone), MAC: val(eni.MacAddress),
+	}
+	for _, ip := range ipv4Of(eni) {
+		r.Addresses = append(r.Addresses, addresses(&ip, subnet, "")...)
+	}
+	r.Fields = map[string]string{
+		fieldNetwork: r.Network, fieldSubnet: subnet, fieldZone: r.Zone, fieldDescription: val(eni.Description),
+		cloud.FieldAddresses: cloud.AddressText(r.Addresses), fieldFirstAddress: val(eni.PrivateIpAddress),
+		fieldSecurityGroups:  cloud.Set(groupsOf(eni)...),
+		fieldSourceDestCheck: strconv.FormatBool(eni.SourceDestCheck == nil || *eni.SourceDestCheck),
+	}
+	for _, address := range eni.Ipv6Addresses {
+		r.Addresses = append(r.Addresses, addresses(address.Ipv6Address, subnet, "")...)
+	}
+	attached := eni.Attachment != nil && eni.Attachment.Status != types.AttachmentStatusDetached
+	if attached {
+		r.Holder = val(eni.Attachment.InstanceId)
+	}
+	if val(eni.RequesterManaged) || attached && r.Holder == "" {
+		r.Reserved = "is managed by an AWS service"
+	}
+	return resource(r, eni, t)
+}
+
+func interfaceUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
+	eni := rawOf[types.NetworkInterface](r)
+	uses := standsOn(append(groupsOf(eni), val(eni.SubnetId))...)
+	if public := val(eni.Association); public.PublicIp != nil && val(public.IpOwnerId) == amazon && public.AllocationId == nil {
+		uses = append(uses, cloud.Use{ID: gatewayOf(index, r.Network)})
+	}
+	return uses
+}
+
+func (d *Driver) listInterfaces(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
+	input := &ec2.DescribeNetworkInterfacesInput{
+		Filters: filters(selector, "network-interface-id", byNameTag), IncludeManagedResources: new(true), MaxResults: new(pageSize),
+	}
+	enis, err := everyPage(ctx, ec2.NewDescribeNetworkInterfacesPaginator(d.ec2, input),
+		func(page *ec2.DescribeNetworkInterfacesOutput) []types.NetworkInterface {
+			return page.NetworkInterfaces
+		})
+	if err != nil {
+		return nil, err
+	}
+	enis = slices.DeleteFunc(enis, func(eni types.NetworkInterface) bool { return slices.Contains(hiddenInterfaces, eni.InterfaceType) })
+	ports := each(enis, func(eni types.NetworkInterface) *cloud.Resource { return readInterface(eni, fromEC2(eni.TagSet)) })
+	return ports, d.reserveAutoAssigning(ctx, ports)
+}
+
+// reserveAutoAssigning keeps from being lent the interfaces that would get an Amazon
+// address, which Berth may not turn off on what it borrows. No list shows that
+// setting, so it is read only for idle, unowned interfaces on subnets that assign
+// addresses. The launch checks again.
+func (d *Driver) reserveAutoAssigning(ctx context.Context, ports []*cloud.Resource) error {
+	idle := slices.DeleteFunc(slices.Clone(ports), func(r *cloud.Resource) bool { return r.Mark != nil || r.Holder != "" || r.Reserved != "" })
+	if len(idle) == 0 {
+		return nil
+	}
+	subnets, err := d.listSubnets(ctx, cloud.Selector{})
+	if err != nil {
+		return err
+	}
+	assigning := map[string]bool{}
+	for _, subnet := range subnets {
+		assigning[subnet.ID] = val(rawOf[types.Subnet](subnet).MapPublicIpOnLaunch)
+	}
+	for _, port := range idle {
+		if !assigning[port.Fields[fieldSubnet]] {
+			continue
+		}
+		assigns, err := d.autoAssigns(ctx, port.ID)
+		if unlessMissing(err) != nil {
+			return err
+		}
+		if assigns {
+			port.Reserved = getsAmazonAddress
+		}
+	}
+	return nil
+}
+
+func (d *Driver) autoAssigns(ctx context.Context, id string) (bool, error) {
+	reply, err := d.ec2.DescribeNetworkInterfaceAttribute(ctx, &ec2.DescribeNetworkInterfaceAttributeInput{
+		NetworkInterfaceId: &id, Attribute: types.NetworkInterfaceAttributeAssociatePublicIpAddress,
+	})
+	return val(val(reply).AssociatePublicIpAddress), err
+}
+
+// fixedIPs returns the addresses that are asked for by value, and how many more are left to EC2.
+func fixedIPs(field cloud.Field) (ips []string, open int32) {
+	wanted, _ := field.Native.([]cloud.Address)
+	for _, address := range wanted {
+		if address.IP.IsValid() {
+			ips = append(ips, address.IP.String())
+		} else {
+			open++
+		}
+	}
+	return ips, open
+}
+
+func (d *Driver) createInterface(ctx context.Context, c creation) (*cloud.Resource, error) {
+	input := &ec2.CreateNetworkInterfaceInput{
+		SubnetId: c.value(fieldSubnet), Description: c.value(fieldDescription), TagSpecifications: c.tags.on(types.ResourceTypeNetworkInterface),
+	}
+	input.Groups, _ = c.Spec.Field(fieldSecurityGroups).Native.([]string)
+	ips, _ := fixedIPs(c.Spec.Field(cloud.FieldAddresses))
+	for i, ip := range ips {
+		input.PrivateIpAddresses = append(input.PrivateIpAddresses, types.PrivateIpAddressSpecification{PrivateIpAddress: &ip, Primary: new(i == 0)})
+	}
+	return d.withToken(c, val(input.SubnetId), func(token *string) (*cloud.Resource, error) {
+		input.ClientToken = token
+		reply, err := d.ec2.CreateNetworkInterface(ctx, input)
+		if err != nil {
+			return nil, addressTaken(err)
+		}
+		eni := val(reply.NetworkInterface)
+		return readInterface(eni, c.replied(eni.TagSet)), nil
+	})
+}
+
+// addressTaken keeps a fixed address that another interface has from being waited for without end.
+func addressTaken(err error) error {
+	if hasCode(err, "InvalidIPAddress.InUse") {
+		return reclassify(err, cloud.Stale)
+	}
+	return err
+}
+
+func (d *Driver) updateInterface(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
+	eni := rawOf[types.NetworkInterface](live)
+	input := &ec2.ModifyNetworkInterfaceAttributeInput{NetworkInterfaceId: &live.ID}
+	switch field.Name {
+	case cloud.FieldAddresses:
+		return d.setPrivateAddresses(ctx, live, field)
+	case fieldDescription:
+		eni.Description, input.Description = &field.Value, &types.AttributeValue{Value: &field.Value}
+	case fieldSecurityGroups:
+		input.Groups = field.Native.([]string)
+		eni.Groups = each(input.Groups, func(id string) types.GroupIdentifier { return types.GroupIdentifier{GroupId: &id} })
+	case fieldSourceDestCheck:
+		eni.SourceDestCheck = new(field.Native.(bool))
+		input.SourceDestCheck = &types.AttributeBooleanValue{Value: eni.SourceDestCheck}
+	}
+	_, err := d.ec2.ModifyNetworkInterfaceAttribute(ctx, input)
+	return readInterface(eni, tagsOf(live)), err
+}
+
+// setPrivateAddresses leaves the request that is not safe to repeat, for any addresses, until last.
+func (d *Driver) setPrivateAddresses(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
+	eni := rawOf[types.NetworkInterface](live)
+	ips, open := fixedIPs(field)
+	if extra := without(ipv4Of(eni), ips); len(extra) > 0 {
+		if _, err := d.ec2.UnassignPrivateIpAddresses(ctx, &ec2.UnassignPrivateIpAddressesInput{NetworkInterfaceId: &live.ID, PrivateIpAddresses: extra}); err != nil {
+			return nil, err
+		}
+	}
+	if missing := without(ips, ipv4Of(eni)); len(missing) > 0 {
+		_, err := d.ec2.AssignPrivateIpAddresses(ctx, &ec2.AssignPrivateIpAddressesInput{NetworkInterfaceId: &live.ID, PrivateIpAddresses: missing, AllowReassignment: new(false)})
+		if err != nil {
+			return nil, addressTaken(err)
+		}
+	}
+	if open > 0 {
+		reply, err := d.ec2.AssignPrivateIpAddresses(ctx, &ec2.AssignPrivateIpAddressesInput{NetworkInterfaceId: &live.ID, SecondaryPrivateIpAddressCount: &open})
+		if err != nil {
+			return nil, err
+		}
+		assigned := each(reply.AssignedPrivateIpAddresses, func(a types.AssignedPrivateIpAddress) string { return val(a.PrivateIpAddress) })
+		ips = append(ips, without(assigned, ips)...)
+	}
+	eni.PrivateIpAddresses = each(ips, func(ip string) types.NetworkInterfacePrivateIpAddress {
+		return types.NetworkInterfacePrivateIpAddress{PrivateIpAddress: &ip}
+	})
+	return readInterface(eni, tagsOf(live)), nil
+}
+
+func (d *Driver) deleteInterface(ctx context.Context, live *cloud.Resource) error {
+	_, err := d.ec2.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &live.ID})
+	if hasCode(err, "InvalidParameterValue") && strings.Contains(err.Error(), "in use") {
+		// So EC2 answers for a while after a detach.
+		return reclassify(err, cloud.Retry)
+	}
+	return err
+}
+
+func (d *Driver) attachInterface(ctx context.Context, server, port *cloud.Resource) error {
+	// What the engine knows of the instance is older than the last attach.
+	now, err := d.Get(ctx, cloud.TypeServer, server.ID)
+	if cloud.ClassOf(err) == cloud.NotFound {
+		return reclassify(err, cloud.Retry)
+	} else if err != nil {
+		return err
+	}
+	index := int32(1)
+	for interfaceAtIndex(rawOf[types.Instance](now), index) != "" {
+		index++
+	}
+	_, err = d.ec2.AttachNetworkInterface(ctx, &ec2.AttachNetworkInterfaceInput{InstanceId: &server.ID, NetworkInterfaceId: &port.ID, DeviceIndex: &index})
+	if hasCode(err, "InvalidParameterValue") && strings.Contains(err.Error(), "device index") {
+		return reclassify(err, cloud.Retry)
+	}
+	return err
+}
+
+func (d *Driver) detachInterface(ctx context.Context, _, port *cloud.Resource) error {
+	attachment := val(rawOf[types.NetworkInterface](port).Attachment)
+	_, err := d.ec2.DetachNetworkInterface(ctx, &ec2.DetachNetworkInterfaceInput{AttachmentId: attachment.AttachmentId})
+	return err
+}

@@ -1,0 +1,99 @@
+package aws
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+const typeNATGateway cloud.Type = "NAT gateway"
+
+func init() {
+	register(kind{
+		TypeInfo: cloud.TypeInfo{Type: typeNATGateway, SlowDelete: true},
+		keys:     []string{"router/*/gateway/nat"},
+		list:     (*Driver).listNATGateways,
+		uses:     natGatewayUses,
+		create:   (*Driver).createNATGateway,
+		delete:   (*Driver).deleteNATGateway,
+	})
+}
+
+const fieldPublicIP = "publicIP"
+
+func (s site) expandNATGateway(nat v1alpha1.NATGateway) cloud.Key {
+	key := s.object.Part("gateway", "nat")
+	address := s.at(fieldPublicIP).expandPublicIP(key.PublicIP(), val(nat.PublicIP))
+	labels := s.labels(key, v1alpha1.Labelling{}, nil)
+	s.want(cloud.Want{Key: key, Type: typeNATGateway, Spec: func(v cloud.View) cloud.Spec {
+		subnet := v.Resolve(cloud.TypeSubnet, nat.Subnet)
+		s.needInternet(v, locus{subnet: &nat.Subnet}, subnet.Network)
+		spec := specOf(labels, fixed(fieldSubnet, subnet.ID))
+		// One that failed has let go of its address.
+		if allocation := v.Need(address).ID; v.Live() == nil || v.Live().Fields[fieldPublicIP] != "" {
+			spec.Fields = append(spec.Fields, fixed(fieldPublicIP, allocation))
+		}
+		return spec
+	}})
+	return key
+}
+
+func readNATGateway(nat types.NatGateway, t tags) *cloud.Resource {
+	r := cloud.Resource{
+		Type: typeNATGateway, ID: val(nat.NatGatewayId), Created: val(nat.CreateTime), Network: val(nat.VpcId),
+		State: stateOf(nat.State), Status: string(nat.State), Fault: val(nat.FailureMessage),
+		// Only a creation ends in this state.
+		NeverServed: nat.State == types.NatGatewayStateFailed,
+		Fields:      map[string]string{fieldSubnet: val(nat.SubnetId)},
+	}
+	for _, address := range nat.NatGatewayAddresses {
+		if val(address.IsPrimary) || len(nat.NatGatewayAddresses) == 1 {
+			r.Port, r.Fields[fieldPublicIP] = val(address.NetworkInterfaceId), val(address.AllocationId)
+		}
+	}
+	return resource(r, nat, t)
+}
+
+func natGatewayUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
+	if r.State == cloud.Failed && r.Mark == nil {
+		// It holds nothing, and EC2 lists it for an hour.
+		return nil
+	}
+	uses := standsOn(r.Fields[fieldSubnet])
+	for _, address := range rawOf[types.NatGateway](r).NatGatewayAddresses {
+		if address.AllocationId != nil {
+			uses = append(uses, standsOn(*address.AllocationId, gatewayOf(index, r.Network))...)
+		}
+	}
+	return uses
+}
+
+func (d *Driver) listNATGateways(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
+	input := &ec2.DescribeNatGatewaysInput{Filter: filters(selector, "nat-gateway-id", byNameTag), MaxResults: new(pageSize)}
+	gateways, err := everyPage(ctx, ec2.NewDescribeNatGatewaysPaginator(d.ec2, input),
+		func(page *ec2.DescribeNatGatewaysOutput) []types.NatGateway { return page.NatGateways })
+	return each(gateways, func(nat types.NatGateway) *cloud.Resource { return readNATGateway(nat, fromEC2(nat.Tags)) }), err
+}
+
+func (d *Driver) createNATGateway(ctx context.Context, c creation) (*cloud.Resource, error) {
+	return d.withToken(c, *c.value(fieldSubnet)+" "+*c.value(fieldPublicIP), func(token *string) (*cloud.Resource, error) {
+		reply, err := d.ec2.CreateNatGateway(ctx, &ec2.CreateNatGatewayInput{
+			SubnetId: c.value(fieldSubnet), AllocationId: c.value(fieldPublicIP), ClientToken: token,
+			TagSpecifications: c.tags.on(types.ResourceTypeNatgateway),
+		})
+		if err != nil {
+			return nil, err
+		}
+		nat := val(reply.NatGateway)
+		return readNATGateway(nat, c.replied(nat.Tags)), nil
+	})
+}
+
+func (d *Driver) deleteNATGateway(ctx context.Context, live *cloud.Resource) error {
+	_, err := d.ec2.DeleteNatGateway(ctx, &ec2.DeleteNatGatewayInput{NatGatewayId: &live.ID})
+	return err
+}

@@ -1,0 +1,92 @@
+package aws
+
+import (
+	"cmp"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+// record is a resource's Native: all that is needed to build it again with other tags.
+type record struct {
+	base cloud.Resource
+	raw  any
+	tags tags
+}
+
+// resource completes base with all that its tags say. Raw is what the kind's other functions need.
+func resource(base cloud.Resource, raw any, t tags) *cloud.Resource {
+	r := base
+	r.Native, r.Name = record{base, raw, t}, cmp.Or(base.Name, t[nameTag])
+	r.Fields = map[string]string{fieldDisplayName: t[nameTag], fieldDescription: t[descriptionTag]}
+	for _, key := range slices.Sorted(maps.Keys(t)) {
+		text := key + "=" + t[key]
+		r.Tags, r.Fields[tagFieldName(key)] = append(r.Tags, text), text
+		if field, ok := strings.CutPrefix(key, recordedPrefix); ok {
+			r.Fields[field] = t[key]
+		}
+	}
+	maps.Copy(r.Fields, base.Fields)
+	readMarks(&r, t)
+	return &r
+}
+
+// rawOf returns a copy of the kind's own record, which is zero for a placeholder.
+func rawOf[T any](r *cloud.Resource) T {
+	own, _ := r.Native.(record)
+	raw, _ := own.raw.(T)
+	return raw
+}
+
+func tagsOf(r *cloud.Resource) tags {
+	own, _ := r.Native.(record)
+	return own.tags
+}
+
+// val is the value of one of the SDK's optional fields.
+func val[T any](p *T) (value T) {
+	if p != nil {
+		value = *p
+	}
+	return value
+}
+
+// optional leaves an empty parameter out of a request.
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+// addresses returns the address, or none if the reply has none yet.
+func addresses(ip *string, subnet, source string) []cloud.Address {
+	parsed, err := netip.ParseAddr(val(ip))
+	if err != nil {
+		return nil
+	}
+	return []cloud.Address{{IP: parsed, Subnet: subnet, Source: source}}
+}
+
+// without returns the items of a that b lacks.
+func without[T comparable](a, b []T) []T {
+	return slices.DeleteFunc(slices.Clone(a), func(item T) bool { return slices.Contains(b, item) })
+}
+
+// stateOf reads the state words that most EC2 resources share.
+func stateOf[S ~string](word S) cloud.State {
+	switch word {
+	case "pending", "provisioning":
+		return cloud.Pending
+	case "failed":
+		return cloud.Failed
+	case "deleting", "shutting-down":
+		return cloud.Deleting
+	case "deleted", "terminated":
+		return cloud.Gone
+	}
+	return cloud.Ready
+}

@@ -1,0 +1,134 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+func init() {
+	register(entryKind(kind{
+		// DeleteRoute names no target, so it would take a route that somebody has since put in its place.
+		TypeInfo: cloud.TypeInfo{Type: cloud.TypeRoute, Cascades: []cloud.Type{cloud.TypeRoute}},
+		keys:     []string{"route/*", "router/*/route/default"},
+		expand:   expandRoutes,
+		uses:     routeUses,
+		update:   (*Driver).installRoute,
+	}, readRoute, (*Driver).removeRoute))
+}
+
+const (
+	fieldDestination = "destination"
+	anywhere         = "0.0.0.0/0"
+	anywhereIPv6     = "::/0"
+)
+
+func expandRoutes(x *expander) {
+	for key, route := range cloud.All[*v1alpha1.Route](x.Objects) {
+		hop := route.Spec.NextHop
+		if hop.PublicIP != nil || hop.LoadBalancer != nil {
+			x.in(key).refuse("nextHop", "a route on AWS leads to a network interface; name a server, a port or a private address")
+		}
+		destination, _ := netip.ParsePrefix(route.Spec.Destination)
+		x.want(cloud.Want{Key: key, Type: cloud.TypeRoute, Ownership: route.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+			table := v.Resolve(cloud.TypeRouter, route.Spec.Router)
+			return routeSpec(v, table, destination.String(), interfaceAt(v, v.Address(hop, cloud.FamilyOf(destination.Addr())), table))
+		}})
+	}
+}
+
+func interfaceAt(v cloud.View, hop cloud.Endpoint, table *cloud.Resource) string {
+	if hop.Port != nil {
+		return hop.Port.ID
+	}
+	ports := v.AtAddress(hop.IP)
+	if i := slices.IndexFunc(ports, func(port *cloud.Resource) bool { return port.Network == table.Network }); i >= 0 {
+		return ports[i].ID
+	}
+	if !cloud.IsPlaceholder(table.ID) {
+		v.Wait("waiting for a network interface in %s to have the address %s", table.Network, hop.Text)
+	}
+	return cloud.Placeholder("interface at " + hop.Text)
+}
+
+func routeSpec(v cloud.View, table *cloud.Resource, destination, target string) cloud.Spec {
+	id := entryID(table.ID, destination)
+	if other := v.ByID(id); other != nil && v.Live() != nil && strings.HasPrefix(v.Live().ID, id+displaced) {
+		v.Refuse("somebody has pointed %s in %s at %s; delete that route, and Berth puts its own back", destination, table.ID, other.Fields[cloud.FieldNextHop])
+	}
+	installed := flag(fieldInstalled, nil, true)
+	installed.Default = v.Live() == nil
+	return cloud.Spec{
+		Fields:   []cloud.Field{replacing(fieldRouter, table.ID), replacing(fieldDestination, destination), replacing(cloud.FieldNextHop, target), installed},
+		Identity: id,
+		Native:   entry{prefix: routePrefix, table: table.ID, subject: destination, target: target},
+	}
+}
+
+func readRoute(e entry) *cloud.Resource {
+	return e.resource(cloud.Resource{
+		Type: cloud.TypeRoute, Identity: entryID(e.table, e.subject),
+		Fields: map[string]string{fieldDestination: e.subject, cloud.FieldNextHop: e.target},
+	})
+}
+
+// routesOf leaves out the routes that EC2 itself keeps: local and propagated ones.
+func routesOf(table types.RouteTable, t tags) []*cloud.Resource {
+	var entries []entry
+	for _, route := range table.Routes {
+		if val(route.GatewayId) == "local" || route.Origin == types.RouteOriginEnableVgwRoutePropagation {
+			continue
+		}
+		entries = append(entries, entry{
+			prefix: routePrefix, table: val(table.RouteTableId), installed: true,
+			subject: cmp.Or(val(route.DestinationCidrBlock), val(route.DestinationIpv6CidrBlock), val(route.DestinationPrefixListId)),
+			target: cmp.Or(val(route.NatGatewayId), val(route.NetworkInterfaceId), val(route.GatewayId), val(route.TransitGatewayId),
+				val(route.VpcPeeringConnectionId), val(route.EgressOnlyInternetGatewayId)),
+		})
+	}
+	return each(withOwners(entries, val(table.RouteTableId), routePrefix, t), readRoute)
+}
+
+func routeUses(route *cloud.Resource, _ cloud.Index) []cloud.Use {
+	e := rawOf[entry](route)
+	return standsOn(e.table, e.target)
+}
+
+func (e entry) destination() (ipv4, ipv6 *string) {
+	if strings.Contains(e.subject, ":") {
+		return nil, &e.subject
+	}
+	return &e.subject, nil
+}
+
+func (d *Driver) installRoute(ctx context.Context, live *cloud.Resource, _ cloud.Field) (*cloud.Resource, error) {
+	e := rawOf[entry](live)
+	input := &ec2.CreateRouteInput{RouteTableId: &e.table}
+	input.DestinationCidrBlock, input.DestinationIpv6CidrBlock = e.destination()
+	switch prefix, _, _ := strings.Cut(e.target, "-"); prefix {
+	case "nat":
+		input.NatGatewayId = &e.target
+	case "eni":
+		input.NetworkInterfaceId = &e.target
+	default:
+		input.GatewayId = &e.target
+	}
+	_, err := d.ec2.CreateRoute(ctx, input)
+	e.installed = true
+	return readRoute(e), err
+}
+
+func (d *Driver) removeRoute(ctx context.Context, e entry) error {
+	input := &ec2.DeleteRouteInput{RouteTableId: &e.table}
+	input.DestinationCidrBlock, input.DestinationIpv6CidrBlock = e.destination()
+	_, err := d.ec2.DeleteRoute(ctx, input)
+	return err
+}

@@ -1,0 +1,131 @@
+package aws
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+func init() {
+	register(kind{
+		TypeInfo: cloud.TypeInfo{Type: cloud.TypeRouter, Cascades: []cloud.Type{cloud.TypeRoute}},
+		keys:     []string{"router/*"},
+		expand:   expandRouters,
+		list:     (*Driver).listRouteTables,
+		uses:     routeTableUses,
+		create:   (*Driver).createRouteTable,
+		delete:   (*Driver).deleteRouteTable,
+	})
+}
+
+// routeTablePageSize is the most that DescribeRouteTables gives.
+const routeTablePageSize int32 = 100
+
+func expandRouters(x *expander) {
+	for _, router := range x.routers {
+		key := cloud.KeyOf(router)
+		s := x.in(key)
+		labels, where := s.labels(key, router.Spec.Labelling, nil), routerLocus(router)
+		x.want(cloud.Want{Key: key, Type: cloud.TypeRouter, Ownership: router.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+			if live := v.Live(); isCandidate(v) && isMain(live) {
+				v.Refuse("%s is its VPC's main route table, which goes only with the VPC; refer to it by id instead of adopting it", live.ID)
+			}
+			return specOf(labels, x.networkField(v, where, "give it a subnet"))
+		}})
+		for _, subnet := range router.Spec.Subnets {
+			x.expandAssociation(router, subnet)
+		}
+		gateway := router.Spec.Gateway
+		if gateway == nil {
+			continue
+		}
+		s.at("gateway").openStackOnly(map[string]bool{"network": gateway.Network != nil})
+		target := func(v cloud.View) string { return x.internetGateway(v, x.homeOf(router), v.Need(key).Network) }
+		if gateway.NAT != nil {
+			nat := s.at("gateway.nat").expandNATGateway(*gateway.NAT)
+			target = func(v cloud.View) string { return v.Need(nat).ID }
+		}
+		x.want(cloud.Want{
+			Key: defaultRouteKey(router), Type: cloud.TypeRoute, Ownership: partOf(router, anywhere),
+			Spec: func(v cloud.View) cloud.Spec { return routeSpec(v, v.Need(key), anywhere, target(v)) },
+		})
+	}
+}
+
+func defaultRouteKey(router *v1alpha1.Router) cloud.Key {
+	return cloud.KeyOf(router).Part("route", "default")
+}
+
+func routerLocus(router *v1alpha1.Router) locus {
+	if len(router.Spec.Subnets) > 0 {
+		return locus{subnet: &router.Spec.Subnets[0]}
+	}
+	if nat := val(router.Spec.Gateway).NAT; nat != nil {
+		return locus{subnet: &nat.Subnet}
+	}
+	return locus{}
+}
+
+// homeOf returns the name of the Network that a router is in, or nothing for a VPC that is selected.
+func (x *expander) homeOf(router *v1alpha1.Router) string {
+	if where := routerLocus(router); where.known() {
+		return where.object()
+	}
+	return x.onlyNetwork().object()
+}
+
+func isMain(table *cloud.Resource) bool {
+	return slices.ContainsFunc(rawOf[types.RouteTable](table).Associations, func(a types.RouteTableAssociation) bool { return val(a.Main) })
+}
+
+func routeTableUses(table *cloud.Resource, _ cloud.Index) []cloud.Use {
+	if isMain(table) {
+		return nil
+	}
+	return standsOn(table.Network)
+}
+
+func readRouteTable(table types.RouteTable, t tags) *cloud.Resource {
+	return resource(cloud.Resource{
+		Type: cloud.TypeRouter, ID: val(table.RouteTableId), Network: val(table.VpcId),
+		Fields: map[string]string{fieldNetwork: val(table.VpcId)},
+	}, table, t)
+}
+
+// listRouteTables returns the tables with their routes and associations, whose IDs start with their table's.
+func (d *Driver) listRouteTables(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
+	selector.ID, _, _ = strings.Cut(selector.ID, "/")
+	input := &ec2.DescribeRouteTablesInput{Filters: filters(selector, "route-table-id", byNameTag), MaxResults: new(routeTablePageSize)}
+	tables, err := everyPage(ctx, ec2.NewDescribeRouteTablesPaginator(d.ec2, input),
+		func(page *ec2.DescribeRouteTablesOutput) []types.RouteTable { return page.RouteTables })
+	var all []*cloud.Resource
+	for _, table := range tables {
+		t := fromEC2(table.Tags)
+		all = append(append(append(all, readRouteTable(table, t)), routesOf(table, t)...), associationsOf(table, t)...)
+	}
+	return all, err
+}
+
+func (d *Driver) createRouteTable(ctx context.Context, c creation) (*cloud.Resource, error) {
+	return d.withToken(c, *c.value(fieldNetwork), func(token *string) (*cloud.Resource, error) {
+		reply, err := d.ec2.CreateRouteTable(ctx, &ec2.CreateRouteTableInput{
+			VpcId: c.value(fieldNetwork), ClientToken: token, TagSpecifications: c.tags.on(types.ResourceTypeRouteTable),
+		})
+		if err != nil {
+			return nil, err
+		}
+		table := val(reply.RouteTable)
+		return readRouteTable(table, c.replied(table.Tags)), nil
+	})
+}
+
+func (d *Driver) deleteRouteTable(ctx context.Context, live *cloud.Resource) error {
+	_, err := d.ec2.DeleteRouteTable(ctx, &ec2.DeleteRouteTableInput{RouteTableId: &live.ID})
+	return err
+}

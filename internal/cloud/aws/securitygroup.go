@@ -1,0 +1,214 @@
+package aws
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+func init() {
+	register(kind{
+		TypeInfo: cloud.TypeInfo{Type: cloud.TypeSecurityGroup},
+		keys:     []string{"securitygroup/*", "loadbalancer/*/securitygroup/clients"},
+		expand:   expandSecurityGroups,
+		list:     (*Driver).listSecurityGroups,
+		uses:     securityGroupUses,
+		create:   (*Driver).createSecurityGroup,
+		update:   (*Driver).updateRules,
+		detach:   (*Driver).revokeReferences,
+		delete:   (*Driver).deleteSecurityGroup,
+	})
+}
+
+// The fields of a group's rules, which also name the two directions.
+const (
+	ingress = "ingress"
+	egress  = "egress"
+)
+
+// defaultGroup is the name of the group that comes and goes with its VPC.
+const defaultGroup = "default"
+
+type securityGroup struct {
+	id, name, vpc string
+	// rules holds them by direction.
+	rules map[string][]rule
+}
+
+func rulesKey(group cloud.Key) cloud.Key { return group.Part("rules") }
+
+func expandSecurityGroups(x *expander) {
+	homes := x.groupHomes()
+	for key, group := range cloud.All[*v1alpha1.SecurityGroup](x.Objects) {
+		s := x.in(key)
+		labels := s.labels(key, group.Spec.Labelling, nil)
+		x.want(cloud.Want{Key: key, Type: cloud.TypeSecurityGroup, Ownership: group.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+			if isCandidate(v) && rawOf[securityGroup](v.Live()).name == defaultGroup {
+				v.Refuse("%s is its VPC's default group, which goes only with the VPC; refer to it by id instead of adopting it", v.Live().ID)
+			}
+			return specOf(labels, x.networkField(v, homes[key.Name()], "use it on a port"))
+		}})
+		in, out := s.expandRules(ingress, group.Spec.Ingress), s.expandRules(egress, val(group.Spec.Egress))
+		x.want(cloud.Want{Key: rulesKey(key), Type: cloud.TypeSecurityGroup, Of: key, Spec: func(v cloud.View) cloud.Spec {
+			outgoing := rulesField(egress, out(v))
+			if group.Spec.Egress == nil {
+				outgoing = openEgress(v.Live())
+			}
+			return specOf(nil, rulesField(ingress, in(v)), outgoing)
+		}})
+	}
+}
+
+// openEgress is what EC2 gives a new group: all of IPv4, and of IPv6 where the VPC has it.
+func openEgress(live *cloud.Resource) cloud.Field {
+	rules := []rule{allowAll(anywhere)}
+	if live != nil && slices.Contains(rawOf[securityGroup](live).rules[egress], allowAll(anywhereIPv6)) {
+		rules = append(rules, allowAll(anywhereIPv6))
+	}
+	field := rulesField(egress, rules)
+	field.Default = true
+	return field
+}
+
+// groupHomes tells each group's VPC from the first port that has it, or else from a group that it shares a rule with.
+func (x *expander) groupHomes() map[string]locus {
+	homes := map[string]locus{}
+	settle := func(where locus, groups ...v1alpha1.Reference) {
+		for _, group := range groups {
+			if group.Ref != "" && !homes[group.Ref].known() {
+				homes[group.Ref] = where
+			}
+		}
+	}
+	for _, pool := range cloud.All[*v1alpha1.PortPool](x.Objects) {
+		settle(locus{pool.Spec.Network, pool.Spec.Subnet}, val(pool.Spec.SecurityGroups)...)
+	}
+	for _, port := range cloud.All[*v1alpha1.Port](x.Objects) {
+		settle(portLocus(port.Spec.PortOptions), val(port.Spec.SecurityGroups)...)
+	}
+	for _, server := range x.servers {
+		for _, port := range server.Ports {
+			settle(portLocus(port.PortOptions), val(port.SecurityGroups)...)
+		}
+	}
+	for _, group := range cloud.All[*v1alpha1.SecurityGroup](x.Objects) {
+		for _, r := range slices.Concat(group.Spec.Ingress, val(group.Spec.Egress)) {
+			peer := val(r.SecurityGroup)
+			settle(homes[group.Name], peer)
+			settle(homes[peer.Ref], v1alpha1.Reference{Ref: group.Name})
+		}
+	}
+	return homes
+}
+
+func readSecurityGroup(group securityGroup, t tags) *cloud.Resource {
+	return resource(cloud.Resource{
+		Type: cloud.TypeSecurityGroup, ID: group.id, Name: group.name, Network: group.vpc,
+		Fields: map[string]string{fieldNetwork: group.vpc, ingress: rulesText(group.rules[ingress]), egress: rulesText(group.rules[egress])},
+	}, group, t)
+}
+
+func securityGroupUses(r *cloud.Resource, _ cloud.Index) (uses []cloud.Use) {
+	group := rawOf[securityGroup](r)
+	if group.name != defaultGroup {
+		uses = standsOn(group.vpc)
+	}
+	for _, rule := range slices.Concat(group.rules[ingress], group.rules[egress]) {
+		if rule.isToGroup() {
+			uses = append(uses, cloud.Use{ID: rule.peer, Loose: true})
+		}
+	}
+	return uses
+}
+
+func (d *Driver) listSecurityGroups(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
+	input := &ec2.DescribeSecurityGroupsInput{Filters: filters(selector, "group-id", ""), MaxResults: new(pageSize)}
+	groups, err := everyPage(ctx, ec2.NewDescribeSecurityGroupsPaginator(d.ec2, input),
+		func(page *ec2.DescribeSecurityGroupsOutput) []types.SecurityGroup { return page.SecurityGroups })
+	return each(groups, func(group types.SecurityGroup) *cloud.Resource {
+		rules := map[string][]rule{ingress: readRules(group.IpPermissions), egress: readRules(group.IpPermissionsEgress)}
+		return readSecurityGroup(securityGroup{val(group.GroupId), val(group.GroupName), val(group.VpcId), rules}, fromEC2(group.Tags))
+	}), err
+}
+
+func (d *Driver) createSecurityGroup(ctx context.Context, c creation) (*cloud.Resource, error) {
+	group := securityGroup{name: uniqueName(c.Mark), vpc: *c.value(fieldNetwork), rules: map[string][]rule{egress: {allowAll(anywhere)}}}
+	reply, err := d.ec2.CreateSecurityGroup(ctx, &ec2.CreateSecurityGroupInput{
+		VpcId: &group.vpc, GroupName: &group.name, TagSpecifications: c.tags.on(types.ResourceTypeSecurityGroup),
+		// This can never change, so the spec's description is a tag.
+		Description: new(string(c.Mark.Key.Object()) + " of Berth stack " + c.Mark.Stack),
+	})
+	group.id = val(val(reply).GroupId)
+	return readSecurityGroup(group, c.tags), err
+}
+
+// updateRules adds before it revokes, so that traffic which both lists allow is never cut.
+func (d *Driver) updateRules(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
+	group, wanted := rawOf[securityGroup](live), field.Native.([]rule)
+	have := group.rules[field.Name]
+	added := slices.DeleteFunc(slices.Clone(wanted), func(r rule) bool { return slices.ContainsFunc(have, r.allowsSame) })
+	if err := d.authorize(ctx, live.ID, field.Name, added); err != nil {
+		return nil, err
+	}
+	if err := d.redescribe(ctx, live.ID, field.Name, without(without(wanted, have), added)); err != nil {
+		return nil, err
+	}
+	revoked := slices.DeleteFunc(slices.Clone(have), func(r rule) bool { return slices.ContainsFunc(wanted, r.allowsSame) })
+	err := d.revoke(ctx, live.ID, field.Name, revoked)
+	group.rules = map[string][]rule{ingress: group.rules[ingress], egress: group.rules[egress]}
+	group.rules[field.Name] = wanted
+	return readSecurityGroup(group, tagsOf(live)), err
+}
+
+func (d *Driver) revokeReferences(ctx context.Context, user, used *cloud.Resource) error {
+	for _, direction := range []string{ingress, egress} {
+		rules := slices.DeleteFunc(slices.Clone(rawOf[securityGroup](user).rules[direction]), func(r rule) bool { return r.peer != used.ID })
+		if err := unlessMissing(d.revoke(ctx, user.ID, direction, rules)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *Driver) authorize(ctx context.Context, group, direction string, rules []rule) (err error) {
+	switch list := each(rules, rule.permission); {
+	case len(list) == 0:
+	case direction == ingress:
+		_, err = d.ec2.AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: &group, IpPermissions: list})
+	default:
+		_, err = d.ec2.AuthorizeSecurityGroupEgress(ctx, &ec2.AuthorizeSecurityGroupEgressInput{GroupId: &group, IpPermissions: list})
+	}
+	return err
+}
+
+func (d *Driver) redescribe(ctx context.Context, group, direction string, rules []rule) (err error) {
+	switch list := each(rules, rule.permission); {
+	case len(list) == 0:
+	case direction == ingress:
+		_, err = d.ec2.UpdateSecurityGroupRuleDescriptionsIngress(ctx, &ec2.UpdateSecurityGroupRuleDescriptionsIngressInput{GroupId: &group, IpPermissions: list})
+	default:
+		_, err = d.ec2.UpdateSecurityGroupRuleDescriptionsEgress(ctx, &ec2.UpdateSecurityGroupRuleDescriptionsEgressInput{GroupId: &group, IpPermissions: list})
+	}
+	return err
+}
+
+func (d *Driver) revoke(ctx context.Context, group, direction string, rules []rule) (err error) {
+	switch list := each(rules, rule.permission); {
+	case len(list) == 0:
+	case direction == ingress:
+		_, err = d.ec2.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &group, IpPermissions: list})
+	default:
+		_, err = d.ec2.RevokeSecurityGroupEgress(ctx, &ec2.RevokeSecurityGroupEgressInput{GroupId: &group, IpPermissions: list})
+	}
+	return err
+}
+
+func (d *Driver) deleteSecurityGroup(ctx context.Context, live *cloud.Resource) error {
+	_, err := d.ec2.DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: &live.ID})
+	return err
+}

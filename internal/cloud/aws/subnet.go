@@ -1,0 +1,94 @@
+package aws
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+func init() {
+	register(kind{
+		TypeInfo: cloud.TypeInfo{Type: cloud.TypeSubnet, Cascades: []cloud.Type{typeAssociation}},
+		keys:     []string{"network/*/subnet/*"},
+		list:     (*Driver).listSubnets,
+		uses:     onNetwork,
+		create:   (*Driver).createSubnet,
+		update:   (*Driver).updateSubnet,
+		delete:   (*Driver).deleteSubnet,
+	})
+}
+
+const fieldMapPublicIP = "aws.mapPublicIPOnLaunch"
+
+func (s site) expandSubnet(subnet v1alpha1.Subnet, ranges []netip.Prefix) {
+	s.openStackOnly(map[string]bool{
+		"gateway": subnet.Gateway != "", "allocationPools": len(subnet.AllocationPools) > 0,
+		"dnsServers": len(subnet.DNSServers) > 0, "openstack": subnet.OpenStack != nil,
+	})
+	cidr := s.checkRange(fieldCIDR, subnet.CIDR)
+	if cidr.Addr().Is4() && !slices.ContainsFunc(ranges, func(r netip.Prefix) bool { return r.Bits() <= cidr.Bits() && r.Contains(cidr.Addr()) }) {
+		s.refuse(fieldCIDR, "%s is outside the VPC's ranges; add one that holds it to aws.cidrs", cidr)
+	}
+	key := s.object.Part("subnet", subnet.Name)
+	labels := s.labels(key, subnet.Labelling, nil)
+	s.want(cloud.Want{Key: key, Type: cloud.TypeSubnet, Ownership: subnet.Ownership, Spec: func(v cloud.View) cloud.Spec {
+		vpc := v.Need(s.object).ID
+		spec := specOf(labels, fixed(fieldNetwork, vpc), fixed(fieldCIDR, cidr.String()), flag(fieldMapPublicIP, val(subnet.AWS).MapPublicIPOnLaunch, false))
+		if subnet.Zone != "" {
+			spec.Fields = append(spec.Fields, fixed(fieldZone, subnet.Zone))
+		}
+		spec.Identity = vpc + " " + cidr.String()
+		return spec
+	}})
+}
+
+func readSubnet(subnet types.Subnet, t tags) *cloud.Resource {
+	cidr, _ := netip.ParsePrefix(val(subnet.CidrBlock))
+	return resource(cloud.Resource{
+		Type: cloud.TypeSubnet, ID: val(subnet.SubnetId), State: stateOf(subnet.State), Status: string(subnet.State),
+		Network: val(subnet.VpcId), Zone: val(subnet.AvailabilityZone), CIDR: cidr,
+		Identity: val(subnet.VpcId) + " " + cidr.String(),
+		Fields: map[string]string{
+			fieldNetwork: val(subnet.VpcId), fieldCIDR: val(subnet.CidrBlock), fieldZone: val(subnet.AvailabilityZone),
+			fieldMapPublicIP: strconv.FormatBool(val(subnet.MapPublicIpOnLaunch)),
+		},
+	}, subnet, t)
+}
+
+func (d *Driver) listSubnets(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
+	input := &ec2.DescribeSubnetsInput{Filters: filters(selector, "subnet-id", byNameTag), MaxResults: new(pageSize)}
+	subnets, err := everyPage(ctx, ec2.NewDescribeSubnetsPaginator(d.ec2, input), func(page *ec2.DescribeSubnetsOutput) []types.Subnet { return page.Subnets })
+	return each(subnets, func(subnet types.Subnet) *cloud.Resource { return readSubnet(subnet, fromEC2(subnet.Tags)) }), err
+}
+
+func (d *Driver) createSubnet(ctx context.Context, c creation) (*cloud.Resource, error) {
+	reply, err := d.ec2.CreateSubnet(ctx, &ec2.CreateSubnetInput{
+		VpcId: c.value(fieldNetwork), CidrBlock: c.value(fieldCIDR), AvailabilityZone: c.value(fieldZone),
+		TagSpecifications: c.tags.on(types.ResourceTypeSubnet),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return readSubnet(val(reply.Subnet), c.tags), nil
+}
+
+func (d *Driver) updateSubnet(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
+	subnet := rawOf[types.Subnet](live)
+	subnet.MapPublicIpOnLaunch = new(field.Native.(bool))
+	_, err := d.ec2.ModifySubnetAttribute(ctx, &ec2.ModifySubnetAttributeInput{
+		SubnetId: &live.ID, MapPublicIpOnLaunch: &types.AttributeBooleanValue{Value: subnet.MapPublicIpOnLaunch},
+	})
+	return readSubnet(subnet, tagsOf(live)), err
+}
+
+func (d *Driver) deleteSubnet(ctx context.Context, live *cloud.Resource) error {
+	_, err := d.ec2.DeleteSubnet(ctx, &ec2.DeleteSubnetInput{SubnetId: &live.ID})
+	return err
+}

@@ -1,0 +1,75 @@
+package aws
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+const fieldVolumes = "volumes"
+
+// volumePrefix, on an instance, says that Berth attached a volume. Those that others attached stay.
+const volumePrefix = recordedPrefix + "volume."
+
+func attachedVolumes(instance types.Instance) (ids []string) {
+	for _, mapping := range instance.BlockDeviceMappings {
+		if volume := val(mapping.Ebs); !strings.HasPrefix(string(volume.Status), "detach") {
+			ids = append(ids, val(volume.VolumeId))
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func managedVolumes(instance types.Instance, t tags) []string {
+	return slices.DeleteFunc(attachedVolumes(instance), func(id string) bool { return t[volumePrefix+id] == "" })
+}
+
+func volumeFields(v cloud.View, attachments []v1alpha1.VolumeAttachment) []cloud.Field {
+	devices := map[string]string{}
+	for _, attachment := range attachments {
+		devices[v.Resolve(typeVolume, attachment.Volume).ID] = attachment.Device
+	}
+	if live := v.Live(); live != nil {
+		instance := rawOf[types.Instance](live)
+		for _, id := range without(attachedVolumes(instance), managedVolumes(instance, tagsOf(live))) {
+			delete(devices, id)
+		}
+	}
+	return []cloud.Field{inPlace(fieldVolumes, cloud.Set(slices.Collect(maps.Keys(devices))...), devices)}
+}
+
+// setVolumes writes a volume's tag before it attaches it, and removes the tag after it has detached it.
+func (d *Driver) setVolumes(ctx context.Context, live *cloud.Resource, field cloud.Field) (_ *cloud.Resource, err error) {
+	instance, devices := rawOf[types.Instance](live), field.Native.(map[string]string)
+	instance.BlockDeviceMappings = slices.Clone(instance.BlockDeviceMappings)
+	have, wanted := managedVolumes(instance, tagsOf(live)), slices.Sorted(maps.Keys(devices))
+	for _, id := range without(have, wanted) {
+		if _, err := d.ec2.DetachVolume(ctx, &ec2.DetachVolumeInput{InstanceId: &live.ID, VolumeId: &id}); unlessMissing(err) != nil {
+			return nil, err
+		}
+		if live, err = d.retag(ctx, live, nil, volumePrefix+id); err != nil {
+			return nil, err
+		}
+		instance.BlockDeviceMappings = slices.DeleteFunc(instance.BlockDeviceMappings, func(m types.InstanceBlockDeviceMapping) bool { return val(val(m.Ebs).VolumeId) == id })
+	}
+	for _, id := range without(wanted, have) {
+		if live, err = d.retag(ctx, live, tags{volumePrefix + id: devices[id]}); err != nil {
+			return nil, err
+		}
+		if _, err := d.ec2.AttachVolume(ctx, &ec2.AttachVolumeInput{InstanceId: &live.ID, VolumeId: &id, Device: new(devices[id])}); err != nil {
+			return nil, err
+		}
+		instance.BlockDeviceMappings = append(instance.BlockDeviceMappings, types.InstanceBlockDeviceMapping{
+			DeviceName: new(devices[id]), Ebs: &types.EbsInstanceBlockDevice{VolumeId: &id, Status: types.AttachmentStatusAttaching},
+		})
+	}
+	return readInstance(instance, tagsOf(live)), nil
+}
