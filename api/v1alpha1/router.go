@@ -41,6 +41,8 @@ type RouterSpec struct {
 
 // Gateway connects a router to the outside.
 type Gateway struct {
+	// Ownership is that of the internet or NAT gateway (AWS).
+	Ownership `json:",inline"`
 	// Network is the external network (OpenStack). It may be left out where there is only one.
 	Network *Reference `json:"network,omitempty"`
 	// NAT makes it a NAT gateway (AWS).

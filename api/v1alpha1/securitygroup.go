@@ -34,6 +34,9 @@ type SecurityGroupSpec struct {
 	Membership `json:",inline"`
 	Labelling  `json:",inline"`
 	Ownership  `json:",inline"`
+	// Network is the group's VPC (AWS). The default is that of the ports that use it, or the stack's only Network.
+	// +berth:change=refused
+	Network *Reference `json:"network,omitempty"`
 	// Ingress lists the traffic that may come in.
 	// +berth:change=in-place
 	Ingress []Rule `json:"ingress,omitempty"`

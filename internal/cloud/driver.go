@@ -79,8 +79,11 @@ type TypeInfo struct {
 	SlowDelete bool
 	// Cascades lists the types that a delete would silently take along. They are read afresh before it.
 	Cascades []Type
+	// FixedMark is set when the mark cannot be rewritten, so that it holds no manager or flag.
+	FixedMark bool
 	// Incidental is set for a part that is worth keeping only along with its
 	// object, so that retain does not keep one that was dropped from the spec.
+	// It is adopted along with its object, by its Identity.
 	Incidental bool
 }
 

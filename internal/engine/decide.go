@@ -61,6 +61,10 @@ func (s *scope) decideCreate(d *decision, want *cloud.Want, p progress) {
 		return
 	}
 	for _, other := range s.find(withIdentity, d.spec.Identity) {
+		if other.Mark == nil && s.adoptedWithObject(want) {
+			s.decideAdopting(d, want, other, p)
+			return
+		}
 		if l := s.going(other.ID); l == nil {
 			d.block("%s is there already and is not this object's; remove it, or take it over with adopt: {id: %q}", s.describe(other), other.ID)
 			return
@@ -96,7 +100,11 @@ func (s *scope) decideAdopt(d *decision, want *cloud.Want, p progress) {
 		d.refuse("there is no %s %s to adopt; correct the ID, or remove adopt to have a new one made", want.Type, want.Adopt.ID)
 		return
 	}
-	candidate := found[0]
+	s.decideAdopting(d, want, found[0], p)
+}
+
+func (s *scope) decideAdopting(d *decision, want *cloud.Want, candidate *cloud.Resource, p progress) {
+	d.Action = Adopt
 	d.about(candidate)
 	if _, ok := s.evaluate(d, want, candidate, p); !ok {
 		return
@@ -113,6 +121,12 @@ func (s *scope) decideAdopt(d *decision, want *cloud.Want, p progress) {
 	default:
 		d.plan(Adopt, opMark, "it exists and matches the spec, so only the mark is written")
 	}
+}
+
+// adoptedWithObject reports whether the want is a part that has no ID of its own to adopt by, of an adopted object.
+func (s *scope) adoptedWithObject(want *cloud.Want) bool {
+	object := s.byKey[want.Key.Object()]
+	return s.types[want.Type].Incidental && object != nil && object != want && object.Adopt != nil
 }
 
 // mismatches says where a resource differs from the fields that the manifest writes.
@@ -169,7 +183,7 @@ func (s *scope) decideOwned(d *decision, want *cloud.Want, live *cloud.Resource,
 	if want.Borrow != nil {
 		d.Warnings = append(d.Warnings, "the stack made this "+string(want.Type)+", so its source applies at the next creation")
 	}
-	differing := d.compare(live, isAdopted(want, live))
+	differing := d.compare(live, isAdopted(want, live) || s.adoptedWithObject(want))
 	if i := slices.IndexFunc(d.Changes, func(c Change) bool { return c.Behaviour == cloud.Refused }); i >= 0 {
 		d.Action = Update
 		d.refuse("%s cannot change from %q to %q; change it back, or give the %s a new name to have another made",
@@ -180,8 +194,10 @@ func (s *scope) decideOwned(d *decision, want *cloud.Want, live *cloud.Resource,
 		s.decideReplace(d, want, live, why, p)
 		return
 	}
-	stale := live.MarkIncomplete || !live.Mark.Covers(d.mark)
-	d.Changes = append(d.Changes, markChanges(*live.Mark, d.mark)...)
+	stale := !s.types[want.Type].FixedMark && (live.MarkIncomplete || !live.Mark.Covers(d.mark))
+	if stale {
+		d.Changes = append(d.Changes, markChanges(*live.Mark, d.mark)...)
+	}
 	switch {
 	case live.State == cloud.Pending:
 		d.await(live)

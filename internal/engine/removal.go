@@ -41,7 +41,7 @@ func (s *scope) decideKept(d *decision, l *leftover) {
 			return
 		}
 	}
-	if s.Objects == nil || s.Destroy && !s.TakeOver {
+	if s.Objects == nil || s.Destroy && !s.TakeOver || s.types[r.Type].FixedMark {
 		return
 	}
 	stored, op := *cmp.Or(r.Mark, l.claim), opMark
