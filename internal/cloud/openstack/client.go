@@ -1,0 +1,229 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/gophercloud/gophercloud/v2"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+// novaVersion has tags at boot and flavor names, and every release since Queens has it.
+const novaVersion = "2.60"
+
+// listRestarts is how often a list starts again because the last item of a page was deleted meanwhile.
+const listRestarts = 5
+
+// attributes are a resource's, or a request's, as the API spells them.
+type attributes map[string]any
+
+// record is a resource as the API reports it.
+type record interface {
+	resource(*Driver) *cloud.Resource
+}
+
+// collection is where an API keeps one kind of resource.
+type collection struct {
+	feature
+	// one and many are the keys that replies wrap a record, and a list of them, in.
+	path, one, many string
+	// listPath is set where lists are not read at path.
+	listPath string
+	record   func() record
+}
+
+type request struct {
+	service      service
+	method, path string
+	query        url.Values
+	body, into   any
+	// about is the ID whose absence, and nothing else's, is NotFound.
+	about string
+	// repeatable is set on a write that can do no harm by happening twice.
+	repeatable bool
+	// revision, when set, has Neutron refuse the write if the resource has moved on.
+	revision     *int
+	microversion string
+}
+
+// at returns a request about one resource, or about something below it.
+func (c collection) at(method, id string, below ...string) request {
+	path := c.path + "/" + url.PathEscape(id)
+	for _, segment := range below {
+		path += "/" + url.PathEscape(segment)
+	}
+	return request{service: c.service, method: method, path: path, about: id}
+}
+
+func (r request) with(body any) request {
+	r.body = body
+	return r
+}
+
+func (d *Driver) send(ctx context.Context, r request) error {
+	if lack := d.lacks(feature{service: r.service}); lack != "" {
+		return blocked("this cloud lacks %s", lack)
+	}
+	options := &gophercloud.RequestOpts{
+		JSONBody: r.body, JSONResponse: r.into, MoreHeaders: map[string]string{},
+		OkCodes: []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent},
+	}
+	if r.service == nova {
+		version := cmp.Or(r.microversion, novaVersion)
+		options.MoreHeaders["X-OpenStack-Nova-API-Version"] = version
+		options.MoreHeaders["OpenStack-API-Version"] = "compute " + version
+	}
+	if r.revision != nil {
+		options.MoreHeaders["If-Match"] = "revision_number=" + strconv.Itoa(*r.revision)
+	}
+	address := d.endpoints[r.service] + r.path
+	if len(r.query) > 0 {
+		address += "?" + r.query.Encode()
+	}
+	response, err := d.provider.Request(ctx, r.method, address, options)
+	if err != nil {
+		return classify(r, err)
+	}
+	return response.Body.Close()
+}
+
+func (d *Driver) decode(c collection, data json.RawMessage) (*cloud.Resource, error) {
+	rec := c.record()
+	if err := json.Unmarshal(data, rec); err != nil {
+		return nil, fmt.Errorf("reading the %s service's reply about %s: %w", c.service, c.many, err)
+	}
+	r := rec.resource(d)
+	if r.ID == "" {
+		return nil, fmt.Errorf("the %s service's reply about %s has no ID", c.service, c.many)
+	}
+	r.Native = rec
+	return r, nil
+}
+
+// exchange sends a request whose reply is one resource.
+func (d *Driver) exchange(ctx context.Context, c collection, r request) (*cloud.Resource, error) {
+	var data json.RawMessage
+	r.into = &data
+	if err := d.send(ctx, r); err != nil {
+		return nil, err
+	}
+	var wrapped map[string]json.RawMessage
+	if c.one != "" && json.Unmarshal(data, &wrapped) == nil {
+		data = wrapped[c.one]
+	}
+	return d.decode(c, data)
+}
+
+func (d *Driver) read(ctx context.Context, c collection, id string) (*cloud.Resource, error) {
+	return d.exchange(ctx, c, c.at(http.MethodGet, id))
+}
+
+func (d *Driver) post(ctx context.Context, c collection, a any) (*cloud.Resource, error) {
+	return d.exchange(ctx, c, request{service: c.service, method: http.MethodPost, path: c.path, body: attributes{c.one: a}})
+}
+
+func (d *Driver) put(ctx context.Context, c collection, id string, a attributes) (*cloud.Resource, error) {
+	return d.exchange(ctx, c, c.at(http.MethodPut, id).with(attributes{c.one: a}))
+}
+
+func (d *Driver) remove(ctx context.Context, c collection, id string) error {
+	return d.send(ctx, c.at(http.MethodDelete, id))
+}
+
+// listOwn lists the project's resources. Neutron may ignore a filter, so each is checked again.
+func (d *Driver) listOwn(ctx context.Context, c collection) ([]*cloud.Resource, error) {
+	found, err := d.list(ctx, c, url.Values{"project_id": {d.project}})
+	return slices.DeleteFunc(found, isForeign), err
+}
+
+func (d *Driver) list(ctx context.Context, c collection, filter url.Values) ([]*cloud.Resource, error) {
+	var found []*cloud.Resource
+	var marker url.Values
+	for restarts := 0; ; {
+		query := url.Values{}
+		maps.Copy(query, filter)
+		maps.Copy(query, marker)
+		page, next, err := d.page(ctx, c, query)
+		switch status := statusOf(err); {
+		case marker != nil && (status == http.StatusNotFound || status == http.StatusBadRequest):
+			if restarts++; restarts > listRestarts {
+				return nil, &cloud.Error{Class: cloud.Retry, Message: "the list of " + c.many + " keeps changing: " + err.Error(), Cause: err}
+			}
+			found, marker = nil, nil
+		case err != nil:
+			return nil, err
+		case next == nil || len(page) == 0:
+			return append(found, page...), nil
+		case next.Get("marker") == marker.Get("marker"):
+			return nil, blocked("the %s service gives the same page of %s again and again; tell its operator", c.service, c.many)
+		default:
+			found, marker = append(found, page...), next
+		}
+	}
+}
+
+// page reads one page. Of the link to the next it keeps only the position,
+// since links drop filters, and behind a proxy name a host that is not for us.
+func (d *Driver) page(ctx context.Context, c collection, query url.Values) (found []*cloud.Resource, next url.Values, err error) {
+	var reply map[string]json.RawMessage
+	if err := d.send(ctx, request{service: c.service, method: http.MethodGet, path: cmp.Or(c.listPath, c.path), query: query, into: &reply}); err != nil {
+		return nil, nil, err
+	}
+	var items []json.RawMessage
+	if err := json.Unmarshal(reply[c.many], &items); err != nil {
+		return nil, nil, fmt.Errorf("the %s service's reply has no list of %s: %w", c.service, c.many, err)
+	}
+	for _, item := range items {
+		r, err := d.decode(c, item)
+		if err != nil {
+			return nil, nil, err
+		}
+		found = append(found, r)
+	}
+	link, err := nextLink(reply, c.many)
+	if err != nil || link == nil {
+		return found, nil, err
+	}
+	next = link.Query()
+	maps.DeleteFunc(next, func(name string, _ []string) bool { return name != "marker" && name != "limit" })
+	return found, next, nil
+}
+
+func nextLink(reply map[string]json.RawMessage, many string) (*url.URL, error) {
+	var next string
+	var links []struct{ Rel, Href string }
+	for name, into := range map[string]any{"next": &next, many + "_links": &links} {
+		if data, present := reply[name]; present {
+			if err := json.Unmarshal(data, into); err != nil {
+				return nil, fmt.Errorf("reading the link to the next page of %s: %w", many, err)
+			}
+		}
+	}
+	for _, link := range links {
+		if link.Rel == "next" {
+			next = link.Href
+		}
+	}
+	if next == "" {
+		return nil, nil
+	}
+	return url.Parse(next)
+}
+
+// recordOf returns a resource's record, or an empty one for nil or a placeholder.
+func recordOf[T any](r *cloud.Resource) *T {
+	if r != nil {
+		if rec, ok := r.Native.(*T); ok {
+			return rec
+		}
+	}
+	return new(T)
+}

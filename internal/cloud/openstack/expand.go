@@ -1,0 +1,151 @@
+package openstack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+// longestManager is the room that a description leaves for the manager's name.
+const longestManager = 16
+
+// expansion gathers what the kinds make of a stack's objects.
+type expansion struct {
+	cloud.Expansion
+	objects  *cloud.Objects
+	routers  []*v1alpha1.Router
+	refusals []error
+	// needs holds the first place that needs each feature.
+	needs map[feature]site
+	// takers holds, for each PublicIP that is taken, the key of what takes it.
+	takers map[cloud.Key]cloud.Key
+}
+
+// site is a place in an object's spec.
+type site struct {
+	*expansion
+	object cloud.Key
+	path   string
+}
+
+// Expand turns valid objects into wants, and refuses all that OpenStack cannot do. It makes no call.
+func Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
+	e := expand(objects)
+	if len(e.refusals) > 0 {
+		return nil, errors.Join(e.refusals...)
+	}
+	return &e.Expansion, nil
+}
+
+func expand(objects *cloud.Objects) *expansion {
+	e := &expansion{objects: objects, needs: map[feature]site{}, takers: map[cloud.Key]cloud.Key{}}
+	for _, router := range cloud.All[*v1alpha1.Router](objects) {
+		e.routers = append(e.routers, router)
+	}
+	for _, k := range kinds {
+		if k.expand != nil {
+			k.expand(e)
+		}
+	}
+	e.detachUntakenAddresses()
+	return e
+}
+
+// Check implements cloud.Driver.
+func (d *Driver) Check(_ context.Context, objects *cloud.Objects) error {
+	var lacking []error
+	for needed, s := range expand(objects).needs {
+		if lack := d.lacks(needed); lack != "" {
+			lacking = append(lacking, s.fault("this cloud lacks %s; leave this out, or ask the cloud's operator for it", lack))
+		}
+	}
+	if len(lacking) == 0 {
+		return nil
+	}
+	slices.SortFunc(lacking, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+	return refused(errors.Join(lacking...))
+}
+
+func (e *expansion) in(object cloud.Key) site { return site{expansion: e, object: object} }
+
+func (s site) at(field string) site {
+	s.path = strings.TrimPrefix(s.path+"."+field, ".")
+	return s
+}
+
+func (s site) item(field string, index int) site { return s.at(fmt.Sprintf("%s[%d]", field, index)) }
+
+func (s site) fault(format string, args ...any) error {
+	return &cloud.SpecError{Object: s.object, Field: s.path, Message: fmt.Sprintf(format, args...)}
+}
+
+func (s site) refuse(format string, args ...any) {
+	s.refusals = append(s.refusals, s.fault(format, args...))
+}
+
+// refuseAWS refuses a field, if it is set, that only AWS has.
+func (s site) refuseAWS(field string, set bool) {
+	if set {
+		s.at(field).refuse("this is for AWS, and the stack is on OpenStack; remove it")
+	}
+}
+
+func (s site) need(f feature) {
+	if _, known := s.needs[f]; !known {
+		s.needs[f] = s
+	}
+}
+
+// needFor notes that a field, if it is set, needs a Neutron extension.
+func (s site) needFor(field string, set bool, alias string) {
+	if set {
+		s.at(field).need(extension(alias))
+	}
+}
+
+// want adds a want, which needs the collection that its resource is in.
+func (s site) want(c collection, want cloud.Want) {
+	s.need(c.feature)
+	if want.Borrow != nil {
+		s.need(tagExtension)
+	}
+	s.Wants = append(s.Wants, &want)
+}
+
+// checkLabels checks the labels of a Neutron resource, whose description holds the mark too.
+func (s site) checkLabels(key cloud.Key, labels v1alpha1.Labelling) {
+	longest := cloud.NewMark(s.objects.Stack.Name, strings.Repeat("m", longestManager), key)
+	longest.Retain, longest.Protect = true, true
+	s.checkText(labels, max(0, longestText-len(longest.Describe("x"))+1), longestText)
+	s.needFor("tags", len(labels.Tags) > 0, tagExtension.extension)
+}
+
+func (s site) checkText(labels v1alpha1.Labelling, longestDescription, longestTag int) {
+	s.at("displayName").checkLength(labels.DisplayName, longestText)
+	s.at("description").checkLength(labels.Description, longestDescription)
+	for i, tag := range labels.Tags {
+		s.item("tags", i).checkLength(tag, longestTag)
+		switch {
+		case cloud.IsReserved(tag):
+			s.item("tags", i).refuse("%q has the form of Berth's own tags; choose another", tag)
+		case !isWritableTag(tag):
+			s.item("tags", i).refuse("OpenStack takes no tag %q: it must have more than dots, and no comma or slash", tag)
+		}
+	}
+}
+
+func isWritableTag(tag string) bool {
+	return strings.Trim(tag, ".") != "" && !strings.ContainsAny(tag, ",/")
+}
+
+func (s site) checkLength(text string, limit int) {
+	if length := utf8.RuneCountInString(text); length > limit {
+		s.refuse("it has %d characters, and OpenStack has room for %d here; shorten it", length, limit)
+	}
+}

@@ -1,0 +1,150 @@
+package openstack
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+const (
+	typeInterface  cloud.Type = "router interface"
+	interfaceOwner            = "network:router_interface"
+)
+
+// An interface is a port that is made first and attached afterwards, because one that Neutron makes has no mark.
+var interfaceKind = kind{
+	TypeInfo:   cloud.TypeInfo{Type: typeInterface, ListedWith: cloud.TypePort, Incidental: true},
+	collection: ports,
+	expand:     expandInterfaces,
+	uses: func(r *cloud.Resource, _ cloud.Index) []cloud.Use {
+		return hardUses(append(subnetIDs(r), r.Network, r.Fields[fieldRouter])...)
+	},
+	update: (*Driver).attachInterface,
+	delete: (*Driver).deleteInterface,
+}
+
+var interfaceOwners = []string{interfaceOwner, "network:router_interface_distributed", "network:ha_router_replicated_interface"}
+
+func (p *portRecord) asInterface(r *cloud.Resource) *cloud.Resource {
+	r.Type = typeInterface
+	r.Fields[fieldRouter], r.Fields[fieldSubnet] = p.DeviceID, cloud.Set(subnetIDs(r)...)
+	if len(r.Addresses) > 0 {
+		r.Identity = interfaceIdentity(r.Addresses[0].Subnet, r.Addresses[0].IP.String())
+	}
+	return r
+}
+
+func interfaceIdentity(subnet, address string) string { return "interface " + subnet + " " + address }
+
+// interfaceKey names an interface after its subnet's reference, so that the order of the list does not matter.
+func interfaceKey(router cloud.Key, subnet v1alpha1.Reference) cloud.Key {
+	if subnet.Ref != "" {
+		return router.Part("interface", strings.ReplaceAll(subnet.Ref, "/", "."))
+	}
+	return router.Part("interface", cloud.Hash(cloud.DigestLength, subnet.ID, subnet.Name, cloud.Set(subnet.Tags...)))
+}
+
+func expandInterfaces(e *expansion) {
+	for routerKey, router := range cloud.All[*v1alpha1.Router](e.objects) {
+		withIPv6 := map[cloud.Key]bool{}
+		for i, ref := range router.Spec.Subnets {
+			s, key := e.in(routerKey).item("subnets", i), interfaceKey(routerKey, ref)
+			switch subnet, network := e.declaredSubnet(ref), cloud.SubnetKey(ref.Ref).Object(); {
+			case subnet.Gateway == noGateway:
+				s.refuse("subnet %s has no gateway address for the router to take; give it one", ref.Ref)
+			case !parseRange(subnet.CIDR).Addr().Is6():
+			case withIPv6[network]:
+				s.refuse("a router can serve only one IPv6 subnet of a network; put %s on a network of its own", ref.Ref)
+			default:
+				withIPv6[network] = true
+			}
+			s.want(routers, cloud.Want{Key: key, Type: typeInterface, Spec: func(v cloud.View) cloud.Spec {
+				return interfaceSpec(v, e.objects.CloudName(key), v.Need(routerKey), v.Resolve(cloud.TypeSubnet, ref))
+			}})
+		}
+	}
+}
+
+// declaredSubnet returns the stack's subnet that a reference names, or an empty one.
+func (e *expansion) declaredSubnet(ref v1alpha1.Reference) v1alpha1.Subnet {
+	networkName, name, _ := strings.Cut(ref.Ref, "/")
+	network := orZero(cloud.Lookup[*v1alpha1.Network](e.objects, cloud.KindNetwork, networkName))
+	if i := slices.IndexFunc(network.Spec.Subnets, func(s v1alpha1.Subnet) bool { return s.Name == name }); i >= 0 {
+		return network.Spec.Subnets[i]
+	}
+	return v1alpha1.Subnet{}
+}
+
+func interfaceSpec(v cloud.View, name string, router, subnet *cloud.Resource) cloud.Spec {
+	gateway := subnet.Fields["gateway"]
+	spec := cloud.Spec{
+		Fields: []cloud.Field{
+			{Name: fieldRouter, Value: router.ID, Change: cloud.InPlace},
+			{Name: fieldSubnet, Value: subnet.ID, Change: cloud.Replace},
+		},
+		Identity: interfaceIdentity(subnet.ID, gateway),
+		// Only a router's port may choose its address on a SLAAC subnet, or escape getting one.
+		Native: attributes{
+			"name": name, "network_id": subnet.Network, "device_owner": interfaceOwner,
+			"fixed_ips": []fixedIP{{Subnet: subnet.ID, Address: gateway}},
+		},
+	}
+	if live := v.Live(); live != nil && live.Fields[fieldRouter] != "" {
+		spec.Fields[0].Change = cloud.Replace
+	}
+	for _, existing := range interfacesOn(v, subnet.ID) {
+		if existing.Fields[fieldRouter] == router.ID {
+			spec.Identity = existing.Identity
+			return spec
+		}
+	}
+	if gateway == noGateway && subnet.Mark == nil {
+		v.Refuse("subnet %s has no gateway address for the router to take; give it one", subnet.ID)
+	}
+	return spec
+}
+
+// interfacesOn returns the interfaces that the project has on a subnet.
+func interfacesOn(index cloud.Index, subnet string) []*cloud.Resource {
+	var found []*cloud.Resource
+	for _, r := range index.OfType(typeInterface) {
+		if slices.Contains(subnetIDs(r), subnet) {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
+// refersTo reports whether a reference stands for the subnet with that ID, without coming to depend on another.
+func (e *expansion) refersTo(v cloud.View, ref v1alpha1.Reference, id string) bool {
+	if ref.Ref == "" {
+		found, _ := v.Find(cloud.Select(cloud.TypeSubnet, ref))
+		return len(found) == 1 && found[0].ID == id
+	}
+	if subnet := v.ByID(id); v.Owns(subnet) && subnet.Mark != nil {
+		return subnet.Mark.Digest == cloud.SubnetKey(ref.Ref).Digest()
+	}
+	return orZero(e.declaredSubnet(ref).Adopt).ID == id || id == cloud.Placeholder(string(cloud.SubnetKey(ref.Ref)))
+}
+
+func (d *Driver) attachInterface(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
+	router := cloud.Spec{Fields: changed}.Field(fieldRouter).Value
+	r := routers.at(http.MethodPut, router, "add_router_interface").with(attributes{"port_id": live.ID})
+	r.about = live.ID
+	return nil, d.send(ctx, r)
+}
+
+// deleteInterface has the router let go, which deletes the port too.
+func (d *Driver) deleteInterface(ctx context.Context, live *cloud.Resource) error {
+	if router := live.Fields[fieldRouter]; router != "" {
+		err := d.send(ctx, routers.at(http.MethodPut, router, "remove_router_interface").with(attributes{"port_id": live.ID}))
+		if statusOf(err) != http.StatusNotFound {
+			return err
+		}
+	}
+	return d.remove(ctx, ports, live.ID)
+}

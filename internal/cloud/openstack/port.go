@@ -1,0 +1,216 @@
+package openstack
+
+import (
+	"cmp"
+	"net/netip"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+var ports = collection{
+	feature: feature{service: neutron}, path: "ports", one: "port", many: "ports",
+	record: func() record { return new(portRecord) },
+}
+
+var portKind = kind{
+	TypeInfo:   cloud.TypeInfo{Type: cloud.TypePort},
+	collection: ports,
+	expand:     expandPorts,
+	uses:       portUses,
+}
+
+// virtualOwner is the device_owner of a port that only reserves an address.
+const virtualOwner = "berth:virtual"
+
+type portRecord struct {
+	standard
+	NetworkID    string         `json:"network_id"`
+	MAC          string         `json:"mac_address"`
+	FixedIPs     []fixedIP      `json:"fixed_ips"`
+	Allocation   string         `json:"ip_allocation"`
+	DeviceID     string         `json:"device_id"`
+	DeviceOwner  string         `json:"device_owner"`
+	Groups       []string       `json:"security_groups"`
+	Pairs        []addressPair  `json:"allowed_address_pairs"`
+	PortSecurity *bool          `json:"port_security_enabled"`
+	AdminStateUp bool           `json:"admin_state_up"`
+	VNICType     string         `json:"binding:vnic_type"`
+	Profile      map[string]any `json:"binding:profile"`
+	HostID       string         `json:"binding:host_id"`
+	QoSPolicy    string         `json:"qos_policy_id"`
+	DNSName      string         `json:"dns_name"`
+	DHCPOptions  []dhcpOption   `json:"extra_dhcp_opts"`
+	Uplink       bool           `json:"propagate_uplink_status"`
+}
+
+type fixedIP struct {
+	Subnet  string `json:"subnet_id,omitempty"`
+	Address string `json:"ip_address,omitempty"`
+}
+
+func addressesOf(fixed []fixedIP) []cloud.Address {
+	var addresses []cloud.Address
+	for _, f := range fixed {
+		if ip, err := netip.ParseAddr(f.Address); err == nil {
+			addresses = append(addresses, cloud.Address{IP: ip, Subnet: f.Subnet})
+		}
+	}
+	slices.SortFunc(addresses, func(a, b cloud.Address) int { return a.IP.Compare(b.IP) })
+	return addresses
+}
+
+func subnetIDs(r *cloud.Resource) []string {
+	return transform(r.Addresses, func(a cloud.Address) string { return a.Subnet })
+}
+
+func (p *portRecord) resource(d *Driver) *cloud.Resource {
+	r := p.describe(d, cloud.TypePort)
+	r.Network, r.MAC, r.Addresses = p.NetworkID, p.MAC, addressesOf(p.FixedIPs)
+	if slices.Contains(interfaceOwners, p.DeviceOwner) {
+		return p.asInterface(r)
+	}
+	r.Allocation = map[string]cloud.Allocation{"deferred": cloud.Deferred, "none": cloud.NoAllocation}[p.Allocation]
+	r.Pairs = transform(p.Pairs, func(pair addressPair) netip.Prefix { return parseRange(pair.Address) })
+	if p.Status == "ERROR" {
+		r.State = cloud.Failed
+	}
+	switch {
+	case strings.HasPrefix(p.DeviceOwner, "compute:"):
+		r.Holder = p.DeviceID
+	case p.isVIP():
+		r.Reserved = "is a load balancer's VIP"
+	case p.DeviceOwner == virtualOwner:
+		r.Reserved, r.Fields["virtual"] = "is virtual", "true"
+	case p.DeviceOwner != "" || p.DeviceID != "":
+		r.Reserved = "belongs to " + strings.TrimSpace(p.DeviceOwner+" "+p.DeviceID)
+	}
+	r.Fields[fieldNetwork], r.Fields[cloud.FieldAddresses] = p.NetworkID, cloud.AddressText(r.Addresses)
+	r.Fields[fieldGroups], r.Fields[fieldPairs] = cloud.Set(p.Groups...), pairsText(p.Pairs, p.MAC)
+	r.Fields["mac"], r.Fields["vnicType"], r.Fields["hostID"] = strings.ToLower(p.MAC), p.VNICType, p.HostID
+	r.Fields[fieldPortSecurity] = strconv.FormatBool(valueOr(p.PortSecurity, true))
+	r.Fields["adminStateUp"], r.Fields["propagateUplinkStatus"] = strconv.FormatBool(p.AdminStateUp), strconv.FormatBool(p.Uplink)
+	r.Fields["qosPolicy"], r.Fields["dnsName"] = p.QoSPolicy, p.DNSName
+	r.Fields["bindingProfile"], r.Fields["dhcpOptions"] = profileText(p.Profile), setOf(p.DHCPOptions)
+	return r
+}
+
+func (p *portRecord) isVIP() bool {
+	return p.DeviceOwner == "Octavia" || p.DeviceOwner == "" && strings.HasPrefix(p.Name, "ovn-lb-vip-")
+}
+
+// portUses leaves out the ports that come and go with a network, a public address or a balancer.
+func portUses(r *cloud.Resource, _ cloud.Index) []cloud.Use {
+	p := recordOf[portRecord](r)
+	if r.Mark == nil && (p.isVIP() || strings.HasPrefix(p.DeviceOwner, "network:") || strings.HasPrefix(p.DeviceOwner, "ovn-lb-hm:")) {
+		return nil
+	}
+	return hardUses(slices.Concat([]string{r.Network}, subnetIDs(r), p.Groups)...)
+}
+
+// portRequest is a port that the manifest asks for, wherever it does.
+type portRequest struct {
+	v1alpha1.PortOptions
+	key     cloud.Key
+	borrow  *cloud.Borrow
+	virtual bool
+}
+
+func expandPorts(e *expansion) {
+	for key, port := range cloud.All[*v1alpha1.Port](e.objects) {
+		s := e.in(key)
+		s.wantPort(portRequest{PortOptions: port.Spec.PortOptions, key: key, virtual: port.Spec.Virtual})
+		s.wantTrunk(key, key, port.Spec.Trunk)
+		s.wantPublicIP(key, port.Spec.PublicIP, portTarget(key, port.Spec.PortOptions))
+	}
+	for key, pool := range cloud.All[*v1alpha1.PortPool](e.objects) {
+		e.in(key).wantPortPool(pool.Spec)
+	}
+	for _, server := range e.objects.Servers() {
+		for i, port := range server.Ports {
+			s, key, options := e.in(server.Key).item("ports", i), server.PortKey(port), port.PortOptions
+			if key == server.InlineKey(port) {
+				s.wantPort(portRequest{PortOptions: options, key: key, borrow: cloud.PortBorrow(port)})
+			} else {
+				if !reflect.ValueOf(options).IsZero() {
+					s.at("from").refuse("it takes %s, so that is where its options go; move them there", key)
+				}
+				options = orZero(cloud.Lookup[*v1alpha1.Port](e.objects, cloud.KindPort, key.Name())).Spec.PortOptions
+			}
+			s.wantTrunk(server.InlineKey(port), key, port.Trunk)
+			s.wantPublicIP(server.InlineKey(port), port.PublicIP, portTarget(key, options))
+		}
+	}
+}
+
+func (s site) wantPortPool(spec v1alpha1.PortPoolSpec) {
+	pool, members := cloud.NewPool(s.object, cloud.TypePort, spec.PoolMembers, spec.Network, spec.Subnet)
+	s.Pools = append(s.Pools, pool)
+	for _, member := range members {
+		options := v1alpha1.PortOptions{Ownership: v1alpha1.Ownership{Retain: spec.Retain}, Network: spec.Network, SecurityGroups: spec.SecurityGroups}
+		if spec.Subnet != nil || member.Address != "" {
+			options.Addresses = &[]v1alpha1.PortAddress{{Subnet: spec.Subnet, Address: member.Address}}
+		}
+		s.wantPort(portRequest{PortOptions: options, key: member.Key})
+	}
+}
+
+func (s site) wantPort(port portRequest) {
+	s.checkPort(port)
+	e := s.expansion
+	s.want(ports, cloud.Want{Key: port.key, Type: cloud.TypePort, Ownership: port.Ownership, Borrow: port.borrow, Spec: func(v cloud.View) cloud.Spec {
+		fields := labelFields(v, port.Labelling, e.objects.CloudName(port.key))
+		if port.borrow == nil || port.Network != nil || port.Addresses != nil {
+			fields = append(fields, placementFields(v, port)...)
+		}
+		fields = slices.Concat(fields, securityFields(v, port.PortOptions), neutronPortFields(v, orZero(port.OpenStack)), virtualField(v, port.virtual))
+		if port.borrow != nil {
+			fields = slices.DeleteFunc(fields, func(f cloud.Field) bool { return f.Default })
+		}
+		return cloud.Spec{Fields: fields}
+	}})
+}
+
+func placementFields(v cloud.View, port portRequest) []cloud.Field {
+	placement := v.Place(port.PortOptions, "")
+	if isForeign(placement.Network) && v.Live() == nil && port.borrow == nil {
+		warnOfOwnersOptions(v, port.PortOptions, placement.Network)
+	}
+	addresses := placement.Field
+	addresses.Native = attributes{"fixed_ips": transform(placement.Addresses, func(a cloud.Address) fixedIP {
+		if !a.IP.IsValid() {
+			return fixedIP{Subnet: a.Subnet}
+		}
+		return fixedIP{Subnet: a.Subnet, Address: a.IP.String()}
+	})}
+	return []cloud.Field{setting(fieldNetwork, cloud.Refused, "network_id", placement.Network.ID), addresses}
+}
+
+func warnOfOwnersOptions(v cloud.View, port v1alpha1.PortOptions, network *cloud.Resource) {
+	options := orZero(port.OpenStack)
+	for name, set := range map[string]bool{
+		"a fixed address": slices.ContainsFunc(orZero(port.Addresses), func(a v1alpha1.PortAddress) bool { return a.Address != "" }),
+		fieldPairs:        len(port.AllowedAddressPairs) > 0,
+		"mac":             options.MAC != "",
+		fieldPortSecurity: options.PortSecurity != nil,
+	} {
+		if set {
+			v.Warn("network %s is another project's, and by default only its owner may set %s", cmp.Or(network.Name, network.ID), name)
+		}
+	}
+}
+
+// virtualField never takes the device_owner from a server or any other device.
+func virtualField(v cloud.View, virtual bool) []cloud.Field {
+	switch owner := recordOf[portRecord](v.Live()).DeviceOwner; {
+	case virtual && (owner == "" || owner == virtualOwner):
+		return []cloud.Field{defaultIf(true, shownAs("true", "virtual", cloud.InPlace, "device_owner", virtualOwner))}
+	case owner == virtualOwner:
+		return []cloud.Field{defaultIf(true, setting("virtual", cloud.InPlace, "device_owner", ""))}
+	}
+	return nil
+}

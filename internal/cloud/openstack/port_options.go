@@ -1,0 +1,206 @@
+package openstack
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+const (
+	fieldGroups = "securityGroups"
+	fieldPairs  = "allowedAddressPairs"
+)
+
+func (s site) checkPort(port portRequest) {
+	if port.borrow == nil {
+		s.checkLabels(port.key, port.Labelling)
+	}
+	s.refuseAWS("aws", port.AWS != nil)
+	options := orZero(port.OpenStack)
+	if !valueOr(options.PortSecurity, true) && len(orZero(port.SecurityGroups))+len(port.AllowedAddressPairs) > 0 {
+		s.at("openstack.portSecurity").refuse("without port security a port can have no securityGroups or allowedAddressPairs; remove one or the other")
+	}
+	s.needFor(fieldGroups, port.SecurityGroups != nil, securityGroups.extension)
+	s.needFor(fieldPairs, len(port.AllowedAddressPairs) > 0, "allowed-address-pairs")
+	s = s.at("openstack")
+	s.needFor(fieldPortSecurity, options.PortSecurity != nil, "port-security")
+	s.needFor("vnicType", options.VNICType != "", "binding")
+	s.needFor("bindingProfile", options.BindingProfile != nil, "binding")
+	s.needFor("hostID", options.HostID != "", "binding")
+	s.needFor("qosPolicy", options.QoSPolicy != nil, qosPolicyKind.extension)
+	s.needFor("dnsName", options.DNSName != "", "dns-integration")
+	s.needFor("dhcpOptions", len(options.DHCPOptions) > 0, "extra_dhcp_opt")
+	s.needFor("propagateUplinkStatus", options.PropagateUplinkStatus != nil, "uplink-status-propagation")
+}
+
+type addressPair struct {
+	Address string `json:"ip_address"`
+	MAC     string `json:"mac_address,omitempty"`
+}
+
+// pairsText leaves out the port's own MAC, which Neutron fills in.
+func pairsText(pairs []addressPair, ownMAC string) string {
+	return cloud.Set(transform(pairs, func(pair addressPair) string {
+		text := pair.Address
+		if prefix := parseRange(text); prefix.IsSingleIP() {
+			text = prefix.Addr().String()
+		} else if prefix.IsValid() {
+			text = prefix.String()
+		}
+		if pair.MAC != "" && !strings.EqualFold(pair.MAC, ownMAC) {
+			text += " at " + strings.ToLower(pair.MAC)
+		}
+		return text
+	})...)
+}
+
+func canonicalMAC(text string) string {
+	if mac, err := net.ParseMAC(text); err == nil {
+		return mac.String()
+	}
+	return text
+}
+
+func securityFields(v cloud.View, port v1alpha1.PortOptions) []cloud.Field {
+	pairs := []addressPair{}
+	for _, spec := range port.AllowedAddressPairs {
+		for _, address := range pairAddresses(v, spec) {
+			if pair := (addressPair{address, canonicalMAC(spec.MAC)}); !slices.Contains(pairs, pair) {
+				pairs = append(pairs, pair)
+			}
+		}
+	}
+	text := pairsText(pairs, recordOf[portRecord](v.Live()).MAC)
+	fields := []cloud.Field{defaultIf(len(pairs) == 0, shownAs(text, fieldPairs, cloud.InPlace, "allowed_address_pairs", pairs))}
+	if groups, managed := portGroups(v, port); managed {
+		groups = slices.Compact(slices.Sorted(slices.Values(groups)))
+		field := shownAs(cloud.Set(groups...), fieldGroups, cloud.InPlace, "security_groups", append([]string{}, groups...))
+		fields = append(fields, defaultIf(port.SecurityGroups == nil, field))
+	}
+	return fields
+}
+
+func pairAddresses(v cloud.View, pair v1alpha1.AddressPair) []string {
+	if pair.Port == nil {
+		return []string{pair.Address}
+	}
+	// This waits until the port's addresses are final.
+	endpoint := v.Address(v1alpha1.AddressSource{Port: pair.Port}, "")
+	if !endpoint.IP.IsValid() {
+		return []string{endpoint.Text}
+	}
+	return transform(endpoint.Port.Addresses, func(a cloud.Address) string { return a.IP.String() })
+}
+
+// portGroups returns the IDs of a port's groups. Where the manifest lists none they are
+// left alone, except that the stack's own come off, and the cloud's default takes their place.
+func portGroups(v cloud.View, port v1alpha1.PortOptions) (ids []string, managed bool) {
+	if port.SecurityGroups != nil {
+		return transform(*port.SecurityGroups, func(ref v1alpha1.Reference) string { return v.Resolve(cloud.TypeSecurityGroup, ref).ID }), true
+	}
+	live := recordOf[portRecord](v.Live())
+	security := orZero(port.OpenStack).PortSecurity
+	if !valueOr(security, true) {
+		return nil, true
+	}
+	ids = slices.DeleteFunc(slices.Clone(live.Groups), func(id string) bool { return v.Owns(v.ByID(id)) })
+	if turningOn := orZero(security) && !valueOr(live.PortSecurity, true); len(ids) == len(live.Groups) && !turningOn {
+		return nil, false
+	}
+	for _, group := range v.OfType(cloud.TypeSecurityGroup) {
+		if len(ids) == 0 && group.Name == "default" {
+			ids = []string{group.ID}
+		}
+	}
+	return ids, true
+}
+
+func neutronPortFields(v cloud.View, options v1alpha1.OpenStackPort) []cloud.Field {
+	live := recordOf[portRecord](v.Live())
+	policy := ""
+	if options.QoSPolicy != nil {
+		policy = v.Resolve(qosPolicyKind.Type, *options.QoSPolicy).ID
+	}
+	fields := slices.Concat(
+		[]cloud.Field{
+			defaultIf(options.AdminStateUp == nil, setting("adminStateUp", cloud.InPlace, "admin_state_up", valueOr(options.AdminStateUp, true))),
+			defaultIf(policy == "", shownAs(policy, "qosPolicy", cloud.InPlace, "qos_policy_id", orNull(policy))),
+		},
+		optional(fieldPortSecurity, cloud.InPlace, "port_security_enabled", options.PortSecurity),
+		optional("propagateUplinkStatus", cloud.Refused, "propagate_uplink_status", options.PropagateUplinkStatus),
+	)
+	for _, field := range []cloud.Field{
+		setting("mac", cloud.Refused, "mac_address", canonicalMAC(options.MAC)),
+		setting("vnicType", cloud.Refused, "binding:vnic_type", options.VNICType),
+		setting("dnsName", cloud.InPlace, "dns_name", strings.ToLower(options.DNSName)),
+	} {
+		if field.Value != "" {
+			fields = append(fields, field)
+		}
+	}
+	if options.HostID != "" && live.DeviceID == "" {
+		fields = append(fields, setting("hostID", cloud.NextCreation, "binding:host_id", options.HostID))
+	}
+	if options.BindingProfile != nil {
+		fields = append(fields, profileField(*options.BindingProfile, live.Profile))
+	}
+	// Ironic writes boot options of its own on a bare-metal port.
+	if len(options.DHCPOptions) > 0 || live.VNICType != "baremetal" {
+		fields = append(fields, dhcpField(options.DHCPOptions, live.DHCPOptions))
+	}
+	return fields
+}
+
+// profileField sends others' keys too, since Neutron replaces the whole profile.
+func profileField(spec v1alpha1.BindingProfile, live map[string]any) cloud.Field {
+	profile := map[string]any{}
+	maps.Copy(profile, live)
+	for key, value := range spec.Values {
+		profile[key] = value
+	}
+	if len(spec.Capabilities) > 0 {
+		profile["capabilities"] = spec.Capabilities
+	}
+	if spec.Trusted != nil {
+		profile["trusted"] = *spec.Trusted
+	}
+	return shownAs(profileText(profile), "bindingProfile", cloud.InPlace, "binding:profile", profile)
+}
+
+func profileText(profile map[string]any) string {
+	if len(profile) == 0 {
+		return ""
+	}
+	text, _ := json.Marshal(profile)
+	return string(text)
+}
+
+type dhcpOption struct {
+	Name string `json:"opt_name"`
+	// Value is nil to remove the option.
+	Value   *string `json:"opt_value"`
+	Version int     `json:"ip_version"`
+}
+
+func (o dhcpOption) String() string {
+	return fmt.Sprintf("IPv%d %s=%s", cmp.Or(o.Version, 4), o.Name, orZero(o.Value))
+}
+
+// dhcpField removes dropped options by name, since Neutron merges what it is sent.
+func dhcpField(specs []v1alpha1.DHCPOption, live []dhcpOption) cloud.Field {
+	options := transform(specs, func(o v1alpha1.DHCPOption) dhcpOption { return dhcpOption{o.Name, &o.Value, ipVersion(o.Family)} })
+	text := setOf(options)
+	for _, old := range live {
+		if !slices.ContainsFunc(options, func(o dhcpOption) bool { return o.Name == old.Name && o.Version == old.Version }) {
+			options = append(options, dhcpOption{Name: old.Name, Version: old.Version})
+		}
+	}
+	return defaultIf(len(specs) == 0, shownAs(text, "dhcpOptions", cloud.InPlace, "extra_dhcp_opts", options))
+}

@@ -1,0 +1,225 @@
+package openstack
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+// target is what a public address is put on.
+type target struct {
+	key cloud.Key
+	// endpoint gives its port and IPv4 address.
+	endpoint func(cloud.View) cloud.Endpoint
+	// network and subnets are what the manifest says of where it is, for a plan made before it exists.
+	network *v1alpha1.Reference
+	subnets []v1alpha1.Reference
+}
+
+func portTarget(key cloud.Key, port v1alpha1.PortOptions) *target {
+	t := &target{key: key, network: port.Network, endpoint: func(v cloud.View) cloud.Endpoint { return v.PortAddress(key, v1alpha1.IPv4) }}
+	for _, address := range orZero(port.Addresses) {
+		if address.Subnet != nil {
+			t.subnets = append(t.subnets, *address.Subnet)
+		}
+	}
+	return t
+}
+
+// stackNetwork returns the key of the stack's network that the target will be on, if that can be told.
+func (t *target) stackNetwork() cloud.Key {
+	if t.network != nil && t.network.Ref != "" {
+		return cloud.KindNetwork.Key(t.network.Ref)
+	}
+	if len(t.subnets) > 0 && t.subnets[0].Ref != "" {
+		return cloud.SubnetKey(t.subnets[0].Ref).Object()
+	}
+	return ""
+}
+
+func expandPublicIPs(e *expansion) {
+	for key, address := range cloud.All[*v1alpha1.PublicIP](e.objects) {
+		if origin := e.objects.PublicIPOrigin(address.Spec.PublicIPRequest); origin.Object != "" {
+			e.in(key).at("from").refuse("a PublicIP cannot take another; have the port take %s", origin.Object)
+		} else {
+			e.in(key).wantAddress(key, address.Spec.PublicIPRequest, origin, nil)
+		}
+	}
+	for key, object := range cloud.All[*v1alpha1.PublicIPPool](e.objects) {
+		s, spec := e.in(key), object.Spec
+		s.refuseAWS("aws", spec.AWS != nil)
+		if !cloud.HasMembers(spec.PoolMembers) {
+			continue
+		}
+		pool, members := cloud.NewPool(key, cloud.TypePublicIP, spec.PoolMembers, spec.Network, nil)
+		e.Pools = append(e.Pools, pool)
+		for _, member := range members {
+			request := v1alpha1.PublicIPRequest{Ownership: v1alpha1.Ownership{Retain: spec.Retain}, Network: spec.Network, Address: member.Address}
+			s.wantAddress(member.Key, request, cloud.PublicIPOrigin{}, nil)
+		}
+	}
+}
+
+// wantPublicIP gives a target its public address, if it asks for one, below the owner's key.
+func (s site) wantPublicIP(owner cloud.Key, request *v1alpha1.PublicIPRequest, to *target) {
+	if request == nil {
+		return
+	}
+	s = s.at("publicIP")
+	key, origin := owner.PublicIP(), s.objects.PublicIPOrigin(*request)
+	switch {
+	case origin.Object != "" && s.takers[origin.Object] != "":
+		s.refuse("%s is taken by %s already; an address can be on one port", origin.Object, s.takers[origin.Object])
+	case origin.Object != "":
+		if request.Description != "" || len(request.Tags) > 0 || request.Network != nil || request.Address != "" || request.Ownership != (v1alpha1.Ownership{}) {
+			s.at("from").refuse("it takes %s, so that is where its options go; move them there", origin.Object)
+		}
+		s.takers[origin.Object] = owner
+		s.wantAttachment(key, origin.Object, to)
+	case origin.Borrow != nil:
+		s.wantAddress(key, *request, origin, nil)
+		s.wantAttachment(key, key, to)
+	default:
+		s.wantAddress(key, *request, origin, to)
+	}
+}
+
+// wantAddress wants an address itself. With a target it is created on its port, which Neutron allows only once.
+func (s site) wantAddress(key cloud.Key, request v1alpha1.PublicIPRequest, origin cloud.PublicIPOrigin, to *target) {
+	labels, network := v1alpha1.Labelling{Description: request.Description, Tags: request.Tags}, request.Network
+	s.checkLabels(key, labels)
+	if origin.Range != nil {
+		network = cmp.Or(network, origin.Range.Spec.Network)
+	}
+	s.want(floatingIPs, cloud.Want{Key: key, Type: cloud.TypePublicIP, Ownership: request.Ownership, Borrow: origin.Borrow, Spec: func(v cloud.View) cloud.Spec {
+		spec := cloud.Spec{Fields: labelFields(v, labels, "")}
+		var path routerPath
+		if to != nil {
+			path = s.pathTo(v, to)
+			spec.Fields, spec.Identity = append(spec.Fields, path.fields()...), path.identity()
+		}
+		if request.Address != "" {
+			spec.Fields = append(spec.Fields, setting("address", cloud.Refused, "floating_ip_address", canonicalAddress(request.Address)))
+		}
+		// Only a network that the request itself names is held against a live address.
+		if request.Network != nil || v.Live() == nil && origin.Borrow == nil {
+			spec.Fields = append(spec.Fields, setting(fieldNetwork, cloud.Refused, "floating_network_id", s.sourceNetwork(v, network, path)))
+		}
+		if origin.Borrow != nil {
+			spec.Fields = slices.DeleteFunc(spec.Fields, func(f cloud.Field) bool { return f.Default })
+		}
+		return spec
+	}})
+}
+
+// sourceNetwork returns the ID of the external network that a new address comes from.
+func (e *expansion) sourceNetwork(v cloud.View, named *v1alpha1.Reference, path routerPath) string {
+	switch {
+	case named != nil:
+		return externalNetwork(v, *named)
+	case path.external != "":
+		return path.external
+	case path.missing != "":
+		v.Refuse("there is no router path: %s. List that subnet in a Router with a gateway, or remove publicIP", path.missing)
+		return cloud.Placeholder("external network")
+	}
+	var gateways []string
+	for _, router := range e.routers {
+		if gateway := router.Spec.Gateway; gateway != nil && gateway.Network != nil {
+			gateways = append(gateways, v.Resolve(cloud.TypeNetwork, *gateway.Network).ID)
+		}
+	}
+	if len(slices.Compact(gateways)) == 1 {
+		return gateways[0]
+	}
+	return soleExternalNetwork(v, "network")
+}
+
+// wantAttachment puts an address that outlives the target on it.
+func (s site) wantAttachment(key, address cloud.Key, to *target) {
+	s.want(floatingIPs, cloud.Want{Key: key.Part("attachment"), Of: address, Type: cloud.TypePublicIP, Spec: func(v cloud.View) cloud.Spec {
+		path := s.pathTo(v, to)
+		if live := v.Live(); live != nil && live.Identity != path.identity() {
+			for _, other := range v.OfType(cloud.TypePublicIP) {
+				switch {
+				case other.Identity != path.identity():
+				case v.Owns(other):
+					v.Wait("waiting for %s to leave %s", other.Name, to.key)
+				default:
+					v.Refuse("%s has the public address %s (%s) already; detach that, or take it instead", to.key, other.Name, other.ID)
+				}
+			}
+		}
+		return cloud.Spec{Fields: path.fields()}
+	}})
+}
+
+// detachUntakenAddresses takes each PublicIP that nothing asks for off the stack's port. On anybody else's it stays.
+func (e *expansion) detachUntakenAddresses() {
+	for key := range cloud.All[*v1alpha1.PublicIP](e.objects) {
+		if e.takers[key] != "" {
+			continue
+		}
+		e.in(key).want(floatingIPs, cloud.Want{Key: key.Part("attachment"), Of: key, Type: cloud.TypePublicIP, Spec: func(v cloud.View) cloud.Spec {
+			live := v.Live()
+			if live == nil || live.Port == "" || !v.Owns(v.ByID(live.Port)) && !v.Owns(balancerOn(v, live.Port)) {
+				return cloud.Spec{}
+			}
+			return cloud.Spec{Fields: []cloud.Field{shownAs("", cloud.FieldPort, cloud.InPlace, "port_id", nil)}}
+		}})
+	}
+}
+
+// routerPath is the way from a target to the outside.
+type routerPath struct {
+	cloud.Endpoint
+	// external is the ID of the network that the serving router's gateway is on.
+	external string
+	// missing says why there is no path, when that is certain.
+	missing string
+}
+
+func (p routerPath) identity() string { return associationIdentity(p.Port.ID, p.Text) }
+
+// fields both send the pair, since Neutron takes neither without the other.
+func (p routerPath) fields() []cloud.Field {
+	both := attributes{"port_id": p.Port.ID, "fixed_ip_address": p.Text}
+	return []cloud.Field{
+		{Name: cloud.FieldPort, Value: p.Port.ID, Change: cloud.InPlace, Native: both},
+		{Name: fieldFixedAddress, Value: p.Text, Change: cloud.InPlace, Native: both},
+	}
+}
+
+// pathTo waits for the stack's router and interface that serve a target, or else looks for anybody's.
+func (e *expansion) pathTo(v cloud.View, to *target) routerPath {
+	path := routerPath{Endpoint: to.endpoint(v)}
+	known, network := !cloud.IsPlaceholder(path.Subnet), to.stackNetwork()
+	for _, router := range e.routers {
+		for _, ref := range router.Spec.Subnets {
+			mayServe := !known && (network == "" && ref.Ref == "" || ref.Ref != "" && cloud.SubnetKey(ref.Ref).Object() == network)
+			if router.Spec.Gateway != nil && (mayServe || known && e.refersTo(v, ref, path.Subnet)) {
+				key := cloud.KeyOf(router)
+				v.Need(interfaceKey(key, ref))
+				path.external = cmp.Or(path.external, gatewayNetwork(v, router.Spec.Gateway, v.Need(key)))
+			}
+		}
+	}
+	for _, attached := range interfacesOn(v, path.Subnet) {
+		if router := v.ByID(attached.Fields[fieldRouter]); router != nil {
+			path.external = cmp.Or(path.external, router.Fields[fieldGateway])
+		}
+	}
+	// Another project's subnet is not listed, and nor is its router. Then only Neutron can tell.
+	switch subnet := v.ByID(path.Subnet); {
+	case path.external != "":
+	case subnet != nil:
+		path.missing = "no router with a gateway serves subnet " + cmp.Or(subnet.Name, subnet.ID) + ", which " + string(to.key) + " is on"
+	case !known && network != "" && cloud.IsPlaceholder(v.Need(network).ID):
+		path.missing = "no router with a gateway serves the subnet of " + string(network) + " that " + string(to.key) + " is on"
+	case !known:
+		path.external = cloud.Placeholder("external network of " + string(to.key))
+	}
+	return path
+}

@@ -1,0 +1,88 @@
+package openstack
+
+import (
+	"net/url"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+// These kinds are selected, and never made or written.
+var (
+	imageKind = kind{
+		TypeInfo: cloud.TypeInfo{Type: cloud.TypeImage}, referenced: true,
+		collection: collection{feature: feature{service: glance}, path: "images", many: "images", record: func() record { return new(imageRecord) }},
+		filter: func(selector cloud.Selector) url.Values {
+			query := byName(selector)
+			query["tag"] = selector.Tags
+			return query
+		},
+	}
+	flavorKind = kind{
+		TypeInfo: cloud.TypeInfo{Type: cloud.TypeFlavor}, referenced: true, filter: unfiltered,
+		collection: collection{
+			feature: feature{service: nova}, path: "flavors", listPath: "flavors/detail", one: "flavor", many: "flavors",
+			record: func() record { return new(flavorRecord) },
+		},
+	}
+	volumeKind = kind{
+		TypeInfo: cloud.TypeInfo{Type: typeVolume}, referenced: true, filter: byName,
+		collection: collection{
+			feature: feature{service: cinder}, path: "volumes", listPath: "volumes/detail", one: "volume", many: "volumes",
+			record: func() record { return new(volumeRecord) },
+		},
+	}
+	qosPolicyKind = kind{
+		TypeInfo: cloud.TypeInfo{Type: typeQoSPolicy}, referenced: true,
+		collection: collection{feature: extension("qos"), path: "qos/policies", one: "policy", many: "policies", record: func() record { return new(qosPolicyRecord) }},
+	}
+)
+
+const (
+	typeVolume    cloud.Type = "volume"
+	typeQoSPolicy cloud.Type = "QoS policy"
+)
+
+func unfiltered(cloud.Selector) url.Values { return nil }
+
+func byName(selector cloud.Selector) url.Values {
+	return neutronFilter(cloud.Selector{Name: selector.Name})
+}
+
+type imageRecord struct {
+	ID, Name, Status string
+	Tags             []string
+	MinDisk          int `json:"min_disk"`
+	MinRAM           int `json:"min_ram"`
+}
+
+func (i *imageRecord) resource(*Driver) *cloud.Resource {
+	return &cloud.Resource{Type: cloud.TypeImage, ID: i.ID, Name: i.Name, Tags: i.Tags, Status: i.Status}
+}
+
+type flavorRecord struct {
+	ID, Name         string
+	VCPUs, RAM, Disk int
+	// OriginalName takes the place of ID and Name in a server.
+	OriginalName string `json:"original_name"`
+}
+
+func (f *flavorRecord) resource(*Driver) *cloud.Resource {
+	return &cloud.Resource{Type: cloud.TypeFlavor, ID: f.ID, Name: f.Name}
+}
+
+type volumeRecord struct {
+	ID, Name, Status string
+	Size             int32
+	Type             string `json:"volume_type"`
+	Image            struct {
+		ID string `json:"image_id"`
+	} `json:"volume_image_metadata"`
+}
+
+func (v *volumeRecord) resource(*Driver) *cloud.Resource {
+	return &cloud.Resource{Type: typeVolume, ID: v.ID, Name: v.Name, Status: v.Status}
+}
+
+type qosPolicyRecord struct{ standard }
+
+func (q *qosPolicyRecord) resource(d *Driver) *cloud.Resource { return q.describe(d, typeQoSPolicy) }

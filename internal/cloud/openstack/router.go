@@ -1,0 +1,87 @@
+package openstack
+
+import (
+	"context"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+var routers = collection{
+	feature: extension("router"), path: "routers", one: "router", many: "routers",
+	record: func() record { return new(routerRecord) },
+}
+
+var routerKind = kind{
+	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeRouter, Cascades: []cloud.Type{cloud.TypeRoute}},
+	collection: routers,
+	expand:     expandRouters,
+	uses:       func(r *cloud.Resource, _ cloud.Index) []cloud.Use { return hardUses(r.Fields[fieldGateway]) },
+	list:       (*Driver).listRouters,
+}
+
+const fieldGateway = "gateway"
+
+type routerRecord struct {
+	standard
+	Routes  []extraRoute
+	Gateway struct {
+		NetworkID string    `json:"network_id"`
+		Addresses []fixedIP `json:"external_fixed_ips"`
+	} `json:"external_gateway_info"`
+}
+
+func (rec *routerRecord) resource(d *Driver) *cloud.Resource {
+	r := rec.describe(d, cloud.TypeRouter)
+	r.Fields[fieldGateway] = rec.Gateway.NetworkID
+	for _, address := range addressesOf(rec.Gateway.Addresses) {
+		r.Addresses = append(r.Addresses, cloud.Address{IP: address.IP, Source: rec.Gateway.NetworkID})
+	}
+	return r
+}
+
+func (d *Driver) listRouters(ctx context.Context, _ string) ([]*cloud.Resource, error) {
+	found, err := d.listOwn(ctx, routers)
+	for _, router := range found {
+		found = append(found, routesOf(router)...)
+	}
+	return found, err
+}
+
+func expandRouters(e *expansion) {
+	for key, router := range cloud.All[*v1alpha1.Router](e.objects) {
+		s, gateway := e.in(key), router.Spec.Gateway
+		s.checkLabels(key, router.Spec.Labelling)
+		s.refuseAWS("gateway.nat", gateway != nil && gateway.NAT != nil)
+		s.want(routers, cloud.Want{Key: key, Type: cloud.TypeRouter, Ownership: router.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+			network, info := "", attributes{}
+			if gateway != nil {
+				network = gatewayNetwork(v, gateway, v.Live())
+				info["network_id"] = network
+			}
+			return cloud.Spec{Fields: append(
+				labelFields(v, router.Spec.Labelling, e.objects.CloudName(key)),
+				defaultIf(gateway == nil, shownAs(network, fieldGateway, cloud.InPlace, "external_gateway_info", info)),
+			)}
+		}})
+	}
+}
+
+// gatewayNetwork returns the ID of a gateway's network. One that the manifest leaves open stays where the live router has it.
+func gatewayNetwork(v cloud.View, gateway *v1alpha1.Gateway, live *cloud.Resource) string {
+	switch {
+	case gateway.Network != nil:
+		return externalNetwork(v, *gateway.Network)
+	case live != nil && live.Fields[fieldGateway] != "":
+		return live.Fields[fieldGateway]
+	}
+	return soleExternalNetwork(v, "gateway.network")
+}
+
+func externalNetwork(v cloud.View, ref v1alpha1.Reference) string {
+	network := v.Resolve(cloud.TypeNetwork, ref)
+	if network.Native != nil && !isExternal(network) {
+		v.Refuse("network %s (%s) is not external; choose one that is", network.Name, network.ID)
+	}
+	return network.ID
+}

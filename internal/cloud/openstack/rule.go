@@ -1,0 +1,150 @@
+package openstack
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+// rule is one rule of a security group. For ICMP, Min and Max are the type and the code.
+type rule struct {
+	ID           string            `json:"id,omitempty"`
+	Owner        string            `json:"security_group_id"`
+	Direction    string            `json:"direction"`
+	Family       v1alpha1.IPFamily `json:"ethertype"`
+	Protocol     string            `json:"protocol,omitempty"`
+	Min          *int32            `json:"port_range_min,omitempty"`
+	Max          *int32            `json:"port_range_max,omitempty"`
+	CIDR         string            `json:"remote_ip_prefix,omitempty"`
+	Group        string            `json:"remote_group_id,omitempty"`
+	AddressGroup string            `json:"remote_address_group_id,omitempty"`
+	Description  string            `json:"description,omitempty"`
+}
+
+func (r *rule) resource(*Driver) *cloud.Resource { return &cloud.Resource{ID: r.ID} }
+
+const (
+	icmp   = "icmp"
+	icmpV6 = "ipv6-icmp"
+)
+
+// protocolSpellings gives one spelling for each protocol: a name where a manifest has one, or else the number.
+var protocolSpellings = map[string]string{
+	"1": icmp, "6": "tcp", "17": "udp", "58": icmpV6, "icmpv6": icmpV6, "132": "sctp", "any": "",
+	"ah": "51", "dccp": "33", "egp": "8", "esp": "50", "gre": "47", "hopopt": "0", "igmp": "2", "ipip": "4",
+	"ipv6-encap": "41", "ipv6-frag": "44", "ipv6-nonxt": "59", "ipv6-opts": "60", "ipv6-route": "43",
+	"ospf": "89", "pgm": "113", "rsvp": "46", "udplite": "136", "vrrp": "112",
+}
+
+// canonical folds the spellings that Neutron takes for one rule.
+func (r rule) canonical() rule {
+	r.Protocol = strings.ToLower(r.Protocol)
+	if spelling, known := protocolSpellings[r.Protocol]; known {
+		r.Protocol = spelling
+	}
+	if r.Protocol == icmp && r.Family == v1alpha1.IPv6 {
+		r.Protocol = icmpV6
+	}
+	if orZero(r.Min) == 1 && orZero(r.Max) == 65535 {
+		r.Min, r.Max = nil, nil
+	}
+	cidr := parseRange(r.CIDR).Masked()
+	if r.CIDR = ""; cidr.Bits() > 0 {
+		r.CIDR = cidr.String()
+	}
+	return r
+}
+
+func (r rule) isICMP() bool { return r.Protocol == icmp || r.Protocol == icmpV6 }
+
+// traffic describes all of the rule but its description.
+func (r rule) traffic() string {
+	r = r.canonical()
+	text := string(r.Family) + " " + cmp.Or(r.Protocol, "all")
+	switch {
+	case r.Min == nil:
+	case r.isICMP() && r.Max != nil:
+		text += fmt.Sprintf(" type %d code %d", *r.Min, *r.Max)
+	case r.isICMP():
+		text += fmt.Sprintf(" type %d", *r.Min)
+	default:
+		text += " " + r.portRange()
+	}
+	preposition := " from "
+	if r.Direction == egress {
+		preposition = " to "
+	}
+	return text + preposition + cmp.Or(r.CIDR, r.Group, r.AddressGroup, "anyone")
+}
+
+func (r rule) portRange() string {
+	if valueOr(r.Max, *r.Min) == *r.Min {
+		return strconv.Itoa(int(*r.Min))
+	}
+	return fmt.Sprintf("%d-%d", *r.Min, *r.Max)
+}
+
+func (r rule) String() string {
+	if r.Description == "" {
+		return r.traffic()
+	}
+	return r.traffic() + " (" + r.Description + ")"
+}
+
+// clashes reports whether Neutron takes two rules for duplicates.
+func (r rule) clashes(other rule) bool { return r.traffic() == other.traffic() }
+
+func (r rule) equals(other rule) bool { return r.String() == other.String() }
+
+func (s site) checkRule(spec v1alpha1.Rule) {
+	s.at("description").checkLength(spec.Description, longestText)
+	if spec.PortRange != nil {
+		if first, last := portRange(spec.PortRange.String()); *first < 1 || *last < *first {
+			s.at("portRange").refuse("OpenStack takes ports from 1 to 65535, such as 443 or 8000-8080")
+		}
+	}
+}
+
+func portRange(text string) (first, last *int32) {
+	parse := func(text string) *int32 {
+		number, _ := strconv.ParseUint(strings.TrimSpace(text), 10, 16)
+		return new(int32(number))
+	}
+	from, to, _ := strings.Cut(text, "-")
+	return parse(from), parse(cmp.Or(to, from))
+}
+
+// rulesOf returns one rule for each family that a manifest's rule covers.
+func rulesOf(v cloud.View, direction string, spec v1alpha1.Rule) []rule {
+	r := rule{Direction: direction, Family: spec.Family, CIDR: spec.CIDR, Description: spec.Description, Min: spec.ICMPType, Max: spec.ICMPCode}
+	if spec.Protocol != nil {
+		r.Protocol = spec.Protocol.String()
+	}
+	if spec.PortRange != nil {
+		r.Min, r.Max = portRange(spec.PortRange.String())
+	}
+	if spec.SecurityGroup != nil {
+		r.Group = v.Resolve(cloud.TypeSecurityGroup, *spec.SecurityGroup).ID
+	}
+	if spec.CIDR != "" {
+		r.Family = cloud.FamilyOf(parseRange(spec.CIDR).Addr())
+	}
+	r = r.canonical()
+	families := []v1alpha1.IPFamily{v1alpha1.IPv4, v1alpha1.IPv6}
+	switch {
+	case r.Family != "":
+		return []rule{r}
+	case r.Protocol == icmp:
+		families = families[:1]
+	case r.Protocol == icmpV6:
+		families = families[1:]
+	}
+	return transform(families, func(family v1alpha1.IPFamily) rule {
+		r.Family = family
+		return r
+	})
+}

@@ -1,0 +1,138 @@
+package openstack
+
+import (
+	"context"
+	"slices"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+var (
+	securityGroups = collection{
+		feature: extension("security-group"), path: "security-groups", one: "security_group", many: "security_groups",
+		record: func() record { return new(securityGroupRecord) },
+	}
+	securityGroupRules = collection{
+		feature: securityGroups.feature, path: "security-group-rules", one: "security_group_rule", many: "security_group_rules",
+		record: func() record { return new(rule) },
+	}
+)
+
+var securityGroupKind = kind{
+	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeSecurityGroup, Cascades: []cloud.Type{cloud.TypeSecurityGroup}},
+	collection: securityGroups,
+	expand:     expandSecurityGroups,
+	uses:       securityGroupUses,
+	update:     (*Driver).updateSecurityGroup,
+	detach: func(d *Driver, ctx context.Context, group, peer *cloud.Resource) error {
+		return d.deleteRules(ctx, group, func(r rule) bool { return r.Group == peer.ID })
+	},
+}
+
+// Each direction is also the name of a field.
+const (
+	ingress = "ingress"
+	egress  = "egress"
+)
+
+type securityGroupRecord struct {
+	standard
+	Rules []rule `json:"security_group_rules"`
+}
+
+func (g *securityGroupRecord) resource(d *Driver) *cloud.Resource {
+	r := g.describe(d, cloud.TypeSecurityGroup)
+	r.Fields[ingress], r.Fields[egress] = setOf(g.rules(ingress)), setOf(g.rules(egress))
+	return r
+}
+
+func (g *securityGroupRecord) rules(direction string) []rule {
+	return slices.DeleteFunc(slices.Clone(g.Rules), func(r rule) bool { return r.Direction != direction })
+}
+
+func securityGroupUses(r *cloud.Resource, _ cloud.Index) []cloud.Use {
+	var uses []cloud.Use
+	for _, rule := range recordOf[securityGroupRecord](r).Rules {
+		if use := (cloud.Use{ID: rule.Group, Loose: true}); rule.Group != "" && rule.Group != r.ID && !slices.Contains(uses, use) {
+			uses = append(uses, use)
+		}
+	}
+	return uses
+}
+
+func expandSecurityGroups(e *expansion) {
+	for key, group := range cloud.All[*v1alpha1.SecurityGroup](e.objects) {
+		s, spec := e.in(key), group.Spec
+		s.checkLabels(key, spec.Labelling)
+		outgoing := valueOr(spec.Egress, []v1alpha1.Rule{{}})
+		for i, r := range spec.Ingress {
+			s.item(ingress, i).checkRule(r)
+		}
+		for i, r := range outgoing {
+			s.item(egress, i).checkRule(r)
+		}
+		s.want(securityGroups, cloud.Want{Key: key, Type: cloud.TypeSecurityGroup, Ownership: spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+			return cloud.Spec{Fields: labelFields(v, spec.Labelling, e.objects.CloudName(key))}
+		}})
+		s.want(securityGroups, cloud.Want{Key: key.Part("rules"), Of: key, Type: cloud.TypeSecurityGroup, Spec: func(v cloud.View) cloud.Spec {
+			return cloud.Spec{Fields: []cloud.Field{
+				rulesField(v, ingress, spec.Ingress), defaultIf(spec.Egress == nil, rulesField(v, egress, outgoing)),
+			}}
+		}})
+	}
+}
+
+func rulesField(v cloud.View, direction string, specs []v1alpha1.Rule) cloud.Field {
+	var rules []rule
+	for _, spec := range specs {
+		for _, r := range rulesOf(v, direction, spec) {
+			if !slices.ContainsFunc(rules, r.clashes) {
+				rules = append(rules, r)
+			}
+		}
+	}
+	return cloud.Field{Name: direction, Value: setOf(rules), Change: cloud.InPlace, Native: rules}
+}
+
+func (d *Driver) updateSecurityGroup(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
+	if !slices.ContainsFunc(changed, func(f cloud.Field) bool { return f.Name == ingress || f.Name == egress }) {
+		return d.updateNeutron(ctx, live, changed)
+	}
+	for _, field := range changed {
+		if err := d.setRules(ctx, live, field.Name, field.Native.([]rule)); err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
+}
+
+// setRules adds before it removes, so that traffic which both sets allow is never cut.
+// Only a rule whose description changes has to go first.
+func (d *Driver) setRules(ctx context.Context, group *cloud.Resource, direction string, wanted []rule) error {
+	have := recordOf[securityGroupRecord](group).rules(direction)
+	unwanted := func(r rule) bool { return r.Direction == direction && !slices.ContainsFunc(wanted, r.equals) }
+	if err := d.deleteRules(ctx, group, func(r rule) bool { return unwanted(r) && slices.ContainsFunc(wanted, r.clashes) }); err != nil {
+		return err
+	}
+	for _, r := range wanted {
+		if !slices.ContainsFunc(have, r.equals) {
+			r.Owner = group.ID
+			if _, err := d.post(ctx, securityGroupRules, r); err != nil {
+				return err
+			}
+		}
+	}
+	return d.deleteRules(ctx, group, func(r rule) bool { return unwanted(r) && !slices.ContainsFunc(wanted, r.clashes) })
+}
+
+func (d *Driver) deleteRules(ctx context.Context, group *cloud.Resource, goes func(rule) bool) error {
+	for _, r := range recordOf[securityGroupRecord](group).Rules {
+		if goes(r) {
+			if err := ignoreNotFound(d.remove(ctx, securityGroupRules, r.ID)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

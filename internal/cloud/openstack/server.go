@@ -1,0 +1,160 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+var servers = collection{
+	feature: feature{service: nova}, path: "servers", listPath: "servers/detail", one: "server", many: "servers",
+	record: func() record { return new(serverRecord) },
+}
+
+var serverKind = kind{
+	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeServer, SlowDelete: true},
+	collection: servers,
+	expand:     expandServers,
+	uses:       func(r *cloud.Resource, _ cloud.Index) []cloud.Use { return hardUses(r.Fields[fieldServerGroup]) },
+	list:       (*Driver).listServers,
+	filter: func(selector cloud.Selector) url.Values {
+		// Nova takes the name for a regular expression.
+		return neutronFilter(cloud.Selector{Name: regexp.QuoteMeta(selector.Name), Tags: selector.Tags})
+	},
+	create:  (*Driver).createServer,
+	update:  (*Driver).updateServer,
+	setMark: (*Driver).markServer,
+	detach:  (*Driver).detachPort,
+	delete:  (*Driver).deleteServer,
+}
+
+const (
+	fieldImage  = "image"
+	fieldFlavor = "flavor"
+	fieldZone   = "zone"
+
+	statusBuild       = "BUILD"
+	statusError       = "ERROR"
+	statusSoftDeleted = "SOFT_DELETED"
+)
+
+type serverRecord struct {
+	standard
+	Made     timestamp `json:"created"`
+	Metadata map[string]string
+	Flavor   flavorRecord
+	Fault    struct{ Message string }
+	// Image is "" for a server that boots from a volume.
+	Image any
+	Zone  string `json:"OS-EXT-AZ:availability_zone"`
+	Task  string `json:"OS-EXT-STS:task_state"`
+	// Launched is raw, since only a null, and not its absence, says that the server never ran.
+	Launched json.RawMessage  `json:"OS-SRV-USG:launched_at"`
+	Volumes  []attachedVolume `json:"os-extended-volumes:volumes_attached"`
+}
+
+type attachedVolume struct {
+	ID         string
+	GoesWithIt bool `json:"delete_on_termination"`
+}
+
+func (s *serverRecord) imageID() string {
+	image, _ := s.Image.(map[string]any)
+	id, _ := image["id"].(string)
+	return id
+}
+
+func (s *serverRecord) resource(d *Driver) *cloud.Resource {
+	r := s.identify(d, cloud.TypeServer)
+	r.Created, r.Zone, r.Fault = time.Time(s.Made), s.Zone, strings.TrimSuffix(s.Fault.Message, ".")
+	readMarks(r, serverMark(s.Metadata), s.Tags, true)
+	if r.Mark != nil && !slices.Contains(s.Tags, cloud.StackTag(r.Mark.Stack)) {
+		r.MarkIncomplete = true
+	}
+	switch {
+	case s.Status == "DELETED":
+		r.State = cloud.Gone
+	case s.Task == "deleting" || s.Task == "soft-deleting":
+		r.State = cloud.Deleting
+	case s.Status == statusError || s.Status == statusSoftDeleted:
+		r.State = cloud.Failed
+	case s.Status == statusBuild || s.Status == "UNKNOWN":
+		r.State = cloud.Pending
+	}
+	r.NeverServed = string(s.Launched) == "null" && (s.Status == statusBuild || s.Status == statusError)
+	for field, key := range creationRecords {
+		r.Fields[field] = s.Metadata[key]
+	}
+	r.Fields[fieldImage] = cmp.Or(s.imageID(), r.Fields[fieldImage])
+	r.Fields[fieldFlavor], r.Fields[fieldZone] = s.Flavor.OriginalName, s.Zone
+	r.Fields[fieldMetadata], r.Fields[fieldVolumes] = metadataText(s.Metadata), cloud.Set(s.volumeIDs()...)
+	for _, volume := range s.Volumes {
+		if volume.GoesWithIt {
+			r.Takes = append(r.Takes, "volume "+volume.ID)
+		}
+	}
+	slices.Sort(r.Takes)
+	return r
+}
+
+func (s *serverRecord) volumeIDs() []string {
+	return transform(s.Volumes, func(v attachedVolume) string { return v.ID })
+}
+
+func (d *Driver) listServers(ctx context.Context, stack string) ([]*cloud.Resource, error) {
+	var query url.Values
+	if stack != "" {
+		query = url.Values{"tags": {cloud.StackTag(stack)}}
+	}
+	found, err := d.list(ctx, servers, query)
+	return slices.DeleteFunc(found, isForeign), err
+}
+
+func (d *Driver) updateServer(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
+	if _, err := d.addUserTags(ctx, servers, live, changed); err != nil {
+		return nil, err
+	}
+	if a := attributesOf(changed); len(a) > 0 {
+		if err := d.send(ctx, servers.at(http.MethodPut, live.ID).with(attributes{"server": a})); err != nil {
+			return nil, err
+		}
+	}
+	if wanted, ok := nativeOf[map[string]string](changed, fieldMetadata); ok {
+		if err := d.setUserMetadata(ctx, live, wanted); err != nil {
+			return nil, err
+		}
+	}
+	if wanted, ok := nativeOf[[]volumeAttachment](changed, fieldVolumes); ok {
+		return nil, d.setVolumes(ctx, live, wanted)
+	}
+	return nil, nil
+}
+
+// deleteServer forces the end of a server that the cloud would keep for a while, since it keeps its ports too.
+func (d *Driver) deleteServer(ctx context.Context, live *cloud.Resource) error {
+	if live.Status == statusSoftDeleted {
+		return d.send(ctx, servers.at(http.MethodPost, live.ID, "action").with(attributes{"forceDelete": nil}))
+	}
+	return d.remove(ctx, servers, live.ID)
+}
+
+// Attach implements cloud.Driver.
+func (d *Driver) Attach(ctx context.Context, server, port *cloud.Resource) error {
+	return d.send(ctx, servers.at(http.MethodPost, server.ID, "os-interface").with(attributes{"interfaceAttachment": attributes{"port_id": port.ID}}))
+}
+
+func (d *Driver) detachPort(ctx context.Context, server, port *cloud.Resource) error {
+	if server.State != cloud.Gone {
+		return d.send(ctx, servers.at(http.MethodDelete, server.ID, "os-interface", port.ID))
+	}
+	_, err := d.putIfStill(ctx, ports, port, attributes{"device_id": "", "device_owner": ""}, func(fresh *cloud.Resource) bool { return fresh.Holder == server.ID })
+	return err
+}

@@ -1,0 +1,184 @@
+package openstack
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+const (
+	fieldRootVolume  = "rootVolume"
+	fieldKeepRoot    = "rootVolume.retain"
+	fieldUserData    = "userData"
+	fieldSSHKey      = "sshKey"
+	fieldServerGroup = "serverGroup"
+	fieldConfigDrive = "configDrive"
+
+	longestServerTag = 60
+	// mostServerTags is Nova's limit, less the two that mark a server.
+	mostServerTags  = 48
+	longestUserData = 65535
+	// none is recorded for what a server was made without, since no record means that it is not known.
+	none = "none"
+)
+
+// creationRecords names the metadata that keeps what Nova does not report, or not to everybody. It is part of the stored format.
+var creationRecords = map[string]string{
+	fieldImage:       "berth.made.image",
+	fieldRootVolume:  "berth.made.root-volume",
+	fieldKeepRoot:    "berth.made.root-volume-retain",
+	fieldUserData:    "berth.made.user-data",
+	fieldSSHKey:      "berth.made.ssh-key",
+	fieldServerGroup: "berth.made.server-group",
+	fieldConfigDrive: "berth.made.config-drive",
+}
+
+var metadataKey = regexp.MustCompile(`^[a-zA-Z0-9_:. -]{1,255}$`)
+
+func expandServers(e *expansion) {
+	for _, server := range e.objects.Servers() {
+		s := e.in(server.Key)
+		s.checkServer(server.ServerTemplate)
+		s.want(servers, cloud.Want{Key: server.Key, Type: cloud.TypeServer, Ownership: server.Ownership, Spec: func(v cloud.View) cloud.Spec {
+			return e.serverSpec(v, server)
+		}})
+	}
+}
+
+func (s site) checkServer(server v1alpha1.ServerTemplate) {
+	s.checkText(server.Labelling, longestText, longestServerTag)
+	s.refuseAWS("aws", server.AWS != nil)
+	if len(server.Tags) > mostServerTags {
+		s.at("tags").refuse("Nova has room for %d tags beside the mark; remove some", mostServerTags)
+	}
+	if len(server.Metadata) > mostMetadataKeys {
+		s.at(fieldMetadata).refuse("Berth keeps track of at most %d keys; remove some", mostMetadataKeys)
+	}
+	for _, key := range slices.Sorted(maps.Keys(server.Metadata)) {
+		s.at(fieldMetadata + "[" + key + "]").checkLength(server.Metadata[key], longestText)
+		switch {
+		case cloud.IsReserved(key):
+			s.at(fieldMetadata).refuse("%q has the form of Berth's own keys; choose another", key)
+		case !metadataKey.MatchString(key) || strings.Trim(key, ".") == "":
+			s.at(fieldMetadata).refuse("Nova takes no key %q: use letters, digits, spaces and -_:.", key)
+		}
+	}
+	if len(orZero(server.Flavor).Tags) > 0 {
+		s.at(fieldFlavor).refuse("flavors have no tags; select it by name or id")
+	}
+	if server.SSHKey != nil && server.SSHKey.Name == "" {
+		s.at(fieldSSHKey).refuse("Nova knows a key pair only by its name; write {name: NAME}")
+	}
+	if server.RootVolume != nil {
+		s.at(fieldRootVolume).need(volumeKind.feature)
+	}
+	for i, attachment := range server.Volumes {
+		if s.item(fieldVolumes, i).need(volumeKind.feature); len(attachment.Volume.Tags) > 0 {
+			s.item(fieldVolumes, i).at("volume").refuse("volumes have no tags; select it by name or id")
+		}
+	}
+}
+
+// boot is what a server is created from, beside its labels and ports.
+type boot struct {
+	image, flavor *cloud.Resource
+	root          *v1alpha1.RootVolume
+	options       attributes
+	group         string
+}
+
+func (e *expansion) serverSpec(v cloud.View, server *cloud.Server) cloud.Spec {
+	b := boot{
+		image: v.Choose(fieldImage, cloud.TypeImage, orZero(server.Image)), flavor: v.Choose(fieldFlavor, cloud.TypeFlavor, orZero(server.Flavor)),
+		root: server.RootVolume, options: attributes{},
+	}
+	if zone := cmp.Or(server.Zone, server.SpreadZone); zone != "" {
+		b.options["availability_zone"] = zone
+	}
+	spec := cloud.Spec{Native: &b, Fields: slices.Concat(
+		labelFields(v, server.Labelling, e.objects.CloudName(server.Key)),
+		replacingFields(v.Live(), server, b),
+		e.creationFields(v, server, &b),
+		[]cloud.Field{metadataField(v.Live(), server.Metadata), volumesField(v, server.Volumes)},
+	)}
+	for _, port := range server.Ports {
+		key := server.PortKey(port)
+		spec.Holds = append(spec.Holds, v.Need(key).ID)
+		// Most back ends make no trunk on a bound port.
+		if port.Trunk != nil {
+			v.Need(server.InlineKey(port).Trunk())
+		}
+		if object, ok := e.objects.Get(key).(*v1alpha1.Port); ok && object.Spec.Trunk != nil {
+			v.Need(key.Trunk())
+		}
+	}
+	return spec
+}
+
+// replacingFields leaves out what Nova does not tell of a live server, so that ignorance never replaces one.
+func replacingFields(live *cloud.Resource, server *cloud.Server, b boot) []cloud.Field {
+	known := func(field string) bool { return live == nil || live.Fields[field] != "" }
+	var fields []cloud.Field
+	if known(fieldImage) || hasKey(live.Mark) {
+		fields = append(fields, cloud.Field{Name: fieldImage, Value: b.image.ID, Change: cloud.Replace})
+	}
+	if known(fieldFlavor) {
+		fields = append(fields, cloud.Field{Name: fieldFlavor, Value: b.flavor.Name, Change: cloud.Replace})
+	}
+	// A shelved server is in no zone, and one that is placed as ZONE:HOST reports only the zone.
+	if zone, _, _ := strings.Cut(server.Zone, ":"); zone != "" && known(fieldZone) {
+		fields = append(fields, cloud.Field{Name: fieldZone, Value: zone, Change: cloud.Replace})
+	}
+	if known(fieldRootVolume) || recordOf[serverRecord](live).imageID() != "" {
+		text := ""
+		if b.root != nil {
+			text = strings.TrimSpace(fmt.Sprintf("%d GiB %s", b.root.SizeGiB, b.root.Type))
+		}
+		fields = append(fields, cloud.Field{Name: fieldRootVolume, Value: text, Change: cloud.Replace})
+	}
+	return fields
+}
+
+// creationFields fills in what applies only at creation, and compares it where the live server has a record of it.
+func (e *expansion) creationFields(v cloud.View, server *cloud.Server, b *boot) []cloud.Field {
+	var fields []cloud.Field
+	add := func(name, value string) {
+		if live := v.Live(); live == nil || live.Fields[name] != "" {
+			fields = append(fields, cloud.Field{Name: name, Value: cmp.Or(value, none), Change: cloud.NextCreation, Default: value == "", Sensitive: name == fieldUserData})
+		}
+	}
+	switch text, known := v.UserData(server.UserData); {
+	case text == "":
+		add(fieldUserData, "")
+	case known && base64.StdEncoding.EncodedLen(len(text)) > longestUserData:
+		v.Refuse("userData has %d bytes, and Nova takes %d; shorten or compress it", len(text), longestUserData/4*3)
+	default:
+		b.options["user_data"] = base64.StdEncoding.EncodeToString([]byte(text))
+		add(fieldUserData, cloud.Hash(2*cloud.DigestLength, e.objects.Stack.Name, string(server.Key), text))
+	}
+	if server.SSHKey != nil {
+		b.options["key_name"] = server.SSHKey.Name
+	}
+	add(fieldSSHKey, orZero(server.SSHKey).Name)
+	if server.ServerGroup != nil {
+		b.group = v.Resolve(cloud.TypeServerGroup, *server.ServerGroup).ID
+	}
+	add(fieldServerGroup, b.group)
+	drive := ""
+	if configDrive := orZero(server.OpenStack).ConfigDrive; configDrive != nil {
+		b.options["config_drive"], drive = *configDrive, strconv.FormatBool(*configDrive)
+	}
+	add(fieldConfigDrive, drive)
+	if b.root != nil {
+		add(fieldKeepRoot, strconv.FormatBool(b.root.Retain))
+	}
+	return fields
+}

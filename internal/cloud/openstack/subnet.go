@@ -1,0 +1,140 @@
+package openstack
+
+import (
+	"cmp"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+var subnets = collection{
+	feature: feature{service: neutron}, path: "subnets", one: "subnet", many: "subnets",
+	record: func() record { return new(subnetRecord) },
+}
+
+var subnetKind = kind{
+	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeSubnet, Cascades: []cloud.Type{cloud.TypePort}},
+	collection: subnets,
+	expand:     expandSubnets,
+	uses:       func(r *cloud.Resource, _ cloud.Index) []cloud.Use { return hardUses(r.Network) },
+}
+
+const noGateway = "None"
+
+var ipv6Modes = map[v1alpha1.IPv6Mode]string{
+	v1alpha1.SLAAC: "slaac", v1alpha1.DHCPv6Stateful: "dhcpv6-stateful", v1alpha1.DHCPv6Stateless: "dhcpv6-stateless",
+}
+
+type subnetRecord struct {
+	standard
+	CIDR        string
+	NetworkID   string                  `json:"network_id"`
+	Gateway     string                  `json:"gateway_ip"`
+	Pools       []v1alpha1.AddressRange `json:"allocation_pools"`
+	DNSServers  []string                `json:"dns_nameservers"`
+	DHCP        bool                    `json:"enable_dhcp"`
+	AddressMode string                  `json:"ipv6_address_mode"`
+	RAMode      string                  `json:"ipv6_ra_mode"`
+}
+
+func (s *subnetRecord) resource(d *Driver) *cloud.Resource {
+	r := s.describe(d, cloud.TypeSubnet)
+	r.Network, r.CIDR = s.NetworkID, parseRange(s.CIDR)
+	mode := keyOf(ipv6Modes, cmp.Or(s.AddressMode, s.RAMode))
+	r.Automatic = mode == v1alpha1.SLAAC || mode == v1alpha1.DHCPv6Stateless
+	r.Identity = subnetIdentity(s.NetworkID, r.CIDR)
+	r.Fields[fieldNetwork], r.Fields["cidr"] = s.NetworkID, r.CIDR.String()
+	r.Fields["gateway"] = cmp.Or(canonicalAddress(s.Gateway), noGateway)
+	r.Fields["allocationPools"] = rangesText(s.Pools)
+	r.Fields["dnsServers"] = strings.Join(transform(s.DNSServers, canonicalAddress), ", ")
+	r.Fields["dhcp"], r.Fields["ipv6Mode"] = strconv.FormatBool(s.DHCP), string(mode)
+	return r
+}
+
+func subnetIdentity(network string, cidr netip.Prefix) string {
+	return "subnet " + network + " " + cidr.String()
+}
+
+func rangesText(ranges []v1alpha1.AddressRange) string {
+	return cloud.Set(transform(ranges, func(r v1alpha1.AddressRange) string { return canonicalAddress(r.Start) + "-" + canonicalAddress(r.End) })...)
+}
+
+func expandSubnets(e *expansion) {
+	for networkKey, network := range cloud.All[*v1alpha1.Network](e.objects) {
+		for i, subnet := range network.Spec.Subnets {
+			s, key := e.in(networkKey).item("subnets", i), cloud.SubnetKey(network.Name+"/"+subnet.Name)
+			s.checkLabels(key, subnet.Labelling)
+			s.refuseAWS("aws", subnet.AWS != nil)
+			s.refuseAWS("zone", subnet.Zone != "")
+			s.want(subnets, cloud.Want{Key: key, Type: cloud.TypeSubnet, Ownership: subnet.Ownership, Spec: func(v cloud.View) cloud.Spec {
+				spec := subnetSpec(v.Need(networkKey).ID, subnet)
+				spec.Fields = append(labelFields(v, subnet.Labelling, e.objects.CloudName(key)), spec.Fields...)
+				return spec
+			}})
+		}
+	}
+}
+
+func subnetSpec(network string, subnet v1alpha1.Subnet) cloud.Spec {
+	cidr, options := parseRange(subnet.CIDR).Masked(), orZero(subnet.OpenStack)
+	// Releases differ in their default IPv6 gateway, so it is always sent.
+	gateway := cmp.Or(canonicalAddress(subnet.Gateway), cidr.Addr().Next().String())
+	gatewayField := setting("gateway", cloud.InPlace, "gateway_ip", gateway)
+	if gateway == noGateway {
+		gatewayField.Native = attributes{"gateway_ip": nil}
+	}
+	pools := subnet.AllocationPools
+	if len(pools) == 0 {
+		pools = defaultPools(cidr, parseRange(gateway).Addr())
+	}
+	servers, mode := transform(subnet.DNSServers, canonicalAddress), ipv6Modes[options.IPv6Mode]
+	fields := []cloud.Field{
+		setting(fieldNetwork, cloud.Refused, "network_id", network),
+		setting("cidr", cloud.Refused, "cidr", cidr.String()),
+		defaultIf(subnet.Gateway == "", gatewayField),
+		defaultIf(len(servers) == 0, shownAs(strings.Join(servers, ", "), "dnsServers", cloud.InPlace, "dns_nameservers", servers)),
+		defaultIf(options.DHCP == nil, setting("dhcp", cloud.InPlace, "enable_dhcp", valueOr(options.DHCP, true))),
+		{
+			Name: "ipv6Mode", Value: string(options.IPv6Mode), Change: cloud.Refused, Default: mode == "",
+			Native: attributes{"ipv6_address_mode": mode, "ipv6_ra_mode": mode},
+		},
+	}
+	if len(pools) > 0 {
+		fields = append(fields, defaultIf(len(subnet.AllocationPools) == 0, shownAs(rangesText(pools), "allocationPools", cloud.InPlace, "allocation_pools", pools)))
+	}
+	return cloud.Spec{Fields: fields, Identity: subnetIdentity(network, cidr), Native: attributes{"ip_version": ipVersion(cloud.FamilyOf(cidr.Addr()))}}
+}
+
+func ipVersion(family v1alpha1.IPFamily) int {
+	if family == v1alpha1.IPv6 {
+		return 6
+	}
+	return 4
+}
+
+// defaultPools returns every host address but the gateway. Neutron works that out only at creation, and a gateway may move.
+func defaultPools(cidr netip.Prefix, gateway netip.Addr) []v1alpha1.AddressRange {
+	bytes := cidr.Addr().AsSlice()
+	for bit := cidr.Bits(); bit < len(bytes)*8 && bit >= 0; bit++ {
+		bytes[bit/8] |= 0x80 >> (bit % 8)
+	}
+	first := cidr.Addr().Next()
+	last, _ := netip.AddrFromSlice(bytes)
+	if last.Is4() {
+		last = last.Prev()
+	}
+	spans := [][2]netip.Addr{{first, last}}
+	if cidr.Contains(gateway) {
+		spans = [][2]netip.Addr{{first, gateway.Prev()}, {gateway.Next(), last}}
+	}
+	var pools []v1alpha1.AddressRange
+	for _, span := range spans {
+		if span[0].Compare(span[1]) <= 0 {
+			pools = append(pools, v1alpha1.AddressRange{Start: span[0].String(), End: span[1].String()})
+		}
+	}
+	return pools
+}

@@ -1,0 +1,120 @@
+package openstack
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+var trunks = collection{
+	feature: extension("trunk"), path: "trunks", one: "trunk", many: "trunks",
+	record: func() record { return new(trunkRecord) },
+}
+
+var trunkKind = kind{
+	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeTrunk},
+	collection: trunks,
+	uses: func(r *cloud.Resource, _ cloud.Index) []cloud.Use {
+		t := recordOf[trunkRecord](r)
+		return append(hardUses(t.Parent), transform(t.Subports, func(s subport) cloud.Use { return attachedTo(s.Port) })...)
+	},
+	create: (*Driver).createTrunk,
+	update: (*Driver).updateTrunk,
+	detach: func(d *Driver, ctx context.Context, trunk, port *cloud.Resource) error {
+		return d.sendSubports(ctx, trunk.ID, "remove_subports", []subport{{Port: port.ID}})
+	},
+}
+
+const fieldSubports = "subports"
+
+type trunkRecord struct {
+	standard
+	Parent   string    `json:"port_id"`
+	Subports []subport `json:"sub_ports"`
+}
+
+type subport struct {
+	Port string `json:"port_id"`
+	Type string `json:"segmentation_type,omitempty"`
+	VLAN int32  `json:"segmentation_id,omitempty"`
+}
+
+func (s subport) String() string { return fmt.Sprintf("VLAN %d on %s", s.VLAN, s.Port) }
+
+func (t *trunkRecord) resource(d *Driver) *cloud.Resource {
+	r := t.describe(d, cloud.TypeTrunk)
+	r.Identity = trunkIdentity(t.Parent)
+	r.Fields["parent"], r.Fields[fieldSubports] = t.Parent, setOf(t.Subports)
+	return r
+}
+
+func trunkIdentity(parent string) string { return "trunk on " + parent }
+
+// wantTrunk wants a trunk, if there is one, below the owner's key.
+func (s site) wantTrunk(owner, parent cloud.Key, trunk *v1alpha1.Trunk) {
+	if trunk == nil {
+		return
+	}
+	s = s.at("trunk")
+	s.checkLabels(owner.Trunk(), trunk.Labelling)
+	for i, spec := range trunk.Subports {
+		s.item(fieldSubports, i).wantPort(portRequest{PortOptions: spec.PortOptions, key: owner.Subport(spec.Name)})
+	}
+	s.want(trunks, cloud.Want{Key: owner.Trunk(), Type: cloud.TypeTrunk, Ownership: trunk.Ownership, Spec: func(v cloud.View) cloud.Spec {
+		port := v.Need(parent)
+		return cloud.Spec{Identity: trunkIdentity(port.ID), Fields: append(
+			labelFields(v, trunk.Labelling, s.objects.CloudName(owner)),
+			setting("parent", cloud.Replace, "port_id", port.ID),
+			subportsField(v, owner, trunk.Subports),
+		)}
+	}})
+}
+
+func subportsField(v cloud.View, owner cloud.Key, specs []v1alpha1.Subport) cloud.Field {
+	wanted := transform(specs, func(spec v1alpha1.Subport) subport {
+		return subport{v.Need(owner.Subport(spec.Name)).ID, "vlan", spec.VLAN}
+	})
+	for _, have := range recordOf[trunkRecord](v.Live()).Subports {
+		port := v.ByID(have.Port)
+		declared := v.Owns(port) && hasKey(port.Mark) && strings.HasPrefix(string(port.Mark.Key), string(owner.Subport("")))
+		if declared || slices.ContainsFunc(wanted, func(s subport) bool { return s.Port == have.Port }) {
+			continue
+		}
+		if slices.ContainsFunc(wanted, func(s subport) bool { return s.VLAN == have.VLAN }) {
+			v.Refuse("VLAN %d is taken by port %s, which somebody else added; remove it, or choose another vlan", have.VLAN, have.Port)
+		}
+		wanted = append(wanted, have)
+	}
+	return cloud.Field{Name: fieldSubports, Value: setOf(wanted), Change: cloud.InPlace, Native: wanted}
+}
+
+func (d *Driver) createTrunk(ctx context.Context, creation cloud.Creation) (*cloud.Resource, error) {
+	creation.Spec.Native = attributes{"sub_ports": creation.Spec.Field(fieldSubports).Native}
+	return d.createNeutron(ctx, creation)
+}
+
+// updateTrunk removes subports before it adds any, which frees their VLANs.
+func (d *Driver) updateTrunk(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
+	wanted, differs := nativeOf[[]subport](changed, fieldSubports)
+	if !differs {
+		return d.updateNeutron(ctx, live, changed)
+	}
+	have := recordOf[trunkRecord](live).Subports
+	dropped := transform(without(have, wanted), func(s subport) subport { return subport{Port: s.Port} })
+	if err := d.sendSubports(ctx, live.ID, "remove_subports", dropped); err != nil {
+		return nil, err
+	}
+	return nil, d.sendSubports(ctx, live.ID, "add_subports", without(wanted, have))
+}
+
+func (d *Driver) sendSubports(ctx context.Context, trunk, action string, subports []subport) error {
+	if len(subports) == 0 {
+		return nil
+	}
+	return d.send(ctx, trunks.at(http.MethodPut, trunk, action).with(attributes{"sub_ports": subports}))
+}
