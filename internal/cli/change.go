@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/term"
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cli/display"
+	"github.com/berth/berth/internal/engine"
+)
+
+// change is a command that writes: it shows the plan, asks, shows progress and reports.
+type change struct {
+	*app
+	question string
+	// conclude reports a run that converged.
+	conclude func(*display.Screen, *engine.Plan) error
+
+	selection selection
+	request   engine.Request
+	options   engine.Options
+	format    string
+	timeout   time.Duration
+	yes       bool
+
+	stack    *v1alpha1.Stack
+	screen   *display.Screen
+	progress *display.Progress
+	deadline *time.Timer
+	// confirmed is set once a plan was approved. Until then nothing is written.
+	confirmed bool
+	// declined says why the last plan was not approved.
+	declined error
+}
+
+func (c *change) addFlags(cmd *cobra.Command) {
+	c.selection.addFlags(cmd)
+	outputFlag(cmd, &c.format)
+	timeoutFlag(cmd, &c.timeout, changeTimeout)
+	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "do not ask for confirmation")
+	cmd.Flags().BoolVar(&c.options.NoLease, "no-lease", false, "write without the stack's lease, so that nothing keeps two writers apart")
+	c.options.Parallelism = engine.DefaultParallelism
+	countFlag(cmd, &c.options.Parallelism, "parallelism", "how many writes may be in flight")
+}
+
+func (c *change) run(ctx context.Context, stack *v1alpha1.Stack) error {
+	c.stack, c.screen = stack, display.NewScreen(c.stdout)
+	if c.format != formatText {
+		c.screen = display.NewScreen(c.stderr)
+	}
+	c.introduce(c.screen, stack)
+	plan, err := c.apply(ctx)
+	if err == nil {
+		err = c.conclude(c.screen, plan)
+	}
+	if plan != nil && c.format != formatText {
+		err = errors.Join(err, encoders[c.format](c.stdout, display.NewList(plan)))
+	}
+	return err
+}
+
+func (c *change) apply(ctx context.Context) (*engine.Plan, error) {
+	// Debug records would break into a live display.
+	c.progress = c.screen.Progress(!c.debug)
+	ctx, stopListening := untilInterrupted(ctx, func() {
+		c.progress.Note("stopping: the writes in flight are finishing (interrupt again to quit at once)")
+	})
+	defer stopListening()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	c.deadline = time.AfterFunc(c.timeout, func() { cancel(timedOut(c.timeout)) })
+	defer c.deadline.Stop()
+
+	var plan *engine.Plan
+	d, err := c.connect(ctx, c.stack)
+	if err == nil {
+		c.options.Holder = leaseHolder()
+		c.request.Observe = c.progress.Observe
+		c.request.Confirm = func(plan *engine.Plan) (bool, error) { return c.confirm(ctx, plan), nil }
+		plan, err = newEngine(d, c.stack, c.options).Apply(ctx, c.request)
+	}
+	c.progress.Close()
+	return plan, c.explain(ctx, plan, err)
+}
+
+func (c *change) confirm(ctx context.Context, plan *engine.Plan) bool {
+	c.progress.Pause(func() {
+		if c.confirmed {
+			c.screen.Say("")
+			c.screen.Heading("The cloud has changed, and now more has to be removed or replaced:")
+		}
+		c.screen.Plan(plan)
+		if !c.yes {
+			c.declined = c.ask(ctx)
+		}
+		c.screen.Say("")
+	})
+	if c.declined != nil {
+		return false
+	}
+	c.confirmed = true
+	c.progress.Expect(plan)
+	return true
+}
+
+// ask returns nil if the user says yes. The time that they take does not count towards --timeout.
+func (c *change) ask(ctx context.Context) error {
+	if !term.IsTerminal(c.stdin.Fd()) {
+		return errors.New("the plan needs confirmation, and stdin is not a terminal; run again with --yes")
+	}
+	c.deadline.Stop()
+	defer c.deadline.Reset(c.timeout)
+	display.NewScreen(c.stderr).Ask(c.question + " [y/N]")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(c.stdin).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-ctx.Done():
+	case text := <-answer:
+		if text == "y" || text == "yes" {
+			return nil
+		}
+	}
+	return engine.ErrDeclined
+}
+
+// explain says how far a run that failed got, and what stood in its way.
+func (c *change) explain(ctx context.Context, plan *engine.Plan, err error) error {
+	incomplete, isIncomplete := errors.AsType[*engine.IncompleteError](err)
+	switch {
+	case c.declined != nil && c.confirmed:
+		return fmt.Errorf("stack %s is partly changed: %w", c.stack.Name, c.declined)
+	case c.declined != nil:
+		return fmt.Errorf("nothing was changed: %w", c.declined)
+	case !isIncomplete:
+		return withCause(ctx, err)
+	case incomplete.Cause != nil:
+		return display.Shortfall(fmt.Sprintf("stack %s stopped before the end, and is safe to run again: %v", c.stack.Name, incomplete.Cause), incomplete.Obstacles)
+	case !c.confirmed:
+		c.screen.Plan(plan)
+		return display.Shortfall(fmt.Sprintf("nothing was changed, because stack %s is blocked", c.stack.Name), incomplete.Obstacles)
+	}
+	c.screen.Leftovers(plan)
+	return display.Shortfall(fmt.Sprintf("stack %s is blocked, with %s left; run again once this is put right",
+		c.stack.Name, display.Count(len(plan.Steps)-plan.Count(engine.Done), "step")), incomplete.Obstacles)
+}

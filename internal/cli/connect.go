@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/user"
+	"time"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
+	"github.com/berth/berth/internal/sandbox"
+)
+
+// The defaults of --timeout.
+const (
+	readTimeout   = 5 * time.Minute
+	changeTimeout = 30 * time.Minute
+)
+
+// provider is one sort of cloud, with a Stack's settings for it.
+type provider interface {
+	expand(*cloud.Objects) (*cloud.Expansion, error)
+	connect(context.Context, *slog.Logger) (cloud.Driver, error)
+	// connectSandbox reads no credential, file of settings or variable.
+	connectSandbox(context.Context, *slog.Logger, sandbox.Sandbox) (cloud.Driver, error)
+	// place names the cloud in a sentence.
+	place(inSandbox bool) string
+}
+
+func providerOf(stack *v1alpha1.Stack) provider {
+	if stack.Spec.AWS != nil {
+		return awsProvider{stack.Spec.AWS}
+	}
+	return openStackProvider{stack.Spec.OpenStack}
+}
+
+func (a *app) place(stack *v1alpha1.Stack) string { return providerOf(stack).place(a.sandbox) }
+
+func (a *app) connect(ctx context.Context, stack *v1alpha1.Stack) (cloud.Driver, error) {
+	if !a.sandbox {
+		return providerOf(stack).connect(ctx, a.log())
+	}
+	box, err := sandbox.Locate()
+	if err != nil {
+		return nil, err
+	}
+	return providerOf(stack).connectSandbox(ctx, a.log(), box)
+}
+
+// inspect runs a command that only reads a cloud project, within its timeout.
+func (a *app) inspect(ctx context.Context, stack *v1alpha1.Stack, timeout time.Duration, read func(context.Context, cloud.Driver) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, timedOut(timeout))
+	defer cancel()
+	d, err := a.connect(ctx, stack)
+	if err == nil {
+		err = read(ctx, d)
+	}
+	return withCause(ctx, err)
+}
+
+func timedOut(timeout time.Duration) error {
+	return fmt.Errorf("the --timeout of %s has passed", timeout)
+}
+
+// withCause says why a call was cut short, which its own error does not.
+func withCause(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() == nil {
+		return err
+	}
+	return fmt.Errorf("%w: %w", context.Cause(ctx), err)
+}
+
+// newEngine adds what the Stack says to the options.
+func newEngine(d cloud.Driver, stack *v1alpha1.Stack, options engine.Options) *engine.Engine {
+	options.Stack, options.Manager = stack.Name, cloud.ManagerCLI
+	if stack.Spec.SettleTime != nil {
+		options.SettleTime = stack.Spec.SettleTime.Duration
+	}
+	if stack.Spec.OpenStack != nil && stack.Spec.OpenStack.Lease == v1alpha1.LeaseNone {
+		options.NoLease = true
+	}
+	return engine.New(d, options)
+}
+
+// leaseHolder tells another writer where to look for this one.
+func leaseHolder() string {
+	name := "unknown"
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	host, _ := os.Hostname()
+	return fmt.Sprintf("%s@%s (%d)", name, host, os.Getpid())
+}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/manifest"
+)
+
+var importFlags = []struct {
+	name string
+	cloud.Type
+}{
+	{"server", cloud.TypeServer}, {"network", cloud.TypeNetwork}, {"router", cloud.TypeRouter},
+	{"security-group", cloud.TypeSecurityGroup}, {"port", cloud.TypePort}, {"public-ip", cloud.TypePublicIP},
+	{"load-balancer", cloud.TypeLoadBalancer},
+}
+
+// named is a resource as the user named it: by its ID or by its name.
+type named struct {
+	cloud.Type
+	text string
+}
+
+func (a *app) importCommand() *cobra.Command {
+	var (
+		s       selection
+		wanted  []named
+		timeout time.Duration
+	)
+	cmd := &cobra.Command{
+		Use:     "import --server ID|NAME ... --stack NAME",
+		Short:   "Print manifests that adopt what exists; it changes nothing",
+		Example: "  berth import --server web --network lan --stack old --cloud lab > old.yaml\n  berth apply -f old.yaml",
+		Args:    noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if len(wanted) == 0 {
+				return errors.New("nothing to import; name a resource with --server, --network or another flag of `berth import --help`")
+			}
+			stack, err := a.stackFromFlags(s)
+			if err != nil {
+				return err
+			}
+			return a.inspect(cmd.Context(), stack, timeout, func(ctx context.Context, d cloud.Driver) error {
+				objects, err := importAll(ctx, d, wanted)
+				if err != nil {
+					return err
+				}
+				return manifest.Write(a.stdout, append([]v1alpha1.Object{stack}, objects...))
+			})
+		},
+	}
+	for _, flag := range importFlags {
+		cmd.Flags().Func(flag.name, fmt.Sprintf("the `ID|NAME` of a %s (repeatable)", flag.Type), func(text string) error {
+			if text == "" {
+				return errors.New("it is empty")
+			}
+			wanted = append(wanted, named{flag.Type, text})
+			return nil
+		})
+	}
+	stackFlag(cmd, &s.stack, "the name of the stack that is to adopt them")
+	_ = cmd.MarkFlagRequired("stack")
+	s.addProjectFlags(cmd)
+	timeoutFlag(cmd, &timeout, readTimeout)
+	return cmd
+}
+
+func importAll(ctx context.Context, d cloud.Driver, wanted []named) ([]v1alpha1.Object, error) {
+	importer, ok := d.(cloud.Importer)
+	if !ok {
+		return nil, errors.New("this cloud's driver cannot import")
+	}
+	var selectors []cloud.Selector
+	for _, resource := range wanted {
+		id, err := resource.id(ctx, d)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(selectors, func(s cloud.Selector) bool { return s.ID == id }) {
+			selectors = append(selectors, cloud.Selector{Type: resource.Type, ID: id})
+		}
+	}
+	return importer.Import(ctx, selectors)
+}
+
+// id tries the text as an ID first, since anybody can give a resource another's ID for a name.
+func (n named) id(ctx context.Context, d cloud.Driver) (string, error) {
+	for _, selector := range []cloud.Selector{{Type: n.Type, ID: n.text}, {Type: n.Type, Name: n.text}} {
+		found, err := d.Find(ctx, selector)
+		if err != nil {
+			return "", fmt.Errorf("looking for %s %q: %w", n.Type, n.text, err)
+		}
+		var ids []string
+		for _, resource := range found {
+			if selector.Matches(resource) && resource.State != cloud.Gone {
+				ids = append(ids, resource.ID)
+			}
+		}
+		if slices.Sort(ids); len(ids) > 1 {
+			return "", fmt.Errorf("more than one %s is named %q; give one of the IDs %s", n.Type, n.text, strings.Join(ids, ", "))
+		} else if len(ids) == 1 {
+			return ids[0], nil
+		}
+	}
+	return "", fmt.Errorf("no %s has the ID or name %q", n.Type, n.text)
+}

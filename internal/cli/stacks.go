@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/internal/cli/display"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
+)
+
+func (a *app) stacksCommand() *cobra.Command {
+	var (
+		s       selection
+		format  string
+		timeout time.Duration
+	)
+	cmd := &cobra.Command{
+		Use:   "stacks (--cloud NAME | --region NAME)",
+		Short: "List the stacks in a cloud project",
+		Args:  noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			project, err := a.stackFromFlags(s)
+			if err != nil {
+				return err
+			}
+			return a.inspect(cmd.Context(), project, timeout, func(ctx context.Context, d cloud.Driver) error {
+				stacks, err := engine.Stacks(ctx, d)
+				if err != nil {
+					return err
+				}
+				return a.writeStacks(stacks, a.place(project), format)
+			})
+		},
+	}
+	s.addProjectFlags(cmd)
+	outputFlag(cmd, &format)
+	timeoutFlag(cmd, &timeout, readTimeout)
+	return cmd
+}
+
+func (a *app) writeStacks(stacks []engine.StackSummary, place, format string) error {
+	if encode := encoders[format]; encode != nil {
+		return encode(a.stdout, map[string]any{"stacks": stacks})
+	}
+	screen := display.NewScreen(a.stdout)
+	if len(stacks) == 0 {
+		screen.Say("There are no stacks on %s.", place)
+		return nil
+	}
+	var rows [][]string
+	for _, s := range stacks {
+		rows = append(rows, []string{
+			s.Name, s.Manager, strconv.Itoa(s.Resources), strconv.Itoa(s.Servers),
+			strconv.Itoa(s.Borrowed), strconv.Itoa(s.Retained), strconv.FormatBool(s.Protected),
+		})
+	}
+	screen.Table([]string{"NAME", "MANAGER", "RESOURCES", "SERVERS", "BORROWED", "RETAINED", "PROTECTED"}, rows)
+	return nil
+}

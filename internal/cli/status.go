@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cli/display"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	var (
+		s       selection
+		format  string
+		timeout time.Duration
+	)
+	cmd := &cobra.Command{
+		Use:     "status (-f FILE | --stack NAME)",
+		Short:   "Show a stack's objects and their addresses",
+		Example: "  berth status --stack office-vpn --cloud lab\n  berth status -f stack.yaml -o ansible > inventory.yaml",
+		Args:    noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			stack, objects, err := a.findStack(s)
+			if err != nil {
+				return err
+			}
+			return a.inspect(cmd.Context(), stack, timeout, func(ctx context.Context, d cloud.Driver) error {
+				plan, err := newEngine(d, stack, engine.Options{}).Status(ctx, objects)
+				if err != nil {
+					return err
+				}
+				return a.writeStatus(stack, plan, format, objects != nil)
+			})
+		},
+	}
+	s.addFlags(cmd)
+	outputFlag(cmd, &format, formatWide, formatAnsible)
+	timeoutFlag(cmd, &timeout, readTimeout)
+	return cmd
+}
+
+func (a *app) writeStatus(stack *v1alpha1.Stack, plan *engine.Plan, format string, hasFiles bool) error {
+	if encode := encoders[format]; encode != nil {
+		return encode(a.stdout, display.NewList(plan))
+	}
+	if format == formatAnsible {
+		return display.Ansible(a.stdout, stack.Name, plan.Objects(), !hasFiles)
+	}
+	screen := display.NewScreen(a.stdout)
+	if len(plan.Steps) == 0 && !hasFiles {
+		screen.Say("Stack %s has nothing on %s. `berth stacks` lists those that do.", stack.Name, a.place(stack))
+		return nil
+	}
+	a.introduce(screen, stack)
+	if hasFiles {
+		screen.Warnings(plan)
+		screen.Leftovers(plan)
+	}
+	screen.Status(plan.Objects(), format == formatWide)
+	return nil
+}
