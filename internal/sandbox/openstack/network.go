@@ -56,8 +56,8 @@ func deleteNetwork(c *call, network doc) {
 	c.drop(c.where("segment", "network_id", network.id())...)
 }
 
-// UnreachablePhysicalNetwork is the physical network of segments that no compute host is on.
-const UnreachablePhysicalNetwork = "elsewhere"
+// UnreachablePhysicalNetwork is the physical network that no compute host is on, as in the lab.
+const UnreachablePhysicalNetwork = "physnet2"
 
 func segments() *collection {
 	return &collection{

@@ -13,6 +13,7 @@ func (c *call) prepare(bare bool) {
 	}
 	c.addFlavor(doc{"id": "1", "name": "m1.tiny", "vcpus": 1, "ram": 512, "disk": 1})
 	c.addFlavor(doc{"id": "2", "name": "m1.small", "vcpus": 1, "ram": 2048, "disk": 20})
+	c.add("loadbalancer_flavor", doc{"id": c.uuid("loadbalancer flavor", 0), "name": "small", "description": "", "enabled": true})
 
 	// The range is reserved for benchmarks, so that no record looks like somebody's real address.
 	c.prepareNetwork(doc{"name": "public", "router:external": true}, "198.18.0.0/16")

@@ -4,6 +4,7 @@ import "net/http"
 
 var (
 	neutronQuotas = []string{"network", "subnet", "subnetpool", "port", "router", "floatingip", "security_group", "security_group_rule", "trunk"}
+	octaviaQuotas = []string{"load_balancer", "listener", "pool", "member", "health_monitor"}
 	novaQuotas    = []string{"instances", "cores", "ram", "server_groups", "server_group_members", "key_pairs", "metadata_items"}
 )
 

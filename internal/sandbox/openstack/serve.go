@@ -16,18 +16,23 @@ import (
 type api struct {
 	mux         *http.ServeMux
 	collections map[string]*collection
+	parts       map[string]*balancerPart
 	steps       map[string]step
 	// views complete a copy of a resource with what follows from others, and hide what the caller may not see.
 	views map[string]func(c *call, stored, shown doc)
 }
 
 var sharedAPI = sync.OnceValue(func() *api {
-	a := &api{http.NewServeMux(), map[string]*collection{}, map[string]step{}, map[string]func(*call, doc, doc){}}
+	a := &api{
+		mux: http.NewServeMux(), collections: map[string]*collection{}, parts: map[string]*balancerPart{},
+		steps: map[string]step{}, views: map[string]func(*call, doc, doc){},
+	}
 	a.serveKeystone()
 	a.serveNeutron()
 	a.serveNova()
 	a.serveGlance()
 	a.serveCinder()
+	a.serveOctavia()
 	a.open("/", func(*call) reply {
 		refuse(http.StatusNotFound, "The resource could not be found.")
 		return reply{}

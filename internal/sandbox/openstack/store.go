@@ -27,11 +27,10 @@ type replaced struct {
 	old      doc
 }
 
-// indexedFields can be given to where, as can a port's "subnet", "address" and "mac" and a trunk's
-// "subport".
+// indexedFields can be given to where, as can the keys that indexKeys derives.
 var indexedFields = []string{
 	"project_id", "network_id", "device_id", "port_id", "router_id", "security_group_id",
-	"remote_group_id", "qos_policy_id", "_server", "_group", "_loadbalancer", "_pool", "_flavor",
+	"remote_group_id", "qos_policy_id", "_server", "_group", "_loadbalancer", "_pool",
 }
 
 func newStore() store {
@@ -64,6 +63,8 @@ func indexKeys(d doc) []indexKey {
 		}
 	case "security_group":
 		add("named", d.project()+d.text("name"))
+	case "member":
+		add("endpoint", d.text("_pool")+endpoint(d))
 	case "server":
 		add("sized", d.project()+d.text("_flavor"))
 	}
