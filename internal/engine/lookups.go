@@ -36,6 +36,17 @@ func (l *lookups) find(selector cloud.Selector) ([]*cloud.Resource, bool) {
 	return found, known
 }
 
+func (l *lookups) byID(id string) *cloud.Resource {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, found := range l.answered {
+		if i := slices.IndexFunc(found, func(r *cloud.Resource) bool { return r.ID == id }); i >= 0 {
+			return found[i]
+		}
+	}
+	return nil
+}
+
 func (l *lookups) forgetAnswers() {
 	l.mu.Lock()
 	defer l.mu.Unlock()

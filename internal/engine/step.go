@@ -97,12 +97,20 @@ type Plan struct {
 	// Steps has one entry for each resource, in key order, those with nothing to do included.
 	Steps []*Step `json:"steps"`
 
-	statuses func() []v1alpha1.Object
+	planner *planner
+}
+
+// NameOf returns the cloud's name for a resource that the plan has seen, or "".
+func (p *Plan) NameOf(id string) string {
+	if r := cmp.Or(p.planner.ByID(id), p.planner.lookups.byID(id)); r != nil {
+		return r.Name
+	}
+	return ""
 }
 
 // Objects returns the Stack and its objects with their status. Without objects
 // in the request, it returns those that the marks tell of, with empty specs.
-func (p *Plan) Objects() []v1alpha1.Object { return p.statuses() }
+func (p *Plan) Objects() []v1alpha1.Object { return p.planner.report() }
 
 // Count returns the number of steps with that outcome.
 func (p *Plan) Count(outcome Outcome) int {
