@@ -45,9 +45,7 @@ func walk(at leaf, rewrite bool, visit func(leaf)) {
 			walk(leaf{at.holder, at.field, v.Index(i), at.path + "[" + strconv.Itoa(i) + "]"}, rewrite, visit)
 		}
 	case v.Kind() == reflect.Map:
-		keys := v.MapKeys()
-		slices.SortFunc(keys, func(a, b reflect.Value) int { return compareMapKeys(a.String(), b.String()) })
-		for _, key := range keys {
+		for _, key := range sortedMapKeys(v) {
 			value := reflect.New(v.Type().Elem()).Elem()
 			value.Set(v.MapIndex(key))
 			walk(leaf{at.holder, at.field, value, at.path + "[" + key.String() + "]"}, rewrite, visit)

@@ -6,8 +6,8 @@ const (
 	MaxBytes = 64 << 20
 	// MaxDepth limits how deeply lists and mappings nest.
 	MaxDepth = 64
-	// MaxKeys limits the keys of one mapping.
-	MaxKeys = 20_000
+	// MaxPunctuation limits the commas, colons, dashes, question marks and opening brackets, and so the values.
+	MaxPunctuation = 4_000_000
 	// MaxAliasBytes limits how much text aliases stand for.
 	MaxAliasBytes = 64 << 20
 	// MaxObjects limits the objects, Secrets included.
@@ -21,7 +21,7 @@ const (
 )
 
 // usage is how much of the limits has been spent.
-type usage struct{ bytes, aliasBytes, objects int }
+type usage struct{ bytes, punctuation, aliasBytes, objects int }
 
 // exceed reports a limit and ends the reading.
 func (r *reader) exceed(at Position, format string, args ...any) {

@@ -17,7 +17,7 @@ func (r *reader) place(a *assembly, err error) {
 		field, message string
 	}
 	// A mistake in a set's template comes back from every one of its servers.
-	seen := map[report]bool{}
+	seen, unreadable := map[report]bool{}, len(r.problems) > 0
 	for _, err := range unjoin(err) {
 		specError, ok := errors.AsType[*cloud.SpecError](err)
 		if !ok {
@@ -26,7 +26,7 @@ func (r *reader) place(a *assembly, err error) {
 		}
 		found := a.locate(specError)
 		this := report{found.at, specError.Field, specError.Message}
-		if (!found.refused || len(r.problems) == 0) && !seen[this] {
+		if followsOn := found.refused && unreadable; !followsOn && !seen[this] {
 			seen[this] = true
 			r.problems = append(r.problems, &Problem{found.at, specError})
 		}

@@ -2,10 +2,10 @@ package manifest
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/token"
+	"go.yaml.in/yaml/v4"
 )
 
 type shape int
@@ -84,50 +84,57 @@ func (n *node) add(e entry) bool {
 	return true
 }
 
-// convert never quotes the input in a problem: an unquoted password can look like an alias or a tag.
-func (s *syntax) convert(from ast.Node) *node {
-	n := &node{at: s.position(from.GetToken()), size: 1}
-	switch from := from.(type) {
-	case *ast.NullNode:
-		if from.Token.Type != token.ImplicitNullType {
-			n.text = from.Token.Value
-		}
-	case *ast.AnchorNode:
-		n = s.convert(from.Value)
-		s.anchors[from.Name.GetToken().Value] = n
-	case *ast.AliasNode:
-		return s.alias(n, from.Value.GetToken().Value)
-	case *ast.TagNode:
-		return s.tagged(n.at, from)
-	case *ast.MappingKeyNode:
-		return s.convert(from.Value)
-	case *ast.MappingNode:
-		s.fillMapping(n, from)
-	case *ast.SequenceNode:
+// convert never quotes the input in a problem: an unquoted password can look like a tag.
+func (s *syntax) convert(from *yaml.Node, depth int) *node {
+	n := &node{at: s.position(from.Line, from.Column), size: nodeSize}
+	if depth > MaxDepth {
+		s.exceed(n.at, "this is nested more than %d levels deep, which no object is. Check the brackets and indentation", MaxDepth)
+	}
+	if s.overLimit {
+		return n
+	}
+	switch from.Kind {
+	case yaml.AliasNode:
+		return s.alias(n, s.anchors[from.Alias])
+	case yaml.MappingNode:
+		s.fillMapping(n, from.Content, depth+1)
+	case yaml.SequenceNode:
 		n.shape = list
-		for _, value := range from.Values {
-			item := s.convert(value)
+		for _, value := range from.Content {
+			item := s.convert(value, depth+1)
 			n.items, n.size = append(n.items, item), n.size+item.size
 		}
-	case *ast.LiteralNode:
-		n.shape, n.text, n.quoted = scalar, from.Value.Value, true
 	default:
-		t := from.GetToken()
-		n.shape, n.text, n.quoted = scalar, t.Value, t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType
+		n.text, n.quoted, n.size = from.Value, from.Style != 0 && from.Tag != "!!int" && from.Tag != "!!bool", n.size+len(from.Value)
+		if from.Tag != "!!null" {
+			n.shape = scalar
+		}
 	}
-	n.size += len(n.text)
+	if from.Tag == "!!binary" {
+		data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(n.text), ""))
+		if n.text = string(data); err != nil {
+			n = s.refuse(n.at, "this !!binary value is not base64. Encode it, or drop the tag")
+		}
+	} else if from.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(from.Tag, "!!") {
+		n = s.refuse(n.at, "this YAML tag is not supported. Drop it, or quote text that starts with !")
+	}
+	if from.Anchor != "" {
+		s.anchors[from] = n
+	}
 	return n
 }
+
+// nodeSize is what a value counts for apart from its text, so that aliases of many small ones are limited too.
+const nodeSize = 16
 
 func (s *syntax) refuse(at Position, message string) *node {
 	s.report(at, "%s", message)
 	return &node{at: at, refused: true}
 }
 
-func (s *syntax) alias(n *node, name string) *node {
-	target := s.anchors[name]
+func (s *syntax) alias(n, target *node) *node {
 	if target == nil {
-		return s.refuse(n.at, "this alias has no anchor before it in the same document. Add one, or quote text that starts with *")
+		return s.refuse(n.at, "this alias is inside its own anchor. Move it out")
 	}
 	if s.used.aliasBytes += target.size; s.used.aliasBytes > MaxAliasBytes {
 		s.exceed(n.at, "aliases stand for more than %d MiB. Use a ServerSet for like servers", MaxAliasBytes>>20)
@@ -136,44 +143,16 @@ func (s *syntax) alias(n *node, name string) *node {
 	return target
 }
 
-func (s *syntax) tagged(at Position, from *ast.TagNode) *node {
-	n := *s.convert(from.Value)
-	switch token.ReservedTagKeyword(from.Start.Value) {
-	case token.StringTag:
-		if n.shape <= scalar {
-			n.shape, n.quoted = scalar, true
-		}
-	case token.BinaryTag:
-		data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(n.text), ""))
-		if err != nil {
-			return s.refuse(at, "this !!binary value is not base64. Encode it, or drop the tag")
-		}
-		n.text, n.quoted = string(data), true
-	case token.IntegerTag, token.BooleanTag:
-		n.quoted = false
-	case token.FloatTag, token.NullTag, token.MappingTag, token.SequenceTag, token.TimestampTag:
-	default:
-		return s.refuse(at, "this YAML tag is not supported. Drop it, or quote text that starts with !")
-	}
-	return &n
-}
-
-func (s *syntax) fillMapping(n *node, from *ast.MappingNode) {
-	n.shape = mapping
-	if !s.withinKeyLimit(from.GetToken(), len(from.Values)) {
-		return
-	}
+func (s *syntax) fillMapping(n *node, content []*yaml.Node, depth int) {
+	n.shape, n.entries = mapping, make([]entry, 0, len(content)/2)
 	var merged []*node
-	for i, pair := range from.Values {
-		key, value := s.convert(pair.Key), s.convert(pair.Value)
+	for pair := range slices.Chunk(content, 2) {
+		key, value := s.convert(pair[0], depth), s.convert(pair[1], depth)
 		n.size += key.size + value.size
-		if i == 0 && !from.IsFlowStyle {
-			n.at = key.at
-		}
-		switch e := (entry{key.text, key.at, value}); {
-		case pair.Key.IsMergeKey() && value.shape == list:
+		switch e, isMerge := (entry{key.text, key.at, value}), key.text == "<<" && !key.quoted; {
+		case isMerge && value.shape == list:
 			merged = append(merged, value.items...)
-		case pair.Key.IsMergeKey():
+		case isMerge:
 			merged = append(merged, value)
 		case key.shape > scalar:
 			s.refuse(key.at, "a key must be text. Quote it")

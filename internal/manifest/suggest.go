@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agext/levenshtein"
 )
@@ -12,7 +13,8 @@ func nearest(word string, candidates []string) string {
 	if word == "" || len(word) > longestWord {
 		return ""
 	}
-	best, limit := "", min(max(len(word)/3, 2), len(word)-1)
+	length := utf8.RuneCountInString(word)
+	best, limit := "", min(max(length/3, 2), length-1)
 	for _, candidate := range candidates {
 		if distance := levenshtein.Distance(strings.ToLower(word), strings.ToLower(candidate), nil); distance <= limit {
 			best, limit = candidate, distance-1
