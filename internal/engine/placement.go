@@ -114,7 +114,8 @@ func (v *view) namedAddresses(specs []v1alpha1.PortAddress, have []cloud.Address
 	}
 	for i, address := range addresses {
 		if j := slices.IndexFunc(have, func(a cloud.Address) bool { return a.Subnet == address.Subnet }); j >= 0 && !address.IP.IsValid() {
-			addresses[i], have = have[j], slices.Delete(have, j, j+1)
+			addresses[i] = have[j]
+			have = slices.Delete(have, j, j+1)
 		}
 	}
 	for _, extra := range have {
