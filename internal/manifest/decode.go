@@ -180,7 +180,7 @@ func (d *decoder) decodeStruct(n *node, into reflect.Value, path string) {
 			continue
 		}
 		d.decode(e.value, into.FieldByIndex(fields[i].index), path+"."+e.key)
-		n.refused = n.refused || e.value.refused && e.value.shape <= scalar
+		n.lostField = n.lostField || e.value.refused
 	}
 }
 
@@ -200,5 +200,5 @@ func (d *decoder) unknownField(n *node, e entry, path string, known []string) {
 		name = ""
 	}
 	d.reportField(e.at, path, "unknown field%s. %s", name, suggest(e.key, known, "The fields here are "+inWords(known, "and")))
-	n.refused = true
+	n.strayKey = true
 }

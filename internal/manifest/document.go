@@ -118,7 +118,7 @@ func (d *decoder) readHead(root *node, version string, fields ...string) string 
 	d.onlyFields(metadata, "metadata", metadataFields)
 	name := metadata.get("name")
 	text := d.text(name, "metadata.name")
-	if text == "" && !name.refused && !metadata.refused {
+	if text == "" && !name.refused && !metadata.refused && !metadata.strayKey {
 		d.refuse(name, "", "metadata.name is missing. Give the object a name")
 	}
 	name.refused = name.refused || text == ""

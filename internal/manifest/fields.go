@@ -26,7 +26,7 @@ func fieldsOf(t reflect.Type) []field {
 		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
 		if name != "" {
 			fields = append(fields, field{name, f.Index, strings.Contains(options, "omit")})
-		} else if f.Anonymous {
+		} else if f.Anonymous && f.Type.Kind() == reflect.Struct {
 			for _, inner := range fieldsOf(f.Type) {
 				inner.index = slices.Concat(f.Index, inner.index)
 				fields = append(fields, inner)

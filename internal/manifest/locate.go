@@ -89,7 +89,7 @@ func (a *assembly) locate(e *cloud.SpecError) location {
 func (d *document) locate(steps []string) location {
 	n, found := d.root.get("spec"), location{at: d.name().at}
 	if n.shape == null {
-		n.refused = n.refused || d.root.refused
+		n.refused = n.refused || d.root.refused || d.root.strayKey
 	}
 	for _, step := range steps {
 		if e, ok := n.find(step); ok {
@@ -103,7 +103,7 @@ func (d *document) locate(steps []string) location {
 			found.at = n.at
 		}
 	}
-	found.refused = n.refused
+	found.refused = n.refused || n.strayKey || n.lostField && found.steps == len(steps)
 	return found
 }
 

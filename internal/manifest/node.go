@@ -31,10 +31,9 @@ type node struct {
 	repeats []entry
 	// size is about how long the node would be with its aliases written out.
 	size int
-	// refused is set once it or one of its own keys or values has been reported,
-	// so that what follows from that is not.
-	refused bool
-	byKey   map[string]entry
+	// These say that the node, a field's value or an unknown key has been reported, so that what follows from that is not.
+	refused, lostField, strayKey bool
+	byKey                        map[string]entry
 }
 
 type entry struct {
@@ -165,7 +164,7 @@ func (s *syntax) fillMapping(n *node, content []*yaml.Node, depth int) {
 		if source.shape != mapping && !source.refused && !s.overLimit {
 			s.refuse(source.at, "<< can merge only mappings. Give it an alias of one")
 		}
-		n.refused = n.refused || source.refused
+		n.strayKey = n.strayKey || source.refused
 		n.repeats = append(n.repeats, source.repeats...)
 		for _, e := range source.entries {
 			n.add(e)

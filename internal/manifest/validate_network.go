@@ -91,6 +91,7 @@ func refuseOverlaps(spans []span) {
 func (s site) router(spec v1alpha1.RouterSpec) {
 	s.ownership(spec.Ownership)
 	if gateway := spec.Gateway; gateway != nil {
+		s.in("gateway").ownership(gateway.Ownership)
 		s.in("gateway.network").reference(gateway.Network, cloud.KindNetwork)
 		if nat := gateway.NAT; nat != nil {
 			s.in("gateway.nat.subnet").reference(&nat.Subnet, kindSubnet)
@@ -135,6 +136,7 @@ func identityOf(source v1alpha1.AddressSource) string {
 
 func (s site) securityGroup(spec v1alpha1.SecurityGroupSpec) {
 	s.ownership(spec.Ownership)
+	s.in("network").reference(spec.Network, cloud.KindNetwork)
 	for i, rule := range spec.Ingress {
 		s.item("ingress", i).rule(rule)
 	}
