@@ -189,7 +189,7 @@ func (s service) locate(catalog *tokens.ServiceCatalog, region, visibility strin
 
 var (
 	versionInPath = regexp.MustCompile(`[^/]/v[0-9]+(\.[0-9]+)?/`)
-	versions      = map[service]string{neutron: "v2.0/", nova: "v2.1/", glance: "v2/", cinder: "v3/", octavia: "v2.0/"}
+	versions      = map[service]string{neutron: "v2.0/", nova: "v2.1/", glance: "v2/", cinder: "v3/", octavia: "v2/"}
 )
 
 // versioned adds the API version where the catalog leaves it out, which spares a discovery call for each service.

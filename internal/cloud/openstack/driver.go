@@ -18,7 +18,8 @@ import (
 var kinds = []*kind{
 	&networkKind, &subnetKind, &routerKind, &interfaceKind, &routeKind, &securityGroupKind,
 	&portKind, &trunkKind, &floatingIPKind, &serverGroupKind, &serverKind,
-	&imageKind, &flavorKind, &volumeKind, &qosPolicyKind,
+	&balancerKind, &poolKind, &membersKind, &listenerKind, &monitorKind,
+	&imageKind, &flavorKind, &volumeKind, &qosPolicyKind, &balancerFlavorKind,
 }
 
 // kind says how one type of resource is wanted, read and written.
@@ -51,7 +52,10 @@ type Driver struct {
 	kinds      map[cloud.Type]*kind
 }
 
-var _ cloud.Driver = (*Driver)(nil)
+var (
+	_ cloud.Driver   = (*Driver)(nil)
+	_ cloud.Importer = (*Driver)(nil)
+)
 
 // ProjectID returns the project that the credentials are for.
 func (d *Driver) ProjectID() string { return d.project }

@@ -120,10 +120,15 @@ func (s site) want(c collection, want cloud.Want) {
 
 // checkLabels checks the labels of a Neutron resource, whose description holds the mark too.
 func (s site) checkLabels(key cloud.Key, labels v1alpha1.Labelling) {
-	longest := cloud.NewMark(s.objects.Stack.Name, strings.Repeat("m", longestManager), key)
-	longest.Retain, longest.Protect = true, true
-	s.checkText(labels, max(0, longestText-len(longest.Describe("x"))+1), longestText)
+	s.checkText(labels, roomBesideMark(s.objects.Stack.Name, key), longestText)
 	s.needFor("tags", len(labels.Tags) > 0, tagExtension.extension)
+}
+
+// roomBesideMark returns how much text fits in a description, whatever the manager and flags come to be.
+func roomBesideMark(stack string, key cloud.Key) int {
+	longest := cloud.NewMark(stack, strings.Repeat("m", longestManager), key)
+	longest.Retain, longest.Protect = true, true
+	return max(0, longestText-len(longest.Describe("x"))+1)
 }
 
 func (s site) checkText(labels v1alpha1.Labelling, longestDescription, longestTag int) {

@@ -136,3 +136,8 @@ func keyOf[K comparable](words map[K]string, word string) K {
 func without[T comparable](items, others []T) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return slices.Contains(others, item) })
 }
+
+// written returns those of the fields that have a value.
+func written(fields ...cloud.Field) []cloud.Field {
+	return slices.DeleteFunc(fields, func(f cloud.Field) bool { return f.Value == "" })
+}

@@ -59,11 +59,11 @@ func (d *Driver) retagged(r *cloud.Resource, tags []string) *cloud.Resource {
 func (d *Driver) markNeutron(ctx context.Context, live *cloud.Resource, mark *cloud.Mark) (*cloud.Resource, error) {
 	c, text := d.kinds[live.Type].collection, live.Fields[fieldDescription]
 	if hasKey(mark) && (!hasKey(live.Mark) || live.Mark.String() != mark.String()) {
-		if excess := utf8.RuneCountInString(mark.Describe(text)) - longestText; excess > 0 {
-			return nil, blocked("the description of %s leaves no room for the mark; shorten it by %d characters", live.Ref(), excess)
+		description, err := markedDescription(live, mark)
+		if err != nil {
+			return nil, err
 		}
-		var err error
-		if live, err = d.put(ctx, c, live.ID, attributes{"description": mark.Describe(text)}); err != nil {
+		if live, err = d.put(ctx, c, live.ID, attributes{"description": description}); err != nil {
 			return nil, err
 		}
 	}
@@ -79,6 +79,18 @@ func (d *Driver) markNeutron(ctx context.Context, live *cloud.Resource, mark *cl
 		return d.put(ctx, c, live.ID, attributes{"description": text})
 	}
 	return d.retagged(live, tags), nil
+}
+
+// markedDescription returns the user's text with the mark's long form, if it has one, before it.
+func markedDescription(live *cloud.Resource, mark *cloud.Mark) (string, error) {
+	text := live.Fields[fieldDescription]
+	if hasKey(mark) {
+		text = mark.Describe(text)
+	}
+	if excess := utf8.RuneCountInString(text) - longestText; excess > 0 {
+		return "", blocked("the description of %s leaves no room for the mark; shorten it by %d characters", live.Ref(), excess)
+	}
+	return text, nil
 }
 
 // SetClaim implements cloud.Driver.

@@ -99,6 +99,15 @@ func attributesOf(fields []cloud.Field) attributes {
 	return all
 }
 
+// changedAttributes keeps the mark in a description that changes.
+func changedAttributes(live *cloud.Resource, changed []cloud.Field) attributes {
+	a := attributesOf(changed)
+	if text, ok := a["description"].(string); ok && hasKey(live.Mark) {
+		a["description"] = live.Mark.Describe(text)
+	}
+	return a
+}
+
 // creationAttributes leaves out empty defaults: policy refuses some attributes whatever their value.
 func creationAttributes(spec cloud.Spec) attributes {
 	all := attributes{}
@@ -126,11 +135,7 @@ func (d *Driver) updateNeutron(ctx context.Context, live *cloud.Resource, change
 	if err != nil {
 		return nil, err
 	}
-	a := attributesOf(changed)
-	if text, ok := a["description"].(string); ok && hasKey(live.Mark) {
-		a["description"] = live.Mark.Describe(text)
-	}
-	if len(a) > 0 {
+	if a := changedAttributes(live, changed); len(a) > 0 {
 		return d.put(ctx, c, live.ID, a)
 	}
 	if tagged {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net"
 	"slices"
 	"strings"
 
@@ -61,18 +60,11 @@ func pairsText(pairs []addressPair, ownMAC string) string {
 	})...)
 }
 
-func canonicalMAC(text string) string {
-	if mac, err := net.ParseMAC(text); err == nil {
-		return mac.String()
-	}
-	return text
-}
-
 func securityFields(v cloud.View, port v1alpha1.PortOptions) []cloud.Field {
 	pairs := []addressPair{}
 	for _, spec := range port.AllowedAddressPairs {
 		for _, address := range pairAddresses(v, spec) {
-			if pair := (addressPair{address, canonicalMAC(spec.MAC)}); !slices.Contains(pairs, pair) {
+			if pair := (addressPair{address, spec.MAC}); !slices.Contains(pairs, pair) {
 				pairs = append(pairs, pair)
 			}
 		}
@@ -135,16 +127,12 @@ func neutronPortFields(v cloud.View, options v1alpha1.OpenStackPort) []cloud.Fie
 		},
 		optional(fieldPortSecurity, cloud.InPlace, "port_security_enabled", options.PortSecurity),
 		optional("propagateUplinkStatus", cloud.Refused, "propagate_uplink_status", options.PropagateUplinkStatus),
+		written(
+			setting("mac", cloud.Refused, "mac_address", options.MAC),
+			setting("vnicType", cloud.Refused, "binding:vnic_type", options.VNICType),
+			setting("dnsName", cloud.InPlace, "dns_name", strings.ToLower(options.DNSName)),
+		),
 	)
-	for _, field := range []cloud.Field{
-		setting("mac", cloud.Refused, "mac_address", canonicalMAC(options.MAC)),
-		setting("vnicType", cloud.Refused, "binding:vnic_type", options.VNICType),
-		setting("dnsName", cloud.InPlace, "dns_name", strings.ToLower(options.DNSName)),
-	} {
-		if field.Value != "" {
-			fields = append(fields, field)
-		}
-	}
 	if options.HostID != "" && live.DeviceID == "" {
 		fields = append(fields, setting("hostID", cloud.NextCreation, "binding:host_id", options.HostID))
 	}

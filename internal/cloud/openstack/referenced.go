@@ -35,11 +35,16 @@ var (
 		TypeInfo: cloud.TypeInfo{Type: typeQoSPolicy}, referenced: true,
 		collection: collection{feature: extension("qos"), path: "qos/policies", one: "policy", many: "policies", record: func() record { return new(qosPolicyRecord) }},
 	}
+	balancerFlavorKind = kind{
+		TypeInfo: cloud.TypeInfo{Type: typeBalancerFlavor}, referenced: true, filter: byName,
+		collection: collection{feature: feature{service: octavia}, path: "lbaas/flavors", one: "flavor", many: "flavors", record: func() record { return new(balancerFlavorRecord) }},
+	}
 )
 
 const (
-	typeVolume    cloud.Type = "volume"
-	typeQoSPolicy cloud.Type = "QoS policy"
+	typeBalancerFlavor cloud.Type = "load balancer flavor"
+	typeVolume         cloud.Type = "volume"
+	typeQoSPolicy      cloud.Type = "QoS policy"
 )
 
 func unfiltered(cloud.Selector) url.Values { return nil }
@@ -86,3 +91,9 @@ func (v *volumeRecord) resource(*Driver) *cloud.Resource {
 type qosPolicyRecord struct{ standard }
 
 func (q *qosPolicyRecord) resource(d *Driver) *cloud.Resource { return q.describe(d, typeQoSPolicy) }
+
+type balancerFlavorRecord struct{ ID, Name string }
+
+func (f *balancerFlavorRecord) resource(*Driver) *cloud.Resource {
+	return &cloud.Resource{Type: typeBalancerFlavor, ID: f.ID, Name: f.Name}
+}

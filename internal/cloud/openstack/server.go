@@ -49,6 +49,7 @@ const (
 type serverRecord struct {
 	standard
 	Made     timestamp `json:"created"`
+	KeyName  string    `json:"key_name"`
 	Metadata map[string]string
 	Flavor   flavorRecord
 	Fault    struct{ Message string }

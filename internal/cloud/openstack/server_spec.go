@@ -63,7 +63,7 @@ func (s site) checkServer(server v1alpha1.ServerTemplate) {
 		s.at(fieldMetadata).refuse("Berth keeps track of at most %d keys; remove some", mostMetadataKeys)
 	}
 	for _, key := range slices.Sorted(maps.Keys(server.Metadata)) {
-		s.at(fieldMetadata + "[" + key + "]").checkLength(server.Metadata[key], longestText)
+		s.at(fieldMetadata+"["+key+"]").checkLength(server.Metadata[key], longestText)
 		switch {
 		case cloud.IsReserved(key):
 			s.at(fieldMetadata).refuse("%q has the form of Berth's own keys; choose another", key)

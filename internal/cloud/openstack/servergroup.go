@@ -14,7 +14,7 @@ var serverGroups = collection{
 
 // A group has only its name to hold a mark, and Nova cannot change that. So the mark has no flags, and its manager does not count.
 var serverGroupKind = kind{
-	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeServerGroup},
+	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeServerGroup, FixedMark: true},
 	collection: serverGroups,
 	expand:     expandServerGroups,
 	filter:     unfiltered,

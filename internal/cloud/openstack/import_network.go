@@ -1,0 +1,165 @@
+package openstack
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+func (im *importer) network(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
+	spec := v1alpha1.NetworkSpec{Labelling: labelsOf(r, key), Ownership: im.adopt(r)}
+	if !valueOr(recordOf[networkRecord](r).PortSecurity, true) {
+		spec.OpenStack = &v1alpha1.OpenStackNetwork{PortSecurity: new(false)}
+	}
+	names := cloud.Names{}
+	for _, subnet := range im.where(subnets, "network_id", r.ID, func(s *cloud.Resource) string { return s.Network }) {
+		rec, name := recordOf[subnetRecord](subnet), names.For(subnet.Name, "subnet", cloud.MaxPartName)
+		im.refs[subnet.ID] = key.Name() + "/" + name
+		options := v1alpha1.OpenStackSubnet{DHCP: unless(rec.DHCP, true), IPv6Mode: v1alpha1.IPv6Mode(subnet.Fields["ipv6Mode"])}
+		spec.Subnets = append(spec.Subnets, v1alpha1.Subnet{
+			Name: name, Labelling: labelsOf(subnet, cloud.SubnetKey(im.refs[subnet.ID])), Ownership: im.adopt(subnet),
+			CIDR: subnet.CIDR.String(), Gateway: subnet.Fields["gateway"], AllocationPools: rec.Pools, DNSServers: rec.DNSServers,
+			OpenStack: unless(options, v1alpha1.OpenStackSubnet{}),
+		})
+	}
+	return &v1alpha1.Network{Spec: spec}
+}
+
+// router brings its routes along, as objects of their own.
+func (im *importer) router(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
+	spec := v1alpha1.RouterSpec{Labelling: labelsOf(r, key), Ownership: im.adopt(r)}
+	if network := r.Fields[fieldGateway]; network != "" {
+		spec.Gateway = &v1alpha1.Gateway{Network: im.refer(network)}
+	}
+	for _, attached := range im.where(ports, "device_id", r.ID, func(p *cloud.Resource) string { return p.Fields[fieldRouter] }) {
+		// Berth's interfaces have one subnet each. Any other stays, as somebody else's.
+		if len(attached.Addresses) == 1 && !isForeign(attached) {
+			im.adopt(attached)
+			spec.Subnets = append(spec.Subnets, *im.refer(attached.Addresses[0].Subnet))
+		}
+	}
+	for _, route := range routesOf(r) {
+		if route.Mark == nil {
+			im.add(cloud.KindRoute.Key(im.name(cloud.KindRoute, "to "+route.Fields[fieldDestination])), &v1alpha1.Route{Spec: v1alpha1.RouteSpec{
+				Ownership: im.adopt(route), Router: *im.refer(r.ID),
+				Destination: route.Fields[fieldDestination], NextHop: v1alpha1.AddressSource{Address: route.Fields[cloud.FieldNextHop]},
+			}})
+		}
+	}
+	return &v1alpha1.Router{Spec: spec}
+}
+
+func (im *importer) securityGroup(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
+	if r.Name == "default" {
+		im.refuse("%s is the project's default group, which Neutron keeps for itself; refer to it by name instead", r.Ref())
+	}
+	rulesTo := func(direction string) []v1alpha1.Rule {
+		rules := recordOf[securityGroupRecord](r).rules(direction)
+		slices.SortFunc(rules, func(a, b rule) int { return strings.Compare(a.String(), b.String()) })
+		return transform(rules, im.rule)
+	}
+	return &v1alpha1.SecurityGroup{Spec: v1alpha1.SecurityGroupSpec{
+		Labelling: labelsOf(r, key), Ownership: im.adopt(r), Ingress: rulesTo(ingress), Egress: new(rulesTo(egress)),
+	}}
+}
+
+func (im *importer) rule(r rule) v1alpha1.Rule {
+	if r.AddressGroup != "" || plain(r.Description) != r.Description {
+		im.refuse("rule %s has an address group or a description that a manifest cannot hold; change or delete it first", r.ID)
+	}
+	r = r.canonical()
+	spec := v1alpha1.Rule{CIDR: r.CIDR, Description: r.Description}
+	if r.CIDR == "" {
+		spec.Family = r.Family
+	}
+	if r.Group != "" {
+		spec.SecurityGroup = im.refer(r.Group)
+	}
+	if r.Protocol != "" {
+		spec.Protocol = new(intstr.Parse(cmp.Or(map[string]string{icmpV6: "ICMPv6"}[r.Protocol], strings.ToUpper(r.Protocol))))
+	}
+	if r.isICMP() {
+		spec.ICMPType, spec.ICMPCode = r.Min, r.Max
+	} else if r.Min != nil {
+		spec.PortRange = new(intstr.Parse(r.portRange()))
+	}
+	return spec
+}
+
+func (im *importer) port(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
+	if owner := recordOf[portRecord](r).DeviceOwner; r.Holder != "" || owner != "" && owner != virtualOwner {
+		im.refuse("%s belongs to %s %s; import that instead", r.Ref(), owner, recordOf[portRecord](r).DeviceID)
+	}
+	return &v1alpha1.Port{Spec: v1alpha1.PortSpec{
+		PortOptions: im.portOptions(r, key), Virtual: r.Fields["virtual"] != "", PublicIP: im.addressOn(r.ID, r.Addresses, key), Trunk: im.trunkOn(r, key),
+	}}
+}
+
+func (im *importer) portOptions(r *cloud.Resource, key cloud.Key) v1alpha1.PortOptions {
+	rec := recordOf[portRecord](r)
+	port := v1alpha1.PortOptions{Labelling: labelsOf(r, key), Ownership: im.adopt(r), Network: im.refer(r.Network)}
+	if r.Allocation != cloud.Deferred {
+		port.Addresses = new(transform(r.Addresses, func(a cloud.Address) v1alpha1.PortAddress {
+			return v1alpha1.PortAddress{Subnet: im.refer(a.Subnet), Address: a.IP.String()}
+		}))
+	}
+	if im.lacks(securityGroups.feature) == "" {
+		port.SecurityGroups = new(transform(slices.Sorted(slices.Values(rec.Groups)), func(id string) v1alpha1.Reference { return *im.refer(id) }))
+	}
+	for _, pair := range rec.Pairs {
+		port.AllowedAddressPairs = append(port.AllowedAddressPairs, v1alpha1.AddressPair{Address: pair.Address, MAC: orZero(unless(pair.MAC, rec.MAC))})
+	}
+	slices.SortFunc(port.AllowedAddressPairs, func(a, b v1alpha1.AddressPair) int { return strings.Compare(a.Address+a.MAC, b.Address+b.MAC) })
+	options := v1alpha1.OpenStackPort{
+		MAC: rec.MAC, PortSecurity: unless(valueOr(rec.PortSecurity, true), true), AdminStateUp: unless(rec.AdminStateUp, true),
+		VNICType: orZero(unless(rec.VNICType, "normal")),
+	}
+	if rec.QoSPolicy != "" {
+		options.QoSPolicy = im.refer(rec.QoSPolicy)
+	}
+	port.OpenStack = &options
+	return port
+}
+
+func (im *importer) trunkOn(parent *cloud.Resource, owner cloud.Key) *v1alpha1.Trunk {
+	found := im.where(trunks, "port_id", parent.ID, func(t *cloud.Resource) string { return t.Fields["parent"] })
+	if len(found) == 0 {
+		return nil
+	}
+	trunk := &v1alpha1.Trunk{Labelling: labelsOf(found[0], owner.Trunk()), Ownership: im.adopt(found[0])}
+	for _, s := range slices.SortedFunc(slices.Values(recordOf[trunkRecord](found[0]).Subports), func(a, b subport) int { return cmp.Compare(a.VLAN, b.VLAN) }) {
+		name := "vlan-" + strconv.Itoa(int(s.VLAN))
+		options := im.portOptions(im.byID(cloud.TypePort, s.Port), owner.Subport(name))
+		trunk.Subports = append(trunk.Subports, v1alpha1.Subport{Name: name, VLAN: s.VLAN, PortOptions: options})
+	}
+	return trunk
+}
+
+// addressOn returns the public address that is on a port's first address, which is where Berth puts one.
+func (im *importer) addressOn(port string, addresses []cloud.Address, owner cloud.Key) *v1alpha1.PublicIPRequest {
+	im.adopted[port] = true
+	for _, address := range im.where(floatingIPs, "port_id", port, func(f *cloud.Resource) string { return f.Port }) {
+		if len(addresses) > 0 && address.Fields[fieldFixedAddress] == addresses[0].IP.String() {
+			return new(im.addressRequest(address, owner.PublicIP()))
+		}
+	}
+	return nil
+}
+
+func (im *importer) addressRequest(r *cloud.Resource, key cloud.Key) v1alpha1.PublicIPRequest {
+	labels := labelsOf(r, key)
+	return v1alpha1.PublicIPRequest{Ownership: im.adopt(r), Description: labels.Description, Tags: labels.Tags, Network: im.refer(r.Network)}
+}
+
+func (im *importer) publicIP(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
+	if im.adopted[r.Port] {
+		im.refuse("%s is not on the first address of port %s, so a stack with that port would detach it; leave one of them out", r.Name, r.Port)
+	}
+	return &v1alpha1.PublicIP{Spec: v1alpha1.PublicIPSpec{PublicIPRequest: im.addressRequest(r, key)}}
+}

@@ -1,0 +1,159 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+var balancers = octaviaCollection("loadbalancer", func() record { return new(balancerRecord) })
+
+var balancerKind = octaviaKind(kind{
+	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeLoadBalancer, Cascades: []cloud.Type{typeListener}},
+	collection: balancers,
+	expand:     expandBalancers,
+	uses: func(r *cloud.Resource, _ cloud.Index) []cloud.Use {
+		return hardUses(r.Network, r.Fields[fieldSubnet], r.Port)
+	},
+	list:   (*Driver).listBalancers,
+	filter: byName,
+	delete: func(d *Driver, ctx context.Context, live *cloud.Resource) error {
+		r := balancers.at(http.MethodDelete, live.ID)
+		if live.State == cloud.Failed {
+			r.query = url.Values{"cascade": {"true"}}
+		}
+		return d.send(ctx, r)
+	},
+})
+
+const (
+	fieldProvider = "provider"
+	providerOVN   = "ovn"
+)
+
+type balancerRecord struct {
+	provisioned
+	Provider         string
+	Listeners, Pools []idRef
+	Address          string `json:"vip_address"`
+	PortID           string `json:"vip_port_id"`
+	SubnetID         string `json:"vip_subnet_id"`
+	NetworkID        string `json:"vip_network_id"`
+	FlavorID         string `json:"flavor_id"`
+	Zone             string `json:"availability_zone"`
+}
+
+func (b *balancerRecord) resource(d *Driver) *cloud.Resource {
+	r := b.describe(d, cloud.TypeLoadBalancer)
+	r.Network, r.Port, r.Zone = b.NetworkID, b.PortID, b.Zone
+	r.Addresses = addressesOf([]fixedIP{{b.SubnetID, b.Address}})
+	// Only an active balancer takes a listener or pool, so one without any has carried nothing.
+	r.Pristine = len(b.Listeners)+len(b.Pools) == 0
+	r.NeverServed = r.Pristine && r.State != cloud.Ready
+	r.Fields[fieldSubnet], r.Fields["address"] = b.SubnetID, canonicalAddress(b.Address)
+	r.Fields[fieldProvider], r.Fields[fieldFlavor], r.Fields[fieldZone] = b.Provider, b.FlavorID, b.Zone
+	return r
+}
+
+// listBalancers returns the parts too. Members cost a call for each pool, so only the stack's are read.
+func (d *Driver) listBalancers(ctx context.Context, stack string) ([]*cloud.Resource, error) {
+	found, err := d.listOwn(ctx, balancers)
+	// By default Octavia is closed to users without a role of its own, and their stacks can have no balancer.
+	if statusOf(err) == http.StatusForbidden {
+		return nil, nil
+	}
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	byID := map[string]*cloud.Resource{}
+	for _, r := range found {
+		byID[r.ID] = r
+	}
+	for _, c := range []collection{listeners, pools, monitors} {
+		parts, err := d.listOwn(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		for _, part := range parts {
+			if part.Type == typePool && part.Mark != nil && (stack == "" || part.Mark.Stack == stack) {
+				if err := ignoreNotFound(d.readMembers(ctx, part)); err != nil {
+					return nil, err
+				}
+			}
+			relatePart(part, byID)
+			byID[part.ID], found = part, append(found, part)
+		}
+	}
+	return found, nil
+}
+
+// relatePart fills in what only the other parts tell.
+func relatePart(part *cloud.Resource, byID map[string]*cloud.Resource) {
+	if pool := byID[part.Fields[fieldPool]]; part.Type == typeMonitor && pool != nil {
+		part.Fields[fieldBalancer] = pool.Fields[fieldBalancer]
+	}
+	// A pool that has no mark can be told only by its listener.
+	if listener := byID[firstID(recordOf[poolRecord](part).Listeners)]; listener != nil && part.Mark == nil {
+		part.Identity = poolIdentity(listener.Identity)
+	}
+	if balancer := byID[part.Fields[fieldBalancer]]; balancer != nil && balancer.State == cloud.Pending && part.State == cloud.Ready {
+		part.State, part.Status = cloud.Pending, balancer.Status
+	}
+}
+
+func expandBalancers(e *expansion) {
+	for key, balancer := range cloud.All[*v1alpha1.LoadBalancer](e.objects) {
+		s, spec, options := e.in(key), balancer.Spec, orZero(balancer.Spec.OpenStack)
+		s.checkText(spec.Labelling, roomBesideMark(e.objects.Stack.Name, key), longestText)
+		s.refuseAWS("aws", spec.AWS != nil)
+		if len(orZero(options.Flavor).Tags) > 0 {
+			s.at("openstack.flavor").refuse("flavors have no tags; select it by name or id")
+		}
+		if len(spec.Subnets) != 1 {
+			s.at("subnets").refuse("a balancer has one subnet on OpenStack, and this lists %d", len(spec.Subnets))
+			continue
+		}
+		if spec.PublicIP != nil && parseRange(e.declaredSubnet(spec.Subnets[0]).CIDR).Addr().Is6() {
+			s.at("publicIP").refuse("public addresses are IPv4, and the balancer's subnet is IPv6; remove publicIP")
+		}
+		s.want(balancers, cloud.Want{Key: key, Type: cloud.TypeLoadBalancer, Ownership: spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+			return cloud.Spec{Fields: append(labelFields(v, spec.Labelling, e.objects.CloudName(key)), balancerFields(v, spec)...)}
+		}})
+		s.wantPublicIP(key, spec.PublicIP, balancerTarget(key, spec.Subnets[0]))
+		for i, listener := range spec.Listeners {
+			s.item("listeners", i).wantListener(frontend{Listener: listener, balancer: key, subnet: spec.Subnets[0], provider: options.Provider})
+		}
+	}
+}
+
+func balancerFields(v cloud.View, spec v1alpha1.LoadBalancerSpec) []cloud.Field {
+	subnet, options, flavor := v.Resolve(cloud.TypeSubnet, spec.Subnets[0]), orZero(spec.OpenStack), ""
+	if options.Flavor != nil {
+		flavor = v.Resolve(typeBalancerFlavor, *options.Flavor).ID
+	}
+	return written(
+		setting(fieldSubnet, cloud.Refused, "vip_subnet_id", subnet.ID),
+		setting("address", cloud.Refused, "vip_address", spec.Address),
+		setting(fieldProvider, cloud.Refused, "provider", options.Provider),
+		setting(fieldFlavor, cloud.Refused, "flavor_id", flavor),
+		setting(fieldZone, cloud.Refused, "availability_zone", options.Zone),
+	)
+}
+
+func balancerTarget(key cloud.Key, subnetRef v1alpha1.Reference) *target {
+	return &target{key: key, subnets: []v1alpha1.Reference{subnetRef}, endpoint: func(v cloud.View) cloud.Endpoint {
+		balancer, subnet := v.Need(key), v.Resolve(cloud.TypeSubnet, subnetRef)
+		if subnet.CIDR.Addr().Is6() {
+			v.Refuse("public addresses are IPv4, and the balancer's subnet is IPv6; remove publicIP")
+		}
+		return cloud.Endpoint{
+			Address: cloud.Address{Subnet: subnet.ID},
+			Text:    cmp.Or(balancer.Fields["address"], cloud.Placeholder("address of "+string(key))),
+			Port:    &cloud.Resource{Type: cloud.TypePort, ID: cmp.Or(balancer.Port, cloud.Placeholder("port of "+string(key)))},
+		}
+	}}
+}

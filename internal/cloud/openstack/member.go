@@ -1,0 +1,209 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+const (
+	typeMembers  cloud.Type = "member list"
+	fieldMembers            = "members"
+	// membersPrefix and a pool's ID are the ID of its member list.
+	membersPrefix = "members:"
+)
+
+// Members are a field of their pool. This kind is only the way to ask for those of a pool that is about to be adopted.
+var membersKind = kind{
+	TypeInfo: cloud.TypeInfo{Type: typeMembers}, collection: pools, referenced: true,
+	get: func(d *Driver, ctx context.Context, id string) (*cloud.Resource, error) {
+		pool, err := d.getPool(ctx, strings.TrimPrefix(id, membersPrefix))
+		if err != nil {
+			return nil, err
+		}
+		return &cloud.Resource{Type: typeMembers, ID: id, Fields: pool.Fields}, nil
+	},
+}
+
+// member is what a batch says of one member.
+type member struct {
+	Address     string `json:"address"`
+	Port        int32  `json:"protocol_port"`
+	Subnet      string `json:"subnet_id,omitempty"`
+	MonitorPort *int32 `json:"monitor_port"`
+	// A batch resets these unless it repeats them.
+	Weight       *int  `json:"weight,omitempty"`
+	Backup       bool  `json:"backup,omitempty"`
+	AdminStateUp *bool `json:"admin_state_up,omitempty"`
+}
+
+func (m member) endpoint() string {
+	return net.JoinHostPort(canonicalAddress(m.Address), strconv.Itoa(int(m.Port)))
+}
+
+func (m member) String() string {
+	if m.MonitorPort == nil {
+		return m.endpoint()
+	}
+	return fmt.Sprintf("%s checked on %d", m.endpoint(), *m.MonitorPort)
+}
+
+type memberRecord struct {
+	member
+	ID           string
+	Provisioning string `json:"provisioning_status"`
+	Operating    string `json:"operating_status"`
+}
+
+func (m *memberRecord) resource(*Driver) *cloud.Resource { return &cloud.Resource{ID: m.ID} }
+
+// readMembers completes a pool that no caller has seen yet.
+func (d *Driver) readMembers(ctx context.Context, pool *cloud.Resource) error {
+	rec := recordOf[poolRecord](pool)
+	if rec.members != nil {
+		return nil
+	}
+	found, err := d.list(ctx, collection{
+		feature: pools.feature, path: pools.at(http.MethodGet, pool.ID, "members").path, many: "members",
+		record: func() record { return new(memberRecord) },
+	}, nil)
+	if err != nil {
+		return err
+	}
+	rec.members = []member{}
+	var texts []string
+	for _, r := range found {
+		m := recordOf[memberRecord](r)
+		text := m.String()
+		if m.Provisioning != "ACTIVE" {
+			text += " (" + m.Provisioning + ")"
+		}
+		if strings.HasPrefix(m.Provisioning, "PENDING") && pool.State == cloud.Ready {
+			pool.State, pool.Status = cloud.Pending, m.Provisioning
+		}
+		address, _ := netip.ParseAddrPort(m.endpoint())
+		pool.Members = append(pool.Members, cloud.Member{Address: address, Unhealthy: rec.MonitorID != "" && m.Operating != "ONLINE"})
+		rec.members, texts = append(rec.members, m.member), append(texts, text)
+	}
+	slices.SortFunc(pool.Members, func(a, b cloud.Member) int { return a.Address.Compare(b.Address) })
+	pool.Fields[fieldMembers] = cloud.Set(texts...)
+	return nil
+}
+
+// isAt reports whether a member is an address of the port. Two networks may have the same address.
+func (m member) isAt(port *cloud.Resource) bool {
+	return slices.ContainsFunc(port.Addresses, func(a cloud.Address) bool {
+		return a.IP.String() == canonicalAddress(m.Address) && cmp.Or(m.Subnet, a.Subnet) == a.Subnet
+	})
+}
+
+func memberUses(pool *cloud.Resource, index cloud.Index) []cloud.Use {
+	var uses []cloud.Use
+	for _, m := range recordOf[poolRecord](pool).members {
+		uses = append(uses, hardUses(m.Subnet)...)
+		for _, port := range index.AtAddress(parseRange(m.Address).Addr()) {
+			if port.Holder != "" && m.isAt(port) {
+				uses = append(uses, attachedTo(port.Holder))
+			}
+		}
+	}
+	return uses
+}
+
+// wantMembers makes the members a facet, so that the listener and the monitor wait for no server.
+func (s site) wantMembers(f frontend) {
+	pool := f.balancer.Members(f.Name)
+	s.want(pools, cloud.Want{Key: pool.Part(fieldMembers), Of: pool, Type: typePool, Spec: func(v cloud.View) cloud.Spec {
+		wanted := s.membersOf(v, f)
+		field := cloud.Field{Name: fieldMembers, Value: setOf(wanted), Change: cloud.InPlace, Native: wanted}
+		live := v.Live()
+		if live == nil || recordOf[poolRecord](live).members != nil {
+			return cloud.Spec{Fields: []cloud.Field{field}}
+		}
+		if found, _ := v.Find(cloud.Selector{Type: typeMembers, ID: membersPrefix + live.ID}); len(found) == 1 && found[0].Fields[fieldMembers] != field.Value {
+			v.Refuse("cannot adopt %s: its members are %q, and the spec says %q", live.Ref(), found[0].Fields[fieldMembers], field.Value)
+		}
+		return cloud.Spec{}
+	}})
+}
+
+func (e *expansion) membersOf(v cloud.View, f frontend) []member {
+	family := v1alpha1.IPv4
+	if v.Resolve(cloud.TypeSubnet, f.subnet).CIDR.Addr().Is6() {
+		family = v1alpha1.IPv6
+	}
+	members, seen := []member{}, map[string]bool{}
+	for _, spec := range f.Members {
+		for _, source := range e.sourcesOf(v, spec) {
+			at := v.Address(source, family)
+			m := member{Address: at.Text, Port: valueOr(spec.TargetPort, f.Port), Subnet: at.Subnet, MonitorPort: orZero(f.HealthCheck).Port}
+			if !seen[m.endpoint()] {
+				seen[m.endpoint()], members = true, append(members, m)
+			}
+		}
+	}
+	return members
+}
+
+// sourcesOf leaves out the stack's servers that should get no traffic now.
+func (e *expansion) sourcesOf(v cloud.View, spec v1alpha1.Member) []v1alpha1.AddressSource {
+	source := v1alpha1.AddressSource{Address: spec.Address, Server: spec.Server, Port: spec.Port, Subnet: spec.Subnet}
+	var keys []cloud.Key
+	switch {
+	case spec.ServerSet != nil:
+		keys = transform(e.objects.SetServers(spec.ServerSet.Ref), func(s *cloud.Server) cloud.Key { return s.Key })
+	case orZero(spec.Server).Ref != "":
+		keys = []cloud.Key{cloud.KindServer.Key(spec.Server.Ref)}
+	default:
+		return []v1alpha1.AddressSource{source}
+	}
+	var sources []v1alpha1.AddressSource
+	for _, key := range keys {
+		if v.InService(key) != nil {
+			source.Server = &v1alpha1.Reference{Ref: key.Name()}
+			sources = append(sources, source)
+		}
+	}
+	return sources
+}
+
+// setMembers replaces the whole set in one change.
+func (d *Driver) setMembers(ctx context.Context, pool *cloud.Resource, wanted []member) error {
+	have := map[string]member{}
+	for _, m := range recordOf[poolRecord](pool).members {
+		have[m.endpoint()] = m
+	}
+	batch := transform(wanted, func(m member) member {
+		if kept, ok := have[m.endpoint()]; ok {
+			kept.MonitorPort = m.MonitorPort
+			return kept
+		}
+		return m
+	})
+	return d.send(ctx, pools.at(http.MethodPut, pool.ID, "members").with(attributes{"members": batch}))
+}
+
+func (d *Driver) dropServer(ctx context.Context, pool, server *cloud.Resource) error {
+	held, err := d.list(ctx, ports, url.Values{"device_id": {server.ID}})
+	if err != nil {
+		return err
+	}
+	have := recordOf[poolRecord](pool).members
+	kept := slices.DeleteFunc(slices.Clone(have), func(m member) bool {
+		return slices.ContainsFunc(held, func(port *cloud.Resource) bool { return port.Holder == server.ID && m.isAt(port) })
+	})
+	if len(kept) == len(have) {
+		return nil
+	}
+	return d.setMembers(ctx, pool, kept)
+}

@@ -1,0 +1,103 @@
+package openstack
+
+import (
+	"cmp"
+	"strconv"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+const (
+	typeMonitor cloud.Type = "health monitor"
+
+	defaultCheckInterval = 10 * time.Second
+	defaultCheckTimeout  = 5 * time.Second
+	defaultThreshold     = 3
+	highestThreshold     = 10
+)
+
+var monitors = octaviaCollection("healthmonitor", func() record { return new(monitorRecord) })
+
+var monitorKind = octaviaKind(kind{
+	TypeInfo:   cloud.TypeInfo{Type: typeMonitor},
+	collection: monitors,
+	uses: func(r *cloud.Resource, index cloud.Index) []cloud.Use {
+		return append(balancerUse(r, index), hardUses(r.Fields[fieldPool])...)
+	},
+})
+
+var checkTypes = map[v1alpha1.CheckProtocol]string{
+	v1alpha1.CheckTCP: "TCP", v1alpha1.CheckUDP: "UDP-CONNECT", v1alpha1.CheckHTTP: "HTTP", v1alpha1.CheckHTTPS: "HTTPS",
+}
+
+func isHTTP(protocol v1alpha1.CheckProtocol) bool {
+	return protocol == v1alpha1.CheckHTTP || protocol == v1alpha1.CheckHTTPS
+}
+
+type monitorRecord struct {
+	provisioned
+	Type  string
+	Pools []idRef
+	// Delay and Timeout are in seconds.
+	Delay, Timeout int64
+	Healthy        int32  `json:"max_retries"`
+	Unhealthy      int32  `json:"max_retries_down"`
+	Path           string `json:"url_path"`
+}
+
+func seconds(count int64) time.Duration { return time.Duration(count) * time.Second }
+
+func (m *monitorRecord) resource(d *Driver) *cloud.Resource {
+	m.Description = m.Name
+	r := m.describe(d, typeMonitor)
+	r.Name, r.Identity = r.Fields[fieldDescription], monitorIdentity(firstID(m.Pools))
+	r.Fields[fieldPool], r.Fields[fieldProtocol], r.Fields["path"] = firstID(m.Pools), m.Type, m.Path
+	r.Fields["interval"], r.Fields["timeout"] = seconds(m.Delay).String(), seconds(m.Timeout).String()
+	r.Fields["healthyThreshold"], r.Fields["unhealthyThreshold"] = strconv.Itoa(int(m.Healthy)), strconv.Itoa(int(m.Unhealthy))
+	return r
+}
+
+func monitorIdentity(pool string) string { return "monitor of " + pool }
+
+func (s site) wantMonitor(f frontend) {
+	check := f.HealthCheck
+	if check == nil {
+		return
+	}
+	s = s.at("healthCheck")
+	protocol := cmp.Or(check.Protocol, v1alpha1.CheckProtocol(f.Protocol))
+	interval := valueOr(check.Interval, metav1.Duration{Duration: max(defaultCheckInterval, orZero(check.Timeout).Duration)}).Duration
+	timeout := valueOr(check.Timeout, metav1.Duration{Duration: min(defaultCheckTimeout, interval)}).Duration
+	fields := []cloud.Field{
+		setting(fieldProtocol, cloud.Replace, "type", checkTypes[protocol]),
+		defaultIf(check.Interval == nil, s.secondsField("interval", "delay", interval)),
+		defaultIf(check.Timeout == nil, s.secondsField("timeout", "timeout", timeout)),
+		s.thresholdField("healthyThreshold", "max_retries", check.HealthyThreshold),
+		s.thresholdField("unhealthyThreshold", "max_retries_down", check.UnhealthyThreshold),
+	}
+	if isHTTP(protocol) {
+		fields = append(fields, defaultIf(check.Path == "", setting("path", cloud.InPlace, "url_path", cmp.Or(check.Path, "/"))))
+	}
+	s.want(monitors, cloud.Want{Key: f.balancer.Part("monitor", f.Name), Type: typeMonitor, Spec: func(v cloud.View) cloud.Spec {
+		pool := v.Need(f.balancer.Members(f.Name))
+		return cloud.Spec{Identity: monitorIdentity(pool.ID), Fields: append([]cloud.Field{setting(fieldPool, cloud.Replace, "pool_id", pool.ID)}, fields...)}
+	}})
+}
+
+func (s site) secondsField(name, attribute string, value time.Duration) cloud.Field {
+	if value%time.Second != 0 {
+		s.at(name).refuse("Octavia counts in whole seconds; round %s", value)
+	}
+	return shownAs(value.String(), name, cloud.InPlace, attribute, int64(value/time.Second))
+}
+
+func (s site) thresholdField(name, attribute string, value *int32) cloud.Field {
+	if orZero(value) > highestThreshold {
+		s.at(name).refuse("Octavia takes at most %d", highestThreshold)
+	}
+	return defaultIf(value == nil, setting(name, cloud.InPlace, attribute, valueOr(value, defaultThreshold)))
+}

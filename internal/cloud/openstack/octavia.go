@@ -1,0 +1,115 @@
+package openstack
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+const fieldBalancer = "loadBalancer"
+
+func octaviaCollection(one string, rec func() record) collection {
+	return collection{feature: feature{service: octavia}, path: "lbaas/" + one + "s", one: one, many: one + "s", record: rec}
+}
+
+// octaviaKind fills in what Octavia's kinds do alike. Octavia locks a balancer for each change
+// to any part of it, and refuses others as immutable until that is done, which is a Retry.
+func octaviaKind(k kind) kind {
+	k.SlowDelete = true
+	if k.Type != cloud.TypeLoadBalancer {
+		k.ListedWith, k.Incidental = cloud.TypeLoadBalancer, true
+	}
+	k.create, k.setMark = (*Driver).createOctavia, (*Driver).markOctavia
+	if k.update == nil {
+		k.update = (*Driver).updateOctavia
+	}
+	return k
+}
+
+// provisioned is what every Octavia resource has.
+type provisioned struct {
+	standard
+	Provisioning string `json:"provisioning_status"`
+}
+
+type idRef struct{ ID string }
+
+func firstID(refs []idRef) string {
+	if len(refs) == 0 {
+		return ""
+	}
+	return refs[0].ID
+}
+
+func (p *provisioned) describe(d *Driver, t cloud.Type) *cloud.Resource {
+	r := p.identify(d, t)
+	var mark *cloud.Mark
+	mark, r.Fields[fieldDescription] = cloud.ParseMark(p.Description)
+	readMarks(r, mark, p.Tags, true)
+	switch r.Status = p.Provisioning; {
+	case r.Status == "DELETED":
+		r.State = cloud.Gone
+	case r.Status == "PENDING_DELETE":
+		r.State = cloud.Deleting
+	case strings.HasPrefix(r.Status, "PENDING"):
+		r.State = cloud.Pending
+	case r.Status == statusError:
+		r.State = cloud.Failed
+	}
+	return r
+}
+
+// markAttribute names where the long form goes. A monitor has no description.
+func markAttribute(t cloud.Type) string {
+	if t == typeMonitor {
+		return "name"
+	}
+	return "description"
+}
+
+func (d *Driver) createOctavia(ctx context.Context, creation cloud.Creation) (*cloud.Resource, error) {
+	a := creationAttributes(creation.Spec)
+	tags, _ := nativeOf[[]string](creation.Spec.Fields, fieldTags)
+	a["tags"] = append(slices.Compact(slices.Sorted(slices.Values(tags))), ownerTag(creation.Mark))
+	a[markAttribute(creation.Type)] = creation.Mark.Describe(creation.Spec.Field(fieldDescription).Value)
+	return d.post(ctx, d.kinds[creation.Type].collection, a)
+}
+
+func (d *Driver) updateOctavia(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
+	a := changedAttributes(live, changed)
+	if tags, ok := nativeOf[[]string](changed, fieldTags); ok {
+		a["tags"] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(live.Tags, tags))))
+	}
+	return d.putOctavia(ctx, live, a)
+}
+
+func (d *Driver) markOctavia(ctx context.Context, live *cloud.Resource, mark *cloud.Mark) (*cloud.Resource, error) {
+	description, err := markedDescription(live, mark)
+	if err != nil {
+		return nil, err
+	}
+	tags := append([]string{}, without(live.Tags, tagsWhere(live.Tags, cloud.OwnerTag, nil))...)
+	if mark != nil {
+		tags = append(tags, ownerTag(*mark))
+	}
+	return d.putOctavia(ctx, live, attributes{markAttribute(live.Type): description, "tags": tags})
+}
+
+// putOctavia leaves the engine to read the result, since a pool's reply lacks its members.
+func (d *Driver) putOctavia(ctx context.Context, live *cloud.Resource, a attributes) (*cloud.Resource, error) {
+	c := d.kinds[live.Type].collection
+	return nil, d.send(ctx, c.at(http.MethodPut, live.ID).with(attributes{c.one: a}))
+}
+
+// balancerUse returns a part's use of its balancer. A failed balancer refuses to
+// let go of any part, so the stack's own do not stand in its way, and go with it.
+func balancerUse(part *cloud.Resource, index cloud.Index) []cloud.Use {
+	id := part.Fields[fieldBalancer]
+	if b := index.ByID(id); b != nil && b.State == cloud.Failed && b.Mark != nil && part.Mark != nil && b.Mark.Stack == part.Mark.Stack {
+		return nil
+	}
+	return hardUses(id)
+}

@@ -1,0 +1,96 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+const typePool cloud.Type = "listener pool"
+
+var pools = octaviaCollection("pool", func() record { return new(poolRecord) })
+
+var poolKind = octaviaKind(kind{
+	TypeInfo:   cloud.TypeInfo{Type: typePool, Cascades: []cloud.Type{typeMonitor}},
+	collection: pools,
+	uses: func(r *cloud.Resource, index cloud.Index) []cloud.Use {
+		return append(balancerUse(r, index), memberUses(r, index)...)
+	},
+	get:    (*Driver).getPool,
+	update: (*Driver).updatePool,
+	detach: (*Driver).dropServer,
+})
+
+var (
+	algorithms = map[v1alpha1.Algorithm]string{
+		v1alpha1.RoundRobin: "ROUND_ROBIN", v1alpha1.LeastConnections: "LEAST_CONNECTIONS",
+		v1alpha1.SourceIP: "SOURCE_IP", v1alpha1.SourceIPPort: "SOURCE_IP_PORT",
+	}
+	proxyProtocols = map[v1alpha1.ProxyProtocol]string{v1alpha1.ProxyV1: "PROXY", v1alpha1.ProxyV2: "PROXYV2"}
+	persistences   = map[v1alpha1.SessionPersistence]string{v1alpha1.PersistenceNone: "", v1alpha1.PersistenceClientIP: "SOURCE_IP"}
+)
+
+type poolRecord struct {
+	provisioned
+	Protocol                          string
+	LoadBalancers, Listeners, Members []idRef
+	Algorithm                         string                `json:"lb_algorithm"`
+	MonitorID                         string                `json:"healthmonitor_id"`
+	Persistence                       struct{ Type string } `json:"session_persistence"`
+
+	// members is nil until they have been read.
+	members []member
+}
+
+func (p *poolRecord) resource(d *Driver) *cloud.Resource {
+	r := p.describe(d, typePool)
+	r.Fields[fieldBalancer], r.Fields[fieldProtocol] = firstID(p.LoadBalancers), p.Protocol
+	r.Fields["algorithm"] = string(keyOf(algorithms, p.Algorithm))
+	r.Fields["sessionPersistence"] = cmp.Or(string(keyOf(persistences, p.Persistence.Type)), p.Persistence.Type)
+	if len(p.Members) == 0 {
+		p.members = []member{}
+	}
+	return r
+}
+
+func poolIdentity(listener string) string { return "pool of " + listener }
+
+func (s site) wantPool(f frontend) {
+	key := f.balancer.Members(f.Name)
+	s.want(pools, cloud.Want{Key: key, Type: typePool, Spec: func(v cloud.View) cloud.Spec {
+		balancer, algorithm := f.needBalancer(v), cmp.Or(f.Algorithm, v1alpha1.RoundRobin)
+		if f.Algorithm == "" && cmp.Or(f.provider, balancer.Fields[fieldProvider]) == providerOVN {
+			algorithm = v1alpha1.SourceIPPort
+		}
+		fields := append(labelFields(v, v1alpha1.Labelling{}, s.objects.CloudName(key)),
+			setting(fieldBalancer, cloud.Replace, "loadbalancer_id", balancer.ID),
+			setting(fieldProtocol, cloud.Replace, "protocol", cmp.Or(proxyProtocols[f.ProxyProtocol], string(f.Protocol))),
+			defaultIf(f.Algorithm == "", shownAs(string(algorithm), "algorithm", cloud.InPlace, "lb_algorithm", algorithms[algorithm])),
+		)
+		if persistence := cmp.Or(f.SessionPersistence, v1alpha1.PersistenceNone); v.Live() != nil || persistence != v1alpha1.PersistenceNone {
+			var value any
+			if persistence != v1alpha1.PersistenceNone {
+				value = attributes{"type": persistences[persistence]}
+			}
+			fields = append(fields, defaultIf(f.SessionPersistence == "", shownAs(string(persistence), "sessionPersistence", cloud.InPlace, "session_persistence", value)))
+		}
+		return cloud.Spec{Fields: fields, Identity: poolIdentity(listenerIdentity(balancer.ID, string(f.Protocol), f.Port))}
+	}})
+}
+
+func (d *Driver) getPool(ctx context.Context, id string) (*cloud.Resource, error) {
+	pool, err := d.read(ctx, pools, id)
+	if err != nil {
+		return nil, err
+	}
+	return pool, d.readMembers(ctx, pool)
+}
+
+func (d *Driver) updatePool(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
+	if wanted, ok := nativeOf[[]member](changed, fieldMembers); ok {
+		return nil, d.setMembers(ctx, live, wanted)
+	}
+	return d.updateOctavia(ctx, live, changed)
+}
