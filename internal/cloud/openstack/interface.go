@@ -23,7 +23,7 @@ var interfaceKind = kind{
 	uses: func(r *cloud.Resource, _ cloud.Index) []cloud.Use {
 		return hardUses(append(subnetIDs(r), r.Network, r.Fields[fieldRouter])...)
 	},
-	update: (*Driver).attachInterface,
+	update: (*Driver).updateInterface,
 	delete: (*Driver).deleteInterface,
 }
 
@@ -85,11 +85,12 @@ func interfaceSpec(v cloud.View, name string, router, subnet *cloud.Resource) cl
 		Fields: []cloud.Field{
 			{Name: fieldRouter, Value: router.ID, Change: cloud.InPlace},
 			{Name: fieldSubnet, Value: subnet.ID, Change: cloud.Replace},
+			defaultIf(true, setting(fieldName, cloud.InPlace, "name", name)),
 		},
 		Identity: interfaceIdentity(subnet.ID, gateway),
 		// Only a router's port may choose its address on a SLAAC subnet, or escape getting one.
 		Native: attributes{
-			"name": name, "network_id": subnet.Network, "device_owner": interfaceOwner,
+			"network_id": subnet.Network, "device_owner": interfaceOwner,
 			"fixed_ips": []fixedIP{{Subnet: subnet.ID, Address: gateway}},
 		},
 	}
@@ -131,8 +132,11 @@ func (e *expansion) refersTo(v cloud.View, ref v1alpha1.Reference, id string) bo
 	return orZero(e.declaredSubnet(ref).Adopt).ID == id || id == cloud.Placeholder(string(cloud.SubnetKey(ref.Ref)))
 }
 
-func (d *Driver) attachInterface(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
+func (d *Driver) updateInterface(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
 	router := cloud.Spec{Fields: changed}.Field(fieldRouter).Value
+	if router == "" {
+		return d.updateNeutron(ctx, live, changed)
+	}
 	r := routers.at(http.MethodPut, router, "add_router_interface").with(attributes{"port_id": live.ID})
 	r.about = live.ID
 	return nil, d.send(ctx, r)

@@ -3,7 +3,6 @@ package openstack
 import (
 	"cmp"
 	"net/netip"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -136,9 +135,6 @@ func expandPorts(e *expansion) {
 			if key == server.InlineKey(port) {
 				s.wantPort(portRequest{PortOptions: options, key: key, borrow: cloud.PortBorrow(port)})
 			} else {
-				if !reflect.ValueOf(options).IsZero() {
-					s.at("from").refuse("it takes %s, so that is where its options go; move them there", key)
-				}
 				options = orZero(cloud.Lookup[*v1alpha1.Port](e.objects, cloud.KindPort, key.Name())).Spec.PortOptions
 			}
 			s.wantTrunk(server.InlineKey(port), key, port.Trunk)

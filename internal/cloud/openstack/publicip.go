@@ -73,9 +73,6 @@ func (s site) wantPublicIP(owner cloud.Key, request *v1alpha1.PublicIPRequest, t
 	case origin.Object != "" && s.takers[origin.Object] != "":
 		s.refuse("%s is taken by %s already; an address can be on one port", origin.Object, s.takers[origin.Object])
 	case origin.Object != "":
-		if request.Description != "" || len(request.Tags) > 0 || request.Network != nil || request.Address != "" || request.Ownership != (v1alpha1.Ownership{}) {
-			s.at("from").refuse("it takes %s, so that is where its options go; move them there", origin.Object)
-		}
 		s.takers[origin.Object] = owner
 		s.wantAttachment(key, origin.Object, to)
 	case origin.Borrow != nil:

@@ -65,6 +65,7 @@ func expandSecurityGroups(e *expansion) {
 	for key, group := range cloud.All[*v1alpha1.SecurityGroup](e.objects) {
 		s, spec := e.in(key), group.Spec
 		s.checkLabels(key, spec.Labelling)
+		s.refuseAWS("network", spec.Network != nil)
 		outgoing := valueOr(spec.Egress, []v1alpha1.Rule{{}})
 		for i, r := range spec.Ingress {
 			s.item(ingress, i).checkRule(r)
