@@ -1,0 +1,68 @@
+package aws
+
+import (
+	"cmp"
+	"time"
+)
+
+// Options tune the simulation. For numbers and durations, zero means the
+// default and a negative value means none.
+type Options struct {
+	// Seed drives IDs, addresses, the order of replies and the lag of each call.
+	Seed uint64
+	// PageSize is the most items on a page. The default is 5; negative leaves only the API's own limit.
+	PageSize int
+	// Lag is how old a read may be, and for how long a write may fail to find a
+	// new resource. Each call draws its own lag up to this. The default is 300 ms.
+	Lag time.Duration
+	// BootTime is how long instances, NAT gateways and load balancers take to
+	// come up, and targets to turn healthy. The default is 1 s.
+	BootTime time.Duration
+	// TerminateTime is how long things take to stop, detach, drain or go. The default is 1 s.
+	TerminateTime time.Duration
+	// PoolSize is the number of addresses in the pool PoolID, at most 256. The default is 16.
+	PoolSize int
+	// NoThrottling lifts the request rate limits.
+	NoThrottling bool
+	// FailLaunches is how many of the next instances are accepted and then terminate without having run.
+	FailLaunches int
+	// FullZones have no capacity for new instances.
+	FullZones []string
+	// InstanceProfiles are the profiles that exist. Nil accepts any name.
+	InstanceProfiles []string
+	// Denied lists the actions that the caller may not use, such as "RunInstances" or "Delete*".
+	Denied []string
+	Quotas Quotas
+}
+
+// Quotas are the account's limits. Zero means the default and a negative value allows none.
+type Quotas struct {
+	// VPCs and InternetGateways default to 5.
+	VPCs, InternetGateways int
+	// Addresses limits Elastic IPs from Amazon's pool. The default is 5.
+	Addresses int
+	// NATGateways is per zone. The default is 5.
+	NATGateways int
+	// RulesPerGroup is per direction. The default is 60.
+	RulesPerGroup int
+	// RoutesPerTable and LoadBalancers default to 50.
+	RoutesPerTable, LoadBalancers int
+	// Instances, Interfaces and SecurityGroups have no limit by default.
+	Instances, Interfaces, SecurityGroups int
+}
+
+// listedAfterDeletion is how long terminated instances and deleted NAT gateways stay in lists.
+const listedAfterDeletion = time.Hour
+
+func setting[T int | time.Duration](value, standard T) T { return max(cmp.Or(value, standard), 0) }
+
+func (o *Options) lag() time.Duration           { return setting(o.Lag, 300*time.Millisecond) }
+func (o *Options) bootTime() time.Duration      { return setting(o.BootTime, time.Second) }
+func (o *Options) terminateTime() time.Duration { return setting(o.TerminateTime, time.Second) }
+func (o *Options) poolSize() int                { return min(setting(o.PoolSize, 16), 256) }
+
+func checkQuota(used, limit int, code string) {
+	if used >= limit {
+		refuse(code, "The limit of %d has been reached.", max(limit, 0))
+	}
+}

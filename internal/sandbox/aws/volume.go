@@ -1,0 +1,162 @@
+package aws
+
+import (
+	"slices"
+	"time"
+)
+
+type volume struct {
+	resource
+	ID          string             `json:"volumeId"`
+	Size        int                `json:"size"`
+	Type        string             `json:"volumeType"`
+	Zone        string             `json:"availabilityZone"`
+	Status      string             `json:"status"`
+	Encrypted   bool               `json:"encrypted"`
+	CreateTime  time.Time          `json:"createTime"`
+	Attachments []volumeAttachment `json:"attachmentSet"`
+}
+
+type volumeAttachment struct {
+	Volume              string    `json:"volumeId"`
+	Instance            string    `json:"instanceId"`
+	Device              string    `json:"device"`
+	Status              string    `json:"status"`
+	Time                time.Time `json:"attachTime"`
+	DeleteOnTermination bool      `json:"deleteOnTermination"`
+}
+
+var volumes = newKind[volume](kindInfo{name: "volume", prefix: "vol", notFound: "InvalidVolume.NotFound"})
+
+func describeVolumes(c *call) object {
+	c.flag("IncludeManagedResources", false) // No service owns volumes here.
+	return volumes.describe(c, listing{ids: "VolumeId", set: "volumeSet", maxResults: 1000, filters: map[string]string{
+		"volume-id": "volumeId", "status": "status", "size": "size", "volume-type": "volumeType", "availability-zone": "availabilityZone",
+		"attachment.instance-id": "attachmentSet.instanceId", "attachment.device": "attachmentSet.device", "attachment.status": "attachmentSet.status",
+	}})
+}
+
+func newVolume(c *call, p *params, zone string, size int) *volume {
+	v := &volume{resource: volumes.fresh(c), ID: c.newID("vol"), Size: size, Zone: zone, Status: "available", CreateTime: c.now,
+		Type: p.oneOf("VolumeType", "gp2", "gp3", "io1", "io2", "st1", "sc1", "standard"), Encrypted: p.flag("Encrypted", false)}
+	if p.number("Iops", 0, 100, 256000) == 0 && (v.Type == "io1" || v.Type == "io2") {
+		refuse("InvalidParameterCombination", "The parameter iops must be specified for %s volumes.", v.Type)
+	}
+	return volumes.add(c, v.ID, v)
+}
+
+const maxVolumeSize = 65536
+
+func createVolume(c *call) object {
+	v := volumes.once(c, "volume", func() string {
+		return newVolume(c, c.params, c.namedZone().Name, c.requiredNumber("Size", 1, maxVolumeSize)).ID
+	})["volume"].(*volume)
+	return object{"volumeId": v.ID, "size": v.Size, "volumeType": v.Type, "availabilityZone": v.Zone, "status": "creating", "createTime": v.CreateTime, "tagSet": v.Tags}
+}
+
+// createVolumes makes a launch's volumes. A mapping that misses the image's root device makes a second disk.
+func (i *instance) createVolumes(c *call, source *image) {
+	create := func(device string, ebs *params, size int) {
+		v := newVolume(c, ebs, i.Placement.Zone, size)
+		v.attach(c, i, device)
+		v.Attachments[0].DeleteOnTermination = ebs.flag("DeleteOnTermination", true)
+	}
+	var root *params
+	for _, mapping := range c.list("BlockDeviceMapping") {
+		if device := mapping.required("DeviceName"); device == source.RootDevice {
+			root = mapping.at("Ebs")
+		} else {
+			create(device, mapping.at("Ebs"), mapping.requiredNumber("Ebs.VolumeSize", 1, maxVolumeSize))
+		}
+	}
+	size := root.number("VolumeSize", source.Size, 1, maxVolumeSize)
+	if size < source.Size {
+		refuse("InvalidBlockDeviceMapping", "Volume of size %dGB is smaller than the snapshot, expect size >= %dGB", size, source.Size)
+	}
+	create(source.RootDevice, root, size)
+}
+
+// volumeAt returns, for editing, the volume at a device, or nil.
+func (i *instance) volumeAt(c *call, device string) *volume {
+	if n := slices.IndexFunc(i.Volumes, func(id string) bool { return volumes.peek(c, id).Attachments[0].Device == device }); n >= 0 {
+		return volumes.edit(c, i.Volumes[n])
+	}
+	return nil
+}
+
+func (v *volume) attach(c *call, i *instance, device string) {
+	v.requireFree()
+	if v.Zone != i.Placement.Zone {
+		refuse("InvalidVolume.ZoneMismatch", "The volume '%s' is not in the same availability zone as instance '%s'", v.ID, i.ID)
+	}
+	if i.volumeAt(c, device) != nil {
+		refuse("InvalidParameterValue", "Attachment point %s is already in use", device)
+	}
+	v.Status, i.Volumes = "in-use", append(i.Volumes, v.ID)
+	v.Attachments = []volumeAttachment{{Volume: v.ID, Instance: i.ID, Device: device, Status: "attaching", Time: c.now}}
+	c.after(c.options.bootTime()/2, "volume-attached", v.ID)
+}
+
+func (v *volume) attachmentIs(status string) bool {
+	return v != nil && len(v.Attachments) > 0 && v.Attachments[0].Status == status
+}
+
+func (v *volume) requireFree() {
+	if len(v.Attachments) > 0 {
+		refuse("VolumeInUse", "%s is already attached to %s", v.ID, v.Attachments[0].Instance)
+	}
+}
+
+func (v *volume) detach(c *call) {
+	i := instances.edit(c, v.Attachments[0].Instance)
+	i.Volumes, v.Attachments, v.Status = without(i.Volumes, v.ID), nil, "available"
+}
+
+func (a volumeAttachment) reply() object {
+	return object{"volumeId": a.Volume, "instanceId": a.Instance, "device": a.Device, "status": a.Status, "attachTime": a.Time}
+}
+
+func attachVolume(c *call) object {
+	v, i := volumes.named(c, c.required("VolumeId")), instances.named(c, c.required("InstanceId"))
+	if !i.is(running, stopped) {
+		refuse("IncorrectState", "Instance '%s' is not 'running'.", i.ID)
+	}
+	v.attach(c, i, c.required("Device"))
+	return v.Attachments[0].reply()
+}
+
+func detachVolume(c *call) object {
+	v := volumes.named(c, c.required("VolumeId"))
+	if len(v.Attachments) == 0 {
+		refuse("IncorrectState", "Volume '%s' is in the 'available' state.", v.ID)
+	}
+	a := &v.Attachments[0]
+	if c.textOr("InstanceId", a.Instance) != a.Instance || c.textOr("Device", a.Device) != a.Device {
+		refuse("InvalidAttachment.NotFound", "The volume '%s' is not attached there", v.ID)
+	}
+	if i := instances.peek(c, a.Instance); a.Device == i.RootDevice && !i.is(stopped) {
+		refuse("IncorrectState", "Unable to detach root volume '%s' from instance '%s'", v.ID, i.ID)
+	}
+	a.Status = "detaching"
+	c.after(c.options.terminateTime()/2, "volume-detached", v.ID)
+	return a.reply()
+}
+
+func finishVolumeAttach(c *call, id string) {
+	if v := volumes.edit(c, id); v.attachmentIs("attaching") {
+		v.Attachments[0].Status = "attached"
+	}
+}
+
+func finishVolumeDetach(c *call, id string) {
+	if v := volumes.edit(c, id); v.attachmentIs("detaching") {
+		v.detach(c)
+	}
+}
+
+func deleteVolume(c *call) object {
+	v := volumes.named(c, c.required("VolumeId"))
+	v.requireFree()
+	volumes.remove(c, v.ID)
+	return succeeded()
+}
