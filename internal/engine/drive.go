@@ -16,7 +16,8 @@ const mostRepeats = 2
 
 // course is the history of one task's operations.
 type course struct {
-	succeeded, failed map[string]int
+	succeeded map[string]int
+	failed    map[failure]int
 	// action is the first that the task set out on, and announced the last wait that it told of.
 	action    Action
 	announced string
@@ -24,10 +25,24 @@ type course struct {
 	doubt *doubt
 }
 
+type failure struct {
+	fingerprint string
+	class       cloud.Class
+}
+
 type doubt struct {
+	op          operation
 	fingerprint string
 	until       time.Time
 	seen        func()
+}
+
+// resolvedBy reports whether a later decision shows the operation's effect. Of a create, only the resource itself does.
+func (u *doubt) resolvedBy(d *decision) bool {
+	if u.op == opCreate {
+		return d.ID != ""
+	}
+	return d.fingerprint() != u.fingerprint
 }
 
 // converge brings one want to its spec.
@@ -94,10 +109,10 @@ func (t *task) inTurn(name string, step *Step, next func() *decision) *Step {
 
 // drive decides and acts until there is nothing more to do in this pass.
 func (t *task) drive(next func() *decision) *Step {
-	c := &course{succeeded: map[string]int{}, failed: map[string]int{}}
+	c := &course{succeeded: map[string]int{}, failed: map[failure]int{}}
 	for {
 		d := next()
-		if c.doubt != nil && t.failure == nil && d.fingerprint() != c.doubt.fingerprint {
+		if c.doubt != nil && t.failure == nil && c.doubt.resolvedBy(d) {
 			c.doubt.seen()
 			c.doubt = nil
 			t.wrote.Store(true)
@@ -167,14 +182,15 @@ func (t *task) advance(c *course, d *decision) bool {
 // recover does what an error's class calls for.
 func (t *task) recover(c *course, d *decision, err error) bool {
 	class, fingerprint := cloud.ClassOf(err), d.fingerprint()
-	c.failed[fingerprint]++
-	exhausted := c.failed[fingerprint] >= mostAttempts[class]
+	c.failed[failure{fingerprint, class}]++
+	attempts := c.failed[failure{fingerprint, class}]
+	exhausted := attempts >= mostAttempts[class]
 	if class == cloud.Unknown {
 		until := t.Clock.Now().Add(t.SettleTime)
-		c.doubt = &doubt{fingerprint, until, t.unsure.add(until)}
+		c.doubt = &doubt{d.op, fingerprint, until, t.unsure.add(until)}
 	}
 	switch {
-	case class == cloud.Retry && (exhausted || t.desired.NoWait && c.failed[fingerprint] > 2 || t.gate() != nil):
+	case class == cloud.Retry && (exhausted || t.desired.NoWait && attempts > 2 || t.gate() != nil):
 		d.stop(Waiting, "waiting to try again: %v", err)
 		return false
 	case exhausted:
@@ -185,7 +201,7 @@ func (t *task) recover(c *course, d *decision, err error) bool {
 	case class == cloud.Retry:
 		t.announce(c, d, "waiting to try again: "+err.Error())
 	}
-	if t.sleep(t.ctx, t.backOff(c.failed[fingerprint]-1)) == nil {
+	if t.sleep(t.ctx, t.backOff(attempts-1)) == nil {
 		t.failure = t.world.refresh(t.ctx, d.touches()...)
 	}
 	return true
