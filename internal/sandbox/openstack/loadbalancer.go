@@ -158,7 +158,7 @@ func createTree(c *call, balancer, input doc) {
 func (c *call) checkBalancerDelete(balancer doc) {
 	children := c.count("listener", "_loadbalancer", balancer.id()) + c.count("pool", "_loadbalancer", balancer.id())
 	if children > 0 && !strings.EqualFold(c.request.URL.Query().Get("cascade"), "true") {
-		validationFailure("Cannot delete Load Balancer %s with children", balancer.id())
+		validationFailure("Cannot delete Load Balancer %s - it has children", balancer.id())
 	}
 	if state := balancer.text(provisioning); state != "ACTIVE" && state != "ERROR" {
 		refuse(http.StatusConflict, "Invalid state %s of loadbalancer resource %s", state, balancer.id())

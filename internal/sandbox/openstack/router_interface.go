@@ -22,6 +22,7 @@ func addRouterInterface(c *call) reply {
 		}
 		for _, subnet := range c.subnetsOf(port) {
 			c.checkRouterSubnet(router, subnet)
+			c.checkBorrowedSubnet(port, subnet)
 		}
 		if len(keep(c.subnetsOf(port), having("ip_version", "4"))) > 1 {
 			badRequest("router", "Cannot have multiple IPv4 subnets on router port")
@@ -57,6 +58,19 @@ func (c *call) attachSubnet(router, subnet, attachment doc) doc {
 	return c.elevated().create("port", attachment.with(doc{
 		"network_id": subnet["network_id"], "project_id": router.project(), "fixed_ips": []doc{gateway},
 	}))
+}
+
+// checkBorrowedSubnet keeps a router off the addresses that another project holds outside its pools.
+func (c *call) checkBorrowedSubnet(port, subnet doc) {
+	ip := address(first(keep(port.children("fixed_ips"), having("subnet_id", subnet.id()))).text("ip_address"))
+	isPooled := slices.ContainsFunc(subnet.children("allocation_pools"), func(pool doc) bool {
+		start, end := bounds(pool)
+		return within(ip, start, end)
+	})
+	if !c.owns(subnet) && !isPooled {
+		badRequest("router", "Cannot add interface to router because specified port %s has an IP address out of the "+
+			"allocation pool of subnet %s, which is not owned by the project making the request", port.id(), subnet.id())
+	}
 }
 
 func (c *call) checkRouterSubnet(router, subnet doc) {

@@ -67,7 +67,7 @@ func createSubnet(c *call, d, input doc) {
 	low, high := hostRange(cidr)
 	if !input.has("gateway_ip") {
 		d["gateway_ip"] = low.String()
-		if cidr.Addr().Is6() && d["ipv6_address_mode"] == nil && d["ipv6_ra_mode"] == nil {
+		if cidr.Addr().Is6() {
 			d["gateway_ip"] = cidr.Addr().String()
 		}
 	}
