@@ -18,7 +18,8 @@ type Options struct {
 	// BootTime is how long instances, NAT gateways and load balancers take to
 	// come up, and targets to turn healthy. The default is 1 s.
 	BootTime time.Duration
-	// TerminateTime is how long things take to stop, detach, drain or go. The default is 1 s.
+	// TerminateTime is how long things take to stop, detach, drain or go. A deleted
+	// load balancer's interfaces stay twice as long. The default is 1 s.
 	TerminateTime time.Duration
 	// PoolSize is the number of addresses in the pool PoolID, at most 256. The default is 16.
 	PoolSize int
@@ -28,6 +29,8 @@ type Options struct {
 	FailLaunches int
 	// FullZones have no capacity for new instances.
 	FullZones []string
+	// UnhealthyTargets are addresses or instance IDs that fail their health checks.
+	UnhealthyTargets []string
 	// InstanceProfiles are the profiles that exist. Nil accepts any name.
 	InstanceProfiles []string
 	// Denied lists the actions that the caller may not use, such as "RunInstances" or "Delete*".

@@ -31,6 +31,9 @@ func (d *document) element(name string, value reflect.Value) {
 	if value = indirect(value); !value.IsValid() {
 		return
 	}
+	if name == "tagSet" && d.item == "member" { // Load balancing shows tags only through DescribeTags.
+		return
+	}
 	d.WriteString("<" + name + ">")
 	d.content(value)
 	d.WriteString("</" + name + ">")

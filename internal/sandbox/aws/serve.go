@@ -20,8 +20,9 @@ type service struct {
 
 var (
 	ec2Service = &service{"ec2", ec2Actions}
+	elbService = &service{elbServiceName, elbActions}
 	stsService = &service{"sts", map[string]func(*call) object{"GetCallerIdentity": getCallerIdentity}}
-	services   = map[string]*service{"2016-11-15": ec2Service, "2011-06-15": stsService}
+	services   = map[string]*service{"2016-11-15": ec2Service, "2015-12-01": elbService, "2011-06-15": stsService}
 )
 
 func getCallerIdentity(*call) object {
@@ -47,13 +48,19 @@ var statusByCode = map[string]int{
 	"RequestLimitExceeded":         http.StatusServiceUnavailable,
 }
 
-// queryCodes are what the services other than EC2 call the errors that all have.
+// queryCodes are what the services other than EC2 call EC2's errors.
 var queryCodes = map[string]string{
-	"AuthFailure":           "InvalidClientTokenId",
-	"UnauthorizedOperation": "AccessDenied",
-	"RequestLimitExceeded":  "Throttling",
-	"MissingParameter":      "ValidationError",
-	"InvalidParameterValue": "ValidationError",
+	"AuthFailure":                  "InvalidClientTokenId",
+	"UnauthorizedOperation":        "AccessDenied",
+	"RequestLimitExceeded":         "Throttling",
+	"MissingParameter":             "ValidationError",
+	"InvalidParameterValue":        "ValidationError",
+	"InvalidParameterCombination":  "ValidationError",
+	"InvalidVpcID.NotFound":        "ValidationError",
+	"InvalidIPAddress.InUse":       "ValidationError",
+	"InvalidSubnetID.NotFound":     "SubnetNotFound",
+	"InvalidGroup.NotFound":        "InvalidSecurityGroup",
+	"InvalidAllocationID.NotFound": "AllocationIdNotFound",
 }
 
 // ServeHTTP answers one request to any of the services.
