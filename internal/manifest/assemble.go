@@ -153,6 +153,10 @@ func (r *reader) withinServerLimit(members []*document) bool {
 		case *v1alpha1.ServerSet:
 			total += max(cloud.Replicas(object), 0)
 			at = d.root.get("spec").get("replicas").at
+			if mostPorts(object) > MaxPorts {
+				r.exceed(d.name().at, "%s: %s", cloud.KeyOf(object), tooManyPorts)
+				return false
+			}
 		}
 		if total > MaxServers {
 			r.exceed(at, "%s: %s", cloud.KeyOf(d.object), tooManyServers)
@@ -160,6 +164,14 @@ func (r *reader) withinServerLimit(members []*document) bool {
 		}
 	}
 	return true
+}
+
+func mostPorts(set *v1alpha1.ServerSet) int {
+	most := len(set.Spec.Template.Ports)
+	for _, instance := range set.Spec.Instances {
+		most = max(most, len(instance.Ports))
+	}
+	return most
 }
 
 // addAll adds the sets first, so that it is the Server that is refused when both have one name.

@@ -83,6 +83,7 @@ func TestLimits(t *testing.T) {
 		"m.yaml:7:20: aliases stand for more than 64 MiB":         bomb,
 		"m.yaml:2:400009: there are more than 100000 objects":     "kind: List\nitems: [" + strings.Repeat("{}, ", MaxObjects+1) + "]",
 		"m.yaml:9:18: serverset/w: the stack has more than 10000": stack + object("ServerSet", "w", "replicas: 2000000000"),
+		"m.yaml:8:18: serverset/w: there are more than 256 ports": stack + object("ServerSet", "w", "instances: {0: {ports: ["+strings.Repeat("{},", MaxPorts+1)+"]}}"),
 		"server/s ports: there are more than 256 ports":           stack + server("s", "ports: ["+strings.Repeat("{name: a},", MaxPorts+1)+"]"),
 	} {
 		_, err := Parse("m.yaml", []byte(input), Options{})

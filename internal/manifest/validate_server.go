@@ -12,7 +12,10 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
-var tooManyServers = fmt.Sprintf("the stack has more than %d servers. Lower replicas, or split the stack", MaxServers)
+var (
+	tooManyServers = fmt.Sprintf("the stack has more than %d servers. Lower replicas, or split the stack", MaxServers)
+	tooManyPorts   = fmt.Sprintf("there are more than %d ports. Carry the networks on a trunk", MaxPorts)
+)
 
 func nameTakenBy(set cloud.Key) string {
 	return fmt.Sprintf("%s names its servers %s-0, %[2]s-1 and so on. Rename the Server, or use the set's instances", set, set.Name())
@@ -53,10 +56,6 @@ func (s site) serverSet(set *v1alpha1.ServerSet) {
 		for i, port := range spec.Instances[key].Ports {
 			names.add(s.key("instances", key).item("ports", i).in("name"), fmt.Sprintf("the name %q", port.Name))
 		}
-	}
-	if len(spec.Template.Ports) > MaxPorts {
-		s.in("template").serverTemplate(spec.Template)
-		return
 	}
 	for _, server := range samplesOf(set) {
 		at := site{validator: s.validator, object: server.Key, server: server.Key}
@@ -130,7 +129,7 @@ func (s site) serverPorts(spec v1alpha1.ServerTemplate) {
 		s.in("ports").fail("a server needs at least one port. Add one, as in [{name: main, network: {ref: NAME}}]")
 		return
 	case len(spec.Ports) > MaxPorts:
-		s.in("ports").fail("there are more than %d ports. Carry the networks on a trunk", MaxPorts)
+		s.in("ports").fail("%s", tooManyPorts)
 		return
 	}
 	names, primary := distinct{}, -1

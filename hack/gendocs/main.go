@@ -1,0 +1,43 @@
+// Command gendocs writes the JSON Schema and the manifest reference from the API's types. It runs in its own directory.
+package main
+
+//go:generate go run .
+
+import (
+	"errors"
+	"log"
+	"os"
+)
+
+const (
+	apiDirectory  = "../../api/v1alpha1"
+	schemaPath    = "../../schema/berth.schema.json"
+	referencePath = "../../docs/reference.md"
+)
+
+func main() {
+	files, err := generate()
+	for path, content := range files {
+		err = errors.Join(err, os.WriteFile(path, content, 0o644))
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// generate returns the files' content by path.
+func generate() (map[string][]byte, error) {
+	api, err := loadAPI(apiDirectory)
+	if err != nil {
+		return nil, err
+	}
+	schema, err := api.schema()
+	if err != nil {
+		return nil, err
+	}
+	reference, err := api.reference()
+	if err != nil {
+		return nil, err
+	}
+	return map[string][]byte{schemaPath: schema, referencePath: reference}, nil
+}
