@@ -1,0 +1,167 @@
+// Package behaviour tests what Berth does to a simulated OpenStack, through the engine and the real driver.
+// A test named TestCaseNN is a fault that users of other tools reported.
+package behaviour
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
+	sandbox "github.com/berth/berth/internal/sandbox/openstack"
+	"github.com/berth/berth/internal/sandbox/wire"
+	"github.com/berth/berth/test/rig"
+)
+
+// project is one test's cloud.
+type project struct {
+	*rig.OpenStack
+	t *testing.T
+	// user acts in the same project as Berth, by hand.
+	user  *rig.Client
+	start rig.State
+}
+
+func onSandbox(t *testing.T, options sandbox.Options, test func(p *project)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		o := rig.NewOpenStack(t, options)
+		p := &project{OpenStack: o, t: t, user: o.Client("lab")}
+		// The first list makes the project's default group.
+		p.user.List("security-groups")
+		p.start = p.State()
+		test(p)
+	})
+}
+
+var plain = sandbox.Options{BootTime: 3 * time.Second}
+
+func example(t *testing.T, name string) string {
+	data, err := os.ReadFile("../../examples/" + name + ".yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// made returns what has appeared since the test began.
+func (p *project) made(kind string) rig.State { return p.State().Without(p.start).Kind(kind) }
+
+func (p *project) wantCount(kind string, want int) {
+	p.t.Helper()
+	if got := len(p.made(kind)); got != want {
+		p.t.Fatalf("there are %d of %s, want %d", got, kind, want)
+	}
+}
+
+// one returns the one resource with that key.
+func (p *project) one(key cloud.Key) wire.Record {
+	p.t.Helper()
+	found := p.State().Marked(key)
+	if len(found) != 1 {
+		p.t.Fatalf("%d resources are marked %s", len(found), key)
+	}
+	return found[0]
+}
+
+func (p *project) byID(id string) wire.Record {
+	p.t.Helper()
+	for _, record := range p.State() {
+		if record.ID == id {
+			return record
+		}
+	}
+	p.t.Fatalf("%s does not exist", id)
+	return wire.Record{}
+}
+
+func (p *project) networkID(name string) string { return p.user.List("networks?name=" + name)[0].ID }
+
+// destroyClean destroys a stack, and fails unless the cloud is then as the test found it.
+func (p *project) destroyClean(stack string) {
+	p.t.Helper()
+	p.Must(rig.Destroy(stack))
+	p.wantAsFound()
+}
+
+func (p *project) wantAsFound() {
+	p.t.Helper()
+	if difference := rig.Difference(nil, p.State().Shape(p.start)); difference != "" {
+		p.t.Fatalf("the cloud is not as it was found:\n%s", difference)
+	}
+}
+
+// fails runs a job whose error has to say each of the phrases.
+func (p *project) fails(job rig.Job, phrases ...string) *rig.Result {
+	p.t.Helper()
+	result := p.Run(job)
+	if result.Err == nil {
+		p.t.Fatalf("the run succeeded; want an error that says %q", phrases)
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(result.Err.Error(), phrase) {
+			p.t.Fatalf("the error does not say %q:\n%v", phrase, result.Err)
+		}
+	}
+	return result
+}
+
+func (p *project) failsUnwritten(job rig.Job, phrases ...string) {
+	p.t.Helper()
+	if writes := p.fails(job, phrases...).Line.Writes(); len(writes) > 0 {
+		p.t.Fatalf("the refused run wrote: %s", writes[0].Name)
+	}
+}
+
+func (p *project) wantUnwritten(ids []string, results ...*rig.Result) {
+	p.t.Helper()
+	for _, result := range results {
+		for _, write := range result.Line.Writes() {
+			for _, id := range ids {
+				if strings.Contains(write.Path+write.Body, id) {
+					p.t.Errorf("%s %s reached %s", write.Name, write.Body, id)
+				}
+			}
+		}
+	}
+}
+
+func with(manifest string, request engine.Request) rig.Job {
+	return rig.Job{Manifest: manifest, Request: request}
+}
+
+func strict(manifest string) rig.Job { return with(manifest, engine.Request{AllOrNothing: true}) }
+
+func addressOf(port wire.Record) string {
+	return port.Fields["fixed_ips"].([]any)[0].(map[string]any)["ip_address"].(string)
+}
+
+func field(record wire.Record, name string) string { return fmt.Sprint(record.Fields[name]) }
+
+func object[T v1alpha1.Object](result *rig.Result, name string) T {
+	for _, o := range result.Plan.Objects() {
+		if typed, ok := o.(T); ok && o.GetName() == name {
+			return typed
+		}
+	}
+	panic("no object named " + name)
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s is %v, want %v", what, got, want)
+	}
+}
+
+const (
+	onePort    = "ports: [{name: main, network: {ref: lan}}]"
+	publicPort = "ports: [{name: main, network: {ref: lan}, publicIP: {}}]"
+)
+
+var publicServer = rig.Manifest("s", rig.LAN, rig.Edge, "Server a: "+rig.Tiny+publicPort)

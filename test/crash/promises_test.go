@@ -1,0 +1,109 @@
+package crash
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/sandbox/wire"
+	"github.com/berth/berth/test/rig"
+)
+
+// check returns the promises that a faulty run and its resumption broke.
+func (r *reference) check(site *site, job rig.Job, fault wire.Fault, faulty, resumed *rig.Result) (broken []string) {
+	breaks := func(promise, format string, args ...any) {
+		broken = append(broken, promise+": "+fmt.Sprintf(format, args...))
+	}
+	if resumed.Err != nil {
+		breaks("converges", "the next run failed: %v", resumed.Err)
+		return broken
+	}
+	if faulty.Err != nil && !faulty.Line.Dead() && !isLogin(faulty.Line.Calls()) {
+		breaks("converges", "the run did not ride out one %s: %v", fault, faulty.Err)
+	}
+	// What a killed run sent last may land after a next run that had nothing to wait for.
+	if fault == wire.KilledLate {
+		site.Run(job)
+	}
+	state := site.State()
+	if site.thief == "" {
+		if difference := rig.Difference(r.shape, state.Shape(r.foreign)); difference != "" {
+			breaks("converges", "the cloud differs from a run with no fault:\n%s", difference)
+		}
+		if difference := rig.Difference(r.status, reportedAddresses(resumed, state, r.foreign)); difference != "" {
+			breaks("is deterministic", "the reported addresses differ:\n%s", difference)
+		}
+	} else if complaint := site.checkTheft(state); complaint != "" {
+		breaks("touches only its own", "%s", complaint)
+	}
+
+	writes := slices.Concat(faulty.Line.Writes(), resumed.Line.Writes())
+	if got, want := serversDeleted(writes), serversDeleted(r.calls); got > want && site.thief == "" {
+		breaks("never costs a server", "%d were deleted, and %d in a run with no fault", got, want)
+	}
+	again := site.Run(job)
+	if writes := again.Line.Writes(); again.Err != nil || len(writes) > 0 {
+		breaks("is quiet", "one more run made %d writes, with error %v", len(writes), again.Err)
+	}
+
+	site.dismissThief()
+	destroyed := site.Run(r.teardown())
+	if difference := rig.Difference(r.remains, site.State().Shape(r.foreign)); destroyed.Err != nil || difference != "" {
+		breaks("leaves nothing", "destroy ended with error %v, and:\n%s", destroyed.Err, difference)
+	}
+	for _, write := range append(writes, destroyed.Line.Writes()...) {
+		for _, decoy := range r.decoys {
+			if strings.Contains(write.Path+" "+write.Body, decoy) {
+				breaks("touches only its own", "%s %s reached the decoy %s", write.Name, write.Body, decoy)
+			}
+		}
+	}
+	return broken
+}
+
+// isLogin reports whether a run ended at its very first contact, where it gives up at once so that a wrong URL is told quickly.
+func isLogin(calls []wire.Call) bool {
+	return !slices.ContainsFunc(calls, func(c wire.Call) bool {
+		return !strings.HasSuffix(c.Path, "/auth/tokens") && c.Action != "GetCallerIdentity"
+	})
+}
+
+func serversDeleted(calls []wire.Call) int {
+	deleted := map[string]bool{}
+	for _, call := range calls {
+		if call.Status/100 == 2 && (call.Action == "TerminateInstances" || call.Method == "DELETE" && strings.HasSuffix(call.Name, "/servers/ID")) {
+			deleted[call.Path+call.Body] = true
+		}
+	}
+	return len(deleted)
+}
+
+// reportedAddresses gives each server's addresses, in order, in the words of the state's shape.
+func reportedAddresses(result *rig.Result, state, foreign rig.State) []string {
+	var lines []string
+	add := func(name string, status v1alpha1.ServerStatus) {
+		for i, address := range status.Addresses {
+			state = append(state, wire.Record{Kind: "reported", ID: fmt.Sprint(name, i), Fields: map[string]any{
+				"place": fmt.Sprint(name, " ", i, " ", address.Type, " ", address.Address == status.PrimaryAddress), "address": address.Address,
+			}})
+		}
+	}
+	state = slices.Clone(state)
+	for _, object := range result.Plan.Objects() {
+		switch object := object.(type) {
+		case *v1alpha1.Server:
+			add(object.Name, object.Status)
+		case *v1alpha1.ServerSet:
+			for _, server := range object.Status.Servers {
+				add(server.Name, server.ServerStatus)
+			}
+		}
+	}
+	for _, line := range state.Shape(foreign) {
+		if strings.HasPrefix(line, "reported") {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}

@@ -1,0 +1,198 @@
+// Package crash holds the crash sweep. For each scenario it records a clean run,
+// then for every call and every fault runs it again, resumes, and checks the six
+// promises against the cloud's own state.
+package crash
+
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/berth/berth/internal/engine"
+	"github.com/berth/berth/internal/sandbox/wire"
+	"github.com/berth/berth/test/rig"
+)
+
+// The faults that act on the cloud rather than on the line.
+const (
+	tokenExpired wire.Fault = "token-expired"
+	portTaken    wire.Fault = "port-taken"
+)
+
+var (
+	writeFaults = []wire.Fault{
+		wire.KilledBefore, wire.KilledAfter, wire.KilledLate, wire.ReplyLost, wire.AppliedLate,
+		wire.ServerError, wire.GatewayTimeout, wire.Throttled,
+	}
+	// A read has no effect, so it is all one whether the cloud sees it, and when.
+	readFaults = []wire.Fault{wire.KilledAfter, wire.ReplyLost, wire.ServerError, wire.Throttled}
+)
+
+// point is one fault at the nth call of one name.
+type point struct {
+	call  string
+	nth   int
+	write bool
+	fault wire.Fault
+}
+
+func (p point) String() string {
+	return fmt.Sprintf("%s.%d.%s", strings.NewReplacer("/", "_", " ", "_").Replace(p.call), p.nth, p.fault)
+}
+
+// reference is a scenario's starting state and its run without a fault.
+type reference struct {
+	scenario
+	saved []byte
+	// foreign is what was there before the stack, and start what was there before the job.
+	foreign, start rig.State
+	decoys         []string
+	calls          []wire.Call
+	shape, status  []string
+	// remains is the shape once the stack has been destroyed.
+	remains []string
+}
+
+func record(t *testing.T, s scenario) *reference {
+	r := &reference{scenario: s}
+	synctest.Test(t, func(t *testing.T) {
+		site := s.site(t, 1)
+		s.plantDecoys(site)
+		r.foreign = site.State()
+		if r.decoys = r.findDecoys(); len(r.decoys) == 0 && s.decoy != "" && !s.adopts {
+			t.Fatal("there are no decoys")
+		}
+		if s.prepare != nil {
+			r.job = s.prepare(site)
+		}
+		time.Sleep(time.Minute)
+		var err error
+		if r.saved, err = site.MarshalJSON(); err != nil {
+			t.Fatal(err)
+		}
+		r.start = site.State()
+		clean := site.Must(r.job)
+		for _, event := range clean.Events {
+			if event.Outcome == engine.Blocked {
+				t.Errorf("a run without a fault reported %s as blocked: %s", event.Key, event.Message)
+			}
+		}
+		r.calls, r.shape, r.status = clean.Line.Calls(), site.State().Shape(r.foreign), reportedAddresses(clean, site.State(), r.foreign)
+		site.Must(r.teardown())
+		r.remains = site.State().Shape(r.foreign)
+		if difference := rig.Difference(nil, r.remains); difference != "" && !s.adopts {
+			t.Errorf("destroy did not leave the cloud as it was found:\n%s", difference)
+		}
+	})
+	return r
+}
+
+func (r *reference) points() []point {
+	var points []point
+	seen := map[string]int{}
+	for _, call := range r.calls {
+		seen[call.Name]++
+		faults := readFaults
+		if call.Write {
+			faults = writeFaults
+		}
+		for _, fault := range slices.Concat(faults, r.extraFaults()) {
+			points = append(points, point{call.Name, seen[call.Name], call.Write, fault})
+		}
+	}
+	return points
+}
+
+// trial is what one fault and the runs after it came to.
+type trial struct {
+	hit bool
+	// broken names each promise that did not hold.
+	broken []string
+}
+
+// try runs the job with one fault. Sabotage, if set, alters every job, to show that the sweep can fail.
+func (r *reference) try(t *testing.T, p point, seed uint64, sabotage func(*rig.Job)) (result trial) {
+	synctest.Test(t, func(t *testing.T) {
+		// Every bubble starts at the same instant, which is before the saved state's times.
+		time.Sleep(3 * time.Hour)
+		site := r.site(t, seed)
+		if err := site.UnmarshalJSON(r.saved); err != nil {
+			t.Fatal(err)
+		}
+		site.reseed(seed)
+		job := r.job
+		if sabotage != nil {
+			sabotage(&job)
+		}
+		faulty, remaining := job, p.nth
+		faulty.Inject = func(call wire.Call) wire.Fault {
+			if call.Name != p.call {
+				return wire.NoFault
+			}
+			if remaining--; remaining != 0 {
+				return wire.NoFault
+			}
+			result.hit = true
+			return site.suffer(p.fault)
+		}
+		ended, wait := site.Start(faulty)
+		<-ended
+		resumed := site.Run(job)
+		result.broken = r.check(site, job, p.fault, wait(), resumed)
+	})
+	return result
+}
+
+// The README's test command samples the points. BERTH_SWEEP=all, as in make sweep and CI, takes every one.
+func stride() int {
+	if os.Getenv("BERTH_SWEEP") == "all" {
+		return 1
+	}
+	return 23
+}
+
+// The trials make much garbage and keep little.
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(800)
+	m.Run()
+}
+
+func TestSweep(t *testing.T) {
+	for _, s := range scenarios() {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			r := record(t, s)
+			if t.Failed() {
+				return
+			}
+			tried, hit, failures := 0, 0, 0
+			for i, p := range r.points() {
+				if i%stride() != 0 || failures == 5 {
+					continue
+				}
+				passed := t.Run(p.String(), func(t *testing.T) {
+					result := r.try(t, p, uint64(i+2), nil)
+					if tried++; result.hit {
+						hit++
+					}
+					// How many lists are shared depends on scheduling, but each write must come up again.
+					if !result.hit && p.write && p.nth == 1 {
+						t.Error("the run never made this write")
+					}
+					if len(result.broken) > 0 {
+						t.Errorf("%s\nreplay: BERTH_SWEEP=all go test ./test/crash -run '%s$'", strings.Join(result.broken, "\n"), t.Name())
+					}
+				})
+				if !passed {
+					failures++
+				}
+			}
+			t.Logf("%d calls, %d faults injected at %d points", len(r.calls), hit, tried)
+		})
+	}
+}

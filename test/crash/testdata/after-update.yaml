@@ -1,0 +1,47 @@
+apiVersion: berth.dev/v1alpha1
+kind: Stack
+metadata: {name: day-two}
+spec: {openstack: {cloud: lab}}
+---
+apiVersion: berth.dev/v1alpha1
+kind: Network
+metadata: {name: lan}
+spec:
+  subnets: [{name: main, cidr: 10.4.0.0/24}]
+---
+apiVersion: berth.dev/v1alpha1
+kind: Router
+metadata: {name: edge}
+spec:
+  gateway: {network: {name: public}}
+  subnets: [{ref: lan/main}]
+---
+apiVersion: berth.dev/v1alpha1
+kind: SecurityGroup
+metadata: {name: web}
+spec:
+  description: edited
+  ingress: [{protocol: TCP, portRange: 443, cidr: 0.0.0.0/0}]
+---
+apiVersion: berth.dev/v1alpha1
+kind: Route
+metadata: {name: office}
+spec:
+  router: {ref: edge}
+  destination: 10.3.5.0/24
+  nextHop: {server: {ref: app}}
+---
+apiVersion: berth.dev/v1alpha1
+kind: Server
+metadata: {name: app}
+spec:
+  image: {name: cirros}
+  flavor: {name: m1.tiny}
+  metadata: {tier: two}
+  ports:
+    - name: main
+      network: {ref: lan}
+      securityGroups: [{ref: web}]
+      publicIP: {retain: true}
+      trunk: {subports: [{name: b, vlan: 10, network: {ref: lan}}]}
+    - {name: added, network: {ref: lan}}

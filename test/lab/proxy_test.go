@@ -1,0 +1,50 @@
+//go:build e2e
+
+package lab
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/berth/berth/internal/sandbox/wire"
+)
+
+// proxy puts the line between a client and every service of the lab, and returns
+// the path of a clouds.yaml that leads there. A service's port becomes a path segment.
+func proxy(t *testing.T, line *wire.Line) string {
+	var server *httptest.Server
+	redirect := func(data []byte) []byte {
+		return bytes.ReplaceAll(data, []byte("http://127.0.0.1:"), []byte(server.URL+"/"))
+	}
+	server = httptest.NewServer(&httputil.ReverseProxy{
+		Transport: line,
+		Rewrite: func(r *httputil.ProxyRequest) {
+			port, path, _ := strings.Cut(r.In.URL.Path[1:], "/")
+			r.Out.URL.Scheme, r.Out.URL.Host, r.Out.URL.Path, r.Out.URL.RawPath, r.Out.Host = "http", "127.0.0.1:"+port, "/"+path, "", ""
+			r.Out.Header.Del("Accept-Encoding")
+		},
+		ModifyResponse: func(response *http.Response) error {
+			original := response.Body
+			body, err := io.ReadAll(original)
+			response.Header.Del("Content-Length")
+			response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(redirect(body))), -1
+			_ = original.Close()
+			return err
+		},
+		// The client sees its connection break, as it would on a real network.
+		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
+	})
+	t.Cleanup(server.Close)
+	path := filepath.Join(t.TempDir(), "clouds.yaml")
+	if err := os.WriteFile(path, redirect(cloudsYAML), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}

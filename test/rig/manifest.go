@@ -1,0 +1,30 @@
+package rig
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Manifest returns an OpenStack stack with the objects, each written as "Kind name: spec in flow style".
+// An object of kind Stack adds its fields to the stack's spec.
+func Manifest(stack string, objects ...string) string {
+	const document = "---\napiVersion: berth.dev/v1alpha1\nkind: %s\nmetadata: {name: %s}\nspec: {%s}\n"
+	var text strings.Builder
+	stackSpec := "openstack: {cloud: lab}"
+	for _, object := range objects {
+		head, spec, _ := strings.Cut(object, ": ")
+		if kind, name, _ := strings.Cut(head, " "); kind == "Stack" {
+			stackSpec += ", " + spec
+		} else {
+			fmt.Fprintf(&text, document, kind, name, strings.Join(strings.Fields(spec), " "))
+		}
+	}
+	return fmt.Sprintf(document, "Stack", stack, stackSpec) + text.String()
+}
+
+// The pieces that most manifests share.
+const (
+	LAN  = "Network lan: subnets: [{name: main, cidr: 10.0.0.0/24}]"
+	Edge = "Router edge: gateway: {network: {name: public}}, subnets: [{ref: lan/main}]"
+	Tiny = "image: {name: cirros}, flavor: {name: m1.tiny}, "
+)
