@@ -43,8 +43,6 @@ func (c *call) attachSubnet(router, subnet, attachment doc) doc {
 		badRequest("router", "Cannot add interface to router because subnet %s is not owned by project making the request", subnet.id())
 	case subnet["gateway_ip"] == nil:
 		badRequest("router", "Subnet for router interface must have a gateway IP")
-	case subnet["ipv6_address_mode"] != nil && subnet["ipv6_ra_mode"] == nil:
-		badRequest("router", "IPv6 subnet %s configured to receive RAs from an external router cannot be added to Neutron Router.", subnet.id())
 	}
 	c.checkRouterSubnet(router, subnet)
 	gateway := fixedIP(subnet, address(subnet.text("gateway_ip")))
@@ -74,6 +72,9 @@ func (c *call) checkBorrowedSubnet(port, subnet doc) {
 }
 
 func (c *call) checkRouterSubnet(router, subnet doc) {
+	if subnet["ipv6_address_mode"] != nil && subnet["ipv6_ra_mode"] == nil {
+		badRequest("router", "IPv6 subnet %s configured to receive RAs from an external router cannot be added to Neutron Router.", subnet.id())
+	}
 	for _, attached := range c.subnetsOf(c.where("port", "device_id", router.id())...) {
 		if attached.id() == subnet.id() {
 			badRequest("router", "Router already has a port on subnet %s", subnet.id())
