@@ -11,7 +11,7 @@ func (a *app) applyCommand() *cobra.Command {
 	c := &change{app: a, question: "Apply this plan?", request: engine.Request{AllOrNothing: true}}
 	c.conclude = func(screen *display.Screen, plan *engine.Plan) error {
 		switch {
-		case !c.confirmed:
+		case !c.confirmed.Load():
 			screen.Plan(plan)
 		case len(c.request.Targets) > 0:
 			screen.Heading("The targets in stack %s are up to date.", plan.Stack)

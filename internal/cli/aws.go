@@ -17,11 +17,11 @@ func (awsProvider) expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 	return aws.Expand(objects)
 }
 
-func (p awsProvider) connect(ctx context.Context, log *slog.Logger) (cloud.Driver, error) {
+func (p awsProvider) connect(ctx context.Context, log *slog.Logger) (driver, error) {
 	return aws.Connect(ctx, aws.Config{Region: p.Region, AccountID: p.AccountID, Log: log})
 }
 
-func (p awsProvider) connectSandbox(ctx context.Context, log *slog.Logger, box sandbox.Sandbox) (cloud.Driver, error) {
+func (p awsProvider) connectSandbox(ctx context.Context, log *slog.Logger, box sandbox.Sandbox) (driver, error) {
 	handler, err := box.AWS()
 	if err != nil {
 		return nil, err

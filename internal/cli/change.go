@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/charmbracelet/x/term"
@@ -35,7 +36,7 @@ type change struct {
 	progress *display.Progress
 	deadline *time.Timer
 	// confirmed is set once a plan was approved. Until then nothing is written.
-	confirmed bool
+	confirmed atomic.Bool
 	// declined says why the last plan was not approved.
 	declined error
 }
@@ -70,7 +71,9 @@ func (c *change) apply(ctx context.Context) (*engine.Plan, error) {
 	// Debug records would break into a live display.
 	c.progress = c.screen.Progress(!c.debug)
 	ctx, stopListening := untilInterrupted(ctx, func() {
-		c.progress.Note("stopping: the writes in flight are finishing (interrupt again to quit at once)")
+		if c.confirmed.Load() {
+			c.progress.Note("stopping: the writes in flight are finishing (interrupt again to quit at once)")
+		}
 	})
 	defer stopListening()
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -92,7 +95,7 @@ func (c *change) apply(ctx context.Context) (*engine.Plan, error) {
 
 func (c *change) confirm(ctx context.Context, plan *engine.Plan) bool {
 	c.progress.Pause(func() {
-		if c.confirmed {
+		if c.confirmed.Load() {
 			c.screen.Say("")
 			c.screen.Heading("The cloud has changed, and now more has to be removed or replaced:")
 		}
@@ -105,7 +108,7 @@ func (c *change) confirm(ctx context.Context, plan *engine.Plan) bool {
 	if c.declined != nil {
 		return false
 	}
-	c.confirmed = true
+	c.confirmed.Store(true)
 	c.progress.Expect(plan)
 	return true
 }
@@ -137,19 +140,25 @@ func (c *change) ask(ctx context.Context) error {
 func (c *change) explain(ctx context.Context, plan *engine.Plan, err error) error {
 	incomplete, isIncomplete := errors.AsType[*engine.IncompleteError](err)
 	switch {
-	case c.declined != nil && c.confirmed:
+	case c.declined != nil && c.confirmed.Load():
 		return fmt.Errorf("stack %s is partly changed: %w", c.stack.Name, c.declined)
 	case c.declined != nil:
 		return fmt.Errorf("nothing was changed: %w", c.declined)
 	case !isIncomplete:
 		return withCause(ctx, err)
 	case incomplete.Cause != nil:
-		return display.Shortfall(fmt.Sprintf("stack %s stopped before the end, and is safe to run again: %v", c.stack.Name, incomplete.Cause), incomplete.Obstacles)
-	case !c.confirmed:
+		display.NewScreen(c.stderr).Waits(incomplete.Obstacles)
+		return display.Shortfall(fmt.Sprintf("stack %s stopped with %s left, and is safe to run again: %v", c.stack.Name, stepsLeft(plan), incomplete.Cause), incomplete.Obstacles)
+	case !c.confirmed.Load():
 		c.screen.Plan(plan)
 		return display.Shortfall(fmt.Sprintf("nothing was changed, because stack %s is blocked", c.stack.Name), incomplete.Obstacles)
 	}
 	c.screen.Leftovers(plan)
+	c.screen.Waits(incomplete.Obstacles)
 	return display.Shortfall(fmt.Sprintf("stack %s is blocked, with %s left; run again once this is put right",
-		c.stack.Name, display.Count(len(plan.Steps)-plan.Count(engine.Done), "step")), incomplete.Obstacles)
+		c.stack.Name, stepsLeft(plan)), incomplete.Obstacles)
+}
+
+func stepsLeft(plan *engine.Plan) string {
+	return display.Count(len(plan.Steps)-plan.Count(engine.Done), "step")
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -30,8 +31,15 @@ type app struct {
 }
 
 // Main runs the command line of this process, and returns its exit code.
-func Main() int {
+func Main() (code int) {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	// Go exits with 2 after a panic, which a pipeline would take for exitFound.
+	defer func() {
+		if cause := recover(); cause != nil {
+			display.NewScreen(a.stderr).Error(fmt.Errorf("this is a bug in Berth: %v\n%s", cause, debug.Stack()))
+			code = exitFailure
+		}
+	}()
 	switch err := a.rootCommand().ExecuteContext(context.Background()); {
 	case err == nil:
 		return exitSuccess

@@ -20,12 +20,17 @@ const (
 	changeTimeout = 30 * time.Minute
 )
 
+type driver interface {
+	cloud.Driver
+	cloud.Importer
+}
+
 // provider is one sort of cloud, with a Stack's settings for it.
 type provider interface {
 	expand(*cloud.Objects) (*cloud.Expansion, error)
-	connect(context.Context, *slog.Logger) (cloud.Driver, error)
+	connect(context.Context, *slog.Logger) (driver, error)
 	// connectSandbox reads no credential, file of settings or variable.
-	connectSandbox(context.Context, *slog.Logger, sandbox.Sandbox) (cloud.Driver, error)
+	connectSandbox(context.Context, *slog.Logger, sandbox.Sandbox) (driver, error)
 	// place names the cloud in a sentence.
 	place(inSandbox bool) string
 }
@@ -39,7 +44,7 @@ func providerOf(stack *v1alpha1.Stack) provider {
 
 func (a *app) place(stack *v1alpha1.Stack) string { return providerOf(stack).place(a.sandbox) }
 
-func (a *app) connect(ctx context.Context, stack *v1alpha1.Stack) (cloud.Driver, error) {
+func (a *app) connect(ctx context.Context, stack *v1alpha1.Stack) (driver, error) {
 	if !a.sandbox {
 		return providerOf(stack).connect(ctx, a.log())
 	}
@@ -51,7 +56,7 @@ func (a *app) connect(ctx context.Context, stack *v1alpha1.Stack) (cloud.Driver,
 }
 
 // inspect runs a command that only reads a cloud project, within its timeout.
-func (a *app) inspect(ctx context.Context, stack *v1alpha1.Stack, timeout time.Duration, read func(context.Context, cloud.Driver) error) error {
+func (a *app) inspect(ctx context.Context, stack *v1alpha1.Stack, timeout time.Duration, read func(context.Context, driver) error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, timedOut(timeout))
 	defer cancel()
 	d, err := a.connect(ctx, stack)
@@ -74,7 +79,7 @@ func withCause(ctx context.Context, err error) error {
 }
 
 // newEngine adds what the Stack says to the options.
-func newEngine(d cloud.Driver, stack *v1alpha1.Stack, options engine.Options) *engine.Engine {
+func newEngine(d driver, stack *v1alpha1.Stack, options engine.Options) *engine.Engine {
 	options.Stack, options.Manager = stack.Name, cloud.ManagerCLI
 	if stack.Spec.SettleTime != nil {
 		options.SettleTime = stack.Spec.SettleTime.Duration

@@ -16,8 +16,9 @@ func (a *app) destroyCommand() *cobra.Command {
 			subject = "The targeted part of stack " + plan.Stack
 		}
 		switch {
-		case !c.confirmed:
+		case !c.confirmed.Load():
 			screen.Heading("%s has nothing to destroy on %s.", subject, a.place(c.stack))
+			a.hintAtAWS(screen, c.selection)
 		case len(plan.Steps) > 0:
 			screen.Heading("%s is destroyed, but for %s.", subject, display.Count(len(plan.Steps), "retained resource"))
 		default:

@@ -14,7 +14,7 @@ func (a *app) disownCommand() *cobra.Command {
 	c := &change{app: a, question: "Disown these resources?", request: engine.Request{Disown: true}}
 	c.conclude = func(screen *display.Screen, plan *engine.Plan) error {
 		key := c.request.Targets[0]
-		if !c.confirmed {
+		if !c.confirmed.Load() {
 			return fmt.Errorf("stack %s has no %s on %s; `berth status --stack %[1]s` lists what it has", plan.Stack, key, a.place(c.stack))
 		}
 		screen.Heading("Stack %s no longer owns %s. Take it out of the files, or the next apply makes another.", plan.Stack, key)

@@ -49,7 +49,7 @@ func (a *app) importCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.inspect(cmd.Context(), stack, timeout, func(ctx context.Context, d cloud.Driver) error {
+			return a.inspect(cmd.Context(), stack, timeout, func(ctx context.Context, d driver) error {
 				objects, err := importAll(ctx, d, wanted)
 				if err != nil {
 					return err
@@ -74,11 +74,7 @@ func (a *app) importCommand() *cobra.Command {
 	return cmd
 }
 
-func importAll(ctx context.Context, d cloud.Driver, wanted []named) ([]v1alpha1.Object, error) {
-	importer, ok := d.(cloud.Importer)
-	if !ok {
-		return nil, errors.New("this cloud's driver cannot import")
-	}
+func importAll(ctx context.Context, d driver, wanted []named) ([]v1alpha1.Object, error) {
 	var selectors []cloud.Selector
 	for _, resource := range wanted {
 		id, err := resource.id(ctx, d)
@@ -89,11 +85,11 @@ func importAll(ctx context.Context, d cloud.Driver, wanted []named) ([]v1alpha1.
 			selectors = append(selectors, cloud.Selector{Type: resource.Type, ID: id})
 		}
 	}
-	return importer.Import(ctx, selectors)
+	return d.Import(ctx, selectors)
 }
 
 // id tries the text as an ID first, since anybody can give a resource another's ID for a name.
-func (n named) id(ctx context.Context, d cloud.Driver) (string, error) {
+func (n named) id(ctx context.Context, d driver) (string, error) {
 	for _, selector := range []cloud.Selector{{Type: n.Type, ID: n.text}, {Type: n.Type, Name: n.text}} {
 		found, err := d.Find(ctx, selector)
 		if err != nil {

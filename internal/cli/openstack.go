@@ -19,11 +19,11 @@ func (openStackProvider) expand(objects *cloud.Objects) (*cloud.Expansion, error
 	return openstack.Expand(objects)
 }
 
-func (p openStackProvider) connect(ctx context.Context, log *slog.Logger) (cloud.Driver, error) {
+func (p openStackProvider) connect(ctx context.Context, log *slog.Logger) (driver, error) {
 	return openstack.Connect(ctx, openstack.Config{Cloud: p.Cloud, Region: p.Region, ProjectID: p.ProjectID, Log: log})
 }
 
-func (p openStackProvider) connectSandbox(ctx context.Context, log *slog.Logger, box sandbox.Sandbox) (cloud.Driver, error) {
+func (p openStackProvider) connectSandbox(ctx context.Context, log *slog.Logger, box sandbox.Sandbox) (driver, error) {
 	handler, err := box.OpenStack()
 	if err != nil {
 		return nil, err

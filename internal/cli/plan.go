@@ -47,7 +47,7 @@ func (a *app) planCommand() *cobra.Command {
 			}
 			stack := request.Objects.Stack
 			var plan *engine.Plan
-			if err := a.inspect(cmd.Context(), stack, timeout, func(ctx context.Context, d cloud.Driver) (err error) {
+			if err := a.inspect(cmd.Context(), stack, timeout, func(ctx context.Context, d driver) (err error) {
 				plan, err = newEngine(d, stack, engine.Options{}).Plan(ctx, request)
 				return err
 			}); err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cli/display"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/manifest"
 )
@@ -72,4 +73,11 @@ func (a *app) stackFromFlags(s selection) (*v1alpha1.Stack, error) {
 		return nil, errors.New("no cloud given; use --cloud NAME (or OS_CLOUD) for OpenStack, --region NAME for AWS, or --sandbox")
 	}
 	return stack, nil
+}
+
+// hintAtAWS follows the news that a stack has nothing, where only --sandbox chose the cloud.
+func (a *app) hintAtAWS(screen *display.Screen, s selection) {
+	if a.sandbox && len(s.files) == 0 && s.cloud == "" && s.region == "" {
+		screen.Say("To look on the sandbox's AWS, add --region NAME.")
+	}
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/internal/cli/display"
-	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
 )
 
@@ -27,7 +26,7 @@ func (a *app) stacksCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.inspect(cmd.Context(), project, timeout, func(ctx context.Context, d cloud.Driver) error {
+			return a.inspect(cmd.Context(), project, timeout, func(ctx context.Context, d driver) error {
 				stacks, err := engine.Stacks(ctx, d)
 				if err != nil {
 					return err

@@ -8,7 +8,6 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cli/display"
-	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
 )
 
@@ -28,12 +27,12 @@ func (a *app) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.inspect(cmd.Context(), stack, timeout, func(ctx context.Context, d cloud.Driver) error {
+			return a.inspect(cmd.Context(), stack, timeout, func(ctx context.Context, d driver) error {
 				plan, err := newEngine(d, stack, engine.Options{}).Status(ctx, objects)
 				if err != nil {
 					return err
 				}
-				return a.writeStatus(stack, plan, format, objects != nil)
+				return a.writeStatus(stack, plan, format, s)
 			})
 		},
 	}
@@ -43,7 +42,8 @@ func (a *app) statusCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) writeStatus(stack *v1alpha1.Stack, plan *engine.Plan, format string, hasFiles bool) error {
+func (a *app) writeStatus(stack *v1alpha1.Stack, plan *engine.Plan, format string, s selection) error {
+	hasFiles := len(s.files) > 0
 	if encode := encoders[format]; encode != nil {
 		return encode(a.stdout, display.NewList(plan))
 	}
@@ -53,6 +53,7 @@ func (a *app) writeStatus(stack *v1alpha1.Stack, plan *engine.Plan, format strin
 	screen := display.NewScreen(a.stdout)
 	if len(plan.Steps) == 0 && !hasFiles {
 		screen.Say("Stack %s has nothing on %s. `berth stacks` lists those that do.", stack.Name, a.place(stack))
+		a.hintAtAWS(screen, s)
 		return nil
 	}
 	a.introduce(screen, stack)

@@ -12,24 +12,43 @@ import (
 
 const changeIndent = "      "
 
-// names gives the key that a cloud ID has in a plan.
-type names map[string]cloud.Key
+// names tells what to call a cloud ID: by its key in the plan, or else by its name in the cloud.
+type names struct {
+	plan *engine.Plan
+	keys map[string]cloud.Key
+}
 
 func namesIn(plan *engine.Plan) names {
-	n := names{}
+	n := names{plan, map[string]cloud.Key{}}
 	// A facet has its owner's ID, and sorts after it.
 	for _, step := range slices.Backward(plan.Steps) {
 		if step.ID != "" && step.Key != "" {
-			n[step.ID] = step.Key
+			n.keys[step.ID] = step.Key
 		}
 	}
 	return n
 }
 
+// shortestID keeps a number from being taken for an ID: a flavor's may be 1.
+const shortestID = 12
+
 var word = regexp.MustCompile(`arn:[^\s,]+|[\w-]+`)
 
 func (n names) show(value string) string {
-	return word.ReplaceAllStringFunc(cmp.Or(value, "(none)"), func(id string) string { return cmp.Or(string(n[id]), id) })
+	return word.ReplaceAllStringFunc(cmp.Or(value, "(none)"), func(id string) string {
+		if key := n.keys[id]; key != "" || len(id) < shortestID {
+			return cmp.Or(string(key), id)
+		}
+		return cmp.Or(n.plan.NameOf(id), id)
+	})
+}
+
+// pair keeps to the IDs where names would hide the difference, as between two images of one name.
+func (n names) pair(change engine.Change) (before, after string) {
+	if before, after = n.show(change.Old), n.show(change.New); before == after {
+		return change.Old, change.New
+	}
+	return before, after
 }
 
 func (s *Screen) changes(step *engine.Step, n names) {
@@ -44,7 +63,8 @@ func (s *Screen) changes(step *engine.Step, n names) {
 		}
 		removed, added, isSet := setDifference(change)
 		if !isSet {
-			s.put(changeIndent, field, " ", s.paint(red, n.show(change.Old)), " -> ", s.paint(green, n.show(change.New)), note)
+			before, after := n.pair(change)
+			s.put(changeIndent, field, " ", s.paint(red, before), " -> ", s.paint(green, after), note)
 			continue
 		}
 		s.put(changeIndent, field, note)

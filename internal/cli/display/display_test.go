@@ -80,11 +80,14 @@ func TestForeignTextCannotSteerATerminal(t *testing.T) {
 	}
 	plan := &engine.Plan{Steps: []*engine.Step{step}}
 	for name, write := range map[string]func(*Screen){
-		"plan":      func(s *Screen) { s.Plan(plan) },
-		"status":    func(s *Screen) { s.Status(serverIn(hostile), true) },
-		"error":     func(s *Screen) { s.Error(errors.New(hostile)) },
-		"shortfall": func(s *Screen) { s.Error(Shortfall("blocked", plan.Steps)) },
-		"note":      func(s *Screen) { s.Progress(false).Note(hostile) },
+		"plan":   func(s *Screen) { s.Plan(plan) },
+		"status": func(s *Screen) { s.Status(serverIn(hostile), true) },
+		"error":  func(s *Screen) { s.Error(errors.New(hostile)) },
+		"shortfall": func(s *Screen) {
+			s.Error(Shortfall("blocked", []*engine.Step{{Outcome: engine.Blocked, Message: hostile}}))
+		},
+		"waits": func(s *Screen) { s.Waits([]*engine.Step{{Outcome: engine.Waiting, Message: hostile}}) },
+		"note":  func(s *Screen) { s.Progress(false).Note(hostile) },
 		"progress": func(s *Screen) {
 			s.Progress(false).Observe(engine.Event{Type: "port", ID: hostile, Outcome: engine.Waiting, Message: hostile})
 		},
@@ -150,7 +153,9 @@ func TestPlainProgressShowsARepeatedWaitOnce(t *testing.T) {
 		var out strings.Builder
 		progress := NewScreen(&out).Progress(true)
 		for _, outcome := range []engine.Outcome{engine.Planned, engine.Waiting, engine.Waiting, engine.Done} {
-			progress.Observe(engine.Event{Key: "server/a", Action: engine.Create, Outcome: outcome, Message: "waiting for it to come up"})
+			progress.Observe(engine.Event{
+				Key: "server/a", Type: "server", ID: "id-1", Action: engine.Create, Outcome: outcome, Message: "waiting for server id-1 to come up",
+			})
 			progress.Observe(engine.Event{Outcome: engine.Waiting, Message: "waiting for the lease"})
 			time.Sleep(time.Second)
 		}

@@ -2,6 +2,7 @@ package display
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -166,11 +167,33 @@ func summary(plan *engine.Plan) string {
 	return lead + ": " + cmp.Or(strings.Join(terms, ", "), "no resources") + "."
 }
 
-// Shortfall words an incomplete run as an error with one line for each obstacle.
-func Shortfall(headline string, obstacles []*engine.Step) error {
-	lines := []string{clean(headline)}
-	for _, step := range obstacles {
-		lines = append(lines, clean(step.Subject())+": "+clean(step.Message))
+// mostWaits keeps the waits of a large stack from burying the error after them.
+const mostWaits = 10
+
+// Waits writes what a run that has stopped was still waiting for, if anything.
+func (s *Screen) Waits(obstacles []*engine.Step) {
+	waits := slices.DeleteFunc(slices.Clone(obstacles), func(step *engine.Step) bool { return step.Outcome != engine.Waiting })
+	if len(waits) == 0 {
+		return
 	}
-	return fmt.Errorf("%s", strings.Join(lines, "\n"))
+	shown := waits[:min(len(waits), mostWaits)]
+	s.Heading("Not finished:")
+	for _, step := range shown {
+		s.step(step, subjectWidth(shown), step.Message)
+	}
+	if len(waits) > len(shown) {
+		s.Say("  and %d more", len(waits)-len(shown))
+	}
+	s.put()
+}
+
+// Shortfall words an incomplete run as an error, with a line for each step that is blocked. A wait is no error.
+func Shortfall(headline string, steps []*engine.Step) error {
+	lines := []string{clean(headline)}
+	for _, step := range steps {
+		if step.Outcome == engine.Blocked {
+			lines = append(lines, clean(step.Subject())+": "+clean(step.Message))
+		}
+	}
+	return errors.New(strings.Join(lines, "\n"))
 }

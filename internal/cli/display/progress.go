@@ -18,7 +18,9 @@ type Progress struct {
 	// active holds what is under way, by subject.
 	active map[string]*activity
 	// said holds the last line of each subject, so that a repeated wait shows once.
-	said            map[string]string
+	said map[string]string
+	// expected holds the plan's steps, by the subject that their events will have.
+	expected        map[string]*engine.Step
 	finished, total int
 	width           int
 	// live is nil when progress is plain lines.
@@ -45,32 +47,48 @@ func (p *Progress) Expect(plan *engine.Plan) {
 	defer p.mu.Unlock()
 	steps := stepsWhere(plan, func(step *engine.Step) bool { return step.Outcome == engine.Planned })
 	p.total, p.width = p.finished+len(steps), subjectWidth(steps)
+	p.expected = map[string]*engine.Step{}
+	for _, step := range steps {
+		p.expected[(&engine.Step{Key: step.Key, Type: step.Type, ID: step.ID}).Subject()] = step
+	}
 }
 
 // Observe shows one event.
 func (p *Progress) Observe(event engine.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	subject := clean((&engine.Step{Key: event.Key, Type: event.Type, ID: event.ID}).Subject())
+	subject := (&engine.Step{Key: event.Key, Type: event.Type, ID: event.ID}).Subject()
 	if subject == "" {
 		p.note(event.Message)
 		return
 	}
+	// Progress keeps to the plan's words: a new group's rules are planned as a create, and sent as an update.
+	if step := p.expected[subject]; step != nil {
+		subject = step.Subject()
+		if step.Action == engine.Create && event.Action == engine.Update {
+			event.Action = engine.Create
+		}
+	}
+	subject = clean(subject)
 	current := cmp.Or(p.active[subject], &activity{subject: subject, began: time.Now()})
 	look := actionLooks[event.Action]
 	switch event.Outcome {
 	case engine.Done:
 		delete(p.active, subject)
 		p.finished++
-		took := time.Since(current.began).Round(100 * time.Millisecond)
-		p.line(look, subject, fmt.Sprintf("%s (%s)", look.done, took))
+		text := look.done
+		if took := time.Since(current.began).Round(time.Second); took > 0 {
+			text += " (" + took.String() + ")"
+		}
+		p.line(look, subject, text)
 		return
 	case engine.Blocked:
 		delete(p.active, subject)
 		p.line(blockedLook, subject, "blocked: "+event.Message)
 		return
 	case engine.Waiting:
-		current.text, look = event.Message, waitingLook
+		// The line names the resource already.
+		current.text, look = strings.Replace(event.Message, "for "+string(event.Type)+" "+event.ID+" to ", "for it to ", 1), waitingLook
 	default:
 		current.text, look = look.doing, actionLooks[engine.None]
 	}
