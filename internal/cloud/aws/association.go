@@ -34,27 +34,16 @@ func associationKey(router *v1alpha1.Router, subnet v1alpha1.Reference) cloud.Ke
 	return cloud.KeyOf(router).Part("subnet", strings.Replace(name, "/", ".", 1))
 }
 
-// adoptedSubnet returns the ID of a subnet where the manifest tells it.
-func (x *expander) adoptedSubnet(ref v1alpha1.Reference) string {
-	network, name, _ := strings.Cut(ref.Ref, "/")
-	for _, subnet := range val(cloud.Lookup[*v1alpha1.Network](x.Objects, cloud.KindNetwork, network)).Spec.Subnets {
-		if subnet.Name == name {
-			return val(subnet.Adopt).ID
-		}
-	}
-	return ref.ID
-}
-
 func (x *expander) expandAssociation(router *v1alpha1.Router, ref v1alpha1.Reference) {
 	x.want(cloud.Want{
-		Key: associationKey(router, ref), Type: typeAssociation, Ownership: partOf(router, x.adoptedSubnet(ref)),
+		Key: associationKey(router, ref), Type: typeAssociation,
 		Spec: func(v cloud.View) cloud.Spec {
 			table, subnet := v.Need(cloud.KeyOf(router)), v.Resolve(cloud.TypeSubnet, ref)
 			if table.Native != nil && subnet.Native != nil && table.Network != subnet.Network {
 				v.Refuse("subnet %s is not in %s, and a router on AWS serves one VPC; give it a router of its own", subnet.ID, table.Network)
 			}
 			if v.Live() == nil || !rawOf[entry](v.Live()).installed {
-				refuseOthersAssociation(v, table, subnet)
+				refuseOthersAssociation(v, table, subnet, router.Spec.Adopt != nil)
 			}
 			installed := flag(fieldInstalled, nil, true)
 			installed.Default = v.Live() == nil
@@ -67,14 +56,11 @@ func (x *expander) expandAssociation(router *v1alpha1.Router, ref v1alpha1.Refer
 	})
 }
 
-func refuseOthersAssociation(v cloud.View, table, subnet *cloud.Resource) {
+// refuseOthersAssociation lets pass one with an adopted table, which is adopted along with it.
+func refuseOthersAssociation(v cloud.View, table, subnet *cloud.Resource, adopts bool) {
 	for _, other := range v.OfType(typeAssociation) {
-		if e := rawOf[entry](other); e.subject == subnet.ID && e.installed && !v.Owns(other) {
-			wayOut := "disassociate it there"
-			if e.table == table.ID {
-				wayOut += ", or adopt the router and name the subnet by id"
-			}
-			v.Refuse("somebody else has associated subnet %s with route table %s; %s", subnet.ID, e.table, wayOut)
+		if e := rawOf[entry](other); e.subject == subnet.ID && e.installed && !v.Owns(other) && (!adopts || e.table != table.ID) {
+			v.Refuse("somebody else has associated subnet %s with route table %s; disassociate it there", subnet.ID, e.table)
 		}
 	}
 }

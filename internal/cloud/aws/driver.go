@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 
+	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 )
 
@@ -19,9 +20,14 @@ type Driver struct {
 	elb *elb.Client
 	// tokens holds a tokenUse for each stable client token.
 	tokens sync.Map
+	// adoptees holds the ARNs of the balancers that objects adopt.
+	adoptees sync.Map
 }
 
-var _ cloud.Driver = (*Driver)(nil)
+var (
+	_ cloud.Driver   = (*Driver)(nil)
+	_ cloud.Importer = (*Driver)(nil)
+)
 
 // Traits implements cloud.Driver.
 func (*Driver) Traits() cloud.Traits {
@@ -37,11 +43,23 @@ func (*Driver) Traits() cloud.Traits {
 // Expand implements cloud.Driver.
 func (*Driver) Expand(objects *cloud.Objects) (*cloud.Expansion, error) { return Expand(objects) }
 
-// Check implements cloud.Driver. Every region has all that Expand accepts.
-func (*Driver) Check(context.Context, *cloud.Objects) error { return nil }
+// Check implements cloud.Driver. Every region has all that Expand accepts, so it
+// only notes the balancers whose listeners List must read before they have a mark.
+func (d *Driver) Check(_ context.Context, objects *cloud.Objects) error {
+	for _, balancer := range cloud.All[*v1alpha1.LoadBalancer](objects) {
+		if adopt := balancer.Spec.Adopt; adopt != nil {
+			d.adoptees.Store(adopt.ID, true)
+		}
+	}
+	return nil
+}
 
 // List implements cloud.Driver.
-func (d *Driver) List(ctx context.Context, t cloud.Type, _ string) ([]*cloud.Resource, error) {
+func (d *Driver) List(ctx context.Context, t cloud.Type, stack string) ([]*cloud.Resource, error) {
+	if listFor := kinds[t].listFor; listFor != nil {
+		found, err := listFor(d, ctx, stack)
+		return found, classify(err)
+	}
 	return d.list(ctx, cloud.Selector{Type: t})
 }
 

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 )
 
@@ -31,14 +30,6 @@ type entry struct {
 }
 
 func entryID(table, subject string) string { return table + "/" + subject }
-
-// partOf has an adopted router's entry adopted with it if it is there, and made if it is not.
-func partOf(router *v1alpha1.Router, subject string) v1alpha1.Ownership {
-	if router.Spec.Adopt == nil || subject == "" {
-		return v1alpha1.Ownership{}
-	}
-	return v1alpha1.Ownership{Adopt: &v1alpha1.Adoption{ID: entryID(router.Spec.Adopt.ID, subject), AcceptLoss: true}}
-}
 
 func (e entry) text() string { return strings.TrimSpace(e.subject + " " + e.target) }
 

@@ -1,9 +1,11 @@
 package aws
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,6 +35,8 @@ var classes = map[string]cloud.Class{
 	"InvalidSubnet.Conflict":     cloud.Stale,
 	"InvalidSubnet.Range":        cloud.Stale,
 	"RouteAlreadyExists":         cloud.Stale,
+	"DuplicateLoadBalancerName":  cloud.Stale,
+	"DuplicateTargetGroupName":   cloud.Stale,
 	"DuplicateListener":          cloud.Stale,
 	"InvalidAMIID.NotFound":      cloud.Blocked,
 	"InvalidKeyPair.NotFound":    cloud.Blocked,
@@ -49,6 +53,8 @@ var advice = map[string]string{
 	"InsufficientInstanceCapacity":      "Try again later, or use another zone or instance type",
 	"TagLimitExceeded":                  "A resource holds 50 tags, and a route table spends one on each route and subnet",
 }
+
+var resourceID = regexp.MustCompile(`\b[a-z]+-[0-9a-f]{8,}\b`)
 
 // classify turns an error of the SDK into one that the engine can act on.
 func classify(err error) error {
@@ -74,6 +80,9 @@ func classify(err error) error {
 		status = reply.HTTPStatusCode()
 	}
 	failure.Class = classOf(failure.Code, status)
+	if failure.Class == cloud.Retry && isMissing(failure.Code) {
+		failure.Message = "AWS does not show " + cmp.Or(resourceID.FindString(failure.Message), "all that "+call.OperationName+" needs") + " yet"
+	}
 	if failure.Class == cloud.Unknown && isRead(call.OperationName) {
 		failure.Class = cloud.Retry
 	}

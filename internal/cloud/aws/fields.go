@@ -73,7 +73,7 @@ func (s site) labels(key cloud.Key, l v1alpha1.Labelling, metadata map[string]st
 	user := tags{}
 	add := func(field, key, value string) {
 		switch other, twice := user[key]; {
-		case cloud.IsReserved(key) || strings.HasPrefix(strings.ToLower(key), "aws:"):
+		case isReserved(key):
 			s.refuse(field, "the tag key %q is reserved; choose another", key)
 		case key == "" || utf8.RuneCountInString(key) > longestTagKey || utf8.RuneCountInString(value) > longestTagValue:
 			s.refuse(field, "a tag's key has 1 to %d characters, and its value at most %d; shorten it", longestTagKey, longestTagValue)
@@ -91,7 +91,7 @@ func (s site) labels(key cloud.Key, l v1alpha1.Labelling, metadata map[string]st
 		add(field, key, value)
 	}
 	for _, key := range slices.Sorted(maps.Keys(metadata)) {
-		add("metadata", key, metadata[key])
+		add("metadata["+key+"]", key, metadata[key])
 	}
 	if len(user) > mostUserTags {
 		s.refuse("tags", "there are %d tags, and Berth's own leave room for %d; drop some", len(user), mostUserTags)
@@ -130,4 +130,8 @@ func isCandidate(v cloud.View) bool { return v.Live() != nil && !v.Owns(v.Live()
 // uniqueName is for a name that AWS allows only once and never changes. Users see the Name tag.
 func uniqueName(mark cloud.Mark) string {
 	return "berth." + mark.Stack + "." + strings.ReplaceAll(string(mark.Key), "/", ".")
+}
+
+func isReserved(tagKey string) bool {
+	return cloud.IsReserved(tagKey) || strings.HasPrefix(strings.ToLower(tagKey), "aws:")
 }

@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -40,12 +41,21 @@ func (x *expander) publicRouters(network string) []*v1alpha1.Router {
 
 func expandInternetGateways(x *expander) {
 	for network := range cloud.All[*v1alpha1.Network](x.Objects) {
-		if len(x.publicRouters(network.Name())) == 0 {
+		routers := x.publicRouters(network.Name())
+		if len(routers) == 0 {
 			continue
+		}
+		var ownership v1alpha1.Ownership
+		for _, router := range routers {
+			own := router.Spec.Gateway.Ownership
+			ownership = v1alpha1.Ownership{Retain: cmp.Or(ownership.Retain, own.Retain), Adopt: cmp.Or(ownership.Adopt, own.Adopt)}
+			if own.Retain != nil && *own.Retain != *ownership.Retain || own.Adopt != nil && *own.Adopt != *ownership.Adopt {
+				x.in(cloud.KeyOf(router)).refuse("gateway", "the routers of %s share one internet gateway, and disagree on it; set adopt and retain on only one", network)
+			}
 		}
 		key := internetGatewayKey(network.Name())
 		labels := x.in(network).labels(key, v1alpha1.Labelling{}, nil)
-		x.want(cloud.Want{Key: key, Type: typeInternetGateway, Spec: func(v cloud.View) cloud.Spec {
+		x.want(cloud.Want{Key: key, Type: typeInternetGateway, Ownership: ownership, Spec: func(v cloud.View) cloud.Spec {
 			vpc := v.Need(network).ID
 			spec := specOf(labels, inPlace(fieldNetwork, vpc, nil))
 			spec.Identity = gatewayIdentity(vpc)

@@ -20,9 +20,11 @@ type kind struct {
 	expand func(*expander)
 
 	// list returns at least all that the selector matches. An empty one matches all.
-	list   func(*Driver, context.Context, cloud.Selector) ([]*cloud.Resource, error)
-	uses   func(*cloud.Resource, cloud.Index) []cloud.Use
-	create func(*Driver, context.Context, creation) (*cloud.Resource, error)
+	list func(*Driver, context.Context, cloud.Selector) ([]*cloud.Resource, error)
+	// listFor, if set, stands in for list where reading all of every stack's would cost too much.
+	listFor func(d *Driver, ctx context.Context, stack string) ([]*cloud.Resource, error)
+	uses    func(*cloud.Resource, cloud.Index) []cloud.Use
+	create  func(*Driver, context.Context, creation) (*cloud.Resource, error)
 	// update sets one field.
 	update func(*Driver, context.Context, *cloud.Resource, cloud.Field) (*cloud.Resource, error)
 	delete func(*Driver, context.Context, *cloud.Resource) error

@@ -25,11 +25,11 @@ func init() {
 
 const fieldPublicIP = "publicIP"
 
-func (s site) expandNATGateway(nat v1alpha1.NATGateway) cloud.Key {
+func (s site) expandNATGateway(nat v1alpha1.NATGateway, ownership v1alpha1.Ownership) cloud.Key {
 	key := s.object.Part("gateway", "nat")
 	address := s.at(fieldPublicIP).expandPublicIP(key.PublicIP(), val(nat.PublicIP))
 	labels := s.labels(key, v1alpha1.Labelling{}, nil)
-	s.want(cloud.Want{Key: key, Type: typeNATGateway, Spec: func(v cloud.View) cloud.Spec {
+	s.want(cloud.Want{Key: key, Type: typeNATGateway, Ownership: ownership, Spec: func(v cloud.View) cloud.Spec {
 		subnet := v.Resolve(cloud.TypeSubnet, nat.Subnet)
 		s.needInternet(v, locus{subnet: &nat.Subnet}, subnet.Network)
 		spec := specOf(labels, fixed(fieldSubnet, subnet.ID))

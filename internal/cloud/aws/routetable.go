@@ -48,11 +48,13 @@ func expandRouters(x *expander) {
 		s.at("gateway").openStackOnly(map[string]bool{"network": gateway.Network != nil})
 		target := func(v cloud.View) string { return x.internetGateway(v, x.homeOf(router), v.Need(key).Network) }
 		if gateway.NAT != nil {
-			nat := s.at("gateway.nat").expandNATGateway(*gateway.NAT)
+			nat := s.at("gateway.nat").expandNATGateway(*gateway.NAT, gateway.Ownership)
 			target = func(v cloud.View) string { return v.Need(nat).ID }
+		} else if x.homeOf(router) == "" && gateway.Ownership != (v1alpha1.Ownership{}) {
+			s.refuse("gateway", "the internet gateway of a VPC that is only referred to stays its owner's; remove adopt and retain")
 		}
 		x.want(cloud.Want{
-			Key: defaultRouteKey(router), Type: cloud.TypeRoute, Ownership: partOf(router, anywhere),
+			Key: defaultRouteKey(router), Type: cloud.TypeRoute,
 			Spec: func(v cloud.View) cloud.Spec { return routeSpec(v, v.Need(key), anywhere, target(v)) },
 		})
 	}

@@ -51,7 +51,7 @@ func expandSecurityGroups(x *expander) {
 			if isCandidate(v) && rawOf[securityGroup](v.Live()).name == defaultGroup {
 				v.Refuse("%s is its VPC's default group, which goes only with the VPC; refer to it by id instead of adopting it", v.Live().ID)
 			}
-			return specOf(labels, x.networkField(v, homes[key.Name()], "use it on a port"))
+			return specOf(labels, x.networkField(v, homes[key.Name()], "set its network"))
 		}})
 		in, out := s.expandRules(ingress, group.Spec.Ingress), s.expandRules(egress, val(group.Spec.Egress))
 		x.want(cloud.Want{Key: rulesKey(key), Type: cloud.TypeSecurityGroup, Of: key, Spec: func(v cloud.View) cloud.Spec {
@@ -75,7 +75,7 @@ func openEgress(live *cloud.Resource) cloud.Field {
 	return field
 }
 
-// groupHomes tells each group's VPC from the first port that has it, or else from a group that it shares a rule with.
+// groupHomes tells each group's VPC from its spec, or else from the first port that has it or a group that it shares a rule with.
 func (x *expander) groupHomes() map[string]locus {
 	homes := map[string]locus{}
 	settle := func(where locus, groups ...v1alpha1.Reference) {
@@ -84,6 +84,9 @@ func (x *expander) groupHomes() map[string]locus {
 				homes[group.Ref] = where
 			}
 		}
+	}
+	for _, group := range cloud.All[*v1alpha1.SecurityGroup](x.Objects) {
+		settle(locus{network: group.Spec.Network}, v1alpha1.Reference{Ref: group.Name})
 	}
 	for _, pool := range cloud.All[*v1alpha1.PortPool](x.Objects) {
 		settle(locus{pool.Spec.Network, pool.Spec.Subnet}, val(pool.Spec.SecurityGroups)...)

@@ -164,3 +164,12 @@ func (t tags) forELB() (list []elbtypes.Tag) {
 func (t tags) on(resourceType types.ResourceType) []types.TagSpecification {
 	return []types.TagSpecification{{ResourceType: resourceType, Tags: t.forEC2()}}
 }
+
+// recordAfter stores the value of a field that no list shows, unless writing it failed.
+func (d *Driver) recordAfter(ctx context.Context, failure error, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
+	if failure != nil {
+		return nil, failure
+	}
+	set, remove := tagChanges([]cloud.Field{recorded(field)})
+	return d.retag(ctx, live, set, remove...)
+}

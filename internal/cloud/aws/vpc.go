@@ -111,11 +111,7 @@ func (d *Driver) updateVPC(ctx context.Context, live *cloud.Resource, field clou
 	_, err := d.ec2.ModifyVpcAttribute(ctx, &ec2.ModifyVpcAttributeInput{
 		VpcId: &live.ID, EnableDnsHostnames: &types.AttributeBooleanValue{Value: new(field.Native.(bool))},
 	})
-	if err != nil {
-		return nil, err
-	}
-	// Reading it back would take a request for each VPC.
-	return d.retag(ctx, live, tags{recordedPrefix + field.Name: field.Value})
+	return d.recordAfter(ctx, err, live, field)
 }
 
 func (d *Driver) setRanges(ctx context.Context, live *cloud.Resource, wanted []string) (*cloud.Resource, error) {

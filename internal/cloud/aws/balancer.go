@@ -1,0 +1,209 @@
+package aws
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+func init() {
+	register(kind{
+		TypeInfo: cloud.TypeInfo{Type: cloud.TypeLoadBalancer, Cascades: []cloud.Type{typeListener}},
+		keys:     []string{"loadbalancer/*"},
+		expand:   expandBalancers,
+		list:     (*Driver).findBalancers,
+		listFor:  (*Driver).listStackBalancers,
+		uses:     balancerUses,
+		create:   (*Driver).createBalancer,
+		update:   (*Driver).setCrossZone,
+		delete:   (*Driver).deleteBalancer,
+	})
+}
+
+const (
+	elbPageSize int32 = 400
+	// tagsPerCall is how many ARNs DescribeTags takes.
+	tagsPerCall = 20
+)
+
+func readBalancer(balancer elbtypes.LoadBalancer, t tags) *cloud.Resource {
+	state := val(balancer.State)
+	r := cloud.Resource{
+		Type: cloud.TypeLoadBalancer, ID: val(balancer.LoadBalancerArn), Name: val(balancer.LoadBalancerName), Created: val(balancer.CreatedTime),
+		State: stateOf(state.Code), Status: string(state.Code), Fault: val(state.Reason),
+		// Only a balancer that could not be set up ends in this state.
+		NeverServed: state.Code == elbtypes.LoadBalancerStateEnumFailed,
+		Network:     val(balancer.VpcId), DNSName: val(balancer.DNSName), Identity: "balancer named " + val(balancer.LoadBalancerName),
+	}
+	var subnets []string
+	for _, zone := range balancer.AvailabilityZones {
+		subnets = append(subnets, val(zone.SubnetId))
+		for _, address := range zone.LoadBalancerAddresses {
+			r.Addresses = append(r.Addresses, addresses(address.PrivateIPv4Address, val(zone.SubnetId), "")...)
+		}
+	}
+	r.Fields = map[string]string{
+		fieldType: string(balancer.Type), fieldScheme: string(balancer.Scheme), fieldSubnets: cloud.Set(subnets...),
+		fieldPublicIP: cloud.Set(allocationsOf(balancer)...), fieldAddress: cloud.AddressText(r.Addresses), fieldGroup: cloud.Set(balancer.SecurityGroups...),
+	}
+	return resource(r, balancer, t)
+}
+
+func allocationsOf(balancer elbtypes.LoadBalancer) (ids []string) {
+	for _, zone := range balancer.AvailabilityZones {
+		for _, address := range zone.LoadBalancerAddresses {
+			if id := val(address.AllocationId); id != "" {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
+func balancerUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
+	balancer := rawOf[elbtypes.LoadBalancer](r)
+	subnets := each(balancer.AvailabilityZones, func(zone elbtypes.AvailabilityZone) string { return val(zone.SubnetId) })
+	ids := slices.Concat(subnets, balancer.SecurityGroups, allocationsOf(balancer))
+	if balancer.Scheme == elbtypes.LoadBalancerSchemeEnumInternetFacing {
+		ids = append(ids, gatewayOf(index, r.Network))
+	}
+	return standsOn(ids...)
+}
+
+// listStackBalancers reads listeners and members, which take a request for each
+// balancer and target group, only of the stack's own. So a stack's reads do not
+// grow with its neighbours in the account.
+func (d *Driver) listStackBalancers(ctx context.Context, stack string) ([]*cloud.Resource, error) {
+	return d.listBalancers(ctx, func(r *cloud.Resource) bool {
+		_, adopted := d.adoptees.Load(r.ID)
+		return adopted || r.Mark != nil && (stack == "" || r.Mark.Stack == stack)
+	})
+}
+
+func (d *Driver) findBalancers(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
+	return d.listBalancers(ctx, func(r *cloud.Resource) bool {
+		return selector.Type == typeListener || selector.Type == typeTargetGroup && r.ID == selector.ID
+	})
+}
+
+// listBalancers returns every balancer and target group, and the listeners and members of those that are of interest.
+func (d *Driver) listBalancers(ctx context.Context, ofInterest func(*cloud.Resource) bool) (all []*cloud.Resource, err error) {
+	balancers, err := everyPage(ctx, elb.NewDescribeLoadBalancersPaginator(d.elb, &elb.DescribeLoadBalancersInput{PageSize: new(elbPageSize)}),
+		func(page *elb.DescribeLoadBalancersOutput) []elbtypes.LoadBalancer { return page.LoadBalancers })
+	if err != nil {
+		return nil, err
+	}
+	groups, err := everyPage(ctx, elb.NewDescribeTargetGroupsPaginator(d.elb, &elb.DescribeTargetGroupsInput{PageSize: new(elbPageSize)}),
+		func(page *elb.DescribeTargetGroupsOutput) []elbtypes.TargetGroup { return page.TargetGroups })
+	if err != nil {
+		return nil, err
+	}
+	tagged, err := d.elbTags(ctx, slices.Concat(
+		each(balancers, func(b elbtypes.LoadBalancer) string { return val(b.LoadBalancerArn) }),
+		each(groups, func(g elbtypes.TargetGroup) string { return val(g.TargetGroupArn) })))
+	if err != nil {
+		return nil, err
+	}
+	var interesting []string
+	for _, balancer := range balancers {
+		r := readBalancer(balancer, tagged[val(balancer.LoadBalancerArn)])
+		if all = append(all, r); ofInterest(r) {
+			interesting = append(interesting, r.ID)
+		}
+	}
+	listeners, err := d.listListeners(ctx, interesting)
+	if err != nil {
+		return nil, err
+	}
+	served := map[string]string{}
+	for _, listener := range slices.SortedFunc(slices.Values(listeners), cloud.CompareIDs) {
+		served[listener.Fields[fieldTargetGroup]] = listener.Identity
+	}
+	for _, raw := range groups {
+		id := val(raw.TargetGroupArn)
+		group := targetGroup{TargetGroup: raw, listener: served[id]}
+		if group.listener != "" || ofInterest(readTargetGroup(group, tagged[id])) {
+			if group.targets, err = d.listTargets(ctx, id); err != nil {
+				return nil, err
+			}
+		}
+		all = append(all, readTargetGroup(group, tagged[id]))
+	}
+	return append(all, listeners...), nil
+}
+
+func (d *Driver) elbTags(ctx context.Context, arns []string) (map[string]tags, error) {
+	tagged := map[string]tags{}
+	for batch := range slices.Chunk(arns, tagsPerCall) {
+		reply, err := d.elb.DescribeTags(ctx, &elb.DescribeTagsInput{ResourceArns: batch})
+		if err != nil {
+			return nil, err
+		}
+		for _, description := range reply.TagDescriptions {
+			t := tags{}
+			for _, item := range description.Tags {
+				t[val(item.Key)] = val(item.Value)
+			}
+			tagged[val(description.ResourceArn)] = t
+		}
+	}
+	return tagged, nil
+}
+
+// confirm returns the tags of what a create answered with, which may be somebody
+// else's of that name. Until they show our mark, the create's outcome is unknown.
+func (d *Driver) confirm(ctx context.Context, c creation, arn string) (tags, error) {
+	tagged, _ := d.elbTags(ctx, []string{arn})
+	switch mark, _ := cloud.ParseMark(tagged[arn][markTag]); {
+	case mark != nil && mark.Stack == c.Mark.Stack && mark.Key == c.Mark.Key:
+		return tagged[arn], nil
+	case len(tagged[arn]) > 0:
+		return nil, blocked("AWS answered with %s %s, which was there already and is not this object's; remove it, or rename the object", c.Type, arn)
+	}
+	return nil, &cloud.Error{Class: cloud.Unknown, Message: fmt.Sprintf("%s %s does not show its mark, so it may be somebody else's", c.Type, arn)}
+}
+
+// only returns the one resource that a create answers with.
+func only[T any](items []T) (item T) {
+	if len(items) > 0 {
+		item = items[0]
+	}
+	return item
+}
+
+func (d *Driver) createBalancer(ctx context.Context, c creation) (*cloud.Resource, error) {
+	plan := c.Spec.Native.(balancerPlan)
+	input := &elb.CreateLoadBalancerInput{
+		Name: &plan.name, Type: elbtypes.LoadBalancerTypeEnumNetwork, Scheme: elbtypes.LoadBalancerSchemeEnum(*c.value(fieldScheme)),
+		SubnetMappings: plan.mappings, Tags: c.tags.forELB(),
+	}
+	if group := c.value(fieldGroup); group != nil {
+		input.SecurityGroups = []string{*group}
+	}
+	reply, err := d.elb.CreateLoadBalancer(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	balancer := only(reply.LoadBalancers)
+	t, err := d.confirm(ctx, c, val(balancer.LoadBalancerArn))
+	return readBalancer(balancer, t), err
+}
+
+func (d *Driver) setCrossZone(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
+	_, err := d.elb.ModifyLoadBalancerAttributes(ctx, &elb.ModifyLoadBalancerAttributesInput{
+		LoadBalancerArn: &live.ID,
+		Attributes:      []elbtypes.LoadBalancerAttribute{{Key: new("load_balancing.cross_zone.enabled"), Value: new(strconv.FormatBool(field.Value != ""))}},
+	})
+	return d.recordAfter(ctx, err, live, field)
+}
+
+func (d *Driver) deleteBalancer(ctx context.Context, live *cloud.Resource) error {
+	_, err := d.elb.DeleteLoadBalancer(ctx, &elb.DeleteLoadBalancerInput{LoadBalancerArn: &live.ID})
+	return err
+}

@@ -1,0 +1,175 @@
+package aws
+
+import (
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+const (
+	fieldType      = "type"
+	fieldSubnets   = "subnets"
+	fieldScheme    = "scheme"
+	fieldGroup     = "security group for allowedCIDRs"
+	fieldCrossZone = "aws.crossZone"
+
+	longestELBName = 32
+	onlyIPv4       = "Berth makes only IPv4 balancers on AWS; use an IPv4 one"
+)
+
+var elbTagText = regexp.MustCompile(`^[\p{L}\p{Z}\p{N}_.:/=+@-]*$`)
+
+// balancerPlan is what CreateLoadBalancer needs beside the fields.
+type balancerPlan struct {
+	name     string
+	mappings []elbtypes.SubnetMapping
+}
+
+// elbName is unique to the stack and key. Creating a name again makes nothing new, which serves as a token.
+func (x *expander) elbName(key cloud.Key) string {
+	readable := x.CloudName(key)
+	if strings.HasPrefix(readable, "internal-") {
+		readable = "berth-" + readable
+	}
+	readable = readable[:min(len(readable), longestELBName-cloud.DigestLength-1)]
+	return strings.TrimRight(readable, "-") + "-" + cloud.Hash(cloud.DigestLength, x.Stack.Name, string(key))
+}
+
+func expandBalancers(x *expander) {
+	for key, balancer := range cloud.All[*v1alpha1.LoadBalancer](x.Objects) {
+		s := x.in(key)
+		if len(balancer.Spec.Subnets) == 0 {
+			s.refuse(fieldSubnets, "a balancer needs a subnet in each zone that it serves")
+			continue
+		}
+		s.expandBalancer(balancer.Spec)
+		ports := map[int32]bool{}
+		for i, listener := range balancer.Spec.Listeners {
+			if ports[listener.Port] {
+				s.at("listeners[%d]", i).refuse("port", "a balancer on AWS has one listener on a port, whatever the protocol; use another port")
+			}
+			ports[listener.Port] = true
+			s.at("listeners[%d]", i).expandListener(balancer.Spec, listener)
+		}
+	}
+}
+
+func (s site) expandBalancer(spec v1alpha1.LoadBalancerSpec) {
+	s.openStackOnly(map[string]bool{"openstack": spec.OpenStack != nil})
+	switch ip, _ := netip.ParseAddr(spec.Address); {
+	case ip.Is6():
+		s.refuse(fieldAddress, onlyIPv4)
+	case ip.IsValid() && spec.PublicIP != nil:
+		s.refuse(fieldAddress, "AWS chooses the private addresses of a public balancer; remove address or publicIP")
+	}
+	labels := s.labels(s.object, spec.Labelling, nil)
+	for _, field := range labels {
+		if t := field.Native.(tag); !elbTagText.MatchString(t.key + t.value) {
+			name, _, _ := strings.Cut(field.Name, "[")
+			s.refuse(name, "a balancer's tags take only letters, digits, spaces and _.:/=+-@; reword %q", field.Value)
+		}
+	}
+	publicIPs, group := s.expandBalancerAddresses(spec), s.expandClientsGroup(spec)
+	limited := slices.ContainsFunc(spec.Listeners, func(l v1alpha1.Listener) bool { return len(l.AllowedCIDRs) > 0 })
+
+	s.want(cloud.Want{Key: s.object, Type: cloud.TypeLoadBalancer, Ownership: spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+		plan := balancerPlan{name: s.elbName(s.object)}
+		var subnets, allocations []string
+		for i, ref := range spec.Subnets {
+			subnet := v.Resolve(cloud.TypeSubnet, ref)
+			subnets, plan.mappings = append(subnets, subnet.ID), append(plan.mappings, elbtypes.SubnetMapping{SubnetId: &subnet.ID})
+			if spec.PublicIP != nil {
+				s.needInternet(v, locus{subnet: &ref}, subnet.Network)
+				allocations = append(allocations, v.Need(publicIPs[i]).ID)
+				plan.mappings[i].AllocationId = &allocations[i]
+			}
+		}
+		plan.mappings[0].PrivateIPv4Address = optional(spec.Address)
+
+		scheme := fixed(fieldScheme, string(elbtypes.LoadBalancerSchemeEnumInternetFacing))
+		if spec.PublicIP == nil {
+			scheme.Value, scheme.Default = string(elbtypes.LoadBalancerSchemeEnumInternal), true
+		}
+		result := specOf(labels, fixed(fieldType, string(elbtypes.LoadBalancerTypeEnumNetwork)), fixed(fieldSubnets, cloud.Set(subnets...)), scheme)
+		// A balancer shows its addresses only once it is up.
+		if up := v.Live() == nil || v.Live().State == cloud.Ready; up && spec.PublicIP != nil {
+			result.Fields = append(result.Fields, fixed(fieldPublicIP, cloud.Set(allocations...)))
+		} else if up && spec.Address != "" {
+			result.Fields = append(result.Fields, fixed(fieldAddress, spec.Address))
+		}
+		if group != "" && (v.Live() == nil || limited) {
+			v.Need(rulesKey(group))
+			result.Fields = append(result.Fields, fixed(fieldGroup, v.Need(group).ID))
+		}
+		result.Fields = append(result.Fields, attributeField(v, fieldCrossZone, val(val(spec.AWS).CrossZone), "true")...)
+		result.Identity, result.Native = "balancer named "+plan.name, plan
+		return result
+	}})
+}
+
+// attributeField is a setting that only a request for each resource would show, so a
+// tag records it once it is written. It has no value while it is as AWS sets it.
+func attributeField(v cloud.View, name string, set bool, value string) []cloud.Field {
+	if isCandidate(v) {
+		return nil
+	}
+	if !set {
+		value = ""
+	}
+	return []cloud.Field{inPlace(name, value, nil)}
+}
+
+// expandBalancerAddresses returns the key of each subnet's public address.
+func (s site) expandBalancerAddresses(spec v1alpha1.LoadBalancerSpec) (keys []cloud.Key) {
+	request := spec.PublicIP
+	if request == nil {
+		return nil
+	}
+	if len(spec.Subnets) > 1 && (request.Address != "" || request.Adopt != nil || val(request.From).PublicIP != nil) {
+		s.refuse(fieldPublicIP, "each of the %d subnets needs an address, and this names one; draw them from a PublicIPPool", len(spec.Subnets))
+	}
+	keys = append(keys, s.at(fieldPublicIP).expandPublicIP(s.object.PublicIP(), *request))
+	for i := 1; i < len(spec.Subnets); i++ {
+		keys = append(keys, s.at(fieldPublicIP).expandPublicIP(s.object.Part("subnet", strconv.Itoa(i)).PublicIP(), *request))
+	}
+	return keys
+}
+
+// expandClientsGroup gives every new balancer a group, since one that is made without can never have one.
+func (s site) expandClientsGroup(spec v1alpha1.LoadBalancerSpec) cloud.Key {
+	var rules []rule
+	for i, listener := range spec.Listeners {
+		peers, field := listener.AllowedCIDRs, fmt.Sprintf("listeners[%d].allowedCIDRs", i)
+		if len(peers) == 0 {
+			peers = []string{anywhere}
+		} else if spec.Adopt != nil {
+			s.refuse(field, "an adopted balancer keeps its own security groups; limit its clients there")
+		}
+		for _, peer := range peers {
+			if strings.Contains(peer, ":") {
+				s.refuse(field, onlyIPv4)
+			}
+			rules = append(rules, rule{protocol: protocolName(protocolOf(listener)), from: listener.Port, to: listener.Port, peer: canonicalCIDR(peer)})
+		}
+	}
+	if spec.Adopt != nil {
+		return ""
+	}
+	key := s.object.Part("securitygroup", "clients")
+	labels := s.labels(key, v1alpha1.Labelling{}, nil)
+	s.want(cloud.Want{Key: key, Type: cloud.TypeSecurityGroup, Spec: func(v cloud.View) cloud.Spec {
+		return specOf(labels, fixed(fieldNetwork, locus{subnet: &spec.Subnets[0]}.id(v)))
+	}})
+	s.want(cloud.Want{Key: rulesKey(key), Type: cloud.TypeSecurityGroup, Of: key, Spec: func(v cloud.View) cloud.Spec {
+		return specOf(nil, rulesField(ingress, rules), openEgress(v.Live()))
+	}})
+	return key
+}

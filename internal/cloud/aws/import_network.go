@@ -1,0 +1,114 @@
+package aws
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+func (im *importer) network(r *cloud.Resource) {
+	cidrs, _ := rangesOf(rawOf[types.Vpc](r))
+	spec := v1alpha1.NetworkSpec{Labelling: labelling(r), Ownership: im.adopt(r), AWS: &v1alpha1.AWSNetwork{CIDRs: cidrs}}
+	names := cloud.Names{}
+	for _, subnet := range slices.SortedStableFunc(slices.Values(im.byType[cloud.TypeSubnet]), func(a, b *cloud.Resource) int { return a.CIDR.Compare(b.CIDR) }) {
+		if subnet.Network != r.ID || !subnet.CIDR.IsValid() {
+			continue
+		}
+		part := v1alpha1.Subnet{
+			Name: names.For(subnet.Name, "subnet", cloud.MaxPartName), Labelling: labelling(subnet), Ownership: im.adopt(subnet),
+			CIDR: subnet.CIDR.String(), Zone: subnet.Zone,
+		}
+		if val(rawOf[types.Subnet](subnet).MapPublicIpOnLaunch) {
+			part.AWS = &v1alpha1.AWSSubnet{MapPublicIPOnLaunch: new(true)}
+		}
+		spec.Subnets, im.refs[subnet.ID] = append(spec.Subnets, part), im.refs[r.ID]+"/"+part.Name
+	}
+	im.add(r, &v1alpha1.Network{Spec: spec})
+}
+
+// router takes in the default route and those to interfaces. Any other stays as it is, and unowned.
+func (im *importer) router(r *cloud.Resource) {
+	if isMain(r) {
+		im.fail("%s is its VPC's main route table, which goes only with the VPC; refer to it by id instead", r.ID)
+	}
+	router := &v1alpha1.Router{Spec: v1alpha1.RouterSpec{Labelling: labelling(r), Ownership: im.adopt(r)}}
+	im.add(r, router)
+	for _, association := range im.byType[typeAssociation] {
+		if e := rawOf[entry](association); e.table == r.ID && e.installed {
+			router.Spec.Subnets = append(router.Spec.Subnets, im.ref(e.subject))
+		}
+	}
+	for _, route := range im.byType[cloud.TypeRoute] {
+		e := rawOf[entry](route)
+		switch hop := im.byID[e.target]; {
+		case e.table != r.ID || hop == nil || route.Mark != nil || strings.HasPrefix(e.subject, "pl-"):
+		case hop.Type == cloud.TypePort:
+			im.refs[route.ID] = im.name(route)
+			im.add(route, &v1alpha1.Route{Spec: v1alpha1.RouteSpec{
+				Ownership: im.adopt(route), Router: im.ref(r.ID), Destination: e.subject, NextHop: v1alpha1.AddressSource{Port: new(im.ref(hop.ID))},
+			}})
+		case e.subject == anywhere && len(router.Spec.Subnets) > 0:
+			router.Spec.Gateway = im.gateway(hop)
+		}
+	}
+}
+
+func (im *importer) gateway(r *cloud.Resource) *v1alpha1.Gateway {
+	if r.Type == typeInternetGateway && (im.adopted[r.ID] || !im.adopted[r.Network]) {
+		return &v1alpha1.Gateway{}
+	} else if r.Type == typeInternetGateway {
+		return &v1alpha1.Gateway{Ownership: im.adopt(r)}
+	}
+	address := im.byID[r.Fields[fieldPublicIP]]
+	if address == nil || im.adopted[r.ID] {
+		// It is private, or another of the routers has it.
+		return nil
+	}
+	return &v1alpha1.Gateway{Ownership: im.adopt(r), NAT: &v1alpha1.NATGateway{Subnet: im.ref(r.Fields[fieldSubnet]), PublicIP: im.publicIPRequest(address)}}
+}
+
+func (im *importer) securityGroup(r *cloud.Resource) {
+	group := rawOf[securityGroup](r)
+	if group.name == defaultGroup {
+		im.fail("%s is its VPC's default group, which goes only with the VPC; refer to it by id instead", r.ID)
+	}
+	describe := func(each rule) v1alpha1.Rule { return im.rule(r, each) }
+	im.add(r, &v1alpha1.SecurityGroup{Spec: v1alpha1.SecurityGroupSpec{
+		Labelling: labelling(r), Ownership: im.adopt(r), Network: new(im.ref(r.Network)),
+		Ingress: each(group.rules[ingress], describe), Egress: new(each(group.rules[egress], describe)),
+	}})
+}
+
+var manifestProtocols = map[string]string{"tcp": "TCP", "udp": "UDP", "icmp": "ICMP", "icmpv6": "ICMPv6", "132": "SCTP"}
+
+func (im *importer) rule(group *cloud.Resource, r rule) v1alpha1.Rule {
+	spec := v1alpha1.Rule{Description: r.description, CIDR: r.peer}
+	if r.isToGroup() {
+		spec.CIDR, spec.SecurityGroup = "", new(im.ref(r.peer))
+	} else if strings.HasPrefix(r.peer, "pl-") {
+		im.fail("%s has a rule for the prefix list %s, which a manifest cannot say; refer to the group by id instead", group.Ref(), r.peer)
+	}
+	if name := manifestProtocols[r.protocol]; name != "" {
+		spec.Protocol = new(intstr.FromString(name))
+	} else if r.protocol != anyProtocol {
+		spec.Protocol = new(intstr.Parse(r.protocol))
+	}
+	switch {
+	case r.hasPorts() && r.from == r.to:
+		spec.PortRange = new(intstr.Parse(strconv.Itoa(int(r.from))))
+	case r.hasPorts() && (r.from > 0 || r.to < lastPort):
+		spec.PortRange = new(intstr.FromString(fmt.Sprintf("%d-%d", r.from, r.to)))
+	case r.isICMP() && r.from != anyPort && r.to != anyPort:
+		spec.ICMPType, spec.ICMPCode = &r.from, &r.to
+	case r.isICMP() && r.from != anyPort:
+		spec.ICMPType = &r.from
+	}
+	return spec
+}
