@@ -37,11 +37,11 @@ var addresses = newKind[address](kindInfo{name: "elastic-ip", prefix: "eipalloc"
 func describeAddresses(c *call) object {
 	ids := c.texts("AllocationId")
 	for _, ip := range c.texts("PublicIp") {
-		found := addresses.where(c, func(a *address) bool { return a.IP.String() == ip })
-		if len(found) == 0 {
+		found := addresses.first(c, func(a *address) bool { return a.IP.String() == ip })
+		if found == nil {
 			refuse("InvalidAddress.NotFound", "Address '%s' not found.", ip)
 		}
-		ids = append(ids, found[0].ID)
+		ids = append(ids, found.ID)
 	}
 	return addresses.describeIDs(c, listing{set: "addressesSet", filters: map[string]string{
 		"allocation-id": "allocationId", "association-id": "associationId", "instance-id": "instanceId", "domain": "domain",
@@ -189,11 +189,11 @@ func (a *address) disassociate(c *call) {
 
 func disassociateAddress(c *call) object {
 	id := c.required("AssociationId")
-	found := addresses.where(c, func(a *address) bool { return a.Association == id })
-	if len(found) == 0 {
+	found := addresses.first(c, func(a *address) bool { return a.Association == id })
+	if found == nil {
 		refuse("InvalidAssociationID.NotFound", "The association ID '%s' does not exist", id)
 	}
-	addresses.edit(c, found[0].ID).disassociate(c)
+	addresses.edit(c, found.ID).disassociate(c)
 	return succeeded()
 }
 

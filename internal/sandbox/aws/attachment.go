@@ -59,11 +59,11 @@ func detachInterface(c *call) object {
 	if strings.HasPrefix(id, "ela-attach") {
 		refuse("OperationNotPermitted", "You are not allowed to manage 'ela-attach' attachments.")
 	}
-	found := interfaces.where(c, func(n *networkInterface) bool { return n.Attachment != nil && n.Attachment.ID == id })
-	if len(found) == 0 {
+	found := interfaces.first(c, func(n *networkInterface) bool { return n.Attachment != nil && n.Attachment.ID == id })
+	if found == nil {
 		refuseAttachment(id)
 	}
-	n := interfaces.edit(c, found[0].ID)
+	n := interfaces.edit(c, found.ID)
 	if n.Attachment.DeviceIndex == 0 {
 		refuse("OperationNotPermitted", "The network interface at device index 0 and networkCard index 0 cannot be detached.")
 	}

@@ -92,7 +92,8 @@ func (cloud *Cloud) Records() []wire.Record {
 
 // Edit changes a stored resource at once, to reach a state that the API cannot
 // produce. Kind, ID and fields are those of Records, less the fields that are
-// derived from other resources. Nothing that depends on the change is updated.
+// derived from other resources. Nothing that depends on the change is updated,
+// and reads stop lagging behind all that came before.
 func (cloud *Cloud) Edit(kind, id string, change func(fields map[string]any)) error {
 	cloud.mutex.Lock()
 	defer cloud.mutex.Unlock()
@@ -111,7 +112,9 @@ func (cloud *Cloud) Edit(kind, id string, change func(fields map[string]any)) er
 		return fmt.Errorf("edit %s %s: %w", kind, id, err)
 	}
 	stored.rows[id] = row
-	stored.past = slices.DeleteFunc(stored.past, func(v version) bool { return v.ID == id })
+	for _, t := range cloud.state.Tables {
+		t.past = nil // A lagging read must not see the edited row beside older ones.
+	}
 	return nil
 }
 

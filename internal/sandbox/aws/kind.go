@@ -113,7 +113,15 @@ func (k kind[T]) where(c *call, matches func(*T) bool) []*T {
 	return rows
 }
 
-func (k kind[T]) has(c *call, matches func(*T) bool) bool { return len(k.where(c, matches)) > 0 }
+// first returns the matching row with the lowest ID, or nil. It is for reading only.
+func (k kind[T]) first(c *call, matches func(*T) bool) *T {
+	if found := k.where(c, matches); len(found) > 0 {
+		return found[0]
+	}
+	return nil
+}
+
+func (k kind[T]) has(c *call, matches func(*T) bool) bool { return k.first(c, matches) != nil }
 
 func (k kind[T]) count(c *call) int { return len(c.state.Tables[k.name].rows) }
 

@@ -96,7 +96,7 @@ func createLoadBalancer(c *call) object {
 		refuse("ValidationError", "The load balancer name '%s' cannot begin with 'internal-'", b.Name)
 	}
 	mappings := requestedMappings(c)
-	for _, old := range loadBalancers.where(c, func(old *loadBalancer) bool { return old.Name == b.Name }) {
+	if old := loadBalancers.first(c, func(old *loadBalancer) bool { return old.Name == b.Name }); old != nil {
 		if old.Scheme != b.Scheme || old.AddressType != b.AddressType || !slices.Equal(old.Groups, b.Groups) || !slices.EqualFunc(old.Zones, mappings, balancerZone.follows) {
 			refuse("DuplicateLoadBalancerName", "A load balancer with the same name '%s' exists, but with different settings", b.Name)
 		}

@@ -114,11 +114,11 @@ func (t *routeTable) associate(c *call, subnetID string) string {
 
 // tableWith returns, for editing, the table that has a matching association, or nil.
 func tableWith(c *call, matches func(tableAssociation) bool) *routeTable {
-	found := routeTables.where(c, func(t *routeTable) bool { return slices.ContainsFunc(t.Associations, matches) })
-	if len(found) == 0 {
+	found := routeTables.first(c, func(t *routeTable) bool { return slices.ContainsFunc(t.Associations, matches) })
+	if found == nil {
 		return nil
 	}
-	return routeTables.edit(c, found[0].ID)
+	return routeTables.edit(c, found.ID)
 }
 
 func checkSameVPC(firstID, firstVPC, secondID, secondVPC string) {

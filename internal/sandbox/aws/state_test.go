@@ -123,6 +123,8 @@ func TestSeedDecidesIDsWhateverWasRead(t *testing.T) {
 func TestEdit(t *testing.T) {
 	simulate(t, calm, func(a *account) {
 		_, subnet := a.network()
+		settle()
+		a.cloud.Configure(func(o *aws.Options) { o.Lag = time.Second })
 		id := a.run(launchIn(subnet))
 		equal(a, "error", a.cloud.Edit("instance", *id, func(fields map[string]any) { fields["launchTime"] = "1990-01-01T00:00:00Z" }), nil)
 		equal(a, "launch year", a.instance(id).LaunchTime.Year(), 1990)

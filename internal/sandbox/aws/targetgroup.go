@@ -122,7 +122,7 @@ func createTargetGroup(c *call) object {
 		healthCheck: healthCheck{Enabled: true, CheckProtocol: "TCP", CheckPort: trafficPort, Interval: 30, Healthy: 5, Unhealthy: 2},
 	}}
 	g.update(c)
-	for _, old := range targetGroups.where(c, func(old *targetGroup) bool { return old.Name == g.Name }) {
+	if old := targetGroups.first(c, func(old *targetGroup) bool { return old.Name == g.Name }); old != nil {
 		if old.groupSettings != g.groupSettings {
 			refuse("DuplicateTargetGroupName", "A target group with the same name '%s' exists, but with different settings", g.Name)
 		}

@@ -137,11 +137,11 @@ func associateVPCBlock(c *call) object {
 func disassociateVPCBlock(c *call) object {
 	id := c.required("AssociationId")
 	isNamed := func(block ipv4Block) bool { return block.ID == id && block.State == associated }
-	found := vpcs.where(c, func(v *vpc) bool { return slices.ContainsFunc(v.Blocks, isNamed) })
-	if len(found) == 0 {
+	found := vpcs.first(c, func(v *vpc) bool { return slices.ContainsFunc(v.Blocks, isNamed) })
+	if found == nil {
 		refuse("InvalidVpcCidrBlockAssociationID.NotFound", "The vpc CIDR block association ID '%s' does not exist", id)
 	}
-	v := vpcs.edit(c, found[0].ID)
+	v := vpcs.edit(c, found.ID)
 	block := &v.Blocks[slices.IndexFunc(v.Blocks, isNamed)]
 	if block.CIDR == v.CIDR {
 		refuse("OperationNotPermitted", "The primary CIDR block of %s cannot be disassociated", v.ID)
