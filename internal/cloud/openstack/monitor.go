@@ -17,7 +17,6 @@ const (
 	defaultCheckInterval = 10 * time.Second
 	defaultCheckTimeout  = 5 * time.Second
 	defaultThreshold     = 3
-	highestThreshold     = 10
 )
 
 var monitors = octaviaCollection("healthmonitor", func() record { return new(monitorRecord) })
@@ -68,16 +67,15 @@ func (s site) wantMonitor(f frontend) {
 	if check == nil {
 		return
 	}
-	s = s.at("healthCheck")
 	protocol := cmp.Or(check.Protocol, v1alpha1.CheckProtocol(f.Protocol))
-	interval := valueOr(check.Interval, metav1.Duration{Duration: max(defaultCheckInterval, orZero(check.Timeout).Duration)}).Duration
+	interval := valueOr(check.Interval, metav1.Duration{Duration: defaultCheckInterval}).Duration
 	timeout := valueOr(check.Timeout, metav1.Duration{Duration: min(defaultCheckTimeout, interval)}).Duration
 	fields := []cloud.Field{
 		setting(fieldProtocol, cloud.Replace, "type", checkTypes[protocol]),
-		defaultIf(check.Interval == nil, s.secondsField("interval", "delay", interval)),
-		defaultIf(check.Timeout == nil, s.secondsField("timeout", "timeout", timeout)),
-		s.thresholdField("healthyThreshold", "max_retries", check.HealthyThreshold),
-		s.thresholdField("unhealthyThreshold", "max_retries_down", check.UnhealthyThreshold),
+		defaultIf(check.Interval == nil, secondsField("interval", "delay", interval)),
+		defaultIf(check.Timeout == nil, secondsField("timeout", "timeout", timeout)),
+		thresholdField("healthyThreshold", "max_retries", check.HealthyThreshold),
+		thresholdField("unhealthyThreshold", "max_retries_down", check.UnhealthyThreshold),
 	}
 	if isHTTP(protocol) {
 		fields = append(fields, defaultIf(check.Path == "", setting("path", cloud.InPlace, "url_path", cmp.Or(check.Path, "/"))))
@@ -88,16 +86,10 @@ func (s site) wantMonitor(f frontend) {
 	}})
 }
 
-func (s site) secondsField(name, attribute string, value time.Duration) cloud.Field {
-	if value%time.Second != 0 {
-		s.at(name).refuse("Octavia counts in whole seconds; round %s", value)
-	}
+func secondsField(name, attribute string, value time.Duration) cloud.Field {
 	return shownAs(value.String(), name, cloud.InPlace, attribute, int64(value/time.Second))
 }
 
-func (s site) thresholdField(name, attribute string, value *int32) cloud.Field {
-	if orZero(value) > highestThreshold {
-		s.at(name).refuse("Octavia takes at most %d", highestThreshold)
-	}
+func thresholdField(name, attribute string, value *int32) cloud.Field {
 	return defaultIf(value == nil, setting(name, cloud.InPlace, attribute, valueOr(value, defaultThreshold)))
 }

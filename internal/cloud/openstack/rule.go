@@ -100,18 +100,9 @@ func (r rule) clashes(other rule) bool { return r.traffic() == other.traffic() }
 
 func (r rule) equals(other rule) bool { return r.String() == other.String() }
 
-func (s site) checkRule(spec v1alpha1.Rule) {
-	s.at("description").checkLength(spec.Description, longestText)
-	if spec.PortRange != nil {
-		if first, last := portRange(spec.PortRange.String()); *first < 1 || *last < *first {
-			s.at("portRange").refuse("OpenStack takes ports from 1 to 65535, such as 443 or 8000-8080")
-		}
-	}
-}
-
 func portRange(text string) (first, last *int32) {
 	parse := func(text string) *int32 {
-		number, _ := strconv.ParseUint(strings.TrimSpace(text), 10, 16)
+		number, _ := strconv.ParseUint(text, 10, 16)
 		return new(int32(number))
 	}
 	from, to, _ := strings.Cut(text, "-")

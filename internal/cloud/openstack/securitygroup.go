@@ -68,10 +68,10 @@ func expandSecurityGroups(e *expansion) {
 		s.refuseAWS("network", spec.Network != nil)
 		outgoing := valueOr(spec.Egress, []v1alpha1.Rule{{}})
 		for i, r := range spec.Ingress {
-			s.item(ingress, i).checkRule(r)
+			s.item(ingress, i).at("description").checkLength(r.Description, longestText)
 		}
 		for i, r := range outgoing {
-			s.item(egress, i).checkRule(r)
+			s.item(egress, i).at("description").checkLength(r.Description, longestText)
 		}
 		s.want(securityGroups, cloud.Want{Key: key, Type: cloud.TypeSecurityGroup, Ownership: spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
 			return cloud.Spec{Fields: labelFields(v, spec.Labelling, e.objects.CloudName(key))}

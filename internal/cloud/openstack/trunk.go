@@ -67,6 +67,9 @@ func (s site) wantTrunk(owner, parent cloud.Key, trunk *v1alpha1.Trunk) {
 	}
 	s.want(trunks, cloud.Want{Key: owner.Trunk(), Type: cloud.TypeTrunk, Ownership: trunk.Ownership, Spec: func(v cloud.View) cloud.Spec {
 		port := v.Need(parent)
+		if v.Live() == nil && port.Holder != "" && trunk.Adopt == nil {
+			v.Warn("a server has the port, and only some clouds, such as those with OVN, add a trunk then")
+		}
 		return cloud.Spec{Identity: trunkIdentity(port.ID), Fields: append(
 			labelFields(v, trunk.Labelling, s.objects.CloudName(owner)),
 			setting("parent", cloud.Replace, "port_id", port.ID),
