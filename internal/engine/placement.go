@@ -82,7 +82,11 @@ func (v *view) defaultAddresses(have []cloud.Address, network *cloud.Resource, o
 	if !known {
 		return []cloud.Address{{Subnet: cloud.Placeholder("subnet of " + strings.Trim(network.ID, "<>"))}}
 	}
-	addresses := slices.DeleteFunc(have, func(a cloud.Address) bool { return v.going(a.Subnet) != nil })
+	// An automatic address cannot be given up. It goes with its subnet.
+	addresses := slices.DeleteFunc(have, func(a cloud.Address) bool {
+		going := v.going(a.Subnet)
+		return going != nil && !going.resource.Automatic
+	})
 	families := map[v1alpha1.IPFamily]bool{}
 	for _, address := range addresses {
 		families[cloud.FamilyOf(address.IP)] = true

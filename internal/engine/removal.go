@@ -197,6 +197,7 @@ func (s *scope) checkUsers(d *decision, l *leftover, p progress) {
 		use, used := s.use(user.ID, r.ID)
 		switch user = s.ByID(user.ID); {
 		case !used || user == nil:
+		case ours && r.Automatic && user.Type == cloud.TypePort:
 		case !ours && (l.claim != nil || r.Type == cloud.TypeServer):
 		case ours && (l.replacing && (use.Loose || s.types[user.Type].Incidental) || use.Loose && len(s.wantsOf(user)) == 0):
 			first = cmp.Or(first, user)

@@ -100,6 +100,16 @@ func TestPortWaitsForAReferencedNetworksSubnet(t *testing.T) {
 	})
 }
 
+func TestSLAACSubnetComesAndGoesUnderALivePort(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		four := rig.Manifest("s", rig.LAN, "Server a: "+rig.Tiny+onePort)
+		dual := strings.Replace(four, "/24}", `/24}, {name: six, cidr: "fd00:1::/64", openstack: {ipv6Mode: SLAAC}}`, 1)
+		for i, manifest := range []string{four, dual, four} {
+			equal(p.t, "the number of addresses", len(object[*v1alpha1.Server](p.Apply(manifest), "a").Status.Addresses), 1+i%2)
+		}
+	})
+}
+
 func TestPortWithNoAddressOnPurpose(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
 		manifest := rig.Manifest("s", rig.LAN, "Server a: "+rig.Tiny+"ports: [{name: bare, network: {ref: lan}, addresses: []}, {name: main, network: {ref: lan}}]")
