@@ -78,7 +78,8 @@ func TestWholeTreeOnAnOwnPort(t *testing.T) {
 			"healthmonitor": {"type": "HTTP", "delay": 5, "timeout": 3, "max_retries": 2}, "members": [{"address": "10.77.0.21", "protocol_port": 80}]}}]}}`).
 			is(201).named("balancer").keep("pool", "loadbalancer.pools.0.id").has(`{"loadbalancer": {"vip_subnet_id": "$subnet", "listeners": [{"id": "*"}]}}`)
 		s.settle()
-		s.get("octavia/pools/$pool").has(`{"pool": {"provisioning_status": "ACTIVE", "members": [{}], "listeners": [{}]}}`).keep("monitor", "pool.healthmonitor_id")
+		// The children of a whole tree are not marked ACTIVE with it.
+		s.get("octavia/pools/$pool").has(`{"pool": {"provisioning_status": "PENDING_CREATE", "members": [{}], "listeners": [{}]}}`).keep("monitor", "pool.healthmonitor_id")
 		s.get("octavia/healthmonitors/$monitor").has(`{"healthmonitor": {"url_path": "/", "http_method": "GET", "expected_codes": "200"}}`)
 		s.get(balancer + "/status").has(`{"statuses": {"loadbalancer": {"listeners": [{"pools": [{"id": "$pool", "members": [{"address": "10.77.0.21"}]}]}]}}}`)
 		s.get("neutron/ports/$vip").has(`{"port": {"device_id": ""}}`)

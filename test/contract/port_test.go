@@ -95,7 +95,7 @@ func TestSharedNetworkPolicy(t *testing.T) {
 			s.create("port", `"network_id": "$net", `+field).raises(403, "PolicyNotAuthorized")
 		}
 		s.create("port", `"network_id": "$net", "fixed_ips": [{"subnet_id": "$subnet"}]`).is(201)
-		s.create("subnet", `"network_id": "$net", "ip_version": 4, "cidr": "10.78.0.0/24"`).raises(403, "PolicyNotAuthorized")
+		s.create("subnet", `"network_id": "$net", "ip_version": 4, "cidr": "10.78.0.0/24"`).is(201)
 		s.delete("neutron/networks/$net").raises(403, "PolicyNotAuthorized")
 		s.get("neutron/networks?name=public").named("public")
 		s.get("neutron/subnets?network_id=$public").has(`{"subnets": []}`)

@@ -153,6 +153,12 @@ func createTree(c *call, balancer, input doc) {
 		}
 		c.createPart("listener", balancer, listener)
 	}
+	// In the lab the load balancer turns ACTIVE, and these go on saying PENDING_CREATE.
+	for _, kind := range childKinds {
+		for _, child := range c.where(kind, "_loadbalancer", balancer.id()) {
+			c.set(child, doc{"_stuck": true})
+		}
+	}
 }
 
 func (c *call) checkBalancerDelete(balancer doc) {

@@ -9,20 +9,25 @@ import (
 // serviceProject owns what Octavia makes for itself. No user can log in to it.
 const serviceProject = "d0000000000040008000000000000004"
 
+// childKinds has pools before what goes with them.
+var childKinds = []string{"pool", "listener", "member", "healthmonitor"}
+
 // provision finishes every pending change to a load balancer. Its operating_status stays OFFLINE,
 // as it does on a cloud whose amphorae send no heartbeat.
 func provision(c *call, balancer doc, _ string) {
 	state := balancer.text(provisioning)
 	fails := state == "PENDING_CREATE" && balancer.flag("_doomed")
-	for _, kind := range []string{"pool", "listener", "member", "healthmonitor"} {
+	for _, kind := range childKinds {
 		for _, d := range c.where(kind, "_loadbalancer", balancer.id()) {
 			switch own := d.text(provisioning); {
 			case state == "PENDING_DELETE" || own == "PENDING_DELETE" || d.has("_pool") && c.get("pool", d.text("_pool")) == nil:
 				c.drop(d)
 			case fails:
 				c.set(d, doc{provisioning: "ERROR"})
-			case own == "PENDING_CREATE":
-				c.set(d, doc{provisioning: "ACTIVE", "_active_since": c.now.Format(time.RFC3339Nano)})
+			case own == "PENDING_CREATE" && !d.has("_active_since"):
+				if c.set(d, doc{"_active_since": c.now.Format(time.RFC3339Nano)}); !d.flag("_stuck") {
+					c.set(d, doc{provisioning: "ACTIVE"})
+				}
 			case own == "PENDING_UPDATE":
 				c.set(d, doc{provisioning: "ACTIVE"})
 			}

@@ -43,10 +43,8 @@ func subnets() *collection {
 }
 
 func createSubnet(c *call, d, input doc) {
+	// Zed's default policy lets a member add a subnet to any network that they can see.
 	network := c.find("network", d.text("network_id"))
-	if !c.owns(network) {
-		forbid("create_subnet", "")
-	}
 	if !input.has("cidr") {
 		badRequest("subnets", "a subnetpool must be specified in the absence of a cidr")
 	}
