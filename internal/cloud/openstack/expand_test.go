@@ -11,7 +11,7 @@ import (
 func TestExpandRefuses(t *testing.T) {
 	const ovn = "LoadBalancer lb {subnets: [{ref: lan/main}], openstack: {provider: ovn}, listeners: [{name: a, port: 80, "
 	for object, refusal := range map[string]string{
-		"Network n {description: " + strings.Repeat("x", 201) + "}": "network/n description: it has 201 characters, and OpenStack has room for 200",
+		"Network n {description: " + strings.Repeat("x", 202) + "}": "network/n description: it has 202 characters, and OpenStack has room for 201",
 		"Network n {tags: [a/b]}":                                   "network/n tags[0]: OpenStack takes no tag",
 		server("tags: [" + strings.Repeat("x", 61) + "]"):           "server/web tags[0]: it has 61 characters",
 		server("metadata: {a/b: c}"):                                "server/web metadata: Nova takes no key",
