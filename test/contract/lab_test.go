@@ -10,8 +10,8 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/config/clouds"
 )
 
-// run gives the test the lab. Tests go one at a time, since some lower a quota.
-func run(t *testing.T, test func(*session)) {
+// runAlone gives the test the lab.
+func runAlone(t *testing.T, test func(*session)) {
 	path := os.Getenv("OS_CLIENT_CONFIG_FILE")
 	if path == "" {
 		t.Fatal(`OS_CLIENT_CONFIG_FILE is not set: start the lab, then run eval "$(hack/lab/openstack-lab env)"`)

@@ -127,7 +127,7 @@ func TestListingAndErrors(t *testing.T) {
 }
 
 func TestQuotas(t *testing.T) {
-	run(t, func(s *session) {
+	runAlone(t, func(s *session) {
 		s.lan()
 		s.withoutQuota("neutron/quotas", "quota", "port", func() {
 			s.create("port", `"network_id": "$net"`).raises(409, "OverQuota").is(409, "Quota exceeded for resources: ['port'].")
@@ -137,7 +137,7 @@ func TestQuotas(t *testing.T) {
 			s.boot(`"networks": "none"`).is(403, `"forbidden"`, "Quota exceeded for instances")
 		})
 		s.withoutQuota("octavia/quotas", "quota", "load_balancer", func() {
-			s.post("octavia/loadbalancers", `{"loadbalancer": {"vip_subnet_id": "$subnet"}}`).is(403, "Quota has been met for resources: LoadBalancer")
+			s.post("octavia/loadbalancers", `{"loadbalancer": {"vip_subnet_id": "$subnet"}}`).is(403, "Quota has been met for resources: Load Balancer")
 		})
 	})
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/berth/berth/internal/sandbox/wire"
 )
 
-// run gives the test a sandbox of its own, set up as the lab is, on virtual time.
-func run(t *testing.T, test func(*session)) {
+// runAlone gives the test a sandbox of its own, set up as the lab is, on virtual time.
+func runAlone(t *testing.T, test func(*session)) {
 	synctest.Test(t, func(t *testing.T) {
 		cloud := openstack.New(openstack.Options{Bare: true, NoDHCPPorts: true})
 		test(newSession(t, wire.Direct(cloud), func() []clouds.ParseOption {

@@ -35,6 +35,12 @@ var services = map[string][2]string{
 	"octavia": {"load-balancer", "v2/lbaas/"}, "keystone": {"identity", ""},
 }
 
+// run lets tests overlap their waits. One that lowers a quota must use runAlone.
+func run(t *testing.T, test func(*session)) {
+	t.Parallel()
+	runAlone(t, test)
+}
+
 func newSession(t *testing.T, transport http.RoundTripper, source func() []clouds.ParseOption) *session {
 	values := map[string]string{"run": "contract-" + strings.ToLower(rand.Text()[:8])}
 	return (&session{t: t, client: &http.Client{Transport: transport}, source: source, values: values}).as("lab-other")

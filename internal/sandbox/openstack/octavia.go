@@ -180,7 +180,7 @@ func (c *call) createPart(kind string, parent, input doc) doc {
 	}
 	quota := strings.NewReplacer("loadbalancer", "load_balancer", "healthmonitor", "health_monitor").Replace(kind)
 	if c.exceeds(project, quota, 1) {
-		refuse(http.StatusForbidden, "Quota has been met for resources: %s", strings.ReplaceAll(p.title, " ", ""))
+		refuse(http.StatusForbidden, "Quota has been met for resources: %s", p.title)
 	}
 	d := p.fields.initial().with(input).with(doc{
 		"id": c.newID(), "project_id": project, "tenant_id": project, "created_at": c.now.UTC().Format(octaviaTime),
