@@ -76,7 +76,7 @@ func (s *scope) decideRemoval(d *decision, l *leftover, p progress) {
 			return
 		}
 		d.about(r)
-		if check(d, l, p); d.op != final {
+		if check(d, l, p); d.op != final || d.target.ID != r.ID {
 			return
 		}
 	}
@@ -222,9 +222,6 @@ func (s *scope) checkUsers(d *decision, l *leftover, p progress) {
 
 // checkAttachment takes a borrowed address off the stack's port, and leaves one on a stranger's port alone.
 func (s *scope) checkAttachment(d *decision, l *leftover, _ progress) {
-	if d.target.ID != d.ID {
-		return
-	}
 	for _, use := range s.usesOf(d.ID) {
 		if used := s.ByID(use.ID); l.claim != nil && use.Loose && used != nil && s.servesStack(s.ByID(d.target.Port)) {
 			d.op, d.other = opDetach, used
