@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -24,6 +25,13 @@ func TestIdentityNeedsTheSandboxKey(t *testing.T) {
 		a.config.Credentials = credentials.NewStaticCredentialsProvider("OTHER", "other", "")
 		refused(a, "InvalidClientTokenId", sts.NewFromConfig(a.config).GetCallerIdentity, sts.GetCallerIdentityInput{})
 		refused(a, "AuthFailure", ec2.NewFromConfig(a.config).DescribeVpcs, ec2.DescribeVpcsInput{})
+	})
+}
+
+func TestRepliesCarryARequestID(t *testing.T) {
+	simulate(t, calm, func(a *account) {
+		id, _ := middleware.GetRequestIDMetadata(ok(a, a.ec2.DescribeVpcs, ec2.DescribeVpcsInput{}).ResultMetadata)
+		equal(a, "length of the ID", len(id), 36)
 	})
 }
 

@@ -69,13 +69,13 @@ func (cloud *Cloud) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		http.Error(w, "MalformedQueryString", http.StatusBadRequest)
 		return
 	}
-	status, body := cloud.answer(request)
+	status, body := cloud.answer(request, w.Header())
 	w.Header().Set("Content-Type", "text/xml;charset=UTF-8")
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // A client that has left needs no answer.
 }
 
-func (cloud *Cloud) answer(request *http.Request) (int, []byte) {
+func (cloud *Cloud) answer(request *http.Request, header http.Header) (int, []byte) {
 	cloud.mutex.Lock()
 	defer cloud.mutex.Unlock()
 	now := time.Now()
@@ -93,7 +93,9 @@ func (cloud *Cloud) answer(request *http.Request) (int, []byte) {
 	}
 	api := services[c.text("Version")]
 	result, refused := cloud.perform(c, api, request.Header.Get("Authorization"))
-	return render(c, cmp.Or(api, ec2Service), result, refused)
+	requestID := fmt.Sprintf("00000000-0000-4000-8000-%012x", c.state.Calls)
+	header.Set("X-Amzn-Requestid", requestID)
+	return render(c, cmp.Or(api, ec2Service), requestID, result, refused)
 }
 
 func (cloud *Cloud) perform(c *call, api *service, authorization string) (result object, refused *refusal) {
@@ -129,8 +131,7 @@ func (cloud *Cloud) perform(c *call, api *service, authorization string) (result
 	return result, nil
 }
 
-func render(c *call, api *service, result object, refused *refusal) (int, []byte) {
-	requestID := fmt.Sprintf("00000000-0000-4000-8000-%012x", c.state.Calls)
+func render(c *call, api *service, requestID string, result object, refused *refusal) (int, []byte) {
 	status, root, item := http.StatusOK, c.action+"Response", "member"
 	switch {
 	case refused == nil && api == ec2Service:
