@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"os"
-	"os/user"
 	"time"
 
 	"github.com/berth/berth/api/v1alpha1"
@@ -88,14 +86,4 @@ func newEngine(d driver, stack *v1alpha1.Stack, options engine.Options) *engine.
 		options.NoLease = true
 	}
 	return engine.New(d, options)
-}
-
-// leaseHolder tells another writer where to look for this one.
-func leaseHolder() string {
-	name := "unknown"
-	if current, err := user.Current(); err == nil {
-		name = current.Username
-	}
-	host, _ := os.Hostname()
-	return fmt.Sprintf("%s@%s (%d)", name, host, os.Getpid())
 }

@@ -103,7 +103,7 @@ func (s *stack) start(inject func(wire.Call) wire.Fault, manifest string, args .
 	}
 	p.command = exec.Command(binary, args...)
 	p.command.Dir, p.command.Stdin, p.command.Stdout, p.command.Stderr = s.t.TempDir(), strings.NewReader(manifest), &p.stdout, &p.stderr
-	p.command.Env = []string{"OS_CLIENT_CONFIG_FILE=" + proxy(s.t, p.line), "HOME=" + p.command.Dir, "AWS_EC2_METADATA_DISABLED=true"}
+	p.command.Env = []string{"OS_CLIENT_CONFIG_FILE=" + rig.Proxy(s.t, p.line, cloudsYAML), "HOME=" + p.command.Dir, "AWS_EC2_METADATA_DISABLED=true"}
 	if err := p.command.Start(); err != nil {
 		s.t.Fatal(err)
 	}

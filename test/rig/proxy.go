@@ -1,6 +1,4 @@
-//go:build e2e
-
-package lab
+package rig
 
 import (
 	"bytes"
@@ -16,9 +14,9 @@ import (
 	"github.com/berth/berth/internal/sandbox/wire"
 )
 
-// proxy puts the line between a client and every service of the lab, and returns
+// Proxy puts the line between a client and every service of the lab, and returns
 // the path of a clouds.yaml that leads there. A service's port becomes a path segment.
-func proxy(t *testing.T, line *wire.Line) string {
+func Proxy(t *testing.T, line *wire.Line, cloudsYAML []byte) string {
 	var server *httptest.Server
 	redirect := func(data []byte) []byte {
 		return bytes.ReplaceAll(data, []byte("http://127.0.0.1:"), []byte(server.URL+"/"))
