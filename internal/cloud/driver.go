@@ -79,6 +79,8 @@ type TypeInfo struct {
 	SlowDelete bool
 	// Cascades lists the types that a delete would silently take along. They are read afresh before it.
 	Cascades []Type
+	// OneAtATime is set for the types of which one object may have only one write in flight.
+	OneAtATime bool
 	// FixedMark is set when the mark cannot be rewritten, so that it holds no manager or flag.
 	FixedMark bool
 	// Incidental is set for a part that is worth keeping only along with its

@@ -57,7 +57,7 @@ type Engine struct {
 	world    *world
 	lease    *sharedLease
 	unsure   *unsettled
-	workers  chan struct{}
+	workers  turn
 	keyLocks sync.Map
 }
 
@@ -76,7 +76,7 @@ func New(driver cloud.Driver, options Options) *Engine {
 		Options: options, driver: driver, traits: driver.Traits(),
 		types:   map[cloud.Type]cloud.TypeInfo{},
 		unsure:  &unsettled{until: map[*time.Time]struct{}{}},
-		workers: make(chan struct{}, options.Parallelism),
+		workers: make(turn, options.Parallelism),
 	}
 	for _, info := range e.traits.Types {
 		e.types[info.Type] = info
@@ -165,7 +165,7 @@ func (e *Engine) backOff(attempt int) time.Duration {
 	return pause/2 + time.Duration(e.Random()%uint64(pause))
 }
 
-// turn is a lock that a cancelled context stops waiting for.
+// turn is a lock, or with more room a semaphore, that a cancelled context stops waiting for.
 type turn chan struct{}
 
 func (t turn) take(ctx context.Context) error {

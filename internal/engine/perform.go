@@ -15,6 +15,9 @@ const bindPatience = 2 * time.Minute
 // perform carries out a decision's operation, and records its effect in the world.
 func (t *task) perform(d *decision) error {
 	driver, r := t.driver, d.target
+	if t.queue = nil; t.types[d.Type].OneAtATime {
+		t.queue = t.turnAt("writes of " + string(d.Key.Object()))
+	}
 	switch d.op {
 	case opCreate:
 		return t.create(d)
@@ -54,10 +57,14 @@ func (t *task) gate() error {
 // write is the one way to change the cloud.
 func (t *task) write(call func(context.Context) error) error {
 	notSent := func(err error) error { return &cloud.Error{Class: cloud.Retry, Message: err.Error(), Cause: err} }
-	if err := turn(t.workers).take(t.ctx); err != nil {
-		return notSent(err)
+	for _, turn := range []turn{t.queue, t.workers} {
+		if turn != nil {
+			if err := turn.take(t.ctx); err != nil {
+				return notSent(err)
+			}
+			defer turn.give()
+		}
 	}
-	defer turn(t.workers).give()
 	if err := t.gate(); err != nil {
 		return notSent(err)
 	}

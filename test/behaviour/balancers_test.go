@@ -71,7 +71,17 @@ func TestCase20ConcurrentMemberChangesAllConverge(t *testing.T) {
 			return rig.Manifest("s", rig.LAN, "LoadBalancer lb: subnets: [{ref: lan/main}], listeners: ["+strings.Join(listeners, ", ")+"]")
 		}
 		p.Apply(manifest(10))
-		for _, event := range p.Apply(manifest(20)).Events {
+		var last time.Time
+		job := rig.Job{Manifest: manifest(20), Latency: 50 * time.Millisecond, Inject: func(call wire.Call) wire.Fault {
+			if call.Write && strings.Contains(call.Path, "lbaas") {
+				if time.Since(last) < 50*time.Millisecond {
+					p.t.Error("two writes to one balancer were in flight together")
+				}
+				last = time.Now()
+			}
+			return wire.NoFault
+		}}
+		for _, event := range p.Must(job).Events {
 			if event.Outcome == engine.Blocked {
 				p.t.Errorf("a busy balancer was reported as a failure: %s", event.Message)
 			}
