@@ -50,6 +50,8 @@ var diagnoses = []diagnosis{
 	{phrase: "while it is in task_state", class: cloud.Retry},
 	{phrase: "while it is in vm_state building", class: cloud.Retry},
 	{phrase: "is immutable", class: cloud.Retry},
+	// Octavia reports a deadlock between two writers as a bad request.
+	{phrase: "not a valid option for type", class: cloud.Stale},
 	{phrase: "invalid state pending", class: cloud.Retry},
 	{phrase: "already allocated", class: cloud.Blocked, advice: "free that address, or choose another"},
 }

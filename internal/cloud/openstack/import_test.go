@@ -91,6 +91,21 @@ func TestImportPlansToNothingButMarks(t *testing.T) {
 	})
 }
 
+func TestABalancerMadeInOneRequestCanBeAdopted(t *testing.T) {
+	inProject(t, sandbox.Options{}, func(p *project) {
+		id := p.call("demo", "POST", "/load-balancer/v2/lbaas/loadbalancers", `{"loadbalancer": {"vip_subnet_id": "%s", "listeners": [{"protocol": "TCP", "protocol_port": 80,
+			"default_pool": {"name": "p", "protocol": "TCP", "lb_algorithm": "ROUND_ROBIN", "members": [{"address": "10.50.0.9", "protocol_port": 80}]}}]}}`, p.the("subnet", "provider-subnet").ID)
+		p.settle()
+		if err := p.run(engine.Request{Objects: p.imported([]cloud.Selector{{Type: cloud.TypeLoadBalancer, ID: id}})}); err != nil {
+			p.Fatal(err)
+		}
+		p.expect(p.the("pool", ""), "description", "loadbalancer/loadbalancer/pool/tcp-80")
+		if p.destroy(); len(p.all("loadbalancer")) > 0 {
+			p.Error("the balancer is left")
+		}
+	})
+}
+
 func second[T any](_ T, err error) error { return err }
 
 // imported returns the objects as they come back from a file.

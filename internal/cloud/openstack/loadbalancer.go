@@ -100,8 +100,11 @@ func relatePart(part *cloud.Resource, byID map[string]*cloud.Resource) {
 	if listener := byID[firstID(recordOf[poolRecord](part).Listeners)]; listener != nil && part.Mark == nil {
 		part.Identity = poolIdentity(listener.Identity)
 	}
-	if balancer := byID[part.Fields[fieldBalancer]]; balancer != nil && balancer.State == cloud.Pending && part.State == cloud.Ready {
-		part.State, part.Status = cloud.Pending, balancer.Status
+	// Only the balancer tells whether a change is under way: parts that were made in one request with it may stay pending for ever.
+	if balancer := byID[part.Fields[fieldBalancer]]; balancer != nil && (part.State == cloud.Ready || part.State == cloud.Pending) {
+		if part.State = cloud.Ready; balancer.State == cloud.Pending {
+			part.State, part.Status = cloud.Pending, balancer.Status
+		}
 	}
 }
 

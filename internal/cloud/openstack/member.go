@@ -85,11 +85,8 @@ func (d *Driver) readMembers(ctx context.Context, pool *cloud.Resource) error {
 	for _, r := range found {
 		m := recordOf[memberRecord](r)
 		text := m.String()
-		if m.Provisioning != "ACTIVE" {
-			text += " (" + m.Provisioning + ")"
-		}
-		if strings.HasPrefix(m.Provisioning, "PENDING") && pool.State == cloud.Ready {
-			pool.State, pool.Status = cloud.Pending, m.Provisioning
+		if m.Provisioning == statusError {
+			text += " (failed)"
 		}
 		address, _ := netip.ParseAddrPort(m.endpoint())
 		pool.Members = append(pool.Members, cloud.Member{Address: address, Unhealthy: rec.MonitorID != "" && m.Operating != "ONLINE"})

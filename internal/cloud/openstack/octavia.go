@@ -18,7 +18,8 @@ func octaviaCollection(one string, rec func() record) collection {
 // octaviaKind fills in what Octavia's kinds do alike. Octavia locks a balancer for each change
 // to any part of it, and refuses others as immutable until that is done, which is a Retry.
 func octaviaKind(k kind) kind {
-	k.SlowDelete = true
+	// Simultaneous requests can deadlock in its database.
+	k.SlowDelete, k.OneAtATime = true, true
 	if k.Type != cloud.TypeLoadBalancer {
 		k.ListedWith, k.Incidental = cloud.TypeLoadBalancer, true
 	}

@@ -98,6 +98,8 @@ func TestARouterServesASLAACSubnet(t *testing.T) {
 		p.expect(p.the("port", "s-edge-lan.six"), "fixed_ips", `"fd00::1"`, "!10.0.0.")
 		p.expect(p.the("port", "s-edge-lan.six"), "device_id", p.the("router", "").ID)
 		p.expect(p.the("port", "s-web-a"), "fixed_ips", "fd00:", "10.0.0.")
+		p.apply(lan, "Router edge {subnets: [{ref: lan/main}]}", server(""))
+		p.expect(p.the("port", "s-web-a"), "fixed_ips", "!fd00:", "10.0.0.")
 		p.destroy()
 	})
 }
