@@ -80,7 +80,10 @@ func classify(err error) error {
 		status = reply.HTTPStatusCode()
 	}
 	failure.Class = classOf(failure.Code, status)
-	if failure.Class == cloud.Retry && isMissing(failure.Code) {
+	// Elastic Load Balancing tells of a VPC or group that it has not heard of yet only in words.
+	unheardOf := hasCode(err, "ValidationError", "InvalidSecurityGroup") && strings.Contains(failure.Message, "does not exist")
+	if unheardOf || failure.Class == cloud.Retry && isMissing(failure.Code) {
+		failure.Class = cloud.Retry
 		failure.Message = "AWS does not show " + cmp.Or(resourceID.FindString(failure.Message), "all that "+call.OperationName+" needs") + " yet"
 	}
 	if failure.Class == cloud.Unknown && isRead(call.OperationName) {

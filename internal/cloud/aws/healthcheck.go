@@ -42,6 +42,9 @@ func (s site) healthCheckField(listener v1alpha1.Listener) cloud.Field {
 		timeout:  s.seconds("timeout", cmp.Or(val(spec.Timeout).Duration, 5*time.Second), 2, 120),
 		healthy:  threshold("healthyThreshold", spec.HealthyThreshold), unhealthy: threshold("unhealthyThreshold", spec.UnhealthyThreshold),
 	}
+	if check.timeout > check.interval {
+		s.refuse("timeout", "AWS takes no timeout longer than the interval, %ds; lower it", check.interval)
+	}
 	if spec.Port != nil {
 		check.port = fmt.Sprint(*spec.Port)
 	}

@@ -28,6 +28,7 @@ func (a *account) routes(router string) map[string]string {
 }
 
 func (a *account) rules(group string) (rules []string) {
+	a.Configure(func(o *sandbox.Options) { o.PageSize = -1 })
 	filter := types.Filter{Name: new("group-id"), Values: []string{a.marked(group).ID}}
 	for _, r := range must(a.ec2.DescribeSecurityGroupRules(a.ctx, &ec2.DescribeSecurityGroupRulesInput{Filters: []types.Filter{filter}})).SecurityGroupRules {
 		line := fmt.Sprintf("%s %s %d-%d", map[bool]string{false: "in", true: "out"}[*r.IsEgress], *r.IpProtocol, *r.FromPort, *r.ToPort)

@@ -16,7 +16,7 @@ import (
 func init() {
 	register(kind{
 		TypeInfo: cloud.TypeInfo{Type: cloud.TypeSubnet, Cascades: []cloud.Type{typeAssociation}},
-		keys:     []string{"network/*/subnet/*"},
+		keys:     []string{"network/*/subnet/*", "subnet/*"},
 		list:     (*Driver).listSubnets,
 		uses:     onNetwork,
 		create:   (*Driver).createSubnet,
