@@ -30,7 +30,7 @@ race:
 
 # The crash sweep at every call and every fault. "go test" takes a sample.
 sweep:
-	BERTH_SWEEP=all go test -count=1 -timeout 1h -v -run 'TestSweep$$' ./test/crash | grep -Ev '^ *(=== |--- PASS.*/.*/)'; \
+	BERTH_SWEEP=all go test -count=1 -timeout 1h -v -run 'TestSweep$$/$(or $(SCENARIOS),.)' ./test/crash | grep -Ev '^ *(=== |--- PASS.*/.*/)'; \
 		exit $${PIPESTATUS[0]}
 
 # Random sequences of edits, outside changes and faults. "go test" takes a quick round.

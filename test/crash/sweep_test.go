@@ -148,7 +148,7 @@ func (r *reference) try(t *testing.T, p point, seed uint64, sabotage func(*rig.J
 	return result
 }
 
-// The README's test command samples the points. BERTH_SWEEP=all, as in make sweep and CI, takes every one.
+// The README's test command samples the points. BERTH_SWEEP=all, as in make sweep, takes every one.
 func stride() int {
 	if os.Getenv("BERTH_SWEEP") == "all" {
 		return 1

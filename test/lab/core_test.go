@@ -58,7 +58,7 @@ func TestKillSweep(t *testing.T) {
 
 	// Each point mostly waits out a lease, so several run at once.
 	var points errgroup.Group
-	points.SetLimit(5)
+	points.SetLimit(6)
 	seen := map[string]int{}
 	for _, write := range writes {
 		seen[write.Name]++
