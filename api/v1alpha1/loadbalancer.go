@@ -5,6 +5,12 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // LoadBalancer is an Octavia load balancer or an AWS Network Load Balancer.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=berth
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Address,type=string,JSONPath=`.status.addresses[0].address`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type LoadBalancer struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
@@ -78,6 +84,8 @@ type Listener struct {
 	Protocol ListenerProtocol `json:"protocol,omitempty"`
 	// Port is the port that clients connect to.
 	// +berth:change=replace
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
 	Port int32 `json:"port"`
 	// AllowedCIDRs limit the clients. The default is anyone.
 	AllowedCIDRs []string `json:"allowedCIDRs,omitempty"`
@@ -89,8 +97,12 @@ type Listener struct {
 	// +berth:change=replace
 	ProxyProtocol ProxyProtocol `json:"proxyProtocol,omitempty"`
 	// IdleTimeout closes a connection that carries no data.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$`
 	IdleTimeout *metav1.Duration `json:"idleTimeout,omitempty"`
 	// ConnectTimeout limits the wait for a member to accept (OpenStack).
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$`
 	ConnectTimeout *metav1.Duration `json:"connectTimeout,omitempty"`
 	// HealthCheck takes failing members out of service.
 	HealthCheck *HealthCheck `json:"healthCheck,omitempty"`
@@ -151,8 +163,12 @@ type HealthCheck struct {
 	// Path is what an HTTP or HTTPS check asks for. The default is /.
 	Path string `json:"path,omitempty"`
 	// Interval is 10s by default.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$`
 	Interval *metav1.Duration `json:"interval,omitempty"`
 	// Timeout is 5s by default.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$`
 	Timeout *metav1.Duration `json:"timeout,omitempty"`
 	// HealthyThreshold is how many passes bring a member in. The default is 3.
 	HealthyThreshold *int32 `json:"healthyThreshold,omitempty"`

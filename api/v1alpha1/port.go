@@ -5,6 +5,12 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // Port is a Neutron port or a network interface that stands apart from any server.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=berth
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Address,type=string,JSONPath=`.status.addresses[0].address`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type Port struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
@@ -152,6 +158,8 @@ type Subport struct {
 	// Name identifies the subport within its trunk.
 	Name string `json:"name"`
 	// VLAN is from 1 to 4094.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=4094
 	VLAN        int32 `json:"vlan"`
 	PortOptions `json:",inline"`
 }

@@ -8,6 +8,11 @@ import (
 // SecurityGroup is a group and all of its rules.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=berth
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type SecurityGroup struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
@@ -39,17 +44,21 @@ type SecurityGroupSpec struct {
 	Network *Reference `json:"network,omitempty"`
 	// Ingress lists the traffic that may come in.
 	// +berth:change=in-place
+	// +kubebuilder:validation:MaxItems=10000
 	Ingress []Rule `json:"ingress,omitempty"`
 	// Egress lists the traffic that may go out. Left out it allows all, and [] allows none.
 	// +berth:change=in-place
+	// +kubebuilder:validation:MaxItems=10000
 	Egress *[]Rule `json:"egress,omitempty"`
 }
 
 // Rule allows traffic. With neither cidr nor securityGroup, the peer is anyone.
 type Rule struct {
 	// Protocol is TCP, UDP, SCTP, ICMP, ICMPv6 or an IP protocol number. The default is all.
+	// +kubebuilder:validation:XValidation:rule="type(self) == string || self >= 0 && self <= 65535",message="the number is out of range"
 	Protocol *intstr.IntOrString `json:"protocol,omitempty"`
 	// PortRange is one port, or a range such as 8000-8080. The default is all.
+	// +kubebuilder:validation:XValidation:rule="type(self) == string || self >= 0 && self <= 65535",message="the number is out of range"
 	PortRange *intstr.IntOrString `json:"portRange,omitempty"`
 	// ICMPType limits an ICMP rule to one message type.
 	ICMPType *int32 `json:"icmpType,omitempty"`

@@ -5,6 +5,13 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // Server is a Nova server or an EC2 instance, with its ports.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=berth
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Address,type=string,JSONPath=`.status.primaryAddress`
+// +kubebuilder:printcolumn:name=State,type=string,JSONPath=`.status.state`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type Server struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
@@ -30,7 +37,21 @@ type ServerList struct {
 type ServerSpec struct {
 	Membership     `json:",inline"`
 	ServerTemplate `json:",inline"`
+	// ReplacePolicy is Allow to let the controller replace a server that has run. The
+	// default is Never. The command line does not read it, and asks for --allow-replace.
+	// +berth:change=in-place
+	ReplacePolicy ReplacePolicy `json:"replacePolicy,omitempty"`
 }
+
+// ReplacePolicy says whether the controller may replace a server whose spec calls for that.
+// +kubebuilder:validation:Enum=Never;Allow
+type ReplacePolicy string
+
+// The replace policies.
+const (
+	ReplaceNever ReplacePolicy = "Never"
+	ReplaceAllow ReplacePolicy = "Allow"
+)
 
 // ServerTemplate describes a server apart from its stack.
 type ServerTemplate struct {
@@ -70,6 +91,7 @@ type ServerTemplate struct {
 	// +listType=map
 	// +listMapKey=name
 	// +berth:change=in-place
+	// +kubebuilder:validation:MaxItems=256
 	Ports []ServerPort `json:"ports,omitempty"`
 	// PrimarySubnet picks the primary address when no port is marked primary.
 	// +berth:change=in-place

@@ -5,6 +5,13 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // ServerSet is a number of like servers, named NAME-0, NAME-1 and so on.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=berth
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Replicas,type=integer,JSONPath=`.spec.replicas`
+// +kubebuilder:printcolumn:name=Available,type=integer,JSONPath=`.status.readyReplicas`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type ServerSet struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
@@ -31,6 +38,8 @@ type ServerSetSpec struct {
 	Membership `json:",inline"`
 	// Replicas is 1 by default. Servers beyond it are removed only by a prune.
 	// +berth:change=in-place
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=100000
 	Replicas *int32 `json:"replicas,omitempty"`
 	// Zones are used in turn. Editing the list moves no live server.
 	// +berth:change=next-creation
@@ -38,6 +47,10 @@ type ServerSetSpec struct {
 	// Update paces a rolling replacement.
 	// +berth:change=in-place
 	Update *RollingUpdate `json:"update,omitempty"`
+	// ReplacePolicy is Allow to let the controller replace a server that has run. The
+	// default is Never. The command line does not read it, and asks for --allow-replace.
+	// +berth:change=in-place
+	ReplacePolicy ReplacePolicy `json:"replacePolicy,omitempty"`
 	// Template describes every server. A displayName gets the server's index appended.
 	Template ServerTemplate `json:"template"`
 	// Instances override the template by index. A field that is set replaces the
@@ -75,6 +88,12 @@ type SetServerStatus struct {
 // ServerGroup is a Nova server group or an EC2 placement group.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=berth
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Policy,type=string,JSONPath=`.spec.policy`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type ServerGroup struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`

@@ -5,6 +5,11 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // Stack is the unit of ownership, and says which cloud its objects live in.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=berth
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type Stack struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
@@ -27,6 +32,8 @@ type StackList struct {
 }
 
 // StackSpec sets exactly one of openstack and aws.
+// +kubebuilder:validation:XValidation:rule="has(self.openstack) != has(self.aws)",message="set exactly one of openstack and aws"
+// +kubebuilder:validation:XValidation:rule="has(self.aws) == has(oldSelf.aws)",message="a stack cannot move to another cloud"
 type StackSpec struct {
 	// OpenStack places the stack in an OpenStack project.
 	// +berth:change=refused
@@ -34,6 +41,10 @@ type StackSpec struct {
 	// AWS places the stack in an AWS account and region.
 	// +berth:change=refused
 	AWS *AWSCloud `json:"aws,omitempty"`
+	// CredentialsRef names the Secret that the controller logs in with. The default
+	// is the Secret of the Stack's own name. The command line does not read it.
+	// +berth:change=in-place
+	CredentialsRef *SecretName `json:"credentialsRef,omitempty"`
 	// Defaults apply to every object of the stack.
 	// +berth:change=next-creation
 	Defaults *StackDefaults `json:"defaults,omitempty"`
@@ -42,10 +53,22 @@ type StackSpec struct {
 	DeletionProtection bool `json:"deletionProtection,omitempty"`
 	// SettleTime is how long a write may take to show in the cloud. The default is 10s.
 	// +berth:change=in-place
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$`
 	SettleTime *metav1.Duration `json:"settleTime,omitempty"`
 }
 
+// SecretName names a Secret in the object's own namespace.
+type SecretName struct {
+	// Name names the Secret.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+}
+
 // OpenStackCloud selects an OpenStack project.
+// +kubebuilder:validation:XValidation:rule="(has(self.cloud) ? self.cloud : '-') == (has(oldSelf.cloud) ? oldSelf.cloud : '-')",message="cloud cannot change"
+// +kubebuilder:validation:XValidation:rule="(has(self.region) ? self.region : '-') == (has(oldSelf.region) ? oldSelf.region : '-')",message="region cannot change"
 type OpenStackCloud struct {
 	// Cloud names an entry of clouds.yaml. Without it, the OS_* variables apply.
 	Cloud string `json:"cloud,omitempty"`
@@ -72,6 +95,7 @@ const (
 // AWSCloud selects an AWS account and region.
 type AWSCloud struct {
 	// Region is the AWS region.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="region cannot change"
 	Region string `json:"region"`
 	// AccountID refuses credentials for any other account.
 	AccountID string `json:"accountID,omitempty"`

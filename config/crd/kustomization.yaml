@@ -1,0 +1,14 @@
+resources:
+  - berth.dev_loadbalancers.yaml
+  - berth.dev_networks.yaml
+  - berth.dev_portpools.yaml
+  - berth.dev_ports.yaml
+  - berth.dev_publicippools.yaml
+  - berth.dev_publicips.yaml
+  - berth.dev_routers.yaml
+  - berth.dev_routes.yaml
+  - berth.dev_securitygroups.yaml
+  - berth.dev_servergroups.yaml
+  - berth.dev_servers.yaml
+  - berth.dev_serversets.yaml
+  - berth.dev_stacks.yaml

@@ -1,0 +1,5 @@
+namespace: berth-system
+resources:
+  - ../crd
+  - ../rbac
+  - ../manager
