@@ -1,0 +1,92 @@
+package terraform
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
+)
+
+// memo is a resource's private state. It is stored, so its fields are kept for good.
+type memo struct {
+	// Chosen names the inputs whose value in the state is the cloud's choice, and no demand.
+	Chosen []string `json:"chosen,omitempty"`
+	Drift  reach    `json:"drift,omitempty"`
+	// Import is set from an import until the first apply.
+	Import *imported `json:"import,omitempty"`
+	// Planned tells the second plan of a replacement from another block's first.
+	Planned bool `json:"planned,omitempty"`
+}
+
+const memoKey = "berth/1"
+
+type privateState interface {
+	GetKey(context.Context, string) ([]byte, diag.Diagnostics)
+	SetKey(context.Context, string, []byte) diag.Diagnostics
+}
+
+func loadMemo(ctx context.Context, private privateState, diags *diag.Diagnostics) (m memo) {
+	data, problems := private.GetKey(ctx, memoKey)
+	if diags.Append(problems...); len(data) > 0 {
+		if err := json.Unmarshal(data, &m); err != nil {
+			diags.AddError("Cannot read the private state", err.Error())
+		}
+	}
+	return m
+}
+
+func (m memo) save(ctx context.Context, private privateState, diags *diag.Diagnostics) {
+	data, err := json.Marshal(m)
+	if err != nil {
+		diags.AddError("Cannot write the private state", err.Error())
+	}
+	diags.Append(private.SetKey(ctx, memoKey, data)...)
+}
+
+// reach is how much of a resource an apply may change.
+type reach int
+
+const (
+	reachesSettings reach = iota
+	reachesAddresses
+	// reachesAll is for a resource that is missing beside its parts, or has never been read.
+	reachesAll
+	reachesReplacement
+)
+
+// addressFields are the drivers' fields whose repair shows in a status.
+var addressFields = set(cloud.FieldAddresses, cloud.FieldPort, "ports", "gateway", "members")
+
+// driftOf says what an apply would do to an object.
+func driftOf(plan *engine.Plan, key cloud.Key) (lines []any, extent reach) {
+	steps, main := stepsOf(plan, key)
+	lines = []any{}
+	for _, step := range steps {
+		if step.Outcome == engine.Done || step.HeldUp {
+			continue
+		}
+		line := step.Subject() + ": " + cmp.Or(step.Message, step.Why)
+		for _, change := range step.Changes {
+			if step.Action != engine.Create {
+				line += fmt.Sprintf("; %s is %s, not %s", change.Field, cmp.Or(change.Old, "empty"), cmp.Or(change.New, "empty"))
+			}
+		}
+		lines = append(lines, line)
+		if step.Action != engine.Update || slices.ContainsFunc(step.Changes, func(c engine.Change) bool { return addressFields[c.Field] }) {
+			extent = reachesAddresses
+		}
+	}
+	switch {
+	case main.Action == engine.Replace:
+		extent = reachesReplacement
+	case main.Action == engine.Create || main.Action == engine.Claim || main.Action == engine.Adopt:
+		extent = reachesAll
+	}
+	return lines, extent
+}

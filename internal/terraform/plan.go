@@ -1,0 +1,189 @@
+package terraform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
+)
+
+// ValidateConfig runs before the provider is configured, and so refuses only what is wrong on any cloud.
+func (r *objectResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	config := valuesOf(req.Config.Raw)
+	for _, operation := range slices.Sorted(maps.Keys(defaultTimeouts)) {
+		if _, err := positiveDuration(timeoutOf(config, operation)); err != nil {
+			resp.Diagnostics.AddAttributeError(path.Root(attrTimeouts).AtName(operation), "Invalid timeout", err.Error())
+		}
+	}
+	anyStack := &v1alpha1.Stack{Spec: v1alpha1.StackSpec{OpenStack: &v1alpha1.OpenStackCloud{}}}
+	anyStack.Name = "any"
+	objects, err := r.objects(anyStack, config)
+	if err == nil {
+		err = validate(objects)
+	}
+	r.report(&resp.Diagnostics, "Invalid "+r.typeName, err)
+}
+
+func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	config, state, diags := valuesOf(req.Config.Raw), valuesOf(req.State.Raw), &resp.Diagnostics
+	notes := loadMemo(ctx, req.Private, diags)
+	if r.session == nil {
+		return
+	}
+	if state != nil || !notes.Planned {
+		held := r.key(state)
+		if notes.Import != nil {
+			held = ""
+		}
+		r.report(diags, "One name for two resources", r.ledger.notePlan(held, r.key(config)))
+	}
+	if config == nil {
+		return
+	}
+	objects, err := r.objects(r.stack, config)
+	if err == nil {
+		_, err = r.driver.Expand(objects)
+	}
+	if r.report(diags, "Invalid "+r.typeName, err); diags.HasError() {
+		return
+	}
+
+	changes, extent := r.differences(state, config), notes.Drift
+	switch {
+	case state == nil:
+		extent = reachesAll
+	case notes.Import != nil:
+		extent = reachesAll
+		r.report(diags, "Cannot import "+notes.Import.ID, r.checkImport(notes.Import, state, config))
+	default:
+		if resp.RequiresReplace = r.replacements(ctx, state, config, changes, notes, diags); len(resp.RequiresReplace) == 0 {
+			warnOfNextCreation(changes, diags)
+		}
+	}
+	planned := r.planOutputs(state, config, changes, extent)
+	if r.isPool() && isKnown(map[string]any(config)) {
+		planned[attrHandle], err = handleOf(objects.Get(r.key(config)))
+		r.report(diags, "Invalid "+r.typeName, err)
+	} else if r.isPool() {
+		planned[attrHandle] = unknown{}
+	}
+	resp.Plan.Raw = planned.typed(req.Plan.Raw.Type())
+	notes.Planned = state != nil
+	notes.save(ctx, resp.Private, diags)
+}
+
+// planOutputs keeps each output that the apply cannot change, so that an edit disturbs as few other resources as it can.
+func (r *objectResource) planOutputs(state, config values, changes []difference, extent reach) values {
+	planned := config.clone()
+	for _, a := range r.attributes {
+		if !a.output || config[a.name] != nil {
+			continue
+		}
+		planned[a.name] = state[a.name]
+		if extent >= reachesAll || extent == reachesAddresses && !lasting[a.name] ||
+			slices.ContainsFunc(changes, func(d difference) bool { return d.moves(a.name) }) {
+			planned[a.name] = unknown{}
+		}
+	}
+	planned[attrDrift] = []any{}
+	return planned
+}
+
+// replacements returns the attributes that call for a new resource. Where their values
+// are known, the engine decides: another way to name the same image costs no server.
+func (r *objectResource) replacements(ctx context.Context, state, config values, changes []difference, notes memo, diags *diag.Diagnostics) path.Paths {
+	var suspects, certain path.Paths
+	// The question is put about the resource as it was applied, with only the suspects changed.
+	asked := state.clone()
+	for _, name := range slices.Concat(r.chosen(config), notes.Chosen) {
+		put(asked, []string{name}, config[name])
+		if config[name] == nil {
+			delete(asked, name)
+		}
+	}
+	for _, d := range changes {
+		switch {
+		case d.top == attrName || d.isSource && !d.inAddress:
+			certain = append(certain, d.at)
+		case !d.mayReplace(d.inList):
+		case !isKnown(d.value):
+			certain = append(certain, d.at)
+		default:
+			suspects = append(suspects, d.at)
+			asked[d.top] = knownOr(config[d.top], state[d.top])
+		}
+	}
+	if notes.Drift == reachesReplacement {
+		suspects = append(suspects, path.Root(attrDrift))
+	}
+	if len(certain) > 0 || len(suspects) == 0 {
+		return certain
+	}
+	ctx, cancel := within(ctx, config, "read")
+	defer cancel()
+	plan, err := r.inspect(ctx, asked)
+	replace := errors.Is(err, errNotKnown)
+	if err == nil {
+		replace, err = r.verdict(plan, r.key(state))
+	}
+	if r.report(diags, "Cannot plan "+string(r.key(state)), err); !replace {
+		return nil
+	}
+	return suspects
+}
+
+// knownOr returns the value with what was applied in place of each part that is not known.
+func knownOr(value, applied any) any {
+	switch known := clone(value).(type) {
+	case unknown:
+		return applied
+	case map[string]any:
+		for name, field := range known {
+			known[name] = knownOr(field, fieldsOf(applied)[name])
+		}
+		return known
+	case []any:
+		for i, item := range known {
+			known[i] = knownOr(item, map[string]any(itemNamed(applied, fieldsOf(item)[attrName])))
+			if !isKnown(item) && fieldsOf(item)[attrName] == nil {
+				return applied
+			}
+		}
+		return known
+	}
+	return value
+}
+
+// verdict fails where the resource would be destroyed for a successor that cannot be made, as from a mistyped image.
+func (r *objectResource) verdict(plan *engine.Plan, key cloud.Key) (replace bool, err error) {
+	_, main := stepsOf(plan, key)
+	obstacles := plan.Obstacles()
+	switch blocked := slices.ContainsFunc(obstacles, func(step *engine.Step) bool { return step.Outcome == engine.Blocked }); {
+	case r.main == cloud.TypeServer && main.Outcome == engine.Blocked && !main.HeldUp:
+		return false, fmt.Errorf("%s: %s", key, main.Message)
+	case needsAnother(plan, key):
+		return true, nil
+	case blocked:
+		return false, &engine.IncompleteError{Obstacles: obstacles}
+	}
+	// A route whose next hop has no address yet is not the one that exists.
+	return r.main == cloud.TypeRoute && len(obstacles) > 0, nil
+}
+
+func warnOfNextCreation(changes []difference, diags *diag.Diagnostics) {
+	for _, d := range changes {
+		if d.change == cloud.NextCreation && !d.isSource && d.name != attrID {
+			diags.AddAttributeWarning(d.at, "This change applies at the next creation",
+				d.at.String()+" has no effect on the resource that exists. Replace the resource to have it now.")
+		}
+	}
+}

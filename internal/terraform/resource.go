@@ -1,0 +1,261 @@
+package terraform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
+)
+
+// objectResource is every resource.
+type objectResource struct {
+	*kind
+	*session
+}
+
+func (r *objectResource) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
+	r.session, _ = req.ProviderData.(*session)
+}
+
+var defaultTimeouts = map[string]string{"create": "30m", "read": "5m", "update": "30m", "delete": "30m"}
+
+func timeoutOf(v values, operation string) string {
+	return cmp.Or(fieldsOf(v[attrTimeouts]).text(operation), defaultTimeouts[operation])
+}
+
+// within limits an operation to its timeout, which the plan has checked.
+func within(ctx context.Context, v values, operation string) (context.Context, context.CancelFunc) {
+	limit, _ := positiveDuration(timeoutOf(v, operation))
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("the %s timeout of %s has passed", operation, limit))
+}
+
+// requestFor returns the request that brings the cloud to the values.
+func (r *objectResource) requestFor(v values) (engine.Request, error) {
+	objects, err := r.objects(r.stack, v)
+	if err == nil {
+		err = validate(objects)
+	}
+	return r.request(r.key(v), objects), err
+}
+
+func (r *objectResource) converge(ctx context.Context, v values) (*engine.Plan, error) {
+	request, err := r.requestFor(v)
+	if err != nil {
+		return nil, err
+	}
+	return r.apply(ctx, request)
+}
+
+func (r *objectResource) inspect(ctx context.Context, v values) (*engine.Plan, error) {
+	objects, err := r.objects(r.stack, v)
+	if err != nil {
+		return nil, err
+	}
+	request := r.request(r.key(v), objects)
+	request.AllowReplace = func(cloud.Key) bool { return true }
+	return r.engine.Plan(ctx, request)
+}
+
+func (r *objectResource) outputs(plan *engine.Plan, key cloud.Key) (values, error) {
+	for _, object := range plan.Objects() {
+		if cloud.KeyOf(object) == key {
+			return r.outputsOf(object)
+		}
+	}
+	return nil, fmt.Errorf("the plan does not report %s", key)
+}
+
+// complete fills in what the plan left unknown, and passes on the engine's warnings.
+func (r *objectResource) complete(planned values, plan *engine.Plan, diags *diag.Diagnostics) values {
+	key := r.key(planned)
+	outputs, err := r.outputs(plan, key)
+	r.report(diags, "Cannot read "+string(key), err)
+	for name, value := range planned {
+		if !isKnown(value) {
+			planned[name] = outputs[name]
+		}
+	}
+	steps, _ := stepsOf(plan, key)
+	for _, step := range steps {
+		for _, warning := range step.Warnings {
+			diags.AddWarning("Note on "+step.Subject(), warning)
+		}
+	}
+	if outputs["deferred"] == true && len(items(outputs["all_fixed_ips"])) == 0 {
+		diags.AddWarning("The address of "+string(key)+" is deferred",
+			"It is on a routed network, so it gets its address when a server binds it. Take the address from that server's "+
+				"primary_address or attached_ports; all_fixed_ips shows it from the next refresh.")
+	}
+	return planned
+}
+
+// Create takes back whatever carries the object's mark already, which is what makes a lost state harmless.
+func (r *objectResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	config, key := valuesOf(req.Config.Raw), r.key(valuesOf(req.Config.Raw))
+	entry := r.ledger.lock(key)
+	defer entry.Unlock()
+	ctx, cancel := within(ctx, config, "create")
+	defer cancel()
+
+	request, err := r.requestFor(config)
+	var first, plan *engine.Plan
+	request.Confirm = func(shown *engine.Plan) (bool, error) {
+		first = cmp.Or(first, shown)
+		return true, nil
+	}
+	if err == nil {
+		plan, err = r.apply(ctx, request)
+	}
+	if err != nil && plan != nil && needsAnother(plan, key) && !r.madeBy(first, key) {
+		err = errors.Join(err, errNameTaken)
+	}
+	r.report(&resp.Diagnostics, "Cannot create "+string(key), err)
+	// What a failed create saves is tainted, and replaced by the next apply. That must not befall what it only found.
+	if err != nil && (plan == nil || !r.madeBy(first, key) || !exists(plan, key)) {
+		return
+	}
+	entry.created = true
+	resp.State.Raw = r.complete(valuesOf(req.Plan.Raw), plan, &resp.Diagnostics).typed(req.Plan.Raw.Type())
+	memo{Chosen: r.chosen(config)}.save(ctx, resp.Private, &resp.Diagnostics)
+}
+
+var errNameTaken = errors.New("the stack has a resource of this name already, which stays as it is. A name stands for one resource, " +
+	"so create_before_destroy needs a new name with each replacement. If the state was lost, apply the settings that the resource has first")
+
+// madeBy reports whether the object was missing in the plan that came before the first write.
+func (r *objectResource) madeBy(first *engine.Plan, key cloud.Key) bool {
+	if first == nil {
+		return false
+	}
+	_, main := stepsOf(first, key)
+	return main.ID == "" && (!r.isPool() || !exists(first, key))
+}
+
+// chosen names the inputs that the configuration leaves to the cloud, and the state then reports.
+func (r *objectResource) chosen(config values) []string {
+	var names []string
+	for _, a := range r.attributes {
+		if a.input && a.output && config[a.name] == nil {
+			names = append(names, a.name)
+		}
+	}
+	return names
+}
+
+func (r *objectResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	state, notes := valuesOf(req.State.Raw), loadMemo(ctx, req.Private, &resp.Diagnostics)
+	ctx, cancel := within(ctx, state, "read")
+	defer cancel()
+	refresh := r.refresh
+	if notes.Import != nil {
+		refresh = r.refreshImport
+	}
+	found, err := refresh(ctx, state, &notes)
+	switch {
+	case err != nil:
+		r.report(&resp.Diagnostics, "Cannot read "+cmp.Or(string(r.key(state)), state.text(attrID)), err)
+	case !found:
+		resp.State.RemoveResource(ctx)
+	default:
+		resp.State.Raw = state.typed(req.State.Raw.Type())
+		notes.save(ctx, resp.Private, &resp.Diagnostics)
+	}
+}
+
+// refresh updates the outputs and the drift. While any part of the object is left, it stays in the state, for destroy to find.
+func (r *objectResource) refresh(ctx context.Context, state values, notes *memo) (found bool, err error) {
+	key := r.key(state)
+	for _, name := range notes.Chosen {
+		delete(state, name)
+	}
+	plan, err := r.inspect(ctx, state)
+	if err != nil || !r.isPool() && !exists(plan, key) {
+		return false, err
+	}
+	outputs, err := r.outputs(plan, key)
+	for name, value := range outputs {
+		if !r.attributes.named(name).input || slices.Contains(notes.Chosen, name) {
+			state[name] = value
+		}
+	}
+	state[attrDrift], notes.Drift = driftOf(plan, key)
+	return true, err
+}
+
+func (r *objectResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	config, state := valuesOf(req.Config.Raw), valuesOf(req.State.Raw)
+	notes, failure := loadMemo(ctx, req.Private, &resp.Diagnostics), "Cannot update "+string(r.key(config))
+	ctx, cancel := within(ctx, config, "update")
+	defer cancel()
+
+	var err error
+	if notes.Import != nil {
+		err = r.adopt(ctx, notes.Import, config)
+	} else if between := withoutMovingAddresses(state, config); !reflect.DeepEqual(between, config) {
+		_, err = r.converge(ctx, between)
+	}
+	var plan *engine.Plan
+	if err == nil {
+		plan, err = r.converge(ctx, config)
+	}
+	if err != nil {
+		r.report(&resp.Diagnostics, failure, err)
+		return
+	}
+	resp.State.Raw = r.complete(valuesOf(req.Plan.Raw), plan, &resp.Diagnostics).typed(req.Plan.Raw.Type())
+	memo{Chosen: r.chosen(config)}.save(ctx, resp.Private, &resp.Diagnostics)
+}
+
+// withoutMovingAddresses drops each public address whose source changes, as the engine keeps one for as long as it is asked for.
+func withoutMovingAddresses(state, config values) values {
+	between := config.clone()
+	drop := func(before, after values) {
+		old, wanted := fieldsOf(before[attrPublicIP]), fieldsOf(after[attrPublicIP])
+		if old != nil && wanted != nil && (old["public_ip_id"] != wanted["public_ip_id"] || !samePool(old["pool"], wanted["pool"])) {
+			delete(after, attrPublicIP)
+		}
+	}
+	drop(state, between)
+	for _, port := range items(between[attrPorts]) {
+		drop(itemNamed(state[attrPorts], fieldsOf(port)[attrName]), fieldsOf(port))
+	}
+	return between
+}
+
+func (r *objectResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	state, notes := valuesOf(req.State.Raw), loadMemo(ctx, req.Private, &resp.Diagnostics)
+	key := r.key(state)
+	if imported := notes.Import; imported != nil && imported.Digest != key.Digest() {
+		resp.Diagnostics.AddWarning("Nothing was deleted", imported.ID+" was imported and never applied, so it stays in the cloud.")
+		return
+	}
+	entry := r.ledger.lock(key)
+	defer entry.Unlock()
+	if entry.created {
+		resp.Diagnostics.AddWarning(string(key)+" was kept", "This apply has just given it to the block that has its name, so it was not deleted. "+
+			"To have a new one made, replace it without create_before_destroy, or change its name.")
+		return
+	}
+	ctx, cancel := within(ctx, state, "delete")
+	defer cancel()
+	request := r.request(key, nil)
+	request.Destroy = true
+	plan, err := r.apply(ctx, request)
+	if err != nil {
+		r.report(&resp.Diagnostics, "Cannot delete "+string(key), err)
+		return
+	}
+	for _, step := range plan.Steps {
+		if step.Action == engine.Retain {
+			resp.Diagnostics.AddWarning(step.Subject()+" stays in the cloud", fmt.Sprintf("%s %s stays, as %s.", step.Type, step.ID, step.Why))
+		}
+	}
+}

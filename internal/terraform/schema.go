@@ -1,0 +1,77 @@
+package terraform
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+func (r *objectResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = r.typeName
+}
+
+func (r *objectResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	timeouts := map[string]schema.Attribute{}
+	for operation, limit := range defaultTimeouts {
+		timeouts[operation] = schema.StringAttribute{Optional: true, Description: "The default is " + limit + "."}
+	}
+	resp.Schema = schema.Schema{
+		Description: r.doc,
+		Attributes:  r.attributes.schema(false),
+		Blocks: map[string]schema.Block{
+			attrTimeouts: schema.SingleNestedBlock{Description: "How long each operation may take, waits included.", Attributes: timeouts},
+		},
+	}
+}
+
+func (all attributes) schema(inList bool) map[string]schema.Attribute {
+	described := map[string]schema.Attribute{}
+	for _, a := range all {
+		described[a.name] = a.schema(inList)
+	}
+	return described
+}
+
+func (a *attribute) schema(inList bool) schema.Attribute {
+	doc, optional := a.doc+a.consequence(inList), a.input && !a.required
+	switch {
+	case a.shape == number:
+		return schema.Int64Attribute{Description: doc, Required: a.required, Optional: optional, Computed: a.output}
+	case a.shape == flag:
+		return schema.BoolAttribute{Description: doc, Required: a.required, Optional: optional, Computed: a.output}
+	case a.shape == dictionary:
+		return schema.MapAttribute{Description: doc, Required: a.required, Optional: optional, Computed: a.output, ElementType: a.element.valueType()}
+	case a.shape == object:
+		return schema.SingleNestedAttribute{Description: doc, Required: a.required, Optional: optional, Computed: a.output, Attributes: a.fields.schema(inList)}
+	case a.shape == list && a.element.shape == object:
+		item := schema.NestedAttributeObject{Attributes: a.element.fields.schema(true)}
+		return schema.ListNestedAttribute{Description: doc, Required: a.required, Optional: optional, Computed: a.output, NestedObject: item}
+	case a.shape == list:
+		return schema.ListAttribute{Description: doc, Required: a.required, Optional: optional, Computed: a.output, ElementType: a.element.valueType()}
+	}
+	return schema.StringAttribute{Description: doc, Required: a.required, Optional: optional, Computed: a.output, Sensitive: a.sensitive}
+}
+
+func (a *attribute) valueType() attr.Type { return a.schema(false).GetType() }
+
+// consequence says what editing the attribute does, unless that is an update in place.
+func (a *attribute) consequence(inList bool) string {
+	switch {
+	case a.shape == object || a.isSource || !a.input:
+		return ""
+	case a.mayReplace(inList):
+		return " Changing it replaces the resource."
+	case a.change == cloud.NextCreation:
+		return " A change applies at the next creation."
+	}
+	return ""
+}
+
+// mayReplace reports whether a change can call for a new resource. The engine replaces the items of a list by itself.
+func (a *attribute) mayReplace(inList bool) bool {
+	return a.change == cloud.Refused || a.change == cloud.Replace && !inList
+}
