@@ -10,10 +10,9 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
-const (
-	typeInterface  cloud.Type = "router interface"
-	interfaceOwner            = "network:router_interface"
-)
+const typeInterface cloud.Type = "router interface"
+
+const interfaceOwner = "network:router_interface"
 
 // An interface is a port that is made first and attached afterwards, because one that Neutron makes has no mark.
 var interfaceKind = kind{

@@ -16,9 +16,10 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+const typeMembers cloud.Type = "member list"
+
 const (
-	typeMembers  cloud.Type = "member list"
-	fieldMembers            = "members"
+	fieldMembers = "members"
 	// membersPrefix and a pool's ID are the ID of its member list.
 	membersPrefix = "members:"
 )
