@@ -1,10 +1,10 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
@@ -198,7 +198,7 @@ func (d *Driver) createBalancer(ctx context.Context, c creation) (*cloud.Resourc
 func (d *Driver) setCrossZone(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
 	_, err := d.elb.ModifyLoadBalancerAttributes(ctx, &elb.ModifyLoadBalancerAttributesInput{
 		LoadBalancerArn: &live.ID,
-		Attributes:      []elbtypes.LoadBalancerAttribute{{Key: new("load_balancing.cross_zone.enabled"), Value: new(strconv.FormatBool(field.Value != ""))}},
+		Attributes:      []elbtypes.LoadBalancerAttribute{{Key: new("load_balancing.cross_zone.enabled"), Value: new(cmp.Or(field.Value, "false"))}},
 	})
 	return d.recordAfter(ctx, err, live, field)
 }

@@ -78,6 +78,10 @@ func (s site) expandBalancer(spec v1alpha1.LoadBalancerSpec) {
 		}
 	}
 	publicIPs, group := s.expandBalancerAddresses(spec), s.expandClientsGroup(spec)
+	crossZone := ""
+	if set := val(spec.AWS).CrossZone; set != nil {
+		crossZone = strconv.FormatBool(*set)
+	}
 	limited := slices.ContainsFunc(spec.Listeners, func(l v1alpha1.Listener) bool { return len(l.AllowedCIDRs) > 0 })
 
 	s.want(cloud.Want{Key: s.object, Type: cloud.TypeLoadBalancer, Ownership: spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
@@ -109,20 +113,17 @@ func (s site) expandBalancer(spec v1alpha1.LoadBalancerSpec) {
 			v.Need(rulesKey(group))
 			result.Fields = append(result.Fields, fixed(fieldGroup, v.Need(group).ID))
 		}
-		result.Fields = append(result.Fields, attributeField(v, fieldCrossZone, val(val(spec.AWS).CrossZone), "true")...)
+		result.Fields = append(result.Fields, attributeField(v, fieldCrossZone, crossZone)...)
 		result.Identity, result.Native = "balancer named "+plan.name, plan
 		return result
 	}})
 }
 
 // attributeField is a setting that only a request for each resource would show, so a
-// tag records it once it is written. It has no value while it is as AWS sets it.
-func attributeField(v cloud.View, name string, set bool, value string) []cloud.Field {
+// tag records it once it is written. It has no value while the manifest leaves it out.
+func attributeField(v cloud.View, name, value string) []cloud.Field {
 	if isCandidate(v) {
 		return nil
-	}
-	if !set {
-		value = ""
 	}
 	return []cloud.Field{inPlace(name, value, nil)}
 }

@@ -96,6 +96,9 @@ func TestAListenersOptionsChangeOnALiveBalancer(t *testing.T) {
 		a.apply(tuned)
 		a.equal("the settings", settings(), []string{"true", "true", "true", "600", "HTTP"})
 		a.quiet(tuned)
+		a.apply(edit(tuned, "crossZone: true", "crossZone: false", "ClientIP", "None", "V2", "None"))
+		a.equal("the settings when they are turned off", settings(), []string{"false", "false", "false", "600", "HTTP"})
+		a.apply(tuned)
 		a.apply(plain)
 		a.equal("the settings when they are dropped", settings(), []string{"false", "false", "false", "350", "TCP"})
 

@@ -66,7 +66,7 @@ func (s site) expandListener(balancer v1alpha1.LoadBalancerSpec, listener v1alph
 	group := s.expandTargetGroup(balancer, listener)
 	s.want(cloud.Want{Key: s.object.Part("listener", listener.Name), Type: typeListener, Spec: func(v cloud.View) cloud.Spec {
 		arn := v.Need(s.object).ID
-		spec := specOf(attributeField(v, fieldIdleTimeout, idle != "", idle),
+		spec := specOf(attributeField(v, fieldIdleTimeout, idle),
 			replacing(fieldBalancer, arn), replacing(fieldProtocol, protocolOf(listener)),
 			replacing(fieldListenPort, fmt.Sprint(listener.Port)), replacing(fieldTargetGroup, v.Need(group).ID))
 		spec.Identity, spec.Native = listenerIdentity(arn, listener.Port), listener.Port

@@ -80,8 +80,8 @@ func (s site) expandTargetGroup(balancer v1alpha1.LoadBalancerSpec, listener v1a
 	key, check, where := s.object.Members(listener.Name), s.at(fieldHealthCheck).healthCheckField(listener), locus{subnet: &balancer.Subnets[0]}
 	s.want(cloud.Want{Key: key, Type: typeTargetGroup, Spec: func(v cloud.View) cloud.Spec {
 		spec := specOf(slices.Concat(
-			attributeField(v, fieldPersistence, listener.SessionPersistence == v1alpha1.PersistenceClientIP, string(v1alpha1.PersistenceClientIP)),
-			attributeField(v, fieldProxyProtocol, listener.ProxyProtocol == v1alpha1.ProxyV2, string(v1alpha1.ProxyV2)),
+			attributeField(v, fieldPersistence, string(listener.SessionPersistence)),
+			attributeField(v, fieldProxyProtocol, string(listener.ProxyProtocol)),
 		), replacing(fieldNetwork, where.id(v)), replacing(fieldProtocol, protocolOf(listener)), replacing(fieldType, string(elbtypes.TargetTypeEnumIp)), check)
 		spec.Native = targetGroupPlan{s.elbName(key), listener.Port}
 		if balancer.Adopt != nil {
@@ -222,9 +222,10 @@ func (d *Driver) updateTargetGroup(ctx context.Context, live *cloud.Resource, fi
 		group.TargetGroup = only(val(reply).TargetGroups)
 		return readTargetGroup(group, tagsOf(live)), err
 	}
+	on := field.Value == string(v1alpha1.PersistenceClientIP) || field.Value == string(v1alpha1.ProxyV2)
 	_, err := d.elb.ModifyTargetGroupAttributes(ctx, &elb.ModifyTargetGroupAttributesInput{
 		TargetGroupArn: &live.ID,
-		Attributes:     []elbtypes.TargetGroupAttribute{{Key: new(targetGroupAttributes[field.Name]), Value: new(strconv.FormatBool(field.Value != ""))}},
+		Attributes:     []elbtypes.TargetGroupAttribute{{Key: new(targetGroupAttributes[field.Name]), Value: new(strconv.FormatBool(on))}},
 	})
 	return d.recordAfter(ctx, err, live, field)
 }
