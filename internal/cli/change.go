@@ -84,7 +84,7 @@ func (c *change) apply(ctx context.Context) (*engine.Plan, error) {
 	var plan *engine.Plan
 	d, err := c.connect(ctx, c.stack)
 	if err == nil {
-		c.options.Holder = leaseHolder()
+		c.options.Holder = engine.ThisProcess()
 		c.request.Observe = c.progress.Observe
 		c.request.Confirm = func(plan *engine.Plan) (bool, error) { return c.confirm(ctx, plan), nil }
 		plan, err = newEngine(d, c.stack, c.options).Apply(ctx, c.request)

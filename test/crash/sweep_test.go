@@ -63,6 +63,7 @@ func record(t *testing.T, s scenario) *reference {
 	synctest.Test(t, func(t *testing.T) {
 		site := s.site(t, 1)
 		s.plantDecoys(site)
+		time.Sleep(time.Minute)
 		r.foreign = site.State()
 		if r.decoys = r.findDecoys(); len(r.decoys) == 0 && s.decoy != "" && !s.adopts {
 			t.Fatal("there are no decoys")
