@@ -90,7 +90,7 @@ var advice = []struct {
 	{regexp.MustCompile(`aws: \{cidrs: \[([^]]*)\]\}`), `aws = { cidrs = ["$1"] }`},
 	{regexp.MustCompile(`ref, id, name (or|and) tags`), "the ID or the name"},
 	{regexp.MustCompile(`add a Router with gateway: \{\} for its public subnets|and Berth adds none to a VPC that it only refers to; attach one`),
-		"so attach one, as internet_gateway = true on a berth_network does"},
+		"so attach one, as internet_gateway = {} on a berth_network does"},
 }
 
 func inOwnWords(message string) string {

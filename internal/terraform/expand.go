@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -94,7 +95,7 @@ func (d piecemeal) Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 		return d.expandSubnet(objects.Stack, subnet)
 	}
 	for _, network := range cloud.All[*v1alpha1.Network](objects) {
-		if network.Annotations[internetGatewayAnnotation] == "true" {
+		if network.Annotations[internetGatewayAnnotation] != "" {
 			return d.expandWithGateway(objects.Stack, network)
 		}
 	}
@@ -148,7 +149,8 @@ func (d piecemeal) expandWithGateway(stack *v1alpha1.Stack, network *v1alpha1.Ne
 	}
 	objects := cloud.NewObjects(stack)
 	router := &v1alpha1.Router{ObjectMeta: metav1.ObjectMeta{Name: network.Name}, Spec: v1alpha1.RouterSpec{Gateway: &v1alpha1.Gateway{}}}
-	if err := errors.Join(objects.Add(network), objects.Add(router)); err != nil {
+	err := json.Unmarshal([]byte(network.Annotations[internetGatewayAnnotation]), &router.Spec.Gateway.Ownership)
+	if err = errors.Join(err, objects.Add(network), objects.Add(router)); err != nil {
 		return nil, err
 	}
 	expansion, err := d.driver.Expand(objects)

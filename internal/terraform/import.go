@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -76,7 +77,7 @@ func (r *objectResource) refreshImport(ctx context.Context, state values, notes 
 func (r *objectResource) describeUnowned(ctx context.Context, pending *imported) (values, error) {
 	switch r.main {
 	case cloud.TypeServerGroup:
-		return nil, fmt.Errorf("only a server group that the stack made can be imported; give its ID to server_group_id instead")
+		return nil, errors.New("only a server group that the stack made can be imported; give its ID to server_group_id instead")
 	case cloud.TypeSubnet, cloud.TypeRoute:
 		// The drivers describe these only along with their network or router.
 		return values{}, nil
@@ -108,6 +109,9 @@ func forgetAdopt(value any) {
 func (r *objectResource) checkImport(pending *imported, state, config values) error {
 	if key := r.key(config); key != "" && pending.Digest != "" && pending.Digest != key.Digest() {
 		return fmt.Errorf("the stack has it under another name than %s; give the block the name that it was made with", key.Name())
+	}
+	if r.main == cloud.TypeLoadBalancer && r.stack.Spec.AWS != nil && pending.Adoption != nil && config[attrAdopt] == nil {
+		return fmt.Errorf("its security groups stay their owner's, which the block has to say for good; add adopt = { id = %q }", pending.ID)
 	}
 	for _, a := range r.attributes {
 		for _, name := range itemNames(state[a.name]) {

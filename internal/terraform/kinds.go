@@ -37,7 +37,7 @@ const (
 // kinds has no ServerSet, which count and for_each stand for.
 var kinds = sync.OnceValue(func() []*kind {
 	all := []*kind{
-		{blank: &v1alpha1.Network{}, main: cloud.TypeNetwork, doc: "A Neutron network or a VPC.", extras: []*attribute{internetGateway}},
+		{blank: &v1alpha1.Network{}, main: cloud.TypeNetwork, doc: "A Neutron network or a VPC.", extras: []*attribute{internetGateway()}},
 		{blank: &Subnet{}, main: cloud.TypeSubnet, doc: "One address range of a network, whoever made the network."},
 		{blank: &v1alpha1.Router{}, main: cloud.TypeRouter, doc: "A Neutron router or an AWS route table, with its gateway and subnets."},
 		{blank: &v1alpha1.Route{}, main: cloud.TypeRoute, doc: "One static route on a router."},

@@ -55,7 +55,7 @@ type reach int
 const (
 	reachesSettings reach = iota
 	reachesAddresses
-	// reachesAll is for a resource that is missing beside its parts, or has never been read.
+	// reachesAll is for a resource that is missing, whether or not its parts are.
 	reachesAll
 	reachesReplacement
 )

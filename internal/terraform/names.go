@@ -1,9 +1,9 @@
 package terraform
 
 import (
+	"encoding/json"
 	"reflect"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/berth/berth/api/v1alpha1"
@@ -16,7 +16,7 @@ import (
 // leftOut holds the fields that Terraform has its own means for.
 var leftOut = set(
 	"Membership.stack", "Status.conditions", "NetworkSpec.subnets", "NetworkStatus.subnets", "Subnet.name",
-	"UserData.secretRef", "UserData.file", "UserData.vars", "Member.serverSet",
+	"UserData.secretRef", "UserData.file", "UserData.vars", "Member.serverSet", "ServerSpec.replacePolicy",
 )
 
 // flattenings holds the structs whose attributes move up into their parent, with a prefix.
@@ -105,8 +105,17 @@ func addressesOfType(addresses any, wanted v1alpha1.AddressType) []any {
 	return found
 }
 
-var internetGateway = &attribute{
-	name: "internet_gateway", path: []string{"metadata", "annotations", internetGatewayAnnotation}, shape: flag, input: true, change: cloud.InPlace,
-	doc:    "Gives the VPC the internet gateway that routers with a gateway, and public addresses, need (AWS).",
-	encode: func(_ *encoder, wanted any) any { return strconv.FormatBool(wanted == true) },
+// internetGateway rides in an annotation, as in the API a VPC's gateway is asked for by a Router.
+func internetGateway() *attribute {
+	a := deriver{input: true, owners: []string{"Gateway"}, change: cloud.InPlace}.value(reflect.TypeFor[v1alpha1.Ownership]())
+	a.name, a.path = "internet_gateway", []string{"metadata", "annotations", internetGatewayAnnotation}
+	a.doc = "{} gives the VPC the internet gateway that routers with a gateway, and public addresses, need (AWS)."
+	a.encode = func(e *encoder, value any) any {
+		data, err := json.Marshal(e.fields(a.fields, fieldsOf(value)))
+		if err != nil {
+			return e.fail("%v", err)
+		}
+		return string(data)
+	}
+	return a
 }

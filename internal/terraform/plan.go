@@ -62,7 +62,7 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	case state == nil:
 		extent = reachesAll
 	case notes.Import != nil:
-		extent = reachesAll
+		extent = reachesAddresses
 		r.report(diags, "Cannot import "+notes.Import.ID, r.checkImport(notes.Import, state, config))
 	default:
 		if resp.RequiresReplace = r.replacements(ctx, state, config, changes, notes, diags); len(resp.RequiresReplace) == 0 {
@@ -89,7 +89,7 @@ func (r *objectResource) planOutputs(state, config values, changes []difference,
 			continue
 		}
 		planned[a.name] = state[a.name]
-		if extent >= reachesAll || extent == reachesAddresses && !lasting[a.name] ||
+		if state[a.name] == nil || extent >= reachesAll || extent == reachesAddresses && !lasting[a.name] ||
 			slices.ContainsFunc(changes, func(d difference) bool { return d.moves(a.name) }) {
 			planned[a.name] = unknown{}
 		}

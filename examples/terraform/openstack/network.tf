@@ -1,0 +1,3 @@
+resource "berth_network" "main" {
+  name = "lan"
+}

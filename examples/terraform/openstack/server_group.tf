@@ -1,0 +1,4 @@
+resource "berth_server_group" "main" {
+  name   = "apart"
+  policy = "AntiAffinity"
+}
