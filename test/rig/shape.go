@@ -20,9 +20,10 @@ var (
 	derivedPattern = regexp.MustCompile(`^(br1\.[a-z0-9-]+\.[a-z2-7]{9})[a-z2-7]{5}|^(ip|ec2)-\d+-\d+-\d+-\d+|^(ELB net/[^/]+)/[0-9a-f]+`)
 )
 
-// volatile fields are counters, health, the cloud's caches of other resources, and hashes of chosen values.
+// volatile fields are counters, health, the cloud's caches of other resources, hashes of chosen values,
+// and ranges whose ends a chosen address may happen to equal.
 var volatile = map[string]bool{
-	"revision_number": true, "addresses": true, "port_details": true, "operating_status": true, "hostId": true, "standard_attr_id": true, "links": true,
+	"revision_number": true, "addresses": true, "port_details": true, "operating_status": true, "allocation_pools": true, "hostId": true, "standard_attr_id": true, "links": true,
 	"provider:segmentation_id": true, "OS-EXT-SRV-ATTR:instance_name": true, "OS-EXT-SRV-ATTR:reservation_id": true,
 	"clientToken": true, "reservationId": true, "DNSName": true,
 }
