@@ -159,6 +159,8 @@ type HealthCheck struct {
 	// +berth:change=replace
 	Protocol CheckProtocol `json:"protocol,omitempty"`
 	// Port defaults to the member's.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=65535
 	Port *int32 `json:"port,omitempty"`
 	// Path is what an HTTP or HTTPS check asks for. The default is /.
 	Path string `json:"path,omitempty"`
@@ -171,8 +173,12 @@ type HealthCheck struct {
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$`
 	Timeout *metav1.Duration `json:"timeout,omitempty"`
 	// HealthyThreshold is how many passes bring a member in. The default is 3.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	HealthyThreshold *int32 `json:"healthyThreshold,omitempty"`
 	// UnhealthyThreshold is how many failures take a member out. The default is 3.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	UnhealthyThreshold *int32 `json:"unhealthyThreshold,omitempty"`
 }
 
@@ -201,6 +207,8 @@ type Member struct {
 	// Subnet picks the server's address on that subnet, or says where a literal address is.
 	Subnet *Reference `json:"subnet,omitempty"`
 	// TargetPort defaults to the listener's port.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=65535
 	TargetPort *int32 `json:"targetPort,omitempty"`
 }
 

@@ -52,6 +52,8 @@ type NetworkSpec struct {
 // OpenStackNetwork holds Neutron's network options.
 type OpenStackNetwork struct {
 	// MTU is the largest packet size.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	MTU *int32 `json:"mtu,omitempty"`
 	// PortSecurity is the default for new ports.
 	PortSecurity *bool `json:"portSecurity,omitempty"`

@@ -55,14 +55,18 @@ type SecurityGroupSpec struct {
 // Rule allows traffic. With neither cidr nor securityGroup, the peer is anyone.
 type Rule struct {
 	// Protocol is TCP, UDP, SCTP, ICMP, ICMPv6 or an IP protocol number. The default is all.
-	// +kubebuilder:validation:XValidation:rule="type(self) == string || self >= 0 && self <= 65535",message="the number is out of range"
+	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 0 && self <= 65535",message="the number is out of range"
 	Protocol *intstr.IntOrString `json:"protocol,omitempty"`
 	// PortRange is one port, or a range such as 8000-8080. The default is all.
-	// +kubebuilder:validation:XValidation:rule="type(self) == string || self >= 0 && self <= 65535",message="the number is out of range"
+	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 0 && self <= 65535",message="the number is out of range"
 	PortRange *intstr.IntOrString `json:"portRange,omitempty"`
 	// ICMPType limits an ICMP rule to one message type.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=255
 	ICMPType *int32 `json:"icmpType,omitempty"`
 	// ICMPCode limits it further.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=255
 	ICMPCode *int32 `json:"icmpCode,omitempty"`
 	// CIDR is the peer's range.
 	CIDR string `json:"cidr,omitempty"`

@@ -68,6 +68,8 @@ type ServerTemplate struct {
 	Zone string `json:"zone,omitempty"`
 	// Generation is kept on the server. Raising it replaces the server exactly once.
 	// +berth:change=replace
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=9007199254740991
 	Generation *int64 `json:"generation,omitempty"`
 	// RootVolume boots the server from a new volume.
 	// +berth:change=replace
@@ -131,6 +133,8 @@ type PortSource struct {
 // RootVolume is the volume that a server boots from.
 type RootVolume struct {
 	// SizeGiB is its size.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	SizeGiB int32 `json:"sizeGiB"`
 	// Type is the cloud's volume type.
 	Type string `json:"type,omitempty"`
@@ -189,6 +193,8 @@ type AWSServer struct {
 	// RequireIMDSv2 is true by default.
 	RequireIMDSv2 *bool `json:"requireIMDSv2,omitempty"`
 	// MetadataHopLimit is how many hops a metadata reply may travel.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	MetadataHopLimit *int32 `json:"metadataHopLimit,omitempty"`
 }
 

@@ -61,8 +61,12 @@ type ServerSetSpec struct {
 // RollingUpdate paces the replacement of a set's servers.
 type RollingUpdate struct {
 	// MaxUnavailable is how many servers may be down at once. The default is 1.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	MaxUnavailable *int32 `json:"maxUnavailable,omitempty"`
 	// MinReadySeconds is how long a new server must run before the next one goes.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	MinReadySeconds int32 `json:"minReadySeconds,omitempty"`
 	// WaitForHealthy also waits until the set's load balancers call the new server healthy.
 	WaitForHealthy bool `json:"waitForHealthy,omitempty"`

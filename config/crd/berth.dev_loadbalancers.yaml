@@ -123,6 +123,8 @@ spec:
                           description: HealthyThreshold is how many passes bring a
                             member in. The default is 3.
                           format: int32
+                          maximum: 2147483647
+                          minimum: 0
                           type: integer
                         interval:
                           description: Interval is 10s by default.
@@ -135,6 +137,8 @@ spec:
                         port:
                           description: Port defaults to the member's.
                           format: int32
+                          maximum: 65535
+                          minimum: 0
                           type: integer
                         protocol:
                           description: Protocol defaults to the listener's.
@@ -152,6 +156,8 @@ spec:
                           description: UnhealthyThreshold is how many failures take
                             a member out. The default is 3.
                           format: int32
+                          maximum: 2147483647
+                          minimum: 0
                           type: integer
                       type: object
                     idleTimeout:
@@ -258,6 +264,8 @@ spec:
                           targetPort:
                             description: TargetPort defaults to the listener's port.
                             format: int32
+                            maximum: 65535
+                            minimum: 0
                             type: integer
                         type: object
                       type: array

@@ -97,6 +97,8 @@ spec:
                   mtu:
                     description: MTU is the largest packet size.
                     format: int32
+                    maximum: 2147483647
+                    minimum: 0
                     type: integer
                   portSecurity:
                     description: PortSecurity is the default for new ports.

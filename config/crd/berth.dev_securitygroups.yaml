@@ -102,10 +102,14 @@ spec:
                     icmpCode:
                       description: ICMPCode limits it further.
                       format: int32
+                      maximum: 255
+                      minimum: 0
                       type: integer
                     icmpType:
                       description: ICMPType limits an ICMP rule to one message type.
                       format: int32
+                      maximum: 255
+                      minimum: 0
                       type: integer
                     portRange:
                       anyOf:
@@ -116,7 +120,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                       - message: the number is out of range
-                        rule: type(self) == string || self >= 0 && self <= 65535
+                        rule: type(self) in [string] || self >= 0 && self <= 65535
                     protocol:
                       anyOf:
                       - type: integer
@@ -126,7 +130,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                       - message: the number is out of range
-                        rule: type(self) == string || self >= 0 && self <= 65535
+                        rule: type(self) in [string] || self >= 0 && self <= 65535
                     securityGroup:
                       description: SecurityGroup makes that group's members the peer.
                       properties:
@@ -173,10 +177,14 @@ spec:
                     icmpCode:
                       description: ICMPCode limits it further.
                       format: int32
+                      maximum: 255
+                      minimum: 0
                       type: integer
                     icmpType:
                       description: ICMPType limits an ICMP rule to one message type.
                       format: int32
+                      maximum: 255
+                      minimum: 0
                       type: integer
                     portRange:
                       anyOf:
@@ -187,7 +195,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                       - message: the number is out of range
-                        rule: type(self) == string || self >= 0 && self <= 65535
+                        rule: type(self) in [string] || self >= 0 && self <= 65535
                     protocol:
                       anyOf:
                       - type: integer
@@ -197,7 +205,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                       - message: the number is out of range
-                        rule: type(self) == string || self >= 0 && self <= 65535
+                        rule: type(self) in [string] || self >= 0 && self <= 65535
                     securityGroup:
                       description: SecurityGroup makes that group's members the peer.
                       properties:

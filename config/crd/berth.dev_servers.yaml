@@ -88,6 +88,8 @@ spec:
                     description: MetadataHopLimit is how many hops a metadata reply
                       may travel.
                     format: int32
+                    maximum: 2147483647
+                    minimum: 0
                     type: integer
                   requireIMDSv2:
                     description: RequireIMDSv2 is true by default.
@@ -124,6 +126,8 @@ spec:
                 description: Generation is kept on the server. Raising it replaces
                   the server exactly once.
                 format: int64
+                maximum: 9007199254740991
+                minimum: 0
                 type: integer
               image:
                 description: Image is required. A newer match for an unchanged selector
@@ -950,6 +954,8 @@ spec:
                   sizeGiB:
                     description: SizeGiB is its size.
                     format: int32
+                    maximum: 2147483647
+                    minimum: 0
                     type: integer
                   type:
                     description: Type is the cloud's volume type.

@@ -93,6 +93,8 @@ spec:
                           description: MetadataHopLimit is how many hops a metadata
                             reply may travel.
                           format: int32
+                          maximum: 2147483647
+                          minimum: 0
                           type: integer
                         requireIMDSv2:
                           description: RequireIMDSv2 is true by default.
@@ -131,6 +133,8 @@ spec:
                       description: Generation is kept on the server. Raising it replaces
                         the server exactly once.
                       format: int64
+                      maximum: 9007199254740991
+                      minimum: 0
                       type: integer
                     image:
                       description: Image is required. A newer match for an unchanged
@@ -968,6 +972,8 @@ spec:
                         sizeGiB:
                           description: SizeGiB is its size.
                           format: int32
+                          maximum: 2147483647
+                          minimum: 0
                           type: integer
                         type:
                           description: Type is the cloud's volume type.
@@ -1273,6 +1279,8 @@ spec:
                         description: MetadataHopLimit is how many hops a metadata
                           reply may travel.
                         format: int32
+                        maximum: 2147483647
+                        minimum: 0
                         type: integer
                       requireIMDSv2:
                         description: RequireIMDSv2 is true by default.
@@ -1311,6 +1319,8 @@ spec:
                     description: Generation is kept on the server. Raising it replaces
                       the server exactly once.
                     format: int64
+                    maximum: 9007199254740991
+                    minimum: 0
                     type: integer
                   image:
                     description: Image is required. A newer match for an unchanged
@@ -2143,6 +2153,8 @@ spec:
                       sizeGiB:
                         description: SizeGiB is its size.
                         format: int32
+                        maximum: 2147483647
+                        minimum: 0
                         type: integer
                       type:
                         description: Type is the cloud's volume type.
@@ -2399,11 +2411,15 @@ spec:
                     description: MaxUnavailable is how many servers may be down at
                       once. The default is 1.
                     format: int32
+                    maximum: 2147483647
+                    minimum: 0
                     type: integer
                   minReadySeconds:
                     description: MinReadySeconds is how long a new server must run
                       before the next one goes.
                     format: int32
+                    maximum: 2147483647
+                    minimum: 0
                     type: integer
                   waitForHealthy:
                     description: WaitForHealthy also waits until the set's load balancers

@@ -1,0 +1,139 @@
+package controller
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/berth/berth/api/v1alpha1"
+)
+
+// The prefixes of other controllers' annotations.
+const (
+	openStackPrefix = "loadbalancer.openstack.org/"
+	awsPrefix       = "service.beta.kubernetes.io/aws-load-balancer-"
+)
+
+// settings are what a Service's annotations ask for.
+type settings struct {
+	internal, retain, unchecked   bool
+	subnet, memberSubnet, network string
+	flavor, zone, hostname        string
+	nodes                         labels.Selector
+	// listener and check hold what applies to every port.
+	listener v1alpha1.Listener
+	check    v1alpha1.HealthCheck
+	// ignored are other controllers' annotations that have no effect here.
+	ignored []string
+}
+
+// annotations reads values, and collects what is wrong with them.
+type annotations struct {
+	unread map[string]string
+	faults []error
+}
+
+func (a *annotations) text(key string) string {
+	defer delete(a.unread, key)
+	return strings.TrimSpace(a.unread[key])
+}
+
+// parse returns the zero value for an annotation that is absent or wrong.
+func parse[T any](a *annotations, key, expected string, read func(string) (T, bool)) (value T) {
+	text := a.text(key)
+	if text == "" {
+		return value
+	}
+	parsed, ok := read(text)
+	if !ok {
+		a.faults = append(a.faults, fmt.Errorf("the annotation %s is %.60q. Write %s", key, text, expected))
+		return value
+	}
+	return parsed
+}
+
+func oneOf[T any](a *annotations, key string, values map[string]T) T {
+	return parse(a, key, "one of "+strings.Join(slices.Sorted(maps.Keys(values)), ", "), func(text string) (T, bool) {
+		value, ok := values[strings.ToLower(text)]
+		return value, ok
+	})
+}
+
+// flag reports whether any of the annotations is true.
+func (a *annotations) flag(keys ...string) (set bool) {
+	for _, key := range keys {
+		set = oneOf(a, key, map[string]bool{"true": true, "false": false}) || set
+	}
+	return set
+}
+
+func (a *annotations) count(key string) *int32 {
+	return parse(a, key, "a whole number above 0", func(text string) (*int32, bool) {
+		number, err := strconv.ParseInt(text, 10, 32)
+		return new(int32(number)), err == nil && number > 0
+	})
+}
+
+func (a *annotations) duration(key string, unit time.Duration) *metav1.Duration {
+	if count := a.count(key); count != nil {
+		return &metav1.Duration{Duration: time.Duration(*count) * unit}
+	}
+	return nil
+}
+
+// readSettings returns all that it could read, even with an error.
+func readSettings(service *corev1.Service) (settings, error) {
+	a := &annotations{unread: maps.Clone(service.Annotations)}
+	s := settings{
+		internal: a.flag("berth.dev/internal", "service.beta.kubernetes.io/openstack-internal-load-balancer", awsPrefix+"internal"),
+		retain:   a.flag("berth.dev/retain-address", openStackPrefix+"keep-floatingip"),
+		subnet:   a.text(openStackPrefix + "subnet-id"), memberSubnet: a.text(openStackPrefix + "member-subnet-id"),
+		network: a.text(openStackPrefix + "floating-network-id"),
+		flavor:  a.text(openStackPrefix + "flavor-id"), zone: a.text(openStackPrefix + "availability-zone"),
+		unchecked: oneOf(a, openStackPrefix+"enable-health-monitor", map[string]bool{"true": false, "false": true}),
+		hostname: parse(a, openStackPrefix+"hostname", "a DNS name", func(text string) (string, bool) {
+			return text, len(validation.IsDNS1123Subdomain(text)) == 0
+		}),
+		nodes: parse(a, openStackPrefix+"node-selector", "a label selector, such as pool=edge", func(text string) (labels.Selector, bool) {
+			selector, err := labels.Parse(text)
+			return selector, err == nil
+		}),
+		listener: v1alpha1.Listener{
+			ProxyProtocol: oneOf(a, openStackPrefix+"proxy-protocol", map[string]v1alpha1.ProxyProtocol{
+				"false": "", "true": v1alpha1.ProxyV1, "v1": v1alpha1.ProxyV1, "v2": v1alpha1.ProxyV2,
+			}),
+			Algorithm: oneOf(a, openStackPrefix+"lb-method", map[string]v1alpha1.Algorithm{
+				"round_robin": v1alpha1.RoundRobin, "least_connections": v1alpha1.LeastConnections,
+				"source_ip": v1alpha1.SourceIP, "source_ip_port": v1alpha1.SourceIPPort,
+			}),
+			IdleTimeout:    a.duration(openStackPrefix+"timeout-client-data", time.Millisecond),
+			ConnectTimeout: a.duration(openStackPrefix+"timeout-member-connect", time.Millisecond),
+		},
+		check: v1alpha1.HealthCheck{
+			Interval:           a.duration(openStackPrefix+"health-monitor-delay", time.Second),
+			Timeout:            a.duration(openStackPrefix+"health-monitor-timeout", time.Second),
+			HealthyThreshold:   a.count(openStackPrefix + "health-monitor-max-retries"),
+			UnhealthyThreshold: a.count(openStackPrefix + "health-monitor-max-retries-down"),
+		},
+	}
+	// Ignoring this one would put a private Service on the internet.
+	s.internal = oneOf(a, awsPrefix+"scheme", map[string]bool{"internal": true, "internet-facing": false}) || s.internal
+	if s.nodes == nil {
+		s.nodes = labels.Everything()
+	}
+	for _, key := range slices.Sorted(maps.Keys(a.unread)) {
+		if strings.HasPrefix(key, openStackPrefix) || strings.HasPrefix(key, awsPrefix) {
+			s.ignored = append(s.ignored, key)
+		}
+	}
+	return s, errors.Join(a.faults...)
+}

@@ -1,0 +1,105 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/aws"
+	"github.com/berth/berth/internal/cloud/openstack"
+)
+
+// The keys of a credentials Secret.
+const (
+	keyCloudsYAML      = "clouds.yaml"
+	keyCACert          = "cacert"
+	keyAccessKeyID     = "AWS_ACCESS_KEY_ID"
+	keySecretAccessKey = "AWS_SECRET_ACCESS_KEY"
+	keySessionToken    = "AWS_SESSION_TOKEN"
+)
+
+// readSecret returns nil if there is none. It asks the API server, so that the cache need hold no Secret's values.
+func (p *pass) readSecret(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
+	secret := &corev1.Secret{}
+	if err := p.api.Get(ctx, key, secret); apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading Secret %s: %w", key, err)
+	}
+	return secret, nil
+}
+
+func missingSecret(name string) *metav1.Condition {
+	return notReady(v1alpha1.ReasonWaiting, "waiting for the Secret %s, with the key %s or the keys %s and %s", name, keyCloudsYAML, keyAccessKeyID, keySecretAccessKey)
+}
+
+// connect refuses empty credentials, with which a driver would fall back on the controller's own files and environment.
+func (o *Options) connect(ctx context.Context, spec v1alpha1.StackSpec, secret *corev1.Secret) (cloud.Driver, error) {
+	text := func(key string) string { return strings.TrimSpace(string(secret.Data[key])) }
+	required := []string{keyCloudsYAML}
+	if spec.AWS != nil {
+		required = []string{keyAccessKeyID, keySecretAccessKey}
+	}
+	for _, key := range required {
+		if text(key) == "" {
+			return nil, fmt.Errorf("its key %s is missing or empty; add it", key)
+		}
+	}
+	if spec.AWS != nil {
+		return aws.Connect(ctx, aws.Config{
+			Region: spec.AWS.Region, AccountID: spec.AWS.AccountID, Endpoint: o.AWSEndpoint, Transport: o.Transport, Log: o.Log,
+			AccessKeyID: text(keyAccessKeyID), SecretAccessKey: text(keySecretAccessKey), SessionToken: text(keySessionToken),
+		})
+	}
+	return openstack.Connect(ctx, openstack.Config{
+		Cloud: spec.OpenStack.Cloud, Region: spec.OpenStack.Region, ProjectID: spec.OpenStack.ProjectID, Transport: o.Transport, Log: o.Log,
+		CloudsYAML: secret.Data[keyCloudsYAML], CACert: secret.Data[keyCACert],
+	})
+}
+
+func secretMetadata() *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
+}
+
+// holdSecret keeps a Secret from going while the cloud may still need cleaning. One
+// that is being deleted takes no new finalizer, and serves only to finish a clean-up.
+func (p *pass) holdSecret(ctx context.Context, secret *corev1.Secret, finalizer string, cleaningUp bool) *metav1.Condition {
+	if isDeleted(secret) && !controllerutil.ContainsFinalizer(secret, finalizer) {
+		if cleaningUp {
+			return nil
+		}
+		return notReady(v1alpha1.ReasonBlocked, "the Secret %s is being deleted; use another", secret.Name)
+	}
+	if _, stored := storeMetadata(ctx, p, secret, func(s *corev1.Secret) { controllerutil.AddFinalizer(s, finalizer) }); !stored {
+		return notReady(v1alpha1.ReasonWaiting, "waiting to store a finalizer on the Secret %s", secret.Name)
+	}
+	return nil
+}
+
+// releaseSecrets takes the finalizer off every Secret of a namespace but the one in use, if any.
+func (p *pass) releaseSecrets(ctx context.Context, namespace, finalizer, inUse string) error {
+	secrets := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "SecretList"}}
+	// A Secret that the cache has yet to show brings a request of its own.
+	if err := p.cache.List(ctx, secrets, client.InNamespace(namespace)); err != nil {
+		return fmt.Errorf("listing the Secrets of %s: %w", namespace, err)
+	}
+	for _, secret := range secrets.Items {
+		if secret.Name != inUse && controllerutil.ContainsFinalizer(&secret, finalizer) {
+			secret.TypeMeta = secretMetadata().TypeMeta
+			storeMetadata(ctx, p, &secret, func(s *metav1.PartialObjectMetadata) { controllerutil.RemoveFinalizer(s, finalizer) })
+		}
+	}
+	return nil
+}
+
+// isSecretName is false for a name that would reach into another namespace, or that no Secret can have.
+func isSecretName(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
