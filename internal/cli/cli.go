@@ -73,7 +73,7 @@ routes and load balancers. It keeps no state file, and is safe to interrupt.`,
 
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Work on a stack:", a.validateCommand(), a.planCommand(), a.applyCommand(), a.statusCommand(), a.destroyCommand())
-	addGroup(root, "Work with what a cloud project has:", a.stacksCommand(), a.importCommand(), a.disownCommand())
+	addGroup(root, "Work with what a cloud project has:", a.auditCommand(), a.stacksCommand(), a.importCommand(), a.disownCommand())
 	addGroup(root, "Try it out:", a.exampleCommand(), a.sandboxCommand())
 	root.AddCommand(a.versionCommand())
 	root.InitDefaultCompletionCmd()

@@ -1,0 +1,154 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+// removalOrder lists the types that an audit removes, each before those that it stands on.
+var removalOrder = []cloud.Type{
+	cloud.TypeRoute, cloud.TypePublicIP, cloud.TypeLoadBalancer, cloud.TypeTrunk, cloud.TypePort, cloud.TypeSecurityGroup,
+}
+
+// freshFor is how long one reading of the project vouches for deletions.
+const freshFor = 30 * time.Second
+
+// Choose returns the findings with the IDs, or without IDs the leaked ones, in the order of their removal.
+func (r *Report) Choose(ids []string) ([]*Finding, error) {
+	if err := refuseGaps(r.Gaps); err != nil {
+		return nil, err
+	}
+	var chosen []*Finding
+	var refusals []error
+	unmatched := map[string]bool{}
+	for _, id := range ids {
+		unmatched[id] = true
+	}
+	for _, f := range r.Findings {
+		named := unmatched[f.ID]
+		delete(unmatched, f.ID)
+		switch {
+		case !named && (len(ids) > 0 || f.Verdict != Leaked):
+		case f.Verdict == Kept:
+			refusals = append(refusals, fmt.Errorf("%s %s is kept: %s", f.Kind, f.ID, strings.Join(f.Evidence, "; ")))
+		case f.Problem == SecondAddress:
+			refusals = append(refusals, fmt.Errorf("%s %s is on an instance, which may depend on it; take it off there", f.Kind, f.ID))
+		case !slices.Contains(removalOrder, f.Kind):
+			refusals = append(refusals, fmt.Errorf("audit deletes no %s; `berth apply` removes the spare %s", f.Kind, f.ID))
+		default:
+			chosen = append(chosen, f)
+		}
+	}
+	for _, id := range ids {
+		if unmatched[id] {
+			refusals = append(refusals, fmt.Errorf("%q is not the ID of a finding: it is in use, gone, or younger than --min-age", id))
+		}
+	}
+	if len(refusals) > 0 {
+		return nil, errors.Join(refusals...)
+	}
+	slices.SortStableFunc(chosen, func(a, b *Finding) int {
+		return cmp.Compare(slices.Index(removalOrder, a.Kind), slices.Index(removalOrder, b.Kind))
+	})
+	return chosen, nil
+}
+
+func refuseGaps(gaps []string) error {
+	if len(gaps) == 0 {
+		return nil
+	}
+	return fmt.Errorf("a failed or partial list proves nothing: %s", strings.Join(gaps, "; "))
+}
+
+// Remove deletes what Choose returned, each only if a new audit and then a read of it alone find it as it was.
+// Of a stale claim it removes the claim. It tells of each with a nil error or why it stays, and stops if it cannot audit.
+func Remove(ctx context.Context, d Driver, options Options, chosen []*Finding, tell func(*Finding, error)) error {
+	var p *project
+	var observed time.Time
+	removed, going := map[string]bool{}, map[string]bool{}
+	for _, f := range chosen {
+		going[f.ID] = true
+	}
+	for _, f := range chosen {
+		if p == nil || time.Since(observed) > freshFor {
+			var err error
+			if p, err = observe(ctx, d, options); err != nil {
+				return err
+			}
+			if err := refuseGaps(p.gaps); err != nil {
+				return err
+			}
+			observed = time.Now()
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		var err error
+		if item := p.byID[f.ID]; item != nil {
+			if err = p.recheck(item, f, removed, going); err == nil {
+				err = p.remove(ctx, d, item, f)
+			}
+		} else if _, err = d.Get(ctx, f.Kind, f.ID); err == nil {
+			err = errors.New("the cloud's list now lacks it, so it cannot be checked")
+		}
+		if cloud.ClassOf(err) == cloud.NotFound {
+			err = nil
+		}
+		removed[f.ID], going[f.ID] = err == nil, err == nil
+		tell(f, err)
+	}
+	return nil
+}
+
+func (p *project) recheck(item *Item, was *Finding, removed, going map[string]bool) error {
+	switch now := p.judge(item); {
+	case now == nil:
+		return errors.New("it is now in use")
+	case now.verdict == Kept || now.verdict == Suspect && was.Verdict == Leaked || (now.problem == StaleClaim) != (was.Problem == StaleClaim) || now.problem == SecondAddress:
+		return fmt.Errorf("it is now %s: %s", now.verdict, strings.Join(now.evidence, "; "))
+	case item.Mark != nil && item.Mark.Protect, slices.ContainsFunc(item.Claims, func(claim cloud.Mark) bool { return claim.Protect }):
+		return errors.New("its stack has deletionProtection")
+	case was.Problem == StaleClaim:
+		return nil
+	}
+	// Neutron would silently take an address off a port, and delete other groups' rules. Groups may refer to each other.
+	for _, user := range p.users[item.ID] {
+		if !removed[user.ID] && (user.Type != cloud.TypeSecurityGroup || !going[user.ID]) {
+			return fmt.Errorf("%s stands on it; name that too, or remove it first", user.Ref())
+		}
+	}
+	return nil
+}
+
+func (p *project) remove(ctx context.Context, d Driver, item *Item, f *Finding) error {
+	live, err := d.Reread(ctx, item)
+	if err != nil {
+		return err
+	}
+	if !unchanged(item.Resource, live) {
+		return errors.New("it has just changed; run the audit again")
+	}
+	if f.Problem != StaleClaim {
+		return d.Discard(ctx, live)
+	}
+	for _, claim := range p.staleClaims(item) {
+		if _, err := d.SetClaim(ctx, live, claim, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unchanged allows for a port having been let go, as a subport is when its trunk is deleted.
+func unchanged(was, is *cloud.Resource) bool {
+	return cmp.Or(is.Holder, was.Holder) == was.Holder && cmp.Or(is.Reserved, was.Reserved) == was.Reserved &&
+		is.Port == was.Port && is.State == was.State && slices.Equal(is.Tags, was.Tags) && (is.Mark == nil) == (was.Mark == nil) &&
+		is.Fields[cloud.FieldNextHop] == was.Fields[cloud.FieldNextHop]
+}

@@ -1,0 +1,67 @@
+// Package audit finds what any tool has left behind in a cloud project, says who
+// made it, and deletes only what is proved to have lost its owner or what the user names.
+package audit
+
+import (
+	"context"
+	"net/netip"
+	"time"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+// Driver is what an audit needs of a cloud. It holds no rule.
+type Driver interface {
+	Traits() cloud.Traits
+	Get(ctx context.Context, t cloud.Type, id string) (*cloud.Resource, error)
+	SetClaim(ctx context.Context, live *cloud.Resource, claim cloud.Mark, held bool) (*cloud.Resource, error)
+
+	// Survey reads the whole project, whoever made what is in it. It fails if any list does.
+	Survey(ctx context.Context) (*Survey, error)
+	// Reread returns one surveyed resource as it now is, fit for Discard.
+	Reread(ctx context.Context, item *Item) (*cloud.Resource, error)
+	// Discard deletes a resource of any maker with its own parts, or starts to.
+	Discard(ctx context.Context, live *cloud.Resource) error
+}
+
+// Survey is one reading of a project.
+type Survey struct {
+	Items []*Item
+	// Limits are the project's quotas, where the cloud tells them.
+	Limits map[cloud.Type]int
+	// AddressesFloat is set where a server can answer at the address of a port that it does not hold.
+	AddressesFloat bool
+	// Notes say what was left unread.
+	Notes []string
+}
+
+// Item is a resource with what only an audit asks of it. A port has no Fields, since there may be very many.
+type Item struct {
+	*cloud.Resource
+	Description string
+	// Changed is when it was made or last changed, and zero if the cloud does not say.
+	Changed time.Time
+	// Uses are the IDs of what it stands on. A trunk's parent comes first, and then its subports.
+	Uses []string
+	// Foreign is set on what is another project's, and Managed on what a service of
+	// the cloud makes and removes. Either can keep others, and is never a finding.
+	Foreign, Managed bool
+
+	// Server is the ID of the server that a port is bound to. Unlike Holder it is never a container's.
+	Server string
+	// DeviceOwner is Neutron's word for what a port serves.
+	DeviceOwner string
+	// Active is set on a port that the cloud shows to be plugged in.
+	Active bool
+	// Automatic is the public address that Amazon gave a port unasked.
+	Automatic netip.Addr
+
+	// Billed is set on a public address that is not from the owner's own pool.
+	Billed bool
+	// Empty is set on a balancer that has no member.
+	Empty bool
+	// NextHop is set on a route that leads to an address in its Network.
+	NextHop netip.Addr
+	// Blackhole is set on a route that the cloud itself says leads nowhere.
+	Blackhole bool
+}

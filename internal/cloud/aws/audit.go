@@ -1,0 +1,149 @@
+package aws
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/berth/berth/internal/audit"
+	"github.com/berth/berth/internal/cloud"
+)
+
+var _ audit.Driver = (*Driver)(nil)
+
+type surveyor func(context.Context) ([]*audit.Item, error)
+
+// Survey implements audit.Driver.
+func (d *Driver) Survey(ctx context.Context) (*audit.Survey, error) {
+	surveyors := []surveyor{d.surveyInterfaces, d.surveyBalancers}
+	for _, t := range []cloud.Type{
+		cloud.TypeServer, cloud.TypePublicIP, cloud.TypeSecurityGroup, cloud.TypeRouter, cloud.TypeNetwork, cloud.TypeSubnet,
+	} {
+		surveyors = append(surveyors, func(ctx context.Context) ([]*audit.Item, error) {
+			found, err := kinds[t].list(d, ctx, cloud.Selector{Type: t})
+			return itemsOf(found), err
+		})
+	}
+	lists := make([][]*audit.Item, len(surveyors))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, survey := range surveyors {
+		group.Go(func() (err error) {
+			lists[i], err = survey(ctx)
+			return classify(err)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return &audit.Survey{Items: slices.Concat(lists...)}, nil
+}
+
+func itemsOf(found []*cloud.Resource) []*audit.Item {
+	blackholes := map[string]bool{}
+	for _, r := range found {
+		for _, route := range rawOf[types.RouteTable](r).Routes {
+			if route.State == types.RouteStateBlackhole {
+				blackholes[entryID(r.ID, val(route.DestinationCidrBlock)+val(route.DestinationIpv6CidrBlock))] = true
+			}
+		}
+	}
+	return each(found, func(r *cloud.Resource) *audit.Item {
+		item := &audit.Item{Resource: r, Changed: r.Created, Managed: r.Reserved != "", Blackhole: blackholes[r.ID]}
+		switch r.Type {
+		case cloud.TypePublicIP:
+			item.Uses, item.Billed = []string{r.Port}, r.Fields[fieldIPv4Pool] == amazon
+		case cloud.TypeSecurityGroup:
+			item.Uses = each(securityGroupUses(r, nil), func(use cloud.Use) string { return use.ID })
+			item.Managed = r.Name == defaultGroup
+		case cloud.TypeSubnet:
+			item.Uses = []string{r.Network}
+		case cloud.TypeLoadBalancer:
+			item.Uses = rawOf[elbtypes.LoadBalancer](r).SecurityGroups
+		default:
+			e := rawOf[entry](r)
+			item.Uses = []string{e.table, e.target}
+		}
+		return item
+	})
+}
+
+// surveyInterfaces includes those of gateways and balancers, which hold addresses and groups.
+func (d *Driver) surveyInterfaces(ctx context.Context) ([]*audit.Item, error) {
+	input := &ec2.DescribeNetworkInterfacesInput{IncludeManagedResources: new(true), MaxResults: new(pageSize)}
+	return everyPage(ctx, ec2.NewDescribeNetworkInterfacesPaginator(d.ec2, input), func(page *ec2.DescribeNetworkInterfacesOutput) []*audit.Item {
+		return each(page.NetworkInterfaces, interfaceItem)
+	})
+}
+
+func interfaceItem(eni types.NetworkInterface) *audit.Item {
+	t := fromEC2(eni.TagSet)
+	r := readInterface(eni, t)
+	r.Fields, r.Native = nil, nil
+	// An IPv6-only interface may have only prefixes, and EC2 never leaves one without an address by mistake.
+	r.Allocation = cloud.NoAllocation
+	item := &audit.Item{
+		Resource: r, Description: val(eni.Description), Server: r.Holder, Uses: append(groupsOf(eni), val(eni.SubnetId)),
+		Active:  eni.Status != types.NetworkInterfaceStatusAvailable,
+		Managed: r.Reserved != "" || !slices.Contains([]types.NetworkInterfaceType{"", types.NetworkInterfaceTypeInterface, types.NetworkInterfaceTypeEfa}, eni.InterfaceType),
+	}
+	// EC2 does not tell an interface's age, but the CNI does.
+	item.Changed, _ = time.Parse(time.RFC3339, t["node.k8s.amazonaws.com/createdAt"])
+	if public := val(eni.Association); val(public.IpOwnerId) == amazon && public.AllocationId == nil {
+		item.Automatic, _ = netip.ParseAddr(val(public.PublicIp))
+	}
+	return item
+}
+
+// surveyBalancers counts targets of every sort, and reads a balancer's groups only until one has some.
+func (d *Driver) surveyBalancers(ctx context.Context) ([]*audit.Item, error) {
+	found, err := d.listBalancers(ctx, func(*cloud.Resource) bool { return false })
+	if err != nil {
+		return nil, err
+	}
+	groups := map[string][]string{}
+	for _, r := range found {
+		for _, balancer := range rawOf[targetGroup](r).LoadBalancerArns {
+			groups[balancer] = append(groups[balancer], r.ID)
+		}
+	}
+	items := itemsOf(slices.DeleteFunc(found, func(r *cloud.Resource) bool { return r.Type != cloud.TypeLoadBalancer }))
+	for _, item := range items {
+		// An application balancer can redirect or answer by itself.
+		item.Empty = len(groups[item.ID]) > 0 || item.Fields[fieldType] != string(elbtypes.LoadBalancerTypeEnumApplication)
+		for _, group := range groups[item.ID] {
+			reply, err := d.elb.DescribeTargetHealth(ctx, &elb.DescribeTargetHealthInput{TargetGroupArn: &group})
+			if unlessMissing(err) != nil {
+				return nil, err
+			}
+			if item.Empty = len(val(reply).TargetHealthDescriptions) == 0; !item.Empty {
+				break
+			}
+		}
+	}
+	return items, nil
+}
+
+// Reread implements audit.Driver.
+func (d *Driver) Reread(ctx context.Context, item *audit.Item) (*cloud.Resource, error) {
+	live, err := d.Get(ctx, item.Type, item.ID)
+	if err == nil && live.Reserved == getsAmazonAddress {
+		// That keeps it from being lent, and is no use of it.
+		live.Reserved = ""
+	}
+	return live, err
+}
+
+// Discard implements audit.Driver.
+func (d *Driver) Discard(ctx context.Context, live *cloud.Resource) error {
+	if live.Type == cloud.TypeRoute && live.Mark == nil {
+		return classify(unlessMissing(d.removeRoute(ctx, rawOf[entry](live))))
+	}
+	return d.Delete(ctx, live)
+}

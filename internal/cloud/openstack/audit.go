@@ -1,0 +1,211 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/berth/berth/internal/audit"
+	"github.com/berth/berth/internal/cloud"
+)
+
+var _ audit.Driver = (*Driver)(nil)
+
+// surveyPage keeps a Neutron without a page limit of its own from sending every port in one reply.
+const surveyPage = "1000"
+
+// Survey implements audit.Driver.
+func (d *Driver) Survey(ctx context.Context) (*audit.Survey, error) {
+	survey := &audit.Survey{AddressesFloat: true}
+	own := url.Values{"project_id": {d.project}}
+	lists := []struct {
+		collection
+		filter url.Values
+		items  []*audit.Item
+	}{
+		// Other projects' ports on this one's networks may use its VIPs and groups, or be its next hops.
+		{collection: ports, filter: url.Values{"limit": {surveyPage}}},
+		{collection: servers},
+		{collection: networkKind.collection, filter: own}, {collection: subnetKind.collection, filter: own}, {collection: routers, filter: own},
+		{collection: trunks, filter: own}, {collection: floatingIPs, filter: own}, {collection: securityGroups, filter: own},
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	for i := range lists {
+		group.Go(func() (err error) {
+			lists[i].items, err = d.surveyList(groupCtx, lists[i].collection, lists[i].filter)
+			return err
+		})
+	}
+	group.Go(func() (err error) {
+		if survey.Items, err = d.surveyBalancers(groupCtx, own); statusOf(err) == http.StatusForbidden {
+			survey.Notes, err = []string{"Octavia is closed to this user, so no load balancer was read."}, nil
+		}
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for _, list := range lists {
+		survey.Items = append(survey.Items, list.items...)
+	}
+	placeNextHops(survey.Items)
+	var err error
+	if survey.Limits, err = d.limits(ctx); err != nil {
+		survey.Notes = append(survey.Notes, "The quotas could not be read: "+err.Error())
+	}
+	return survey, nil
+}
+
+func (d *Driver) surveyList(ctx context.Context, c collection, filter url.Values) (items []*audit.Item, err error) {
+	if d.lacks(c.feature) != "" {
+		return nil, nil
+	}
+	whole := c.record
+	c.record = func() record { return &surveyed{whole: whole()} }
+	found, err := d.list(ctx, c, filter)
+	for _, r := range found {
+		items = append(items, r.Native.(*surveyed).items...)
+		r.Native = nil
+	}
+	return items, err
+}
+
+// surveyed turns a record into items as its page is read, so that the whole of it need not be kept.
+type surveyed struct {
+	whole record
+	extra struct {
+		Updated timestamp `json:"updated_at"`
+	}
+	items []*audit.Item
+}
+
+func (s *surveyed) UnmarshalJSON(data []byte) error {
+	return errors.Join(json.Unmarshal(data, s.whole), json.Unmarshal(data, &s.extra))
+}
+
+var serverID = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+
+func (s *surveyed) resource(d *Driver) *cloud.Resource {
+	r := s.whole.resource(d)
+	r.Native = s.whole
+	item := &audit.Item{Resource: r, Description: standardOf(r).Description, Foreign: isForeign(r), Changed: cmp.Or(time.Time(s.extra.Updated), r.Created)}
+	s.items, s.whole = []*audit.Item{item}, nil
+	switch rec := r.Native.(type) {
+	case *portRecord:
+		surveyPort(item, rec)
+	case *subnetRecord:
+		item.Uses = []string{r.Network}
+	case *floatingIPRecord:
+		item.Uses, item.Billed = []string{r.Port}, true
+	case *trunkRecord, *securityGroupRecord, *balancerRecord:
+		item.Uses = transform(d.Uses(r, nil), func(use cloud.Use) string { return use.ID })
+	case *poolRecord:
+		item.Empty = len(rec.Members) == 0
+	case *routerRecord:
+		for _, route := range routesOf(r) {
+			s.items = append(s.items, &audit.Item{Resource: route, Uses: []string{r.ID}, Foreign: item.Foreign, Changed: item.Changed})
+		}
+	}
+	return r
+}
+
+func surveyPort(item *audit.Item, port *portRecord) {
+	item.DeviceOwner, item.Active = port.DeviceOwner, port.Status == "ACTIVE"
+	item.Uses = slices.Concat([]string{item.Network}, subnetIDs(item.Resource), port.Groups)
+	if item.Type == typeInterface {
+		item.Uses = append(item.Uses, port.DeviceID)
+		return
+	}
+	switch item.Fields = nil; {
+	case port.DeviceOwner == audit.KuryrOwner, port.DeviceOwner == audit.SubportOwner, port.DeviceOwner == virtualOwner, port.isVIP():
+	case item.Holder != "" && port.DeviceOwner != "compute:zun" && serverID.MatchString(item.Holder):
+		item.Server = item.Holder
+	default:
+		item.Managed = item.Reserved != "" || item.Holder != ""
+	}
+}
+
+func (d *Driver) surveyBalancers(ctx context.Context, own url.Values) ([]*audit.Item, error) {
+	found, err := d.surveyList(ctx, balancers, own)
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	parts, err := d.surveyList(ctx, pools, own)
+	if err != nil {
+		return nil, err
+	}
+	served := map[string]bool{}
+	for _, pool := range parts {
+		served[pool.Fields[fieldBalancer]] = served[pool.Fields[fieldBalancer]] || !pool.Empty
+	}
+	for _, balancer := range found {
+		balancer.Empty = !served[balancer.ID]
+	}
+	return found, nil
+}
+
+// placeNextHops leaves out those on other projects' subnets, where not every port can be seen.
+func placeNextHops(items []*audit.Item) {
+	subnets, reached := map[string]*audit.Item{}, map[string][]string{}
+	for _, item := range items {
+		switch {
+		case item.Type == cloud.TypeSubnet && !item.Foreign:
+			subnets[item.ID] = item
+		case item.Type == typeInterface:
+			reached[item.Fields[fieldRouter]] = append(reached[item.Fields[fieldRouter]], subnetIDs(item.Resource)...)
+		}
+	}
+	for _, route := range items {
+		if route.Type != cloud.TypeRoute {
+			continue
+		}
+		hop, _ := netip.ParseAddr(route.Fields[cloud.FieldNextHop])
+		for _, id := range reached[route.Fields[fieldRouter]] {
+			if subnet := subnets[id]; subnet != nil && subnet.CIDR.Contains(hop) && subnet.Fields[fieldGateway] != hop.String() {
+				route.NextHop, route.Network = hop, subnet.Network
+			}
+		}
+	}
+}
+
+func (d *Driver) limits(ctx context.Context) (map[cloud.Type]int, error) {
+	var reply struct{ Quota map[string]int }
+	err := d.send(ctx, request{service: neutron, method: http.MethodGet, path: "quotas/" + url.PathEscape(d.project), into: &reply})
+	limits := map[cloud.Type]int{}
+	for t, name := range map[cloud.Type]string{
+		cloud.TypePort: "port", cloud.TypePublicIP: "floatingip", cloud.TypeTrunk: "trunk", cloud.TypeSecurityGroup: "security_group",
+	} {
+		if limit, told := reply.Quota[name]; told && limit >= 0 {
+			limits[t] = limit
+		}
+	}
+	return limits, err
+}
+
+// Reread implements audit.Driver.
+func (d *Driver) Reread(ctx context.Context, item *audit.Item) (*cloud.Resource, error) {
+	return d.Get(ctx, item.Type, item.ID)
+}
+
+// Discard implements audit.Driver. Neutron deletes a port or address that is in use, so it is told the revision that was checked.
+func (d *Driver) Discard(ctx context.Context, live *cloud.Resource) error {
+	r := d.kinds[live.Type].at(http.MethodDelete, live.ID)
+	switch {
+	case live.Type == cloud.TypeRoute:
+		return d.Delete(ctx, live)
+	case live.Type == cloud.TypeLoadBalancer:
+		r.query = url.Values{"cascade": {"true"}}
+	case d.lacks(extension("revision-if-match")) == "":
+		r.revision = &standardOf(live).Revision
+	}
+	return d.send(ctx, r)
+}
