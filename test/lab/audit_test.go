@@ -20,7 +20,7 @@ import (
 
 	"github.com/berth/berth/internal/audit"
 	"github.com/berth/berth/internal/sandbox/mess"
-	"github.com/berth/berth/internal/sandbox/openstack"
+	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
 )
@@ -101,7 +101,7 @@ func clearMess(t *testing.T, user *rig.Client, planted mess.Mess) {
 // The sandbox is in this process and Berth in its own, and every port is a finding.
 func TestAuditOf50000PortsFitsIn256MiB(t *testing.T) {
 	const ports, pageSize = 50_000, 1000
-	simulation := openstack.New(openstack.Options{Bare: true, PageSize: pageSize})
+	simulation := sandbox.New(sandbox.Options{Bare: true, PageSize: pageSize})
 	_, made := simulation.Call("demo", http.MethodPost, "/network/v2.0/networks", `{"network": {}}`)
 	network := made["network"].(map[string]any)["id"]
 	simulation.Call("demo", http.MethodPost, "/network/v2.0/subnets", fmt.Sprintf(`{"subnet": {"network_id": %q, "cidr": "10.0.0.0/15", "ip_version": 4}}`, network))
