@@ -41,7 +41,9 @@ func (s *scope) decideKept(d *decision, l *leftover) {
 			return
 		}
 	}
-	if s.Objects == nil || s.Destroy && !s.TakeOver || s.types[r.Type].FixedMark {
+	// A retain that only a destroy's manifest says must outlast that manifest.
+	lateRetain := s.retained[l.mark.Digest]
+	if s.Objects == nil || s.Destroy && !s.TakeOver && !lateRetain || s.types[r.Type].FixedMark {
 		return
 	}
 	stored, op := *cmp.Or(r.Mark, l.claim), opMark
@@ -50,6 +52,7 @@ func (s *scope) decideKept(d *decision, l *leftover) {
 		stored, op = claims[slices.IndexFunc(claims, func(m cloud.Mark) bool { return m.Digest == l.mark.Digest })], opClaim
 	}
 	d.mark, d.mark.Protect = stored, s.objects.Stack.Spec.DeletionProtection
+	d.mark.Retain = stored.Retain || lateRetain
 	if stored.Manager != "" {
 		d.mark.Manager = s.manager
 	}

@@ -120,6 +120,7 @@ func TestCase12PolicyForbidsReleasingAnAddress(t *testing.T) {
 		equal(p.t, "the address's port", field(p.one("server/a/port/main/ip"), "port_id"), "<nil>")
 		p.wantCount("network", 0)
 		p.wantCount("router", 0)
+		p.MustBeQuiet(rig.Destroy("s"))
 	})
 }
 

@@ -42,7 +42,11 @@ func (r *reference) check(site *site, job rig.Job, fault wire.Fault, faulty, res
 	if got, want := serversDeleted(writes), serversDeleted(r.calls); got > want && site.thief == "" {
 		breaks("never costs a server", "%d were deleted, and %d in a run with no fault", got, want)
 	}
-	again := site.Run(job)
+	// After a run that rode out its fault, the next one already met a converged stack.
+	again := resumed
+	if faulty.Err != nil || faulty.Line.Dead() || site.thief != "" {
+		again = site.Run(job)
+	}
 	if writes := again.Line.Writes(); again.Err != nil || len(writes) > 0 {
 		breaks("is quiet", "one more run made %d writes, with error %v", len(writes), again.Err)
 	}
