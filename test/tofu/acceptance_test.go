@@ -196,7 +196,8 @@ func (s *site) accept(meddle func(kind string, record wire.Record)) {
 	s.disown(disowned...)
 	for _, gateway := range s.made().Kind("internet-gateway") {
 		s.write("aws_override.tf", block("network", "main", fmt.Sprintf("internet_gateway = { adopt = { id = %q } }", gateway.ID))+
-			block("load_balancer", "main", fmt.Sprintf("adopt = { id = %q }", known[address("load_balancer")].id())))
+			block("load_balancer", "main", fmt.Sprintf("adopt = { id = %q }", known[address("load_balancer")].id()))+
+			block("server", "main", fmt.Sprintf("adopt = { id = %q, accept_loss = true }", known[address("server")].id())))
 	}
 	equal(t, "the mark of the disowned server", rig.KeyOf(s.recordsOf("server")[0]), "")
 	s.remove(stateFile)

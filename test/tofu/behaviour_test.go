@@ -141,8 +141,8 @@ func TestACreateThatTimesOutIsInTheState(t *testing.T) {
 	t.Parallel()
 	s, simulated := onOpenStack(t, "")
 	simulated.Sandbox.Configure(func(o *openstack.Options) { o.BootTime = time.Hour })
-	serverOnProvider(s, `image_name = "cirros"`, `flavor_name = "m1.tiny"`, "timeouts {\ncreate = \"8s\"\n}")
-	s.fails("the create timeout of 8s has passed", "apply", "-auto-approve")
+	serverOnProvider(s, `image_name = "cirros"`, `flavor_name = "m1.tiny"`, "timeouts {\ncreate = \"15s\"\n}")
+	s.fails("the create timeout of 15s has passed", "apply", "-auto-approve")
 	equal(t, "the servers", idsOf(s.made().Kind("server")), []string{"server " + s.state()["berth_server.a"].id()})
 
 	simulated.Sandbox.Configure(func(o *openstack.Options) { o.BootTime = atOnce })
