@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,6 +25,8 @@ const (
 	formatHTML = "html"
 )
 
+var auditFormats = []string{formatText, formatJSON, formatCSV, formatHTML}
+
 // auditRun is one use of the audit command.
 type auditRun struct {
 	*app
@@ -37,7 +41,7 @@ type auditRun struct {
 }
 
 func (a *app) auditCommand() *cobra.Command {
-	r := &auditRun{app: a, options: audit.Options{MinAge: audit.DefaultMinAge, AddressPrice: audit.DefaultAddressPrice}}
+	r := &auditRun{app: a, format: formatText, options: audit.Options{MinAge: audit.DefaultMinAge, AddressPrice: audit.DefaultAddressPrice}}
 	cmd := &cobra.Command{
 		Use:   "audit (--cloud NAME | --region NAME) [--delete [ID...]]",
 		Short: "Find what any tool has leaked, and say who made it",
@@ -78,7 +82,12 @@ looks idle and is not).`,
 	flags.BoolVarP(&r.yes, "yes", "y", false, "do not ask for confirmation")
 	flags.BoolVar(&r.detailed, "detailed-exitcode", false, "exit 2 if anything is leaked or suspect")
 	flags.BoolVar(&r.mess, "mess", false, "first fill the sandbox with leaks, and show them whatever their age")
-	outputFlag(cmd, &r.format, formatCSV, formatHTML)
+	flags.VarP(checked[string]{&r.format, "FORMAT", func(text string) (string, error) {
+		if text = strings.ToLower(text); slices.Contains(auditFormats, text) {
+			return text, nil
+		}
+		return "", fmt.Errorf("the formats are %s", strings.Join(auditFormats, ", "))
+	}}, "output", "o", "one of "+strings.Join(auditFormats, ", "))
 	timeoutFlag(cmd, &r.timeout, changeTimeout)
 	return cmd
 }

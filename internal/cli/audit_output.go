@@ -23,25 +23,16 @@ func (r *auditRun) write(report *audit.Report) error {
 		return nil
 	}
 	buffered := bufio.NewWriter(r.stdout)
-	if err := encodeReport(buffered, report, r.format); err != nil {
+	if err := encodeReport(buffered, report); err != nil {
 		return err
 	}
 	return buffered.Flush()
 }
 
 // encodeReport encodes one finding at a time, since a large project's would take several copies of the whole.
-func encodeReport(w io.Writer, report *audit.Report, format string) error {
+func encodeReport(w io.Writer, report *audit.Report) error {
 	if len(report.Findings) == 0 {
-		return encoders[format](w, map[string]any{"findings": []any{}, "summary": report.Summary})
-	}
-	if format == formatYAML {
-		fmt.Fprintln(w, "findings:")
-		for i := range report.Findings {
-			if err := display.YAML(w, report.Findings[i:i+1]); err != nil {
-				return err
-			}
-		}
-		return display.YAML(w, map[string]any{"summary": report.Summary})
+		return display.JSON(w, map[string]any{"findings": []any{}, "summary": report.Summary})
 	}
 	nested := func(before, indent string, value any) error {
 		var encoded bytes.Buffer

@@ -31,7 +31,7 @@ func TestAuditKeepsNamesAsTextInEveryOutput(t *testing.T) {
 	if _, err := call(http.MethodPut, fmt.Sprint("ports/", id), `{"port": {"name": `+string(quoted)+`}}`); err != nil {
 		t.Fatal(err)
 	}
-	for format, want := range map[string]string{"text": "=1+1<b>", "json": "=1+1<b>", "yaml": "=1+1<b>", "csv": ",'=1+1<b>", "html": "1&lt;b&gt;"} {
+	for format, want := range map[string]string{"text": "=1+1<b>", "json": "=1+1<b>", "csv": ",'=1+1<b>", "html": "1&lt;b&gt;"} {
 		command := exec.Command("berth", "audit", "--sandbox", "--min-age", "0", "-o", format)
 		command.Env = append(os.Environ(), sandbox.DirVariable+"="+box.Dir)
 		output, err := command.Output()
