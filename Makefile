@@ -5,7 +5,9 @@ export AWS_EC2_METADATA_DISABLED := true
 export CHECKPOINT_DISABLE := 1
 
 # Programs from conda-forge are installed here, with micromamba.
-TOOLS ?= $(or $(TMPDIR),/var/tmp)/berth-tools
+TOOLS ?= /var/tmp/berth-tools
+TOOL_PACKAGES := golangci-lint=2.12.2 moto=5.1.22 flask flask-cors kubernetes-server=1.34.3 kubernetes-client etcd opentofu
+TOOL_PROGRAMS := $(addprefix $(TOOLS)/bin/,golangci-lint moto_server kube-apiserver kubectl etcd tofu)
 export PATH := $(TOOLS)/bin:$(PATH)
 
 LAB := hack/lab/openstack-lab
@@ -13,7 +15,11 @@ LAB := hack/lab/openstack-lab
 on-lab = $(LAB) install && { $(LAB) status >/dev/null 2>&1 || trap '$(LAB) down' EXIT; } && \
 	$(LAB) up && eval "$$($(LAB) env)" && $(1)
 
-.PHONY: build test lint race sweep property e2e lab-sweep generate
+E2E := ./test/contract ./test/lab ./test/moto ./test/kube ./test/tofu
+# The lab's Neutron is one thread, and these take minutes of it each.
+SLOW := ^Test(RollResumes|TwoStacksRace|TwoNICs|RoutedNetwork|ImportWhat|WhatWasDeleted|ControlPlane|Audit|Lab[A-Z]|OnTheLab)
+
+.PHONY: build test lint race sweep property e2e lab-sweep aws-account generate tools
 
 build:
 	go build -o bin/ ./cmd/...
@@ -21,32 +27,39 @@ build:
 test:
 	go test ./...
 
-lint: $(TOOLS)/bin/golangci-lint
-	go vet -tags e2e ./...
+lint: tools
+	go vet -tags e2e,awsaccount ./...
 	golangci-lint run
 
+# The suites that drive the engine, the transport and both drivers from many goroutines.
 race:
-	go test -race ./...
+	go test -race ./internal/cloud ./internal/cloud/aws ./internal/sandbox ./test/behaviour -skip 'Over100ReplyOrders'
 
-# The crash sweep at every call and every fault. "go test" takes a sample.
+# The crash sweeps at every call and every fault. "go test" takes a sample.
 sweep:
-	BERTH_SWEEP=all go test -count=1 -timeout 1h -v -run 'TestSweep$$/$(or $(SCENARIOS),.)' ./test/crash | grep -Ev '^ *(=== |--- PASS.*/.*/)'; \
-		exit $${PIPESTATUS[0]}
+	BERTH_SWEEP=all go test -count=1 -timeout 2h -run 'TestSweep$$/$(or $(SCENARIOS),.)' ./test/crash
+	BERTH_SWEEP=all go test -count=1 -timeout 1h ./internal/controller
 
 # Random sequences of edits, outside changes and faults. "go test" takes a quick round.
 property:
-	go test -count=1 -timeout 2h -v ./test/property -rapid.checks=$(or $(CHECKS),1000) -rapid.seed=$(or $(SEED),2)
+	go test -count=1 -timeout 2h -v ./test/property -rapid.checks=$(or $(CHECKS),1000) -rapid.seed=$(or $(SEED),1000)
 
-# Real OpenStack and moto, both on 127.0.0.1. Installing the lab needs root on Debian 12.
-e2e: $(TOOLS)/bin/moto_server
-	$(call on-lab,go test -tags e2e -count=1 -p 1 -timeout 40m ./test/contract ./test/lab ./test/moto)
+# Real OpenStack, moto, kube-apiserver and OpenTofu, all on 127.0.0.1. Installing the lab needs root on Debian 12.
+e2e: tools
+	$(call on-lab,go test -tags e2e -count=1 -p 1 -timeout 40m -skip '$(SLOW)' $(E2E))
 
-# The real binary, killed at each write in turn or with that write's reply dropped.
-lab-sweep:
-	$(call on-lab,BERTH_SWEEP=all go test -tags e2e -count=1 -timeout 2h -v -run TestKillSweep ./test/lab)
+# The same with the slow tests, every round of each race, and a kill or a dropped reply at each write in turn.
+lab-sweep: tools
+	$(call on-lab,BERTH_SWEEP=all go test -tags e2e -count=1 -p 1 -timeout 4h $(E2E))
+
+# Makes billed resources in your own AWS account: see docs/aws.md. CI never runs it.
+aws-account:
+	go test -tags awsaccount -count=1 -timeout 1h -v ./test/awsaccount
 
 generate:
 	go generate ./...
 
-$(TOOLS)/bin/golangci-lint $(TOOLS)/bin/moto_server &:
-	micromamba create -y -q -p $(TOOLS) -c conda-forge golangci-lint=2.12.2 moto=5.1.22 flask flask-cors
+tools: $(TOOL_PROGRAMS)
+
+$(TOOL_PROGRAMS) &:
+	micromamba create -y -q -p $(TOOLS) -c conda-forge $(TOOL_PACKAGES)

@@ -19,7 +19,9 @@ func (r *reference) check(site *site, job rig.Job, fault wire.Fault, faulty, res
 		breaks("converges", "the next run failed: %v", resumed.Err)
 		return broken
 	}
-	if faulty.Err != nil && !faulty.Line.Dead() && !isLogin(faulty.Line.Calls()) {
+	// An attach during our boot wrecks the boot, and Nova then frees the port, so that only the next run can tell.
+	wrecked := site.thief != "" && strings.Contains(fmt.Sprint(faulty.Err), "failed to come up")
+	if faulty.Err != nil && !faulty.Line.Dead() && !wrecked && !isLogin(faulty.Line.Calls()) {
 		breaks("converges", "the run did not ride out one %s: %v", fault, faulty.Err)
 	}
 	// What a killed run sent last may land after a next run that had nothing to wait for.
