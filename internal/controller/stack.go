@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/berth/berth/api/v1alpha1"
@@ -114,10 +113,7 @@ func (p *stackPass) prepare(ctx context.Context) (*metav1.Condition, error) {
 		return obstacle, nil
 	}
 	var stored bool
-	if p.stack, stored = storeMetadata(ctx, p.pass, p.stack, func(stack *v1alpha1.Stack) {
-		annotate(stack, managerAnnotation, manager)
-		controllerutil.AddFinalizer(stack, cloudFinalizer)
-	}); !stored {
+	if p.stack, stored = hold(ctx, p.pass, p.stack, managerAnnotation, manager); !stored {
 		return notReady(v1alpha1.ReasonWaiting, "waiting to store the Stack's finalizer"), nil
 	}
 	return nil, p.releaseSecrets(ctx, p.stack.Namespace, p.secretFinalizer(), name)
@@ -127,10 +123,7 @@ func (p *stackPass) prepare(ctx context.Context) (*metav1.Condition, error) {
 func (p *stackPass) holdMembers(ctx context.Context, conditions map[cloud.Key]*metav1.Condition) map[cloud.Key]v1alpha1.Object {
 	held := map[cloud.Key]v1alpha1.Object{}
 	for _, key := range p.keys() {
-		member, stored := storeMetadata(ctx, p.pass, p.members[key], func(member v1alpha1.Object) {
-			annotate(member, stackAnnotation, p.stack.Name)
-			controllerutil.AddFinalizer(member, cloudFinalizer)
-		})
+		member, stored := hold(ctx, p.pass, p.members[key], stackAnnotation, p.stack.Name)
 		p.members[key] = member
 		switch declared := declaredStack(member); {
 		case !stored:

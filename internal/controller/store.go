@@ -145,6 +145,21 @@ func (p *pass) report(ctx context.Context, object, observed v1alpha1.Object, rea
 	}
 }
 
+// underWay is what an object says from when it is first held, as the run that follows may take minutes.
+var underWay = notReady(v1alpha1.ReasonWaiting, "the first run on the cloud is under way")
+
+// hold stores an object's finalizer along with an annotation, and reports whether they are stored.
+func hold[T v1alpha1.Object](ctx context.Context, p *pass, object T, key, value string) (T, bool) {
+	held, stored := storeMetadata(ctx, p, object, func(o T) {
+		annotate(o, key, value)
+		controllerutil.AddFinalizer(o, cloudFinalizer)
+	})
+	if stored && !isHeld(object) {
+		held, _ = storeStatus(ctx, p, held, func(o T) { setCondition(&o.CommonStatus().Conditions, *underWay, o) })
+	}
+	return held, stored
+}
+
 // keepTransitionTimes carries the conditions of a set's servers on from those that are stored.
 func keepTransitionTimes(set, stored *v1alpha1.ServerSet) {
 	before := map[string][]metav1.Condition{}
