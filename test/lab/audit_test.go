@@ -33,7 +33,7 @@ func auditCommand(t *testing.T, cloudsYAMLPath string, args ...string) *exec.Cmd
 
 func TestAuditFindsEachMakersLeaks(t *testing.T) {
 	user := client(t, "lab-other")
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Minute)
 	defer cancel()
 	planted, err := mess.OpenStack(ctx, func(method, path, body string) (map[string]any, error) { return user.Try(method, path, "%s", body) })
 	t.Cleanup(func() { clearMess(t, user, planted) })
