@@ -92,10 +92,15 @@ func (p *pass) releaseSecrets(ctx context.Context, namespace, finalizer, inUse s
 	if err := p.cache.List(ctx, secrets, client.InNamespace(namespace)); err != nil {
 		return fmt.Errorf("listing the Secrets of %s: %w", namespace, err)
 	}
-	for _, secret := range secrets.Items {
-		if secret.Name != inUse && controllerutil.ContainsFinalizer(&secret, finalizer) {
-			secret.TypeMeta = secretMetadata().TypeMeta
-			storeMetadata(ctx, p, &secret, func(s *metav1.PartialObjectMetadata) { controllerutil.RemoveFinalizer(s, finalizer) })
+	for _, listed := range secrets.Items {
+		if listed.Name == inUse || !controllerutil.ContainsFinalizer(&listed, finalizer) {
+			continue
+		}
+		secret, err := p.readSecret(ctx, client.ObjectKeyFromObject(&listed))
+		if err != nil {
+			return err
+		} else if secret != nil {
+			storeMetadata(ctx, p, secret, func(s *corev1.Secret) { controllerutil.RemoveFinalizer(s, finalizer) })
 		}
 	}
 	return nil

@@ -321,7 +321,8 @@ func (p *servicePass) removeLeaving(ctx context.Context, sieve sieve, rulesPendi
 			retaining[balancerKey(service, v1alpha1.IPv4)] = normalized(p.site.balancer(f, v1alpha1.IPv4, p.site.subnetsFor(f, v1alpha1.IPv4)))
 		}
 	}
-	removed := p.remove(ctx, p.session, engine.Request{Objects: sieve.sift(ctx, retaining).objects, Targets: targets, TakeOver: p.Services.TakeOver})
+	request := engine.Request{Objects: sieve.sift(ctx, retaining).objects, Targets: targets, TakeOver: p.Services.TakeOver}
+	removed := p.remove(ctx, p.session, request, len(p.served) == 0)
 	// The group outlives the Service, so a fault of its own must not keep the Service for ever.
 	if rulesPending != nil && needsAction(rulesPending) {
 		rulesPending = nil

@@ -157,14 +157,18 @@ type removal struct {
 }
 
 // remove destroys the request's targets, or without any the whole stack. Its objects say what to retain.
-func (p *pass) remove(ctx context.Context, s *session, request engine.Request) *removal {
+// After the last removal the credentials may go, so that one also outwaits a dead writer's lease.
+func (p *pass) remove(ctx context.Context, s *session, request engine.Request, last bool) *removal {
 	if time.Now().Before(s.settled) {
 		p.again(whileWaiting)
 		return &removal{obstacle: notReady(v1alpha1.ReasonWaiting, "waiting for the cloud to show recent writes")}
 	}
-	// Nothing looks at a stack after its end, so that run stays to outwait a dead writer's lease.
-	request.Destroy, request.NoWait = true, len(request.Targets) > 0
+	request.Destroy, request.NoWait = true, true
 	plan, err := p.execute(ctx, s, request)
+	if err == nil && last && plan.Converged() {
+		request.NoWait = false
+		plan, err = p.execute(ctx, s, request)
+	}
 	if foreign, ok := errors.AsType[*engine.ManagerError](err); ok {
 		return &removal{manager: foreign.Manager}
 	} else if err != nil {

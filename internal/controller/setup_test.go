@@ -160,7 +160,7 @@ func (k *testCluster) restart() {
 	}
 	c := cluster{cache: k.cache, api: k.api, events: k.events, writer: interceptor.NewClient(k.user, interceptor.Funcs{
 		Patch: func(ctx context.Context, c client.WithWatch, object client.Object, patch client.Patch, _ ...client.PatchOption) error {
-			return write(object, func() error { return c.Patch(ctx, typed(object), rendered(patch, object)) })
+			return write(object, func() error { return c.Patch(ctx, object, patch) })
 		},
 		SubResourcePatch: func(ctx context.Context, c client.Client, _ string, object client.Object, patch client.Patch, _ ...client.SubResourcePatchOption) error {
 			return write(object, func() error { return c.Status().Patch(ctx, object, patch) })
@@ -171,19 +171,6 @@ func (k *testCluster) restart() {
 	if k.options.Services.Secret.Name != "" {
 		k.reconcilers[servicesRequest] = &serviceReconciler{newReconciler(c, k.options)}
 	}
-}
-
-// typed keeps the simulated server from storing a Secret's metadata in place of the Secret.
-func typed(object client.Object) client.Object {
-	if partial, ok := object.(*metav1.PartialObjectMetadata); ok {
-		return &corev1.Secret{ObjectMeta: partial.ObjectMeta}
-	}
-	return object
-}
-
-func rendered(patch client.Patch, object client.Object) client.Patch {
-	data, _ := patch.Data(object)
-	return client.RawPatch(patch.Type(), data)
 }
 
 var stackMark = regexp.MustCompile(`berth/1 shop (k8s-\w+) (\w+)/([a-z0-9-]+)`)

@@ -231,7 +231,7 @@ func (p *stackPass) removeMembers(ctx context.Context, all, wanted *cloud.Object
 	if len(request.Targets) == 0 {
 		return
 	}
-	removed := p.remove(ctx, p.session, request)
+	removed := p.remove(ctx, p.session, request, false)
 	for _, key := range request.Targets {
 		if pending := removed.pending(key); pending != nil {
 			conditions[key] = pending
@@ -243,7 +243,7 @@ func (p *stackPass) removeMembers(ctx context.Context, all, wanted *cloud.Object
 
 // destroy ends a Stack whose members have gone, with whatever else carries its mark.
 func (p *stackPass) destroy(ctx context.Context, stack *v1alpha1.Stack) error {
-	removed := p.remove(ctx, p.session, engine.Request{Objects: cloud.NewObjects(stack), TakeOver: p.takesOver()})
+	removed := p.remove(ctx, p.session, engine.Request{Objects: cloud.NewObjects(stack), TakeOver: p.takesOver()}, true)
 	if pending := removed.pending(); pending != nil {
 		p.report(ctx, p.stack, nil, pending)
 		return nil

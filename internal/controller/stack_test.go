@@ -11,7 +11,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/berth/berth/api/v1alpha1"
@@ -116,7 +115,7 @@ func TestCase11TheSecretGoesOnlyAfterTheCloudIsEmpty(t *testing.T) {
 	onOpenStack(t, func(k *testCluster, _ *rig.OpenStack) {
 		k.converge(route, server, rig.Edge, rig.LAN)
 		k.onWrite = func(object client.Object, send func() error) error {
-			if _, isSecret := object.(*metav1.PartialObjectMetadata); isSecret && len(k.shape(k.start)) > 0 {
+			if _, isSecret := object.(*corev1.Secret); isSecret && len(k.shape(k.start)) > 0 {
 				t.Errorf("the Secret was released while the cloud had %v", k.shape(k.start))
 			}
 			return send()

@@ -101,7 +101,7 @@ func TestSweep(t *testing.T) {
 	runs := 0
 	sweep := func(name string, count int, arm func(k *testCluster, due func() bool)) {
 		for nth := 1; nth <= count; nth++ {
-			if runs++; runs%29 != 1 && os.Getenv("BERTH_SWEEP") != "all" {
+			if runs++; runs%29 != 1 && nth != count-1 && os.Getenv("BERTH_SWEEP") != "all" {
 				continue
 			}
 			t.Run(fmt.Sprint(name, "-", nth), func(t *testing.T) {
