@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -82,12 +80,7 @@ looks idle and is not).`,
 	flags.BoolVarP(&r.yes, "yes", "y", false, "do not ask for confirmation")
 	flags.BoolVar(&r.detailed, "detailed-exitcode", false, "exit 2 if anything is leaked or suspect")
 	flags.BoolVar(&r.mess, "mess", false, "first fill the sandbox with leaks, and show them whatever their age")
-	flags.VarP(checked[string]{&r.format, "FORMAT", func(text string) (string, error) {
-		if text = strings.ToLower(text); slices.Contains(auditFormats, text) {
-			return text, nil
-		}
-		return "", fmt.Errorf("the formats are %s", strings.Join(auditFormats, ", "))
-	}}, "output", "o", "one of "+strings.Join(auditFormats, ", "))
+	formatFlag(cmd, &r.format, auditFormats)
 	timeoutFlag(cmd, &r.timeout, changeTimeout)
 	return cmd
 }

@@ -105,7 +105,10 @@ const (
 var encoders = map[string]func(io.Writer, any) error{formatJSON: display.JSON, formatYAML: display.YAML}
 
 func outputFlag(cmd *cobra.Command, value *string, further ...string) {
-	formats := append([]string{formatText, formatJSON, formatYAML}, further...)
+	formatFlag(cmd, value, append([]string{formatText, formatJSON, formatYAML}, further...))
+}
+
+func formatFlag(cmd *cobra.Command, value *string, formats []string) {
 	*value = formatText
 	cmd.Flags().VarP(checked[string]{value, "FORMAT", func(text string) (string, error) {
 		if text = strings.ToLower(text); !slices.Contains(formats, text) {
