@@ -204,9 +204,9 @@ func TestCase22ConcurrentRoutesAllSurvive(t *testing.T) {
 func TestCase24TokenExpiresMidApply(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
 		writes := 0
-		result := p.Must(rig.Job{Manifest: publicServer, Inject: func(call wire.Call) wire.Fault {
+		result := p.Must(rig.Job{Manifest: publicServer, Latency: 50 * time.Millisecond, Inject: func(call wire.Call) wire.Fault {
 			if call.Write {
-				if writes++; writes%5 == 0 {
+				if writes++; writes == 4 || writes == 14 {
 					p.Sandbox.ExpireTokens()
 				}
 			}

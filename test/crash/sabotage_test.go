@@ -43,7 +43,7 @@ func TestSweepCatchesBrokenSafeguards(t *testing.T) {
 			dropped := false
 			job.Wrap = func(next http.RoundTripper) http.RoundTripper { return markDropper{next, &dropped} }
 		}},
-		"settle time": {point{boot, 1, true, wire.AppliedLate}, func(job *rig.Job) { job.Options.SettleTime = time.Millisecond }},
+		"settle time": {point{"POST /network/v2.0/networks network/admin", 1, true, wire.AppliedLate}, func(job *rig.Job) { job.Options.SettleTime = time.Millisecond }},
 		"lease": {point{boot, 1, true, wire.KilledLate}, func(job *rig.Job) {
 			job.Wrap = func(next http.RoundTripper) http.RoundTripper { return leaseHider{next, map[string]bool{}} }
 		}},

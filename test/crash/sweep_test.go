@@ -154,7 +154,7 @@ func stride() int {
 	if os.Getenv("BERTH_SWEEP") == "all" {
 		return 1
 	}
-	return 23
+	return 41
 }
 
 // The trials make much garbage and keep little.

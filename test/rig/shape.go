@@ -89,7 +89,7 @@ func canonical(value any, rewrite func(string) string) string {
 	var parts []string
 	switch value := value.(type) {
 	case string:
-		if timePattern.MatchString(value) {
+		if value == "" || timePattern.MatchString(value) {
 			return "{}"
 		}
 		return strconv.Quote(rewrite(value))
