@@ -17,7 +17,7 @@ on-lab = $(LAB) install && { $(LAB) status >/dev/null 2>&1 || trap '$(LAB) down'
 
 E2E := ./test/contract ./test/lab ./test/moto ./test/kube ./test/tofu
 # The lab's Neutron is one thread, and these take minutes of it each.
-SLOW := ^Test(RollResumes|TwoStacksRace|TwoNICs|RoutedNetwork|ImportWhat|WhatWasDeleted|ControlPlane|Audit|Lab[A-Z]|OnTheLab)
+SLOW := ^Test(WholeTree|RollResumes|TwoStacksRace|TwoNICs|RoutedNetwork|ImportWhat|WhatWasDeleted|ControlPlane|Audit|Lab[A-Z]|OnTheLab)
 
 .PHONY: build test lint race sweep property e2e lab-sweep aws-account generate tools
 
