@@ -80,7 +80,7 @@ func makePlan(s *scope, l *lookups) *planner {
 		p.Steps = append(p.Steps, &d.Step)
 	}
 	slices.SortStableFunc(p.Steps, func(a, b *Step) int { return cmp.Or(cloud.CompareKeys(a.Key, b.Key), cmp.Compare(a.ID, b.ID)) })
-	p.Plan.planner = p
+	p.planner = p
 	return p
 }
 

@@ -187,7 +187,7 @@ func TestProblemsFollowTheOrderOfTheFiles(t *testing.T) {
 	problems, _ := errors.AsType[Problems](err)
 	var got []string
 	for _, problem := range problems {
-		got = append(got, filepath.ToSlash(problem.Position.String()))
+		got = append(got, filepath.ToSlash(problem.String()))
 	}
 	if want := []string{"z.yaml:3:1", "gone.yaml", "d/a.yaml:2:1", "d/b.json:1:1", "empty"}; !slices.Equal(got, want) || !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("got %v", err)

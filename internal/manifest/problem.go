@@ -33,7 +33,7 @@ func (p *Problem) Error() string {
 	if p.File == "" {
 		return printable(p.Err.Error())
 	}
-	return printable(p.Position.String() + ": " + p.Err.Error())
+	return printable(p.String() + ": " + p.Err.Error())
 }
 
 func (p *Problem) Unwrap() error { return p.Err }

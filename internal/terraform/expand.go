@@ -36,7 +36,7 @@ func (s *Subnet) CommonStatus() *v1alpha1.Status { return &s.Status }
 // DeepCopyObject implements runtime.Object.
 func (s *Subnet) DeepCopyObject() runtime.Object {
 	return &Subnet{
-		TypeMeta: s.TypeMeta, ObjectMeta: *s.ObjectMeta.DeepCopy(), Status: *s.Status.DeepCopy(),
+		TypeMeta: s.TypeMeta, ObjectMeta: *s.DeepCopy(), Status: *s.Status.DeepCopy(),
 		Spec: SubnetSpec{Network: *s.Spec.Network.DeepCopy(), Subnet: *s.Spec.DeepCopy()},
 	}
 }

@@ -82,10 +82,10 @@ func driftOf(plan *engine.Plan, key cloud.Key) (lines []any, extent reach) {
 			extent = reachesAddresses
 		}
 	}
-	switch {
-	case main.Action == engine.Replace:
+	switch main.Action {
+	case engine.Replace:
 		extent = reachesReplacement
-	case main.Action == engine.Create || main.Action == engine.Claim || main.Action == engine.Adopt:
+	case engine.Create, engine.Claim, engine.Adopt:
 		extent = reachesAll
 	}
 	return lines, extent

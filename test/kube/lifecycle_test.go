@@ -174,7 +174,9 @@ func lifecycle(t *testing.T, cloudsYAML []byte, oneNamespace bool) {
 	p.kubectl("", "delete", "secret", "cloud", "--wait=false")
 	p.kubectl("", "patch", "service", "web", "-p", `{"spec": {"type": "ClusterIP"}}`)
 	p.kubectl("", "delete", "berth", "--all", "--wait=false")
-	p.eventually("the Service is released", func() bool { return p.kubectl("", "get", "service", "web", "-o", "jsonpath={.metadata.finalizers}") == "" })
+	p.eventually("the Service is released", func() bool {
+		return p.kubectl("", "get", "service", "web", "-o", "jsonpath={.metadata.finalizers}") == ""
+	})
 	cli.Go(destroyReference)
 	p.eventually("the Secret is gone", func() bool { return p.kubectl("", "get", "secrets", "-o", "name") == "" })
 	if left := p.kubectl("", "get", "berth", "-o", "name"); left != "" {

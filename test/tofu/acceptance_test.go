@@ -173,7 +173,7 @@ func (s *site) accept(meddle func(kind string, record wire.Record)) {
 			equal(t, "the ID of "+kind+" after "+after, s.state()[address(kind)].id(), known[address(kind)].id())
 		}
 	}
-	s.remove(stateFile)
+	s.loseState()
 	s.apply()
 	wantSame("a lost state")
 
@@ -182,7 +182,7 @@ func (s *site) accept(meddle func(kind string, record wire.Record)) {
 		fmt.Fprintf(&imports, "import {\nto = %s\nid = %q\n}\n", address(kind), known[address(kind)].id())
 	}
 	s.write("imports.tf", imports.String())
-	s.remove(stateFile)
+	s.loseState()
 	output := s.apply()
 	s.says(output, fmt.Sprint(len(subjects), " imported"), "0 destroyed")
 	// An ID that is not known would replace whatever refers to it.
@@ -200,7 +200,7 @@ func (s *site) accept(meddle func(kind string, record wire.Record)) {
 			block("server", "main", fmt.Sprintf("adopt = { id = %q, accept_loss = true }", known[address("server")].id())))
 	}
 	equal(t, "the mark of the disowned server", rig.KeyOf(s.recordsOf("server")[0]), "")
-	s.remove(stateFile)
+	s.loseState()
 	s.says(s.apply(), fmt.Sprint(len(subjects), " imported"), "0 destroyed")
 	wantSame("importing what had no mark")
 	s.wantEmptyPlan()

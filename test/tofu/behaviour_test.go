@@ -169,7 +169,7 @@ func TestAServerGoesOnlyWhenThePlanSaysSo(t *testing.T) {
 	serverOnProvider(s, `image_name = "cirros"`, `flavor_name = "m1.small"`)
 	s.says(s.apply(), "berth_server.a must be replaced")
 
-	s.remove(stateFile)
+	s.loseState()
 	whole = idsOf(s.made())
 	serverOnProvider(s, `image_name = "cirros"`, `flavor_name = "m1.tiny"`)
 	s.fails("the stack has a resource of this name already", "apply", "-auto-approve")

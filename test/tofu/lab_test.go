@@ -132,7 +132,7 @@ func TestLabLosesItsStateAndIsKilled(t *testing.T) {
 	line := clean.connect(nil)
 	clean.apply()
 	writes := line.Writes()
-	clean.remove(stateFile)
+	clean.loseState()
 	line = clean.connect(nil)
 	clean.apply()
 	equal(t, "the writes of an apply without the state", line.Writes(), []wire.Call{})

@@ -75,9 +75,9 @@ func (w *workspace) write(name, content string) {
 	w.must(os.WriteFile(filepath.Join(w.dir, name), []byte(content+"\n"), 0o600))
 }
 
-func (w *workspace) remove(name string) {
+func (w *workspace) loseState() {
 	w.t.Helper()
-	w.must(os.Remove(filepath.Join(w.dir, name)))
+	w.must(os.Remove(filepath.Join(w.dir, stateFile)))
 }
 
 const stateFile = "terraform.tfstate"
@@ -114,9 +114,9 @@ func (w *workspace) apply(args ...string) string {
 	return w.run(append([]string{"apply", "-auto-approve"}, args...)...)
 }
 
-func (w *workspace) destroy() string {
+func (w *workspace) destroy() {
 	w.t.Helper()
-	return w.run("destroy", "-auto-approve")
+	w.run("destroy", "-auto-approve")
 }
 
 // fails runs a command that has to fail with these words.
@@ -145,10 +145,10 @@ func (w *workspace) wantEmptyPlan() {
 }
 
 // applyForActions applies, and returns the action that was planned for each address that had one.
-func (w *workspace) applyForActions(args ...string) map[string]string {
+func (w *workspace) applyForActions() map[string]string {
 	w.t.Helper()
 	actions := map[string]string{}
-	for line := range strings.Lines(w.apply(append(args, "-json")...)) {
+	for line := range strings.Lines(w.apply("-json")) {
 		var message struct {
 			Type   string
 			Change struct {
