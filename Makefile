@@ -33,7 +33,7 @@ lint: tools
 
 # The suites that drive the engine, the transport and both drivers from many goroutines.
 race:
-	go test -race ./internal/cloud ./internal/cloud/aws ./internal/sandbox ./test/behaviour -skip 'Over100ReplyOrders'
+	go test -race -timeout 40m ./internal/cloud ./internal/cloud/aws ./internal/sandbox ./test/behaviour -skip 'Over100ReplyOrders'
 
 # The crash sweeps at every call and every fault. "go test" takes a sample.
 sweep:
