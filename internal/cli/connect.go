@@ -76,9 +76,15 @@ func withCause(ctx context.Context, err error) error {
 	return fmt.Errorf("%w: %w", context.Cause(ctx), err)
 }
 
+var advice = engine.Advice{
+	TakeOver:     "--take-over",
+	AllowReplace: func(server cloud.Key) string { return "--allow-replace or --replace " + string(server) },
+	Replace:      func(server cloud.Key) string { return "--replace " + string(server) },
+}
+
 // newEngine adds what the Stack says to the options.
 func newEngine(d driver, stack *v1alpha1.Stack, options engine.Options) *engine.Engine {
-	options.Stack, options.Manager = stack.Name, cloud.ManagerCLI
+	options.Stack, options.Manager, options.Advice = stack.Name, cloud.ManagerCLI, advice
 	if stack.Spec.SettleTime != nil {
 		options.SettleTime = stack.Spec.SettleTime.Duration
 	}

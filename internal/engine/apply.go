@@ -70,7 +70,7 @@ func (r *run) observe(ctx context.Context) (*planner, error) {
 }
 
 func (r *run) plan() *planner {
-	s := &scope{desired: r.desired, index: r.world.index, manager: r.Manager, types: r.types, memory: r.memory}
+	s := &scope{desired: r.desired, index: r.world.index, manager: r.Manager, advice: r.Advice, types: r.types, memory: r.memory}
 	if r.anyManager {
 		for _, resource := range s.ours() {
 			if s.marked(resource) && resource.Mark.Manager != "" {

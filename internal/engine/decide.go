@@ -206,7 +206,7 @@ func (s *scope) decideOwned(d *decision, want *cloud.Want, live *cloud.Resource,
 	case stale:
 		d.plan(Update, opMark, "%s", whyUpdate(d, live))
 	case live.State == cloud.Failed:
-		d.block("%s is in state %s%s", live.Ref(), live.Status, failureAdvice(live))
+		d.block("%s is in state %s%s", live.Ref(), live.Status, s.failureAdvice(live))
 	case len(d.changed) > 0:
 		s.decideUpdate(d, live)
 	}
@@ -215,13 +215,13 @@ func (s *scope) decideOwned(d *decision, want *cloud.Want, live *cloud.Resource,
 	}
 }
 
-func failureAdvice(r *cloud.Resource) string {
+func (s *scope) failureAdvice(r *cloud.Resource) string {
 	advice := ""
 	if r.Fault != "" {
 		advice = " (" + r.Fault + ")"
 	}
 	if r.Type == cloud.TypeServer {
-		return advice + ". It has run, so it stays: repair it, or replace it with --replace " + string(r.Mark.Key)
+		return advice + ". It has run, so it stays: repair it, or replace it" + withFor(s.advice.Replace, r.Mark.Key)
 	}
 	return advice + ". Repair it, or delete it to have another made"
 }

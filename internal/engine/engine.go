@@ -30,6 +30,7 @@ type Options struct {
 	Parallelism int
 	// NoLease writes without a lease on a cloud that has them.
 	NoLease bool
+	Advice  Advice
 	Clock   Clock
 	// Random returns random bits. It is called concurrently.
 	Random func() uint64

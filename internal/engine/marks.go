@@ -113,7 +113,7 @@ func (s *scope) checkStack() error {
 				return fmt.Errorf("stack %s: %s has a mark of version %d, and this build knows only version %d; use a newer Berth",
 					s.stack, r.Ref(), mark.Version, cloud.MarkVersion)
 			case mark.Manager != "" && mark.Manager != s.manager && !s.TakeOver:
-				return &ManagerError{Stack: s.stack, Manager: mark.Manager}
+				return &ManagerError{Stack: s.stack, Manager: mark.Manager, advice: s.advice.TakeOver}
 			}
 			protected = protected || s.Destroy && mark.Protect
 		}
@@ -125,10 +125,13 @@ func (s *scope) checkStack() error {
 }
 
 // ManagerError says that a stack belongs to another manager.
-type ManagerError struct{ Stack, Manager string }
+type ManagerError struct {
+	Stack, Manager string
+	advice         string
+}
 
 func (e *ManagerError) Error() string {
-	return fmt.Sprintf("stack %s is managed by %s; stop that manager and take the stack over (--take-over), or use another stack name", e.Stack, e.Manager)
+	return fmt.Sprintf("stack %s is managed by %s; stop that manager and take the stack over%s, or use another stack name", e.Stack, e.Manager, with(e.advice))
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -11,6 +11,7 @@ type scope struct {
 	*desired
 	*index
 	manager string
+	advice  Advice
 	types   map[cloud.Type]cloud.TypeInfo
 	memory  *memory
 	// leftovers holds what the stack has and no want asks for, by the ID of its resource.

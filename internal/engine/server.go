@@ -44,7 +44,7 @@ func (s *scope) decideReplace(d *decision, want *cloud.Want, live *cloud.Resourc
 	case stillborn && s.memory.madeFrom(want.Key, d.spec):
 		d.block("%s failed to come up: %s. The next apply replaces it", live.Ref(), live.Fault)
 	case want.Type == cloud.TypeServer && !stillborn && !consented:
-		d.block("%s, so the server has to be replaced; allow that with --allow-replace or --replace %s", why, want.Key)
+		d.block("%s, so the server has to be replaced; allow that%s", why, withFor(s.advice.AllowReplace, want.Key))
 	case len(loss) > 0:
 		d.block("%s", lossAdvice(loss))
 	case want.Adopt != nil && !s.acceptsLoss(want) && isAdopted(want, live):

@@ -114,7 +114,7 @@ func TestCase30WorkersKeepPoolAddressesThroughARoll(t *testing.T) {
 func TestReplacementNeedsConsentAndAPossibleSuccessor(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
 		p.Apply(publicServer)
-		p.failsUnwritten(rig.Job{Manifest: nextImage(publicServer)}, "image", "--allow-replace")
+		p.failsUnwritten(rig.Job{Manifest: nextImage(publicServer)}, "image", "has to be replaced; allow that")
 		p.failsUnwritten(rolling(strings.Replace(publicServer, "m1.tiny", "m1.none", 1)), "nothing matches flavor")
 	})
 }

@@ -141,7 +141,7 @@ func TestServerThatRanIsNeverReplacedUnasked(t *testing.T) {
 		time.Sleep(time.Minute)
 		p.MustBeQuiet(rig.Job{Manifest: publicServer})
 		p.Sandbox.Edit("server", id, func(fields map[string]any) { fields["status"] = "ERROR" })
-		p.failsUnwritten(with(publicServer, engine.Request{AllowReplace: rig.AllowAll}), "--replace server/a")
+		p.failsUnwritten(with(publicServer, engine.Request{AllowReplace: rig.AllowAll}), "repair it, or replace it")
 		p.Must(with(publicServer, engine.Request{Replace: []cloud.Key{"server/a"}}))
 		if p.one("server/a").ID == id {
 			p.t.Error("the server was not replaced")
