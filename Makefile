@@ -6,9 +6,13 @@ export CHECKPOINT_DISABLE := 1
 
 # Programs from conda-forge are installed here, with micromamba.
 TOOLS ?= /var/tmp/berth-tools
-TOOL_PACKAGES := golangci-lint=2.12.2 moto=5.1.22 flask flask-cors kubernetes-server=1.34.3 kubernetes-client etcd opentofu
-TOOL_PROGRAMS := $(addprefix $(TOOLS)/bin/,golangci-lint moto_server kube-apiserver kubectl etcd tofu)
+TOOL_PACKAGES := golangci-lint=2.12.2 moto=5.1.22 flask flask-cors kubernetes-server=1.34.3 kubernetes-client etcd opentofu goreleaser=2.11.2
+TOOL_PROGRAMS := $(addprefix $(TOOLS)/bin/,golangci-lint moto_server kube-apiserver kubectl etcd tofu goreleaser)
 export PATH := $(TOOLS)/bin:$(PATH)
+
+# The version of a release, and the image that its Kubernetes files name.
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-dev)
+IMAGE ?= berth-controller:$(VERSION)
 
 LAB := hack/lab/openstack-lab
 # on-lab runs a command with the lab up, and stops the lab again unless it was up before.
@@ -19,7 +23,7 @@ E2E := ./test/contract ./test/lab ./test/moto ./test/kube ./test/tofu
 # The lab's Neutron is one thread, and these take minutes of it each.
 SLOW := ^Test(WholeTree|RollResumes|TwoStacksRace|TwoNICs|RoutedNetwork|ImportWhat|WhatWasDeleted|ControlPlane|Audit|Lab[A-Z]|OnTheLab)
 
-.PHONY: build test lint race sweep property e2e lab-sweep aws-account generate tools
+.PHONY: build test lint race sweep property e2e lab-sweep aws-account release generate tools
 
 build:
 	go build -o bin/ ./cmd/...
@@ -55,6 +59,18 @@ lab-sweep: tools
 # Makes billed resources in your own AWS account: see docs/aws.md. CI never runs it.
 aws-account:
 	go test -tags awsaccount -count=1 -timeout 1h -v ./test/awsaccount
+
+# Every file of a release, in dist/. GoReleaser's snapshot mode publishes nothing and needs no remote.
+release: $(TOOLS)/bin/goreleaser
+	@[[ '$(VERSION)' =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$$ ]] || { echo 'VERSION is "$(VERSION)"; it must be like v0.1.0 or v0.1.0-rc.1' >&2; exit 1; }
+	rm -rf dist && mkdir dist
+	$(MAKE) install-file clusterctl-files OUT=dist/.kubernetes VERSION=$(VERSION) IMAGE=$(IMAGE)
+	find dist/.kubernetes -type f -exec mv {} dist \;
+	cp hack/release/provider-manifest.json dist/terraform-provider-berth_$(VERSION:v%=%)_manifest.json
+	VERSION=$(VERSION) goreleaser release --snapshot --parallelism 1 --timeout 3h --config hack/release/berth.yaml
+	VERSION=$(VERSION) goreleaser release --snapshot --parallelism 1 --timeout 3h --config hack/release/provider.yaml
+	mv dist/.berth/{*.tar.gz,SHA256SUMS} dist/.provider/*_SHA256SUMS dist/.*[a-z]/*.zip dist
+	rm -r dist/.{kubernetes,berth,provider}
 
 generate:
 	go generate ./...
