@@ -79,3 +79,12 @@ func NewPool(key Key, t Type, spec v1alpha1.PoolMembers, network, subnet *v1alph
 	}
 	return pool, members
 }
+
+// PortOptions returns the options of a member of that port pool.
+func (m PoolMember) PortOptions(pool v1alpha1.PortPoolSpec) v1alpha1.PortOptions {
+	options := v1alpha1.PortOptions{Ownership: v1alpha1.Ownership{Retain: pool.Retain}, Network: pool.Network, SecurityGroups: pool.SecurityGroups}
+	if pool.Subnet != nil || m.Address != "" {
+		options.Addresses = &[]v1alpha1.PortAddress{{Subnet: pool.Subnet, Address: m.Address}}
+	}
+	return options
+}

@@ -140,16 +140,9 @@ func (s site) securityGroup(spec v1alpha1.SecurityGroupSpec) {
 	for i, rule := range spec.Ingress {
 		s.item("ingress", i).rule(rule)
 	}
-	for i, rule := range listed(spec.Egress) {
+	for i, rule := range cloud.OrZero(spec.Egress) {
 		s.item("egress", i).rule(rule)
 	}
-}
-
-func listed[T any](list *[]T) []T {
-	if list == nil {
-		return nil
-	}
-	return *list
 }
 
 func (s site) rule(rule v1alpha1.Rule) {

@@ -21,7 +21,7 @@ func (s site) portPool(spec v1alpha1.PortPoolSpec) {
 	s.poolMembers(spec.PoolMembers)
 	s.in("network").reference(spec.Network, cloud.KindNetwork)
 	s.in("subnet").subnetOnNetwork(spec.Subnet, refOf(spec.Network))
-	s.references("securityGroups", listed(spec.SecurityGroups), cloud.KindSecurityGroup)
+	s.references("securityGroups", cloud.OrZero(spec.SecurityGroups), cloud.KindSecurityGroup)
 	if spec.Match != nil {
 		s.forbid("Berth changes nothing on the ports that match selects. Remove this", choice{"securityGroups", spec.SecurityGroups != nil})
 	} else if spec.Network == nil && spec.Subnet == nil {

@@ -20,7 +20,7 @@ func (s site) portObject(spec v1alpha1.PortSpec) {
 
 // ownPort checks a port that the stack makes or adopts.
 func (s site) ownPort(port v1alpha1.PortOptions) {
-	if port.Network == nil && !slices.ContainsFunc(listed(port.Addresses), func(a v1alpha1.PortAddress) bool { return a.Subnet != nil }) {
+	if port.Network == nil && !slices.ContainsFunc(cloud.OrZero(port.Addresses), func(a v1alpha1.PortAddress) bool { return a.Subnet != nil }) {
 		s.fail("the port has no network. Set network, or give an address its subnet")
 	}
 	s.portSettings(port)
@@ -30,12 +30,12 @@ func (s site) portSettings(port v1alpha1.PortOptions) {
 	s.ownership(port.Ownership)
 	s.in("network").reference(port.Network, cloud.KindNetwork)
 	network := port.Network
-	for _, address := range listed(port.Addresses) {
+	for _, address := range cloud.OrZero(port.Addresses) {
 		if named := s.subnetOf(address.Subnet); network == nil && named != nil {
 			network = &v1alpha1.Reference{Ref: named.network}
 		}
 	}
-	for i, address := range listed(port.Addresses) {
+	for i, address := range cloud.OrZero(port.Addresses) {
 		at := s.item("addresses", i)
 		if address.Subnet == nil && address.Address == "" {
 			at.fail("it asks for nothing. Set subnet, address or both")
@@ -43,7 +43,7 @@ func (s site) portSettings(port v1alpha1.PortOptions) {
 		at.in("subnet").subnetOnNetwork(address.Subnet, refOf(network))
 		at.in("address").fixedAddress(address.Address, network, address.Subnet)
 	}
-	s.references("securityGroups", listed(port.SecurityGroups), cloud.KindSecurityGroup)
+	s.references("securityGroups", cloud.OrZero(port.SecurityGroups), cloud.KindSecurityGroup)
 	for i, pair := range port.AllowedAddressPairs {
 		at := s.item("allowedAddressPairs", i)
 		at.exactlyOne(choice{"address", pair.Address != ""}, choice{"port", pair.Port != nil})
@@ -56,17 +56,12 @@ func (s site) portSettings(port v1alpha1.PortOptions) {
 		}
 		if options.PortSecurity != nil && !*options.PortSecurity {
 			s.forbid("it needs port security, which openstack.portSecurity turns off. Remove one of them",
-				choice{"securityGroups", len(listed(port.SecurityGroups)) > 0}, choice{"allowedAddressPairs", len(port.AllowedAddressPairs) > 0})
+				choice{"securityGroups", len(cloud.OrZero(port.SecurityGroups)) > 0}, choice{"allowedAddressPairs", len(port.AllowedAddressPairs) > 0})
 		}
 	}
 }
 
-func refOf(ref *v1alpha1.Reference) string {
-	if ref == nil {
-		return ""
-	}
-	return ref.Ref
-}
+func refOf(ref *v1alpha1.Reference) string { return cloud.OrZero(ref).Ref }
 
 // attachments checks the public address and the trunk of a port.
 func (s site) attachments(port v1alpha1.PortOptions, publicIP *v1alpha1.PublicIPRequest, trunk *v1alpha1.Trunk) {

@@ -74,14 +74,14 @@ func readAssociation(e entry) *cloud.Resource {
 func associationsOf(table types.RouteTable, t tags) []*cloud.Resource {
 	var entries []entry
 	for _, association := range table.Associations {
-		state := val(association.AssociationState).State
-		if subnet := val(association.SubnetId); subnet != "" && !strings.HasPrefix(string(state), "disassociat") && state != types.RouteTableAssociationStateCodeFailed {
+		state := cloud.OrZero(association.AssociationState).State
+		if subnet := cloud.OrZero(association.SubnetId); subnet != "" && !strings.HasPrefix(string(state), "disassociat") && state != types.RouteTableAssociationStateCodeFailed {
 			entries = append(entries, entry{
-				prefix: subnetPrefix, table: val(table.RouteTableId), subject: subnet, handle: val(association.RouteTableAssociationId), installed: true,
+				prefix: subnetPrefix, table: cloud.OrZero(table.RouteTableId), subject: subnet, handle: cloud.OrZero(association.RouteTableAssociationId), installed: true,
 			})
 		}
 	}
-	return each(withOwners(entries, val(table.RouteTableId), subnetPrefix, t), readAssociation)
+	return each(withOwners(entries, cloud.OrZero(table.RouteTableId), subnetPrefix, t), readAssociation)
 }
 
 func associationUses(association *cloud.Resource, _ cloud.Index) []cloud.Use {
@@ -92,7 +92,7 @@ func associationUses(association *cloud.Resource, _ cloud.Index) []cloud.Use {
 func (d *Driver) associateSubnet(ctx context.Context, live *cloud.Resource, _ cloud.Field) (*cloud.Resource, error) {
 	e := rawOf[entry](live)
 	reply, err := d.ec2.AssociateRouteTable(ctx, &ec2.AssociateRouteTableInput{RouteTableId: &e.table, SubnetId: &e.subject})
-	e.installed, e.handle = true, val(val(reply).AssociationId)
+	e.installed, e.handle = true, cloud.OrZero(cloud.OrZero(reply).AssociationId)
 	return readAssociation(e), err
 }
 

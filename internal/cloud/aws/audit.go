@@ -50,7 +50,7 @@ func itemsOf(found []*cloud.Resource) []*audit.Item {
 	for _, r := range found {
 		for _, route := range rawOf[types.RouteTable](r).Routes {
 			if route.State == types.RouteStateBlackhole {
-				blackholes[entryID(r.ID, val(route.DestinationCidrBlock)+val(route.DestinationIpv6CidrBlock))] = true
+				blackholes[entryID(r.ID, cloud.OrZero(route.DestinationCidrBlock)+cloud.OrZero(route.DestinationIpv6CidrBlock))] = true
 			}
 		}
 	}
@@ -89,14 +89,14 @@ func interfaceItem(eni types.NetworkInterface) *audit.Item {
 	// An IPv6-only interface may have only prefixes, and EC2 never leaves one without an address by mistake.
 	r.Allocation = cloud.NoAllocation
 	item := &audit.Item{
-		Resource: r, Description: val(eni.Description), Server: r.Holder, Uses: append(groupsOf(eni), val(eni.SubnetId)),
+		Resource: r, Description: cloud.OrZero(eni.Description), Server: r.Holder, Uses: append(groupsOf(eni), cloud.OrZero(eni.SubnetId)),
 		Active:  eni.Status != types.NetworkInterfaceStatusAvailable,
 		Managed: r.Reserved != "" || !slices.Contains([]types.NetworkInterfaceType{"", types.NetworkInterfaceTypeInterface, types.NetworkInterfaceTypeEfa}, eni.InterfaceType),
 	}
 	// EC2 does not tell an interface's age, but the CNI does.
 	item.Changed, _ = time.Parse(time.RFC3339, t["node.k8s.amazonaws.com/createdAt"])
-	if public := val(eni.Association); val(public.IpOwnerId) == amazon && public.AllocationId == nil {
-		item.Automatic, _ = netip.ParseAddr(val(public.PublicIp))
+	if public := cloud.OrZero(eni.Association); cloud.OrZero(public.IpOwnerId) == amazon && public.AllocationId == nil {
+		item.Automatic, _ = netip.ParseAddr(cloud.OrZero(public.PublicIp))
 	}
 	return item
 }
@@ -122,7 +122,7 @@ func (d *Driver) surveyBalancers(ctx context.Context) ([]*audit.Item, error) {
 			if unlessMissing(err) != nil {
 				return nil, err
 			}
-			if item.Empty = len(val(reply).TargetHealthDescriptions) == 0; !item.Empty {
+			if item.Empty = len(cloud.OrZero(reply).TargetHealthDescriptions) == 0; !item.Empty {
 				break
 			}
 		}

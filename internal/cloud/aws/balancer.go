@@ -33,19 +33,19 @@ const (
 )
 
 func readBalancer(balancer elbtypes.LoadBalancer, t tags) *cloud.Resource {
-	state := val(balancer.State)
+	state := cloud.OrZero(balancer.State)
 	r := cloud.Resource{
-		Type: cloud.TypeLoadBalancer, ID: val(balancer.LoadBalancerArn), Name: val(balancer.LoadBalancerName), Created: val(balancer.CreatedTime),
-		State: stateOf(state.Code), Status: string(state.Code), Fault: val(state.Reason),
+		Type: cloud.TypeLoadBalancer, ID: cloud.OrZero(balancer.LoadBalancerArn), Name: cloud.OrZero(balancer.LoadBalancerName), Created: cloud.OrZero(balancer.CreatedTime),
+		State: stateOf(state.Code), Status: string(state.Code), Fault: cloud.OrZero(state.Reason),
 		// Only a balancer that could not be set up ends in this state.
 		NeverServed: state.Code == elbtypes.LoadBalancerStateEnumFailed,
-		Network:     val(balancer.VpcId), DNSName: val(balancer.DNSName), Identity: "balancer named " + val(balancer.LoadBalancerName),
+		Network:     cloud.OrZero(balancer.VpcId), DNSName: cloud.OrZero(balancer.DNSName), Identity: "balancer named " + cloud.OrZero(balancer.LoadBalancerName),
 	}
 	var subnets []string
 	for _, zone := range balancer.AvailabilityZones {
-		subnets = append(subnets, val(zone.SubnetId))
+		subnets = append(subnets, cloud.OrZero(zone.SubnetId))
 		for _, address := range zone.LoadBalancerAddresses {
-			r.Addresses = append(r.Addresses, addresses(address.PrivateIPv4Address, val(zone.SubnetId), "")...)
+			r.Addresses = append(r.Addresses, addresses(address.PrivateIPv4Address, cloud.OrZero(zone.SubnetId), "")...)
 		}
 	}
 	r.Fields = map[string]string{
@@ -58,7 +58,7 @@ func readBalancer(balancer elbtypes.LoadBalancer, t tags) *cloud.Resource {
 func allocationsOf(balancer elbtypes.LoadBalancer) (ids []string) {
 	for _, zone := range balancer.AvailabilityZones {
 		for _, address := range zone.LoadBalancerAddresses {
-			if id := val(address.AllocationId); id != "" {
+			if id := cloud.OrZero(address.AllocationId); id != "" {
 				ids = append(ids, id)
 			}
 		}
@@ -68,7 +68,7 @@ func allocationsOf(balancer elbtypes.LoadBalancer) (ids []string) {
 
 func balancerUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
 	balancer := rawOf[elbtypes.LoadBalancer](r)
-	subnets := each(balancer.AvailabilityZones, func(zone elbtypes.AvailabilityZone) string { return val(zone.SubnetId) })
+	subnets := each(balancer.AvailabilityZones, func(zone elbtypes.AvailabilityZone) string { return cloud.OrZero(zone.SubnetId) })
 	ids := slices.Concat(subnets, balancer.SecurityGroups, allocationsOf(balancer))
 	if balancer.Scheme == elbtypes.LoadBalancerSchemeEnumInternetFacing {
 		ids = append(ids, gatewayOf(index, r.Network))
@@ -105,14 +105,14 @@ func (d *Driver) listBalancers(ctx context.Context, ofInterest func(*cloud.Resou
 		return nil, err
 	}
 	tagged, err := d.elbTags(ctx, slices.Concat(
-		each(balancers, func(b elbtypes.LoadBalancer) string { return val(b.LoadBalancerArn) }),
-		each(groups, func(g elbtypes.TargetGroup) string { return val(g.TargetGroupArn) })))
+		each(balancers, func(b elbtypes.LoadBalancer) string { return cloud.OrZero(b.LoadBalancerArn) }),
+		each(groups, func(g elbtypes.TargetGroup) string { return cloud.OrZero(g.TargetGroupArn) })))
 	if err != nil {
 		return nil, err
 	}
 	var interesting []string
 	for _, balancer := range balancers {
-		r := readBalancer(balancer, tagged[val(balancer.LoadBalancerArn)])
+		r := readBalancer(balancer, tagged[cloud.OrZero(balancer.LoadBalancerArn)])
 		if all = append(all, r); ofInterest(r) {
 			interesting = append(interesting, r.ID)
 		}
@@ -126,7 +126,7 @@ func (d *Driver) listBalancers(ctx context.Context, ofInterest func(*cloud.Resou
 		served[listener.Fields[fieldTargetGroup]] = listener.Identity
 	}
 	for _, raw := range groups {
-		id := val(raw.TargetGroupArn)
+		id := cloud.OrZero(raw.TargetGroupArn)
 		group := targetGroup{TargetGroup: raw, listener: served[id]}
 		if group.listener != "" || ofInterest(readTargetGroup(group, tagged[id])) {
 			if group.targets, err = d.listTargets(ctx, id); err != nil {
@@ -148,9 +148,9 @@ func (d *Driver) elbTags(ctx context.Context, arns []string) (map[string]tags, e
 		for _, description := range reply.TagDescriptions {
 			t := tags{}
 			for _, item := range description.Tags {
-				t[val(item.Key)] = val(item.Value)
+				t[cloud.OrZero(item.Key)] = cloud.OrZero(item.Value)
 			}
-			tagged[val(description.ResourceArn)] = t
+			tagged[cloud.OrZero(description.ResourceArn)] = t
 		}
 	}
 	return tagged, nil
@@ -191,7 +191,7 @@ func (d *Driver) createBalancer(ctx context.Context, c creation) (*cloud.Resourc
 		return nil, err
 	}
 	balancer := only(reply.LoadBalancers)
-	t, err := d.confirm(ctx, c, val(balancer.LoadBalancerArn))
+	t, err := d.confirm(ctx, c, cloud.OrZero(balancer.LoadBalancerArn))
 	return readBalancer(balancer, t), err
 }
 

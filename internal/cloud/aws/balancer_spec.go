@@ -79,7 +79,7 @@ func (s site) expandBalancer(spec v1alpha1.LoadBalancerSpec) {
 	}
 	publicIPs, group := s.expandBalancerAddresses(spec), s.expandClientsGroup(spec)
 	crossZone := ""
-	if set := val(spec.AWS).CrossZone; set != nil {
+	if set := cloud.OrZero(spec.AWS).CrossZone; set != nil {
 		crossZone = strconv.FormatBool(*set)
 	}
 	limited := slices.ContainsFunc(spec.Listeners, func(l v1alpha1.Listener) bool { return len(l.AllowedCIDRs) > 0 })
@@ -134,7 +134,7 @@ func (s site) expandBalancerAddresses(spec v1alpha1.LoadBalancerSpec) (keys []cl
 	if request == nil {
 		return nil
 	}
-	if len(spec.Subnets) > 1 && (request.Address != "" || request.Adopt != nil || val(request.From).PublicIP != nil) {
+	if len(spec.Subnets) > 1 && (request.Address != "" || request.Adopt != nil || cloud.OrZero(request.From).PublicIP != nil) {
 		s.refuse(fieldPublicIP, "each of the %d subnets needs an address, and this names one; draw them from a PublicIPPool", len(spec.Subnets))
 	}
 	keys = append(keys, s.at(fieldPublicIP).expandPublicIP(s.object.PublicIP(), *request))

@@ -30,7 +30,7 @@ func (d *Driver) listImages(ctx context.Context, selector cloud.Selector) ([]*cl
 	}
 	images, err := everyPage(ctx, ec2.NewDescribeImagesPaginator(d.ec2, input), func(page *ec2.DescribeImagesOutput) []types.Image { return page.Images })
 	return each(images, func(image types.Image) *cloud.Resource {
-		return resource(cloud.Resource{Type: cloud.TypeImage, ID: val(image.ImageId), Name: val(image.Name)}, image, fromEC2(image.Tags))
+		return resource(cloud.Resource{Type: cloud.TypeImage, ID: cloud.OrZero(image.ImageId), Name: cloud.OrZero(image.Name)}, image, fromEC2(image.Tags))
 	}), err
 }
 
@@ -46,8 +46,8 @@ func (d *Driver) listInstanceTypes(ctx context.Context, selector cloud.Selector)
 
 func (d *Driver) listKeyPairs(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
 	reply, err := d.ec2.DescribeKeyPairs(ctx, &ec2.DescribeKeyPairsInput{Filters: filters(selector, "key-pair-id", "key-name")})
-	return each(val(reply).KeyPairs, func(pair types.KeyPairInfo) *cloud.Resource {
-		return resource(cloud.Resource{Type: typeKeyPair, ID: val(pair.KeyPairId), Name: val(pair.KeyName)}, pair, fromEC2(pair.Tags))
+	return each(cloud.OrZero(reply).KeyPairs, func(pair types.KeyPairInfo) *cloud.Resource {
+		return resource(cloud.Resource{Type: typeKeyPair, ID: cloud.OrZero(pair.KeyPairId), Name: cloud.OrZero(pair.KeyName)}, pair, fromEC2(pair.Tags))
 	}), err
 }
 
@@ -55,6 +55,6 @@ func (d *Driver) listVolumes(ctx context.Context, selector cloud.Selector) ([]*c
 	input := &ec2.DescribeVolumesInput{Filters: filters(selector, "volume-id", byNameTag)}
 	volumes, err := everyPage(ctx, ec2.NewDescribeVolumesPaginator(d.ec2, input), func(page *ec2.DescribeVolumesOutput) []types.Volume { return page.Volumes })
 	return each(volumes, func(volume types.Volume) *cloud.Resource {
-		return resource(cloud.Resource{Type: typeVolume, ID: val(volume.VolumeId), Zone: val(volume.AvailabilityZone)}, volume, fromEC2(volume.Tags))
+		return resource(cloud.Resource{Type: typeVolume, ID: cloud.OrZero(volume.VolumeId), Zone: cloud.OrZero(volume.AvailabilityZone)}, volume, fromEC2(volume.Tags))
 	}), err
 }

@@ -55,13 +55,13 @@ func Connect(ctx context.Context, c Config) (*Driver, error) {
 	if err != nil {
 		return nil, fmt.Errorf("checking the AWS credentials: %w", classify(err))
 	}
-	account := val(identity.Account)
+	account := cloud.OrZero(identity.Account)
 	if c.AccountID != "" && c.AccountID != account {
 		return nil, &cloud.Error{Class: cloud.Blocked, Message: fmt.Sprintf(
 			"the credentials are for AWS account %s, and the Stack's accountID is %s; use that account's credentials", account, c.AccountID)}
 	}
 
-	base.HTTPClient = c.client(limitsOf(val(base.BaseEndpoint), account, base.Region))
+	base.HTTPClient = c.client(limitsOf(cloud.OrZero(base.BaseEndpoint), account, base.Region))
 	// The SDK would resend a create that has no token. The engine retries by class instead.
 	base.Retryer, base.RetryMaxAttempts = func() sdk.Retryer { return sdk.NopRetryer{} }, 0
 	return &Driver{ec2: ec2.NewFromConfig(base), elb: elb.NewFromConfig(base)}, nil

@@ -36,11 +36,11 @@ func init() {
 const amazon = "amazon"
 
 func readElasticIP(address types.Address, t tags) *cloud.Resource {
-	source := cmp.Or(val(address.PublicIpv4Pool), amazon)
+	source := cmp.Or(cloud.OrZero(address.PublicIpv4Pool), amazon)
 	r := cloud.Resource{
-		Type: cloud.TypePublicIP, ID: val(address.AllocationId), Name: val(address.PublicIp),
-		Addresses: addresses(address.PublicIp, "", source), Port: val(address.NetworkInterfaceId),
-		Fields: map[string]string{fieldAddress: val(address.PublicIp), fieldIPv4Pool: source, cloud.FieldPort: val(address.NetworkInterfaceId)},
+		Type: cloud.TypePublicIP, ID: cloud.OrZero(address.AllocationId), Name: cloud.OrZero(address.PublicIp),
+		Addresses: addresses(address.PublicIp, "", source), Port: cloud.OrZero(address.NetworkInterfaceId),
+		Fields: map[string]string{fieldAddress: cloud.OrZero(address.PublicIp), fieldIPv4Pool: source, cloud.FieldPort: cloud.OrZero(address.NetworkInterfaceId)},
 	}
 	if len(r.Addresses) == 0 {
 		// The reply to an allocation from an own pool may lack the address, which a list then shows.
@@ -63,14 +63,14 @@ func elasticIPUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
 
 func (d *Driver) listElasticIPs(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
 	reply, err := d.ec2.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: filters(selector, "allocation-id", "")})
-	return each(val(reply).Addresses, func(address types.Address) *cloud.Resource { return readElasticIP(address, fromEC2(address.Tags)) }), err
+	return each(cloud.OrZero(reply).Addresses, func(address types.Address) *cloud.Resource { return readElasticIP(address, fromEC2(address.Tags)) }), err
 }
 
 func (d *Driver) listIPv4Pools(ctx context.Context, _ cloud.Selector) ([]*cloud.Resource, error) {
 	pools, err := everyPage(ctx, ec2.NewDescribePublicIpv4PoolsPaginator(d.ec2, &ec2.DescribePublicIpv4PoolsInput{}),
 		func(page *ec2.DescribePublicIpv4PoolsOutput) []types.PublicIpv4Pool { return page.PublicIpv4Pools })
 	return each(pools, func(pool types.PublicIpv4Pool) *cloud.Resource {
-		return resource(cloud.Resource{Type: typeIPv4Pool, ID: val(pool.PoolId)}, pool, fromEC2(pool.Tags))
+		return resource(cloud.Resource{Type: typeIPv4Pool, ID: cloud.OrZero(pool.PoolId)}, pool, fromEC2(pool.Tags))
 	}), err
 }
 
@@ -107,7 +107,7 @@ func (d *Driver) isExhausted(ctx context.Context, pool string, refusal error) bo
 		return false
 	}
 	found, err := d.Get(ctx, typeIPv4Pool, pool)
-	return err == nil && val(rawOf[types.PublicIpv4Pool](found).TotalAvailableAddressCount) == 0
+	return err == nil && cloud.OrZero(rawOf[types.PublicIpv4Pool](found).TotalAvailableAddressCount) == 0
 }
 
 func (d *Driver) associate(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
@@ -132,7 +132,7 @@ func (d *Driver) associate(ctx context.Context, live *cloud.Resource, field clou
 
 // disassociate names the association, so it cannot undo one that somebody has made since.
 func (d *Driver) disassociate(ctx context.Context, live *cloud.Resource) error {
-	association := val(rawOf[types.Address](live).AssociationId)
+	association := cloud.OrZero(rawOf[types.Address](live).AssociationId)
 	if association == "" {
 		return nil
 	}
@@ -144,7 +144,7 @@ func (d *Driver) release(ctx context.Context, live *cloud.Resource) error {
 	if err := d.disassociate(ctx, live); err != nil {
 		return err
 	}
-	_, err := d.ec2.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: &live.ID, NetworkBorderGroup: optional(val(rawOf[types.Address](live).NetworkBorderGroup))})
+	_, err := d.ec2.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: &live.ID, NetworkBorderGroup: optional(cloud.OrZero(rawOf[types.Address](live).NetworkBorderGroup))})
 	return heldByService(err)
 }
 

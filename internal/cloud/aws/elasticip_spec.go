@@ -61,7 +61,7 @@ func (s site) expandPublicIP(key cloud.Key, request v1alpha1.PublicIPRequest) cl
 
 func (s site) wantElasticIP(key cloud.Key, request v1alpha1.PublicIPRequest, origin cloud.PublicIPOrigin) {
 	labels := s.labels(key, v1alpha1.Labelling{Description: request.Description, Tags: request.Tags}, nil)
-	source := val(val(origin.Range).Spec.AWS)
+	source := cloud.OrZero(cloud.OrZero(origin.Range).Spec.AWS)
 	mayFallBack := source.Fallback == v1alpha1.FallbackAmazon
 	s.want(cloud.Want{Key: key, Type: cloud.TypePublicIP, Ownership: request.Ownership, Borrow: origin.Borrow, Spec: func(v cloud.View) cloud.Spec {
 		spec := specOf(labels)
@@ -105,7 +105,7 @@ func (s site) expandPortAddress(request *v1alpha1.PublicIPRequest, to attachment
 		private := v.PortAddress(to.port, v1alpha1.IPv4).Text
 		for _, own := range rawOf[types.NetworkInterface](port).PrivateIpAddresses {
 			// EC2 would displace it without a word.
-			if other := v.ByID(val(val(own.Association).AllocationId)); val(own.PrivateIpAddress) == private && other != nil && other.Port == port.ID && !v.Owns(other) {
+			if other := v.ByID(cloud.OrZero(cloud.OrZero(own.Association).AllocationId)); cloud.OrZero(own.PrivateIpAddress) == private && other != nil && other.Port == port.ID && !v.Owns(other) {
 				v.Refuse("%s has the public address %s already, which is not the stack's; disassociate it, or remove publicIP", port.Ref(), other.Name)
 			}
 		}

@@ -90,7 +90,7 @@ func (l locus) object() string {
 	if l.network != nil {
 		return l.network.Ref
 	}
-	return cloud.SubnetKey(val(l.subnet).Ref).Name()
+	return cloud.SubnetKey(cloud.OrZero(l.subnet).Ref).Name()
 }
 
 // id returns the VPC's ID, or nothing if the locus does not tell.

@@ -34,12 +34,12 @@ func (s site) healthCheckField(listener v1alpha1.Listener) cloud.Field {
 		if count != nil && (*count < 2 || *count > 10) {
 			s.refuse(field, "AWS takes 2 to 10, not %d", *count)
 		}
-		return cmp.Or(val(count), 3)
+		return cmp.Or(cloud.OrZero(count), 3)
 	}
 	check := healthCheck{
 		protocol: elbtypes.ProtocolEnum(cmp.Or(string(spec.Protocol), protocolOf(listener))), port: memberPort,
-		interval: s.seconds("interval", cmp.Or(val(spec.Interval).Duration, 10*time.Second), 5, 300),
-		timeout:  s.seconds("timeout", cmp.Or(val(spec.Timeout).Duration, 5*time.Second), 2, 120),
+		interval: s.seconds("interval", cmp.Or(cloud.OrZero(spec.Interval).Duration, 10*time.Second), 5, 300),
+		timeout:  s.seconds("timeout", cmp.Or(cloud.OrZero(spec.Timeout).Duration, 5*time.Second), 2, 120),
 		healthy:  threshold("healthyThreshold", spec.HealthyThreshold), unhealthy: threshold("unhealthyThreshold", spec.UnhealthyThreshold),
 	}
 	if check.timeout > check.interval {
@@ -61,12 +61,12 @@ func (s site) healthCheckField(listener v1alpha1.Listener) cloud.Field {
 
 func healthCheckOf(group elbtypes.TargetGroup) healthCheck {
 	check := healthCheck{
-		protocol: group.HealthCheckProtocol, port: val(group.HealthCheckPort),
-		interval: val(group.HealthCheckIntervalSeconds), timeout: val(group.HealthCheckTimeoutSeconds),
-		healthy: val(group.HealthyThresholdCount), unhealthy: val(group.UnhealthyThresholdCount),
+		protocol: group.HealthCheckProtocol, port: cloud.OrZero(group.HealthCheckPort),
+		interval: cloud.OrZero(group.HealthCheckIntervalSeconds), timeout: cloud.OrZero(group.HealthCheckTimeoutSeconds),
+		healthy: cloud.OrZero(group.HealthyThresholdCount), unhealthy: cloud.OrZero(group.UnhealthyThresholdCount),
 	}
 	if check.protocol != elbtypes.ProtocolEnumTcp {
-		check.path = val(group.HealthCheckPath)
+		check.path = cloud.OrZero(group.HealthCheckPath)
 	}
 	return check
 }

@@ -20,7 +20,7 @@ func (im *importer) balancer(r *cloud.Resource) {
 		im.fail("%s is of type %s, and Berth manages only Network Load Balancers", r.Ref(), balancer.Type)
 		return
 	}
-	subnets := each(balancer.AvailabilityZones, func(zone elbtypes.AvailabilityZone) string { return val(zone.SubnetId) })
+	subnets := each(balancer.AvailabilityZones, func(zone elbtypes.AvailabilityZone) string { return cloud.OrZero(zone.SubnetId) })
 	spec := v1alpha1.LoadBalancerSpec{Labelling: labelling(r), Ownership: im.adopt(r), Subnets: each(slices.Sorted(slices.Values(subnets)), im.ref)}
 	if address := im.byID[r.Fields[fieldPublicIP]]; address != nil && len(subnets) == 1 {
 		spec.PublicIP = im.publicIPRequest(address)
@@ -35,7 +35,7 @@ func (im *importer) balancer(r *cloud.Resource) {
 }
 
 func (im *importer) listener(r *cloud.Resource) v1alpha1.Listener {
-	protocol, port := v1alpha1.ListenerProtocol(r.Fields[fieldProtocol]), val(rawOf[elbtypes.Listener](r).Port)
+	protocol, port := v1alpha1.ListenerProtocol(r.Fields[fieldProtocol]), cloud.OrZero(rawOf[elbtypes.Listener](r).Port)
 	spec := v1alpha1.Listener{Name: fmt.Sprintf("%s-%d", strings.ToLower(string(protocol)), port), Protocol: protocol, Port: port}
 	pool := im.byID[r.Fields[fieldTargetGroup]]
 	if protocol != v1alpha1.TCP && protocol != v1alpha1.UDP || pool == nil || im.adopted[pool.ID] || pool.Fields[fieldType] != string(elbtypes.TargetTypeEnumIp) {

@@ -25,7 +25,7 @@ func (im *importer) network(r *cloud.Resource) {
 			Name: names.For(subnet.Name, "subnet", cloud.MaxPartName), Labelling: labelling(subnet), Ownership: im.adopt(subnet),
 			CIDR: subnet.CIDR.String(), Zone: subnet.Zone,
 		}
-		if val(rawOf[types.Subnet](subnet).MapPublicIpOnLaunch) {
+		if cloud.OrZero(rawOf[types.Subnet](subnet).MapPublicIpOnLaunch) {
 			part.AWS = &v1alpha1.AWSSubnet{MapPublicIPOnLaunch: new(true)}
 		}
 		spec.Subnets, im.refs[subnet.ID] = append(spec.Subnets, part), im.refs[r.ID]+"/"+part.Name

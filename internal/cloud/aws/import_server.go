@@ -26,7 +26,7 @@ func (im *importer) server(r *cloud.Resource) {
 		AWS: &v1alpha1.AWSServer{InstanceProfile: r.Fields[fieldProfile], RequireIMDSv2: new(r.Fields[fieldIMDSv2] == "true")},
 	}
 	index := func(port *cloud.Resource) int32 {
-		return val(val(rawOf[types.NetworkInterface](port).Attachment).DeviceIndex)
+		return cloud.OrZero(cloud.OrZero(rawOf[types.NetworkInterface](port).Attachment).DeviceIndex)
 	}
 	ports := slices.DeleteFunc(slices.Clone(im.byType[cloud.TypePort]), func(port *cloud.Resource) bool { return port.Holder != r.ID })
 	slices.SortStableFunc(ports, func(a, b *cloud.Resource) int { return cmp.Compare(index(a), index(b)) })
@@ -42,7 +42,7 @@ func (im *importer) port(r *cloud.Resource) {
 
 func (im *importer) portOptions(r *cloud.Resource) v1alpha1.PortOptions {
 	eni := rawOf[types.NetworkInterface](r)
-	if val(eni.RequesterManaged) {
+	if cloud.OrZero(eni.RequesterManaged) {
 		im.fail("%s is managed by an AWS service, which removes it; leave it out", r.Ref())
 	}
 	ips := ipv4Of(eni)
@@ -50,7 +50,7 @@ func (im *importer) portOptions(r *cloud.Resource) v1alpha1.PortOptions {
 	options := v1alpha1.PortOptions{
 		Labelling: labelling(r), Ownership: im.adopt(r),
 		Addresses: new(each(ips, func(ip string) v1alpha1.PortAddress {
-			return v1alpha1.PortAddress{Subnet: new(im.ref(val(eni.SubnetId))), Address: ip}
+			return v1alpha1.PortAddress{Subnet: new(im.ref(cloud.OrZero(eni.SubnetId))), Address: ip}
 		})),
 	}
 	if groups := slices.Sorted(slices.Values(groupsOf(eni))); len(groups) > 0 {

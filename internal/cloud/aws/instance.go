@@ -43,8 +43,8 @@ type launch struct {
 
 func interfaceAtIndex(instance types.Instance, index int32) string {
 	for _, eni := range instance.NetworkInterfaces {
-		if eni.Attachment != nil && val(eni.Attachment.DeviceIndex) == index {
-			return val(eni.NetworkInterfaceId)
+		if eni.Attachment != nil && cloud.OrZero(eni.Attachment.DeviceIndex) == index {
+			return cloud.OrZero(eni.NetworkInterfaceId)
 		}
 	}
 	return ""
@@ -52,8 +52,8 @@ func interfaceAtIndex(instance types.Instance, index int32) string {
 
 func rootOf(instance types.Instance) types.EbsInstanceBlockDevice {
 	for _, mapping := range instance.BlockDeviceMappings {
-		if val(mapping.DeviceName) == val(instance.RootDeviceName) {
-			return val(mapping.Ebs)
+		if cloud.OrZero(mapping.DeviceName) == cloud.OrZero(instance.RootDeviceName) {
+			return cloud.OrZero(mapping.Ebs)
 		}
 	}
 	return types.EbsInstanceBlockDevice{}
@@ -61,23 +61,23 @@ func rootOf(instance types.Instance) types.EbsInstanceBlockDevice {
 
 // readInstance never sets NeverServed: one that is pending may be starting again after a stop.
 func readInstance(instance types.Instance, t tags) *cloud.Resource {
-	state, placement, metadata := val(instance.State).Name, val(instance.Placement), val(instance.MetadataOptions)
+	state, placement, metadata := cloud.OrZero(instance.State).Name, cloud.OrZero(instance.Placement), cloud.OrZero(instance.MetadataOptions)
 	r := cloud.Resource{
-		Type: cloud.TypeServer, ID: val(instance.InstanceId), Created: val(instance.LaunchTime), Zone: val(placement.AvailabilityZone),
-		State: stateOf(state), Status: string(state), Fault: val(val(instance.StateReason).Message),
+		Type: cloud.TypeServer, ID: cloud.OrZero(instance.InstanceId), Created: cloud.OrZero(instance.LaunchTime), Zone: cloud.OrZero(placement.AvailabilityZone),
+		State: stateOf(state), Status: string(state), Fault: cloud.OrZero(cloud.OrZero(instance.StateReason).Message),
 		Fields: map[string]string{
-			fieldImage: val(instance.ImageId), fieldFlavor: string(instance.InstanceType), fieldZone: val(placement.AvailabilityZone),
-			fieldSSHKey: val(instance.KeyName), fieldServerGroup: val(placement.GroupName), fieldFirstPort: interfaceAtIndex(instance, 0),
-			fieldProfile:    profileName(val(val(instance.IamInstanceProfile).Arn)),
+			fieldImage: cloud.OrZero(instance.ImageId), fieldFlavor: string(instance.InstanceType), fieldZone: cloud.OrZero(placement.AvailabilityZone),
+			fieldSSHKey: cloud.OrZero(instance.KeyName), fieldServerGroup: cloud.OrZero(placement.GroupName), fieldFirstPort: interfaceAtIndex(instance, 0),
+			fieldProfile:    profileName(cloud.OrZero(cloud.OrZero(instance.IamInstanceProfile).Arn)),
 			fieldIMDSv2:     strconv.FormatBool(metadata.HttpTokens == types.HttpTokensStateRequired),
-			fieldHopLimit:   fmt.Sprint(val(metadata.HttpPutResponseHopLimit)),
+			fieldHopLimit:   fmt.Sprint(cloud.OrZero(metadata.HttpPutResponseHopLimit)),
 			fieldRetainRoot: strconv.FormatBool(rootOf(instance).DeleteOnTermination != nil && !*rootOf(instance).DeleteOnTermination),
 			fieldVolumes:    cloud.Set(managedVolumes(instance, t)...),
 		},
 	}
 	for _, mapping := range instance.BlockDeviceMappings {
-		if volume := val(mapping.Ebs); val(volume.DeleteOnTermination) {
-			r.Takes = append(r.Takes, "volume "+val(volume.VolumeId))
+		if volume := cloud.OrZero(mapping.Ebs); cloud.OrZero(volume.DeleteOnTermination) {
+			r.Takes = append(r.Takes, "volume "+cloud.OrZero(volume.VolumeId))
 		}
 	}
 	slices.Sort(r.Takes)

@@ -39,7 +39,7 @@ func expandServers(x *expander) {
 				s.refuse(fmt.Sprintf("volumes[%d]", i), "EC2 needs a device name; add device: /dev/sdf or the like")
 			}
 		}
-		if limit := val(server.AWS).MetadataHopLimit; limit != nil && (*limit < 1 || *limit > 64) {
+		if limit := cloud.OrZero(server.AWS).MetadataHopLimit; limit != nil && (*limit < 1 || *limit > 64) {
 			s.refuse(fieldHopLimit, "EC2 takes 1 to 64 hops, not %d", *limit)
 		}
 		for i, port := range server.Ports {
@@ -71,7 +71,7 @@ func (s site) expandServerPort(server *cloud.Server, port v1alpha1.ServerPort) {
 }
 
 func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud.Field) cloud.Spec {
-	image, flavor := v.Choose(fieldImage, cloud.TypeImage, val(server.Image)), v.Choose(fieldFlavor, cloud.TypeFlavor, val(server.Flavor))
+	image, flavor := v.Choose(fieldImage, cloud.TypeImage, cloud.OrZero(server.Image)), v.Choose(fieldFlavor, cloud.TypeFlavor, cloud.OrZero(server.Flavor))
 	checkFit(v, server, image, flavor)
 	userData, known := v.UserData(server.UserData)
 	if len(userData) > longestUserData {
@@ -85,7 +85,7 @@ func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud
 		spec.Fields = append(spec.Fields, replacing(fieldZone, server.Zone))
 	}
 
-	plan, zone := launch{userData: userData, root: server.RootVolume, rootDevice: rawOf[types.Image](image).RootDeviceName, options: val(server.AWS)}, server.Zone
+	plan, zone := launch{userData: userData, root: server.RootVolume, rootDevice: rawOf[types.Image](image).RootDeviceName, options: cloud.OrZero(server.AWS)}, server.Zone
 	for i, wanted := range server.Ports {
 		port := v.Need(server.PortKey(wanted))
 		if zone = cmp.Or(zone, port.Zone); port.Zone != "" && port.Zone != zone {
@@ -107,7 +107,7 @@ func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud
 
 // needWayOut has a new server wait for its subnet's gateway, since its first boot will want to reach out.
 func (x *expander) needWayOut(v cloud.View, options v1alpha1.PortOptions, port *cloud.Resource) {
-	subnet := cloud.SubnetKey(val(portLocus(options).subnet).Ref)
+	subnet := cloud.SubnetKey(cloud.OrZero(portLocus(options).subnet).Ref)
 	if on := v.ByID(port.Fields[fieldSubnet]); v.Owns(on) {
 		subnet = on.Mark.Key
 	}
@@ -124,14 +124,14 @@ func (x *expander) needWayOut(v cloud.View, options v1alpha1.PortOptions, port *
 // checkFit refuses what EC2 would refuse only at launch, when a predecessor has gone already.
 func checkFit(v cloud.View, server *cloud.Server, imageResource, flavor *cloud.Resource) {
 	image, info := rawOf[types.Image](imageResource), rawOf[types.InstanceTypeInfo](flavor)
-	if runs := val(info.ProcessorInfo).SupportedArchitectures; image.Architecture != "" && len(runs) > 0 && !slices.Contains(runs, types.ArchitectureType(image.Architecture)) {
+	if runs := cloud.OrZero(info.ProcessorInfo).SupportedArchitectures; image.Architecture != "" && len(runs) > 0 && !slices.Contains(runs, types.ArchitectureType(image.Architecture)) {
 		v.Refuse("image %s is for %s, which %s cannot run; change one of them", imageResource.ID, image.Architecture, flavor.ID)
 	}
-	if most := val(info.NetworkInfo).MaximumNetworkInterfaces; most != nil && len(server.Ports) > int(*most) {
+	if most := cloud.OrZero(info.NetworkInfo).MaximumNetworkInterfaces; most != nil && len(server.Ports) > int(*most) {
 		v.Refuse("%s takes %d ports, not %d; use a larger instance type", flavor.ID, *most, len(server.Ports))
 	}
 	for _, mapping := range image.BlockDeviceMappings {
-		if least := val(val(mapping.Ebs).VolumeSize); server.RootVolume != nil && val(mapping.DeviceName) == val(image.RootDeviceName) && server.RootVolume.SizeGiB < least {
+		if least := cloud.OrZero(cloud.OrZero(mapping.Ebs).VolumeSize); server.RootVolume != nil && cloud.OrZero(mapping.DeviceName) == cloud.OrZero(image.RootDeviceName) && server.RootVolume.SizeGiB < least {
 			v.Refuse("image %s needs a root volume of at least %d GiB; raise rootVolume.sizeGiB", imageResource.ID, least)
 		}
 	}
@@ -169,28 +169,28 @@ func rootVolumeFields(v cloud.View, root *v1alpha1.RootVolume) []cloud.Field {
 }
 
 func hasRootVolume(v cloud.View, live *cloud.Resource, root *v1alpha1.RootVolume) bool {
-	id := val(rootOf(rawOf[types.Instance](live)).VolumeId)
+	id := cloud.OrZero(rootOf(rawOf[types.Instance](live)).VolumeId)
 	if id == "" {
 		return false
 	}
 	found, known := v.Find(cloud.Selector{Type: typeVolume, ID: id})
 	return !known || slices.ContainsFunc(found, func(r *cloud.Resource) bool {
 		volume := rawOf[types.Volume](r)
-		return val(volume.Size) >= root.SizeGiB && (root.Type == "" || root.Type == string(volume.VolumeType))
+		return cloud.OrZero(volume.Size) >= root.SizeGiB && (root.Type == "" || root.Type == string(volume.VolumeType))
 	})
 }
 
 // launchFields are the settings that only a new instance takes.
 func launchFields(v cloud.View, server *cloud.Server) []cloud.Field {
-	options := val(server.AWS)
-	key, group := val(server.SSHKey).Name, ""
+	options := cloud.OrZero(server.AWS)
+	key, group := cloud.OrZero(server.SSHKey).Name, ""
 	// A key pair may be deleted once its servers run.
 	if server.SSHKey != nil && (v.Live() == nil || key == "") {
 		key = v.Resolve(typeKeyPair, *server.SSHKey).Name
 	}
 	if server.ServerGroup != nil {
 		found := v.Resolve(cloud.TypeServerGroup, *server.ServerGroup)
-		group = cmp.Or(val(rawOf[types.PlacementGroup](found).GroupName), found.Name)
+		group = cmp.Or(cloud.OrZero(rawOf[types.PlacementGroup](found).GroupName), found.Name)
 	}
 	imdsV2 := flag(fieldIMDSv2, options.RequireIMDSv2, true)
 	imdsV2.Change = cloud.NextCreation

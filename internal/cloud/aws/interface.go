@@ -31,26 +31,26 @@ const getsAmazonAddress = "would get an Amazon public address at launch; turn of
 var hiddenInterfaces = []types.NetworkInterfaceType{types.NetworkInterfaceTypeNatGateway, "nat_gateway", types.NetworkInterfaceTypeNetworkLoadBalancer}
 
 func groupsOf(eni types.NetworkInterface) []string {
-	return each(eni.Groups, func(group types.GroupIdentifier) string { return val(group.GroupId) })
+	return each(eni.Groups, func(group types.GroupIdentifier) string { return cloud.OrZero(group.GroupId) })
 }
 
 func ipv4Of(eni types.NetworkInterface) []string {
-	all := each(eni.PrivateIpAddresses, func(a types.NetworkInterfacePrivateIpAddress) string { return val(a.PrivateIpAddress) })
-	return append([]string{val(eni.PrivateIpAddress)}, without(all, []string{val(eni.PrivateIpAddress)})...)
+	all := each(eni.PrivateIpAddresses, func(a types.NetworkInterfacePrivateIpAddress) string { return cloud.OrZero(a.PrivateIpAddress) })
+	return append([]string{cloud.OrZero(eni.PrivateIpAddress)}, without(all, []string{cloud.OrZero(eni.PrivateIpAddress)})...)
 }
 
 func readInterface(eni types.NetworkInterface, t tags) *cloud.Resource {
-	subnet := val(eni.SubnetId)
+	subnet := cloud.OrZero(eni.SubnetId)
 	r := cloud.Resource{
-		Type: cloud.TypePort, ID: val(eni.NetworkInterfaceId), Status: string(eni.Status),
-		Network: val(eni.VpcId), Zone: val(eni.AvailabilityZone), MAC: val(eni.MacAddress),
+		Type: cloud.TypePort, ID: cloud.OrZero(eni.NetworkInterfaceId), Status: string(eni.Status),
+		Network: cloud.OrZero(eni.VpcId), Zone: cloud.OrZero(eni.AvailabilityZone), MAC: cloud.OrZero(eni.MacAddress),
 	}
 	for _, ip := range ipv4Of(eni) {
 		r.Addresses = append(r.Addresses, addresses(&ip, subnet, "")...)
 	}
 	r.Fields = map[string]string{
-		fieldNetwork: r.Network, fieldSubnet: subnet, fieldZone: r.Zone, fieldDescription: val(eni.Description),
-		cloud.FieldAddresses: cloud.AddressText(r.Addresses), fieldFirstAddress: val(eni.PrivateIpAddress),
+		fieldNetwork: r.Network, fieldSubnet: subnet, fieldZone: r.Zone, fieldDescription: cloud.OrZero(eni.Description),
+		cloud.FieldAddresses: cloud.AddressText(r.Addresses), fieldFirstAddress: cloud.OrZero(eni.PrivateIpAddress),
 		fieldSecurityGroups:  cloud.Set(groupsOf(eni)...),
 		fieldSourceDestCheck: strconv.FormatBool(eni.SourceDestCheck == nil || *eni.SourceDestCheck),
 	}
@@ -59,9 +59,9 @@ func readInterface(eni types.NetworkInterface, t tags) *cloud.Resource {
 	}
 	attached := eni.Attachment != nil && eni.Attachment.Status != types.AttachmentStatusDetached
 	if attached {
-		r.Holder = val(eni.Attachment.InstanceId)
+		r.Holder = cloud.OrZero(eni.Attachment.InstanceId)
 	}
-	if val(eni.RequesterManaged) || attached && r.Holder == "" {
+	if cloud.OrZero(eni.RequesterManaged) || attached && r.Holder == "" {
 		r.Reserved = "is managed by an AWS service"
 	}
 	return resource(r, eni, t)
@@ -69,8 +69,8 @@ func readInterface(eni types.NetworkInterface, t tags) *cloud.Resource {
 
 func interfaceUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
 	eni := rawOf[types.NetworkInterface](r)
-	uses := standsOn(append(groupsOf(eni), val(eni.SubnetId))...)
-	if public := val(eni.Association); public.PublicIp != nil && val(public.IpOwnerId) == amazon && public.AllocationId == nil {
+	uses := standsOn(append(groupsOf(eni), cloud.OrZero(eni.SubnetId))...)
+	if public := cloud.OrZero(eni.Association); public.PublicIp != nil && cloud.OrZero(public.IpOwnerId) == amazon && public.AllocationId == nil {
 		uses = append(uses, cloud.Use{ID: gatewayOf(index, r.Network)})
 	}
 	return uses
@@ -107,7 +107,7 @@ func (d *Driver) reserveAutoAssigning(ctx context.Context, ports []*cloud.Resour
 	}
 	assigning := map[string]bool{}
 	for _, subnet := range subnets {
-		assigning[subnet.ID] = val(rawOf[types.Subnet](subnet).MapPublicIpOnLaunch)
+		assigning[subnet.ID] = cloud.OrZero(rawOf[types.Subnet](subnet).MapPublicIpOnLaunch)
 	}
 	for _, port := range idle {
 		if !assigning[port.Fields[fieldSubnet]] {
@@ -128,7 +128,7 @@ func (d *Driver) autoAssigns(ctx context.Context, id string) (bool, error) {
 	reply, err := d.ec2.DescribeNetworkInterfaceAttribute(ctx, &ec2.DescribeNetworkInterfaceAttributeInput{
 		NetworkInterfaceId: &id, Attribute: types.NetworkInterfaceAttributeAssociatePublicIpAddress,
 	})
-	return val(val(reply).AssociatePublicIpAddress), err
+	return cloud.OrZero(cloud.OrZero(reply).AssociatePublicIpAddress), err
 }
 
 // fixedIPs returns the addresses that are asked for by value, and how many more are left to EC2.
@@ -153,13 +153,13 @@ func (d *Driver) createInterface(ctx context.Context, c creation) (*cloud.Resour
 	for i, ip := range ips {
 		input.PrivateIpAddresses = append(input.PrivateIpAddresses, types.PrivateIpAddressSpecification{PrivateIpAddress: &ip, Primary: new(i == 0)})
 	}
-	return d.withToken(c, val(input.SubnetId), func(token *string) (*cloud.Resource, error) {
+	return d.withToken(c, cloud.OrZero(input.SubnetId), func(token *string) (*cloud.Resource, error) {
 		input.ClientToken = token
 		reply, err := d.ec2.CreateNetworkInterface(ctx, input)
 		if err != nil {
 			return nil, addressTaken(err)
 		}
-		eni := val(reply.NetworkInterface)
+		eni := cloud.OrZero(reply.NetworkInterface)
 		return readInterface(eni, c.replied(eni.TagSet)), nil
 	})
 }
@@ -211,7 +211,7 @@ func (d *Driver) setPrivateAddresses(ctx context.Context, live *cloud.Resource, 
 		if err != nil {
 			return nil, err
 		}
-		assigned := each(reply.AssignedPrivateIpAddresses, func(a types.AssignedPrivateIpAddress) string { return val(a.PrivateIpAddress) })
+		assigned := each(reply.AssignedPrivateIpAddresses, func(a types.AssignedPrivateIpAddress) string { return cloud.OrZero(a.PrivateIpAddress) })
 		ips = append(ips, without(assigned, ips)...)
 	}
 	eni.PrivateIpAddresses = each(ips, func(ip string) types.NetworkInterfacePrivateIpAddress {
@@ -249,7 +249,7 @@ func (d *Driver) attachInterface(ctx context.Context, server, port *cloud.Resour
 }
 
 func (d *Driver) detachInterface(ctx context.Context, _, port *cloud.Resource) error {
-	attachment := val(rawOf[types.NetworkInterface](port).Attachment)
+	attachment := cloud.OrZero(rawOf[types.NetworkInterface](port).Attachment)
 	_, err := d.ec2.DetachNetworkInterface(ctx, &ec2.DetachNetworkInterfaceInput{AttachmentId: attachment.AttachmentId})
 	return err
 }

@@ -50,11 +50,7 @@ func expandPorts(x *expander) {
 		pool, members := cloud.NewPool(key, cloud.TypePort, spec.PoolMembers, spec.Network, spec.Subnet)
 		x.expansion.Pools = append(x.expansion.Pools, pool)
 		for _, member := range members {
-			options := v1alpha1.PortOptions{Ownership: v1alpha1.Ownership{Retain: spec.Retain}, Network: spec.Network, SecurityGroups: spec.SecurityGroups}
-			if spec.Subnet != nil || member.Address != "" {
-				options.Addresses = &[]v1alpha1.PortAddress{{Subnet: spec.Subnet, Address: member.Address}}
-			}
-			x.in(key).expandPort(portRequest{key: member.Key, options: options})
+			x.in(key).expandPort(portRequest{key: member.Key, options: member.PortOptions(spec)})
 		}
 	}
 }
@@ -67,7 +63,7 @@ func (s site) refuseTrunk(trunk *v1alpha1.Trunk) {
 
 func portLocus(port v1alpha1.PortOptions) locus {
 	where := locus{network: port.Network}
-	for _, address := range val(port.Addresses) {
+	for _, address := range cloud.OrZero(port.Addresses) {
 		where.subnet = cmp.Or(where.subnet, address.Subnet)
 	}
 	return where
@@ -84,7 +80,7 @@ func (s site) checkPort(port v1alpha1.PortOptions) {
 	if port.Addresses != nil && len(*port.Addresses) == 0 {
 		s.refuse(cloud.FieldAddresses, "an interface on AWS has at least one address; name one, or leave this out")
 	}
-	for i, address := range val(port.Addresses) {
+	for i, address := range cloud.OrZero(port.Addresses) {
 		if ip, _ := netip.ParseAddr(address.Address); ip.Is6() {
 			s.refuse(fmt.Sprintf("addresses[%d]", i), "Berth assigns only IPv4 addresses on AWS; let the subnet assign IPv6 ones")
 		}
@@ -105,7 +101,7 @@ func (s site) expandPort(p portRequest) {
 		labels = append(labels, unmanaged)
 	}
 	s.want(cloud.Want{Key: p.key, Type: cloud.TypePort, Ownership: p.options.Ownership, Borrow: p.borrow, Spec: func(v cloud.View) cloud.Spec {
-		return specOf(labels, slices.Concat(p.placeFields(v), p.groupFields(v), []cloud.Field{flag(fieldSourceDestCheck, val(p.options.AWS).SourceDestCheck, true)})...)
+		return specOf(labels, slices.Concat(p.placeFields(v), p.groupFields(v), []cloud.Field{flag(fieldSourceDestCheck, cloud.OrZero(p.options.AWS).SourceDestCheck, true)})...)
 	}})
 }
 
@@ -147,7 +143,7 @@ func (p portRequest) keepFirstAddress(live *cloud.Resource, wanted []cloud.Addre
 	if slices.ContainsFunc(wanted, func(a cloud.Address) bool { return a.IP == first }) {
 		return nil
 	}
-	if open := slices.IndexFunc(val(p.options.Addresses), func(a v1alpha1.PortAddress) bool { return a.Address == "" }); open >= 0 && open < len(wanted) {
+	if open := slices.IndexFunc(cloud.OrZero(p.options.Addresses), func(a v1alpha1.PortAddress) bool { return a.Address == "" }); open >= 0 && open < len(wanted) {
 		wanted[open].IP = first
 		return nil
 	}
@@ -156,7 +152,7 @@ func (p portRequest) keepFirstAddress(live *cloud.Resource, wanted []cloud.Addre
 
 func (p portRequest) groupFields(v cloud.View) []cloud.Field {
 	var ids []string
-	for _, ref := range val(p.options.SecurityGroups) {
+	for _, ref := range cloud.OrZero(p.options.SecurityGroups) {
 		ids = append(ids, v.Resolve(cloud.TypeSecurityGroup, ref).ID)
 		if ref.Ref != "" {
 			// Until its rules are set, a group lets everything out.

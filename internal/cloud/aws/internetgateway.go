@@ -123,10 +123,10 @@ func (d *Driver) listInternetGateways(ctx context.Context, selector cloud.Select
 		vpc := ""
 		for _, attachment := range gateway.Attachments {
 			if attachment.State != types.AttachmentStatusDetached {
-				vpc = val(attachment.VpcId)
+				vpc = cloud.OrZero(attachment.VpcId)
 			}
 		}
-		return readInternetGateway(val(gateway.InternetGatewayId), vpc, fromEC2(gateway.Tags))
+		return readInternetGateway(cloud.OrZero(gateway.InternetGatewayId), vpc, fromEC2(gateway.Tags))
 	}), err
 }
 
@@ -135,7 +135,7 @@ func (d *Driver) createInternetGateway(ctx context.Context, c creation) (*cloud.
 	if err != nil {
 		return nil, err
 	}
-	return readInternetGateway(val(val(reply.InternetGateway).InternetGatewayId), "", c.tags), nil
+	return readInternetGateway(cloud.OrZero(cloud.OrZero(reply.InternetGateway).InternetGatewayId), "", c.tags), nil
 }
 
 func (d *Driver) attachInternetGateway(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {

@@ -77,9 +77,9 @@ func (s site) expandListener(balancer v1alpha1.LoadBalancerSpec, listener v1alph
 // forwardsTo returns the ARNs of a listener's target groups.
 func forwardsTo(listener elbtypes.Listener) (arns []string) {
 	for _, action := range listener.DefaultActions {
-		arns = append(arns, val(action.TargetGroupArn))
-		for _, group := range val(action.ForwardConfig).TargetGroups {
-			arns = append(arns, val(group.TargetGroupArn))
+		arns = append(arns, cloud.OrZero(action.TargetGroupArn))
+		for _, group := range cloud.OrZero(action.ForwardConfig).TargetGroups {
+			arns = append(arns, cloud.OrZero(group.TargetGroupArn))
 		}
 	}
 	return without(arns, []string{""})
@@ -87,10 +87,10 @@ func forwardsTo(listener elbtypes.Listener) (arns []string) {
 
 func readListener(listener elbtypes.Listener, t tags) *cloud.Resource {
 	return resource(cloud.Resource{
-		Type: typeListener, ID: val(listener.ListenerArn), Identity: listenerIdentity(val(listener.LoadBalancerArn), val(listener.Port)),
+		Type: typeListener, ID: cloud.OrZero(listener.ListenerArn), Identity: listenerIdentity(cloud.OrZero(listener.LoadBalancerArn), cloud.OrZero(listener.Port)),
 		Fields: map[string]string{
-			fieldBalancer: val(listener.LoadBalancerArn), fieldProtocol: string(listener.Protocol),
-			fieldListenPort: fmt.Sprint(val(listener.Port)), fieldTargetGroup: cloud.Set(forwardsTo(listener)...),
+			fieldBalancer: cloud.OrZero(listener.LoadBalancerArn), fieldProtocol: string(listener.Protocol),
+			fieldListenPort: fmt.Sprint(cloud.OrZero(listener.Port)), fieldTargetGroup: cloud.Set(forwardsTo(listener)...),
 		},
 	}, listener, t)
 }
@@ -109,8 +109,8 @@ func (d *Driver) listListeners(ctx context.Context, balancers []string) ([]*clou
 		}
 		all = append(all, listeners...)
 	}
-	tagged, err := d.elbTags(ctx, each(all, func(l elbtypes.Listener) string { return val(l.ListenerArn) }))
-	return each(all, func(l elbtypes.Listener) *cloud.Resource { return readListener(l, tagged[val(l.ListenerArn)]) }), err
+	tagged, err := d.elbTags(ctx, each(all, func(l elbtypes.Listener) string { return cloud.OrZero(l.ListenerArn) }))
+	return each(all, func(l elbtypes.Listener) *cloud.Resource { return readListener(l, tagged[cloud.OrZero(l.ListenerArn)]) }), err
 }
 
 func (d *Driver) createListener(ctx context.Context, c creation) (*cloud.Resource, error) {
@@ -123,7 +123,7 @@ func (d *Driver) createListener(ctx context.Context, c creation) (*cloud.Resourc
 		return nil, err
 	}
 	listener := only(reply.Listeners)
-	t, err := d.confirm(ctx, c, val(listener.ListenerArn))
+	t, err := d.confirm(ctx, c, cloud.OrZero(listener.ListenerArn))
 	return readListener(listener, t), err
 }
 

@@ -27,7 +27,7 @@ const fieldPublicIP = "publicIP"
 
 func (s site) expandNATGateway(nat v1alpha1.NATGateway, ownership v1alpha1.Ownership) cloud.Key {
 	key := s.object.Part("gateway", "nat")
-	address := s.at(fieldPublicIP).expandPublicIP(key.PublicIP(), val(nat.PublicIP))
+	address := s.at(fieldPublicIP).expandPublicIP(key.PublicIP(), cloud.OrZero(nat.PublicIP))
 	labels := s.labels(key, v1alpha1.Labelling{}, nil)
 	s.want(cloud.Want{Key: key, Type: typeNATGateway, Ownership: ownership, Spec: func(v cloud.View) cloud.Spec {
 		subnet := v.Resolve(cloud.TypeSubnet, nat.Subnet)
@@ -44,15 +44,15 @@ func (s site) expandNATGateway(nat v1alpha1.NATGateway, ownership v1alpha1.Owner
 
 func readNATGateway(nat types.NatGateway, t tags) *cloud.Resource {
 	r := cloud.Resource{
-		Type: typeNATGateway, ID: val(nat.NatGatewayId), Created: val(nat.CreateTime), Network: val(nat.VpcId),
-		State: stateOf(nat.State), Status: string(nat.State), Fault: val(nat.FailureMessage),
+		Type: typeNATGateway, ID: cloud.OrZero(nat.NatGatewayId), Created: cloud.OrZero(nat.CreateTime), Network: cloud.OrZero(nat.VpcId),
+		State: stateOf(nat.State), Status: string(nat.State), Fault: cloud.OrZero(nat.FailureMessage),
 		// Only a creation ends in this state.
 		NeverServed: nat.State == types.NatGatewayStateFailed,
-		Fields:      map[string]string{fieldSubnet: val(nat.SubnetId)},
+		Fields:      map[string]string{fieldSubnet: cloud.OrZero(nat.SubnetId)},
 	}
 	for _, address := range nat.NatGatewayAddresses {
-		if val(address.IsPrimary) || len(nat.NatGatewayAddresses) == 1 {
-			r.Port, r.Fields[fieldPublicIP] = val(address.NetworkInterfaceId), val(address.AllocationId)
+		if cloud.OrZero(address.IsPrimary) || len(nat.NatGatewayAddresses) == 1 {
+			r.Port, r.Fields[fieldPublicIP] = cloud.OrZero(address.NetworkInterfaceId), cloud.OrZero(address.AllocationId)
 		}
 	}
 	return resource(r, nat, t)
@@ -88,7 +88,7 @@ func (d *Driver) createNATGateway(ctx context.Context, c creation) (*cloud.Resou
 		if err != nil {
 			return nil, err
 		}
-		nat := val(reply.NatGateway)
+		nat := cloud.OrZero(reply.NatGateway)
 		return readNATGateway(nat, c.replied(nat.Tags)), nil
 	})
 }

@@ -45,7 +45,7 @@ func expandServerGroups(x *expander) {
 
 func readPlacementGroup(group types.PlacementGroup, t tags) *cloud.Resource {
 	return resource(cloud.Resource{
-		Type: cloud.TypeServerGroup, ID: val(group.GroupId), Name: val(group.GroupName),
+		Type: cloud.TypeServerGroup, ID: cloud.OrZero(group.GroupId), Name: cloud.OrZero(group.GroupName),
 		State: stateOf(group.State), Status: string(group.State),
 		Fields: map[string]string{fieldStrategy: string(group.Strategy)},
 	}, group, t)
@@ -53,7 +53,7 @@ func readPlacementGroup(group types.PlacementGroup, t tags) *cloud.Resource {
 
 func (d *Driver) listPlacementGroups(ctx context.Context, _ cloud.Selector) ([]*cloud.Resource, error) {
 	reply, err := d.ec2.DescribePlacementGroups(ctx, &ec2.DescribePlacementGroupsInput{})
-	return each(val(reply).PlacementGroups, func(g types.PlacementGroup) *cloud.Resource { return readPlacementGroup(g, fromEC2(g.Tags)) }), err
+	return each(cloud.OrZero(reply).PlacementGroups, func(g types.PlacementGroup) *cloud.Resource { return readPlacementGroup(g, fromEC2(g.Tags)) }), err
 }
 
 func (d *Driver) createPlacementGroup(ctx context.Context, c creation) (*cloud.Resource, error) {
@@ -68,7 +68,7 @@ func (d *Driver) createPlacementGroup(ctx context.Context, c creation) (*cloud.R
 	if err != nil {
 		return nil, err
 	}
-	return readPlacementGroup(val(reply.PlacementGroup), c.tags), nil
+	return readPlacementGroup(cloud.OrZero(reply.PlacementGroup), c.tags), nil
 }
 
 func (d *Driver) deletePlacementGroup(ctx context.Context, live *cloud.Resource) error {

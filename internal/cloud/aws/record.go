@@ -46,14 +46,6 @@ func tagsOf(r *cloud.Resource) tags {
 	return own.tags
 }
 
-// val is the value of one of the SDK's optional fields.
-func val[T any](p *T) (value T) {
-	if p != nil {
-		value = *p
-	}
-	return value
-}
-
 // optional leaves an empty parameter out of a request.
 func optional(text string) *string {
 	if text == "" {
@@ -64,7 +56,7 @@ func optional(text string) *string {
 
 // addresses returns the address, or none if the reply has none yet.
 func addresses(ip *string, subnet, source string) []cloud.Address {
-	parsed, err := netip.ParseAddr(val(ip))
+	parsed, err := netip.ParseAddr(cloud.OrZero(ip))
 	if err != nil {
 		return nil
 	}

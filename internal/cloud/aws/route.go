@@ -84,17 +84,17 @@ func readRoute(e entry) *cloud.Resource {
 func routesOf(table types.RouteTable, t tags) []*cloud.Resource {
 	var entries []entry
 	for _, route := range table.Routes {
-		if val(route.GatewayId) == "local" || route.Origin == types.RouteOriginEnableVgwRoutePropagation {
+		if cloud.OrZero(route.GatewayId) == "local" || route.Origin == types.RouteOriginEnableVgwRoutePropagation {
 			continue
 		}
 		entries = append(entries, entry{
-			prefix: routePrefix, table: val(table.RouteTableId), installed: true,
-			subject: cmp.Or(val(route.DestinationCidrBlock), val(route.DestinationIpv6CidrBlock), val(route.DestinationPrefixListId)),
-			target: cmp.Or(val(route.NatGatewayId), val(route.NetworkInterfaceId), val(route.GatewayId), val(route.TransitGatewayId),
-				val(route.VpcPeeringConnectionId), val(route.EgressOnlyInternetGatewayId)),
+			prefix: routePrefix, table: cloud.OrZero(table.RouteTableId), installed: true,
+			subject: cmp.Or(cloud.OrZero(route.DestinationCidrBlock), cloud.OrZero(route.DestinationIpv6CidrBlock), cloud.OrZero(route.DestinationPrefixListId)),
+			target: cmp.Or(cloud.OrZero(route.NatGatewayId), cloud.OrZero(route.NetworkInterfaceId), cloud.OrZero(route.GatewayId), cloud.OrZero(route.TransitGatewayId),
+				cloud.OrZero(route.VpcPeeringConnectionId), cloud.OrZero(route.EgressOnlyInternetGatewayId)),
 		})
 	}
-	return each(withOwners(entries, val(table.RouteTableId), routePrefix, t), readRoute)
+	return each(withOwners(entries, cloud.OrZero(table.RouteTableId), routePrefix, t), readRoute)
 }
 
 func routeUses(route *cloud.Resource, _ cloud.Index) []cloud.Use {

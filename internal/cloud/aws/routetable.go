@@ -68,7 +68,7 @@ func routerLocus(router *v1alpha1.Router) locus {
 	if len(router.Spec.Subnets) > 0 {
 		return locus{subnet: &router.Spec.Subnets[0]}
 	}
-	if nat := val(router.Spec.Gateway).NAT; nat != nil {
+	if nat := cloud.OrZero(router.Spec.Gateway).NAT; nat != nil {
 		return locus{subnet: &nat.Subnet}
 	}
 	return locus{}
@@ -83,7 +83,7 @@ func (x *expander) homeOf(router *v1alpha1.Router) string {
 }
 
 func isMain(table *cloud.Resource) bool {
-	return slices.ContainsFunc(rawOf[types.RouteTable](table).Associations, func(a types.RouteTableAssociation) bool { return val(a.Main) })
+	return slices.ContainsFunc(rawOf[types.RouteTable](table).Associations, func(a types.RouteTableAssociation) bool { return cloud.OrZero(a.Main) })
 }
 
 func routeTableUses(table *cloud.Resource, _ cloud.Index) []cloud.Use {
@@ -95,8 +95,8 @@ func routeTableUses(table *cloud.Resource, _ cloud.Index) []cloud.Use {
 
 func readRouteTable(table types.RouteTable, t tags) *cloud.Resource {
 	return resource(cloud.Resource{
-		Type: cloud.TypeRouter, ID: val(table.RouteTableId), Network: val(table.VpcId),
-		Fields: map[string]string{fieldNetwork: val(table.VpcId)},
+		Type: cloud.TypeRouter, ID: cloud.OrZero(table.RouteTableId), Network: cloud.OrZero(table.VpcId),
+		Fields: map[string]string{fieldNetwork: cloud.OrZero(table.VpcId)},
 	}, table, t)
 }
 
@@ -122,7 +122,7 @@ func (d *Driver) createRouteTable(ctx context.Context, c creation) (*cloud.Resou
 		if err != nil {
 			return nil, err
 		}
-		table := val(reply.RouteTable)
+		table := cloud.OrZero(reply.RouteTable)
 		return readRouteTable(table, c.replied(table.Tags)), nil
 	})
 }

@@ -151,11 +151,11 @@ func canonicalCIDR(text string) string {
 func readRules(permissions []types.IpPermission) (rules []rule) {
 	for _, p := range permissions {
 		r := allowAll("")
-		if r.protocol = protocolName(val(p.IpProtocol)); r.hasPorts() || r.isICMP() {
+		if r.protocol = protocolName(cloud.OrZero(p.IpProtocol)); r.hasPorts() || r.isICMP() {
 			r.from, r.to = *cmp.Or(p.FromPort, new(anyPort)), *cmp.Or(p.ToPort, new(anyPort))
 		}
 		add := func(peer, description *string) {
-			r.peer, r.description = val(peer), val(description)
+			r.peer, r.description = cloud.OrZero(peer), cloud.OrZero(description)
 			rules = append(rules, r)
 		}
 		for _, peer := range p.IpRanges {

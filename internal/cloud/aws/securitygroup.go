@@ -53,7 +53,7 @@ func expandSecurityGroups(x *expander) {
 			}
 			return specOf(labels, x.networkField(v, homes[key.Name()], "set its network"))
 		}})
-		in, out := s.expandRules(ingress, group.Spec.Ingress), s.expandRules(egress, val(group.Spec.Egress))
+		in, out := s.expandRules(ingress, group.Spec.Ingress), s.expandRules(egress, cloud.OrZero(group.Spec.Egress))
 		x.want(cloud.Want{Key: rulesKey(key), Type: cloud.TypeSecurityGroup, Of: key, Spec: func(v cloud.View) cloud.Spec {
 			outgoing := rulesField(egress, out(v))
 			if group.Spec.Egress == nil {
@@ -89,19 +89,19 @@ func (x *expander) groupHomes() map[string]locus {
 		settle(locus{network: group.Spec.Network}, v1alpha1.Reference{Ref: group.Name})
 	}
 	for _, pool := range cloud.All[*v1alpha1.PortPool](x.Objects) {
-		settle(locus{pool.Spec.Network, pool.Spec.Subnet}, val(pool.Spec.SecurityGroups)...)
+		settle(locus{pool.Spec.Network, pool.Spec.Subnet}, cloud.OrZero(pool.Spec.SecurityGroups)...)
 	}
 	for _, port := range cloud.All[*v1alpha1.Port](x.Objects) {
-		settle(portLocus(port.Spec.PortOptions), val(port.Spec.SecurityGroups)...)
+		settle(portLocus(port.Spec.PortOptions), cloud.OrZero(port.Spec.SecurityGroups)...)
 	}
 	for _, server := range x.servers {
 		for _, port := range server.Ports {
-			settle(portLocus(port.PortOptions), val(port.SecurityGroups)...)
+			settle(portLocus(port.PortOptions), cloud.OrZero(port.SecurityGroups)...)
 		}
 	}
 	for _, group := range cloud.All[*v1alpha1.SecurityGroup](x.Objects) {
-		for _, r := range slices.Concat(group.Spec.Ingress, val(group.Spec.Egress)) {
-			peer := val(r.SecurityGroup)
+		for _, r := range slices.Concat(group.Spec.Ingress, cloud.OrZero(group.Spec.Egress)) {
+			peer := cloud.OrZero(r.SecurityGroup)
 			settle(homes[group.Name], peer)
 			settle(homes[peer.Ref], v1alpha1.Reference{Ref: group.Name})
 		}
@@ -135,7 +135,7 @@ func (d *Driver) listSecurityGroups(ctx context.Context, selector cloud.Selector
 		func(page *ec2.DescribeSecurityGroupsOutput) []types.SecurityGroup { return page.SecurityGroups })
 	return each(groups, func(group types.SecurityGroup) *cloud.Resource {
 		rules := map[string][]rule{ingress: readRules(group.IpPermissions), egress: readRules(group.IpPermissionsEgress)}
-		return readSecurityGroup(securityGroup{val(group.GroupId), val(group.GroupName), val(group.VpcId), rules}, fromEC2(group.Tags))
+		return readSecurityGroup(securityGroup{cloud.OrZero(group.GroupId), cloud.OrZero(group.GroupName), cloud.OrZero(group.VpcId), rules}, fromEC2(group.Tags))
 	}), err
 }
 
@@ -146,7 +146,7 @@ func (d *Driver) createSecurityGroup(ctx context.Context, c creation) (*cloud.Re
 		// This can never change, so the spec's description is a tag.
 		Description: new(string(c.Mark.Key.Object()) + " of Berth stack " + c.Mark.Stack),
 	})
-	group.id = val(val(reply).GroupId)
+	group.id = cloud.OrZero(cloud.OrZero(reply).GroupId)
 	return readSecurityGroup(group, c.tags), err
 }
 

@@ -40,7 +40,7 @@ func (s site) expandSubnet(subnet v1alpha1.Subnet, ranges []netip.Prefix) {
 	labels := s.labels(key, subnet.Labelling, nil)
 	s.want(cloud.Want{Key: key, Type: cloud.TypeSubnet, Ownership: subnet.Ownership, Spec: func(v cloud.View) cloud.Spec {
 		vpc := v.Need(s.object).ID
-		spec := specOf(labels, fixed(fieldNetwork, vpc), fixed(fieldCIDR, cidr.String()), flag(fieldMapPublicIP, val(subnet.AWS).MapPublicIPOnLaunch, false))
+		spec := specOf(labels, fixed(fieldNetwork, vpc), fixed(fieldCIDR, cidr.String()), flag(fieldMapPublicIP, cloud.OrZero(subnet.AWS).MapPublicIPOnLaunch, false))
 		if subnet.Zone != "" {
 			spec.Fields = append(spec.Fields, fixed(fieldZone, subnet.Zone))
 		}
@@ -50,14 +50,14 @@ func (s site) expandSubnet(subnet v1alpha1.Subnet, ranges []netip.Prefix) {
 }
 
 func readSubnet(subnet types.Subnet, t tags) *cloud.Resource {
-	cidr, _ := netip.ParsePrefix(val(subnet.CidrBlock))
+	cidr, _ := netip.ParsePrefix(cloud.OrZero(subnet.CidrBlock))
 	return resource(cloud.Resource{
-		Type: cloud.TypeSubnet, ID: val(subnet.SubnetId), State: stateOf(subnet.State), Status: string(subnet.State),
-		Network: val(subnet.VpcId), Zone: val(subnet.AvailabilityZone), CIDR: cidr,
-		Identity: val(subnet.VpcId) + " " + cidr.String(),
+		Type: cloud.TypeSubnet, ID: cloud.OrZero(subnet.SubnetId), State: stateOf(subnet.State), Status: string(subnet.State),
+		Network: cloud.OrZero(subnet.VpcId), Zone: cloud.OrZero(subnet.AvailabilityZone), CIDR: cidr,
+		Identity: cloud.OrZero(subnet.VpcId) + " " + cidr.String(),
 		Fields: map[string]string{
-			fieldNetwork: val(subnet.VpcId), fieldCIDR: val(subnet.CidrBlock), fieldZone: val(subnet.AvailabilityZone),
-			fieldMapPublicIP: strconv.FormatBool(val(subnet.MapPublicIpOnLaunch)),
+			fieldNetwork: cloud.OrZero(subnet.VpcId), fieldCIDR: cloud.OrZero(subnet.CidrBlock), fieldZone: cloud.OrZero(subnet.AvailabilityZone),
+			fieldMapPublicIP: strconv.FormatBool(cloud.OrZero(subnet.MapPublicIpOnLaunch)),
 		},
 	}, subnet, t)
 }
@@ -76,7 +76,7 @@ func (d *Driver) createSubnet(ctx context.Context, c creation) (*cloud.Resource,
 	if err != nil {
 		return nil, err
 	}
-	return readSubnet(val(reply.Subnet), c.tags), nil
+	return readSubnet(cloud.OrZero(reply.Subnet), c.tags), nil
 }
 
 func (d *Driver) updateSubnet(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {

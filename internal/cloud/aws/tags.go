@@ -141,7 +141,7 @@ func (d *Driver) removeTags(ctx context.Context, id string, keys ...string) (err
 func fromEC2(list []types.Tag) tags {
 	t := make(tags, len(list))
 	for _, item := range list {
-		t[val(item.Key)] = val(item.Value)
+		t[cloud.OrZero(item.Key)] = cloud.OrZero(item.Value)
 	}
 	return t
 }

@@ -99,7 +99,7 @@ func (x *expander) membersField(v cloud.View, listener v1alpha1.Listener, vpc *c
 	var texts []string
 	targets := map[netip.AddrPort]target{}
 	for _, member := range listener.Members {
-		port := cmp.Or(val(member.TargetPort), listener.Port)
+		port := cmp.Or(cloud.OrZero(member.TargetPort), listener.Port)
 		for _, source := range x.sourcesOf(v, member) {
 			endpoint := v.Address(source, v1alpha1.IPv4)
 			texts = append(texts, fmt.Sprintf("%s:%d", endpoint.Text, port))
@@ -128,7 +128,7 @@ func (x *expander) sourcesOf(v cloud.View, member v1alpha1.Member) (sources []v1
 	switch {
 	case member.ServerSet != nil:
 		servers = each(x.SetServers(member.ServerSet.Ref), func(server *cloud.Server) cloud.Key { return server.Key })
-	case val(member.Server).Ref != "":
+	case cloud.OrZero(member.Server).Ref != "":
 		servers = []cloud.Key{cloud.KindServer.Key(member.Server.Ref)}
 	default:
 		return []v1alpha1.AddressSource{source}
@@ -143,10 +143,10 @@ func (x *expander) sourcesOf(v cloud.View, member v1alpha1.Member) (sources []v1
 
 func readTargetGroup(group targetGroup, t tags) *cloud.Resource {
 	r := cloud.Resource{
-		Type: typeTargetGroup, ID: val(group.TargetGroupArn), Name: val(group.TargetGroupName), Network: val(group.VpcId),
+		Type: typeTargetGroup, ID: cloud.OrZero(group.TargetGroupArn), Name: cloud.OrZero(group.TargetGroupName), Network: cloud.OrZero(group.VpcId),
 		Members: each(group.targets, func(t target) cloud.Member { return t.Member }),
 		Fields: map[string]string{
-			fieldNetwork: val(group.VpcId), fieldProtocol: string(group.Protocol), fieldType: string(group.TargetType),
+			fieldNetwork: cloud.OrZero(group.VpcId), fieldProtocol: string(group.Protocol), fieldType: string(group.TargetType),
 			fieldHealthCheck: healthCheckOf(group.TargetGroup).String(), fieldMembers: cloud.Set(each(group.targets, target.String)...),
 		},
 	}
@@ -171,14 +171,14 @@ func targetGroupUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
 // listTargets leaves out those that are draining, which have been deregistered.
 func (d *Driver) listTargets(ctx context.Context, group string) (targets []target, err error) {
 	reply, err := d.elb.DescribeTargetHealth(ctx, &elb.DescribeTargetHealthInput{TargetGroupArn: &group})
-	for _, health := range val(reply).TargetHealthDescriptions {
-		state, registered := val(health.TargetHealth).State, val(health.Target)
-		ip, notAnAddress := netip.ParseAddr(val(registered.Id))
-		if notAnAddress != nil || state == elbtypes.TargetHealthStateEnumDraining || val(health.TargetHealth).Reason == elbtypes.TargetHealthReasonEnumNotRegistered {
+	for _, health := range cloud.OrZero(reply).TargetHealthDescriptions {
+		state, registered := cloud.OrZero(health.TargetHealth).State, cloud.OrZero(health.Target)
+		ip, notAnAddress := netip.ParseAddr(cloud.OrZero(registered.Id))
+		if notAnAddress != nil || state == elbtypes.TargetHealthStateEnumDraining || cloud.OrZero(health.TargetHealth).Reason == elbtypes.TargetHealthReasonEnumNotRegistered {
 			continue
 		}
-		t := target{Member: cloud.Member{Address: netip.AddrPortFrom(ip, uint16(val(registered.Port))), Unhealthy: state != elbtypes.TargetHealthStateEnumHealthy}}
-		if val(registered.AvailabilityZone) == "all" {
+		t := target{Member: cloud.Member{Address: netip.AddrPortFrom(ip, uint16(cloud.OrZero(registered.Port))), Unhealthy: state != elbtypes.TargetHealthStateEnumHealthy}}
+		if cloud.OrZero(registered.AvailabilityZone) == "all" {
 			t.zone = "all"
 		}
 		targets = append(targets, t)
@@ -204,7 +204,7 @@ func (d *Driver) createTargetGroup(ctx context.Context, c creation) (*cloud.Reso
 		return nil, err
 	}
 	group := only(reply.TargetGroups)
-	t, err := d.confirm(ctx, c, val(group.TargetGroupArn))
+	t, err := d.confirm(ctx, c, cloud.OrZero(group.TargetGroupArn))
 	return readTargetGroup(targetGroup{TargetGroup: group}, t), err
 }
 
@@ -219,7 +219,7 @@ func (d *Driver) updateTargetGroup(ctx context.Context, live *cloud.Resource, fi
 			HealthyThresholdCount: &wanted.healthy, UnhealthyThresholdCount: &wanted.unhealthy,
 		})
 		group := rawOf[targetGroup](live)
-		group.TargetGroup = only(val(reply).TargetGroups)
+		group.TargetGroup = only(cloud.OrZero(reply).TargetGroups)
 		return readTargetGroup(group, tagsOf(live)), err
 	}
 	on := field.Value == string(v1alpha1.PersistenceClientIP) || field.Value == string(v1alpha1.ProxyV2)
@@ -267,7 +267,7 @@ func (d *Driver) deregisterServer(ctx context.Context, group, server *cloud.Reso
 	own := map[string]bool{}
 	for _, eni := range rawOf[types.Instance](server).NetworkInterfaces {
 		for _, address := range eni.PrivateIpAddresses {
-			own[val(address.PrivateIpAddress)] = true
+			own[cloud.OrZero(address.PrivateIpAddress)] = true
 		}
 	}
 	targets := slices.DeleteFunc(slices.Clone(rawOf[targetGroup](group).targets), func(t target) bool { return !own[t.Address.Addr().String()] })

@@ -20,8 +20,8 @@ const volumePrefix = recordedPrefix + "volume."
 
 func attachedVolumes(instance types.Instance) (ids []string) {
 	for _, mapping := range instance.BlockDeviceMappings {
-		if volume := val(mapping.Ebs); !strings.HasPrefix(string(volume.Status), "detach") {
-			ids = append(ids, val(volume.VolumeId))
+		if volume := cloud.OrZero(mapping.Ebs); !strings.HasPrefix(string(volume.Status), "detach") {
+			ids = append(ids, cloud.OrZero(volume.VolumeId))
 		}
 	}
 	slices.Sort(ids)
@@ -58,7 +58,7 @@ func (d *Driver) setVolumes(ctx context.Context, live *cloud.Resource, field clo
 		if live, err = d.retag(ctx, live, nil, volumePrefix+id); err != nil {
 			return nil, err
 		}
-		instance.BlockDeviceMappings = slices.DeleteFunc(instance.BlockDeviceMappings, func(m types.InstanceBlockDeviceMapping) bool { return val(val(m.Ebs).VolumeId) == id })
+		instance.BlockDeviceMappings = slices.DeleteFunc(instance.BlockDeviceMappings, func(m types.InstanceBlockDeviceMapping) bool { return cloud.OrZero(cloud.OrZero(m.Ebs).VolumeId) == id })
 	}
 	for _, id := range without(wanted, have) {
 		if live, err = d.retag(ctx, live, tags{volumePrefix + id: devices[id]}); err != nil {

@@ -33,7 +33,7 @@ const (
 
 func expandNetworks(x *expander) {
 	for key, network := range cloud.All[*v1alpha1.Network](x.Objects) {
-		s, options := x.in(key), val(network.Spec.AWS)
+		s, options := x.in(key), cloud.OrZero(network.Spec.AWS)
 		s.openStackOnly(map[string]bool{"openstack": network.Spec.OpenStack != nil})
 		if len(options.CIDRs) == 0 {
 			s.refuse("aws", "a VPC needs a range; set aws: {cidrs: [10.0.0.0/16]} or the like")
@@ -71,10 +71,10 @@ func (s site) checkRange(field, text string) netip.Prefix {
 
 // rangesOf returns the association ID of each of a VPC's ranges.
 func rangesOf(vpc types.Vpc) (cidrs []string, associations map[string]*string) {
-	cidrs, associations = []string{val(vpc.CidrBlock)}, map[string]*string{}
+	cidrs, associations = []string{cloud.OrZero(vpc.CidrBlock)}, map[string]*string{}
 	for _, block := range vpc.CidrBlockAssociationSet {
-		state := val(block.CidrBlockState).State
-		if cidr := val(block.CidrBlock); cidr != cidrs[0] && (state == types.VpcCidrBlockStateCodeAssociated || state == types.VpcCidrBlockStateCodeAssociating) {
+		state := cloud.OrZero(block.CidrBlockState).State
+		if cidr := cloud.OrZero(block.CidrBlock); cidr != cidrs[0] && (state == types.VpcCidrBlockStateCodeAssociated || state == types.VpcCidrBlockStateCodeAssociating) {
 			cidrs, associations[cidr] = append(cidrs, cidr), block.AssociationId
 		}
 	}
@@ -85,7 +85,7 @@ func rangesOf(vpc types.Vpc) (cidrs []string, associations map[string]*string) {
 func readVPC(vpc types.Vpc, t tags) *cloud.Resource {
 	cidrs, _ := rangesOf(vpc)
 	return resource(cloud.Resource{
-		Type: cloud.TypeNetwork, ID: val(vpc.VpcId), State: stateOf(vpc.State), Status: string(vpc.State),
+		Type: cloud.TypeNetwork, ID: cloud.OrZero(vpc.VpcId), State: stateOf(vpc.State), Status: string(vpc.State),
 		Fields: map[string]string{fieldFirstCIDR: cidrs[0], fieldCIDRs: cloud.Set(cidrs...)},
 	}, vpc, t)
 }
@@ -101,7 +101,7 @@ func (d *Driver) createVPC(ctx context.Context, c creation) (*cloud.Resource, er
 	if err != nil {
 		return nil, err
 	}
-	return readVPC(val(reply.Vpc), c.tags), nil
+	return readVPC(cloud.OrZero(reply.Vpc), c.tags), nil
 }
 
 func (d *Driver) updateVPC(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
@@ -122,7 +122,7 @@ func (d *Driver) setRanges(ctx context.Context, live *cloud.Resource, wanted []s
 		if _, err := d.ec2.DisassociateVpcCidrBlock(ctx, &ec2.DisassociateVpcCidrBlockInput{AssociationId: associations[cidr]}); unlessMissing(err) != nil {
 			return nil, err
 		}
-		vpc.CidrBlockAssociationSet = slices.DeleteFunc(vpc.CidrBlockAssociationSet, func(block types.VpcCidrBlockAssociation) bool { return val(block.CidrBlock) == cidr })
+		vpc.CidrBlockAssociationSet = slices.DeleteFunc(vpc.CidrBlockAssociationSet, func(block types.VpcCidrBlockAssociation) bool { return cloud.OrZero(block.CidrBlock) == cidr })
 	}
 	for _, cidr := range without(wanted, have) {
 		reply, err := d.ec2.AssociateVpcCidrBlock(ctx, &ec2.AssociateVpcCidrBlockInput{VpcId: &live.ID, CidrBlock: &cidr})
@@ -132,7 +132,7 @@ func (d *Driver) setRanges(ctx context.Context, live *cloud.Resource, wanted []s
 		} else if err != nil {
 			return nil, err
 		}
-		vpc.CidrBlockAssociationSet = append(vpc.CidrBlockAssociationSet, val(reply.CidrBlockAssociation))
+		vpc.CidrBlockAssociationSet = append(vpc.CidrBlockAssociationSet, cloud.OrZero(reply.CidrBlockAssociation))
 	}
 	return readVPC(vpc, tagsOf(live)), nil
 }

@@ -78,12 +78,6 @@ func valueOr[T any](pointer *T, fallback T) T {
 	return *pointer
 }
 
-// orZero returns what the pointer points at, or else the zero value.
-func orZero[T any](pointer *T) T {
-	var zero T
-	return valueOr(pointer, zero)
-}
-
 // orNull is for an attribute that only null clears.
 func orNull[T comparable](value T) any {
 	var zero T

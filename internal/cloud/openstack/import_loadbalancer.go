@@ -56,7 +56,7 @@ func (im *importer) listener(r *cloud.Resource, provider string) v1alpha1.Listen
 	}
 	members := slices.SortedFunc(slices.Values(pool.members), func(a, b member) int { return strings.Compare(a.endpoint(), b.endpoint()) })
 	for _, m := range members {
-		if orZero(m.MonitorPort) != orZero(members[0].MonitorPort) || m.MonitorPort != nil && spec.HealthCheck == nil {
+		if cloud.OrZero(m.MonitorPort) != cloud.OrZero(members[0].MonitorPort) || m.MonitorPort != nil && spec.HealthCheck == nil {
 			im.refuse("the members of %s have monitor ports that one healthCheck.port cannot stand for", resource.Ref())
 		} else if spec.HealthCheck != nil {
 			spec.HealthCheck.Port = m.MonitorPort

@@ -113,12 +113,12 @@ func (im *importer) portOptions(r *cloud.Resource, key cloud.Key) v1alpha1.PortO
 		port.SecurityGroups = new(transform(slices.Sorted(slices.Values(rec.Groups)), func(id string) v1alpha1.Reference { return *im.refer(id) }))
 	}
 	for _, pair := range rec.Pairs {
-		port.AllowedAddressPairs = append(port.AllowedAddressPairs, v1alpha1.AddressPair{Address: pair.Address, MAC: orZero(unless(pair.MAC, rec.MAC))})
+		port.AllowedAddressPairs = append(port.AllowedAddressPairs, v1alpha1.AddressPair{Address: pair.Address, MAC: cloud.OrZero(unless(pair.MAC, rec.MAC))})
 	}
 	slices.SortFunc(port.AllowedAddressPairs, func(a, b v1alpha1.AddressPair) int { return strings.Compare(a.Address+a.MAC, b.Address+b.MAC) })
 	options := v1alpha1.OpenStackPort{
 		MAC: rec.MAC, PortSecurity: unless(valueOr(rec.PortSecurity, true), true), AdminStateUp: unless(rec.AdminStateUp, true),
-		VNICType: orZero(unless(rec.VNICType, "normal")),
+		VNICType: cloud.OrZero(unless(rec.VNICType, "normal")),
 	}
 	if rec.QoSPolicy != "" {
 		options.QoSPolicy = im.refer(rec.QoSPolicy)

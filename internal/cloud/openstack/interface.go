@@ -71,7 +71,7 @@ func expandInterfaces(e *expansion) {
 // declaredSubnet returns the stack's subnet that a reference names, or an empty one.
 func (e *expansion) declaredSubnet(ref v1alpha1.Reference) v1alpha1.Subnet {
 	networkName, name, _ := strings.Cut(ref.Ref, "/")
-	network := orZero(cloud.Lookup[*v1alpha1.Network](e.objects, cloud.KindNetwork, networkName))
+	network := cloud.OrZero(cloud.Lookup[*v1alpha1.Network](e.objects, cloud.KindNetwork, networkName))
 	if i := slices.IndexFunc(network.Spec.Subnets, func(s v1alpha1.Subnet) bool { return s.Name == name }); i >= 0 {
 		return network.Spec.Subnets[i]
 	}
@@ -128,7 +128,7 @@ func (e *expansion) refersTo(v cloud.View, ref v1alpha1.Reference, id string) bo
 	if subnet := v.ByID(id); v.Owns(subnet) && subnet.Mark != nil {
 		return subnet.Mark.Digest == cloud.SubnetKey(ref.Ref).Digest()
 	}
-	return orZero(e.declaredSubnet(ref).Adopt).ID == id || id == cloud.Placeholder(string(cloud.SubnetKey(ref.Ref)))
+	return cloud.OrZero(e.declaredSubnet(ref).Adopt).ID == id || id == cloud.Placeholder(string(cloud.SubnetKey(ref.Ref)))
 }
 
 func (d *Driver) updateInterface(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {

@@ -123,7 +123,7 @@ func (f frontend) limits(provider string) []limit {
 		notUDP = "Octavia has this only for TCP listeners; remove it"
 	)
 	ovn, udp := provider == providerOVN, f.Protocol == v1alpha1.UDP
-	check, proxied := orZero(f.HealthCheck), cmp.Or(f.ProxyProtocol, v1alpha1.ProxyNone) != v1alpha1.ProxyNone
+	check, proxied := cloud.OrZero(f.HealthCheck), cmp.Or(f.ProxyProtocol, v1alpha1.ProxyNone) != v1alpha1.ProxyNone
 	var limits []limit
 	for _, rule := range []struct {
 		broken bool

@@ -110,10 +110,10 @@ func relatePart(part *cloud.Resource, byID map[string]*cloud.Resource) {
 
 func expandBalancers(e *expansion) {
 	for key, balancer := range cloud.All[*v1alpha1.LoadBalancer](e.objects) {
-		s, spec, options := e.in(key), balancer.Spec, orZero(balancer.Spec.OpenStack)
+		s, spec, options := e.in(key), balancer.Spec, cloud.OrZero(balancer.Spec.OpenStack)
 		s.checkText(spec.Labelling, roomBesideMark(e.objects.Stack.Name, key), longestText)
 		s.refuseAWS("aws", spec.AWS != nil)
-		if len(orZero(options.Flavor).Tags) > 0 {
+		if len(cloud.OrZero(options.Flavor).Tags) > 0 {
 			s.at("openstack.flavor").refuse("flavors have no tags; select it by name or id")
 		}
 		if len(spec.Subnets) != 1 {
@@ -134,7 +134,7 @@ func expandBalancers(e *expansion) {
 }
 
 func balancerFields(v cloud.View, spec v1alpha1.LoadBalancerSpec) []cloud.Field {
-	subnet, options, flavor := v.Resolve(cloud.TypeSubnet, spec.Subnets[0]), orZero(spec.OpenStack), ""
+	subnet, options, flavor := v.Resolve(cloud.TypeSubnet, spec.Subnets[0]), cloud.OrZero(spec.OpenStack), ""
 	if options.Flavor != nil {
 		flavor = v.Resolve(typeBalancerFlavor, *options.Flavor).ID
 	}

@@ -144,7 +144,7 @@ func (e *expansion) membersOf(v cloud.View, f frontend) []member {
 	for _, spec := range f.Members {
 		for _, source := range e.sourcesOf(v, spec) {
 			at := v.Address(source, family)
-			m := member{Address: at.Text, Port: valueOr(spec.TargetPort, f.Port), Subnet: at.Subnet, MonitorPort: orZero(f.HealthCheck).Port}
+			m := member{Address: at.Text, Port: valueOr(spec.TargetPort, f.Port), Subnet: at.Subnet, MonitorPort: cloud.OrZero(f.HealthCheck).Port}
 			if !seen[m.endpoint()] {
 				seen[m.endpoint()], members = true, append(members, m)
 			}
@@ -160,7 +160,7 @@ func (e *expansion) sourcesOf(v cloud.View, spec v1alpha1.Member) []v1alpha1.Add
 	switch {
 	case spec.ServerSet != nil:
 		keys = transform(e.objects.SetServers(spec.ServerSet.Ref), func(s *cloud.Server) cloud.Key { return s.Key })
-	case orZero(spec.Server).Ref != "":
+	case cloud.OrZero(spec.Server).Ref != "":
 		keys = []cloud.Key{cloud.KindServer.Key(spec.Server.Ref)}
 	default:
 		return []v1alpha1.AddressSource{source}

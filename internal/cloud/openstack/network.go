@@ -46,7 +46,7 @@ func isExternal(r *cloud.Resource) bool { return recordOf[networkRecord](r).Exte
 
 func expandNetworks(e *expansion) {
 	for key, network := range cloud.All[*v1alpha1.Network](e.objects) {
-		s, options := e.in(key), orZero(network.Spec.OpenStack)
+		s, options := e.in(key), cloud.OrZero(network.Spec.OpenStack)
 		s.checkLabels(key, network.Spec.Labelling)
 		s.refuseAWS("aws", network.Spec.AWS != nil)
 		s.needFor("openstack.mtu", options.MTU != nil, "net-mtu-writable")

@@ -135,7 +135,7 @@ func expandPorts(e *expansion) {
 			if key == server.InlineKey(port) {
 				s.wantPort(portRequest{PortOptions: options, key: key, borrow: cloud.PortBorrow(port)})
 			} else {
-				options = orZero(cloud.Lookup[*v1alpha1.Port](e.objects, cloud.KindPort, key.Name())).Spec.PortOptions
+				options = cloud.OrZero(cloud.Lookup[*v1alpha1.Port](e.objects, cloud.KindPort, key.Name())).Spec.PortOptions
 			}
 			s.wantTrunk(server.InlineKey(port), key, port.Trunk)
 			s.wantPublicIP(server.InlineKey(port), port.PublicIP, portTarget(key, options))
@@ -147,11 +147,7 @@ func (s site) wantPortPool(spec v1alpha1.PortPoolSpec) {
 	pool, members := cloud.NewPool(s.object, cloud.TypePort, spec.PoolMembers, spec.Network, spec.Subnet)
 	s.Pools = append(s.Pools, pool)
 	for _, member := range members {
-		options := v1alpha1.PortOptions{Ownership: v1alpha1.Ownership{Retain: spec.Retain}, Network: spec.Network, SecurityGroups: spec.SecurityGroups}
-		if spec.Subnet != nil || member.Address != "" {
-			options.Addresses = &[]v1alpha1.PortAddress{{Subnet: spec.Subnet, Address: member.Address}}
-		}
-		s.wantPort(portRequest{PortOptions: options, key: member.Key})
+		s.wantPort(portRequest{PortOptions: member.PortOptions(spec), key: member.Key})
 	}
 }
 
@@ -163,7 +159,7 @@ func (s site) wantPort(port portRequest) {
 		if port.borrow == nil || port.Network != nil || port.Addresses != nil {
 			fields = append(fields, placementFields(v, port)...)
 		}
-		fields = slices.Concat(fields, securityFields(v, port.PortOptions), neutronPortFields(v, orZero(port.OpenStack)), virtualField(v, port.virtual))
+		fields = slices.Concat(fields, securityFields(v, port.PortOptions), neutronPortFields(v, cloud.OrZero(port.OpenStack)), virtualField(v, port.virtual))
 		if port.borrow != nil {
 			fields = slices.DeleteFunc(fields, func(f cloud.Field) bool { return f.Default })
 		}
@@ -187,9 +183,9 @@ func placementFields(v cloud.View, port portRequest) []cloud.Field {
 }
 
 func warnOfOwnersOptions(v cloud.View, port v1alpha1.PortOptions, network *cloud.Resource) {
-	options := orZero(port.OpenStack)
+	options := cloud.OrZero(port.OpenStack)
 	for name, set := range map[string]bool{
-		"a fixed address": slices.ContainsFunc(orZero(port.Addresses), func(a v1alpha1.PortAddress) bool { return a.Address != "" }),
+		"a fixed address": slices.ContainsFunc(cloud.OrZero(port.Addresses), func(a v1alpha1.PortAddress) bool { return a.Address != "" }),
 		fieldPairs:        len(port.AllowedAddressPairs) > 0,
 		"mac":             options.MAC != "",
 		fieldPortSecurity: options.PortSecurity != nil,

@@ -22,8 +22,8 @@ func (s site) checkPort(port portRequest) {
 		s.checkLabels(port.key, port.Labelling)
 	}
 	s.refuseAWS("aws", port.AWS != nil)
-	options := orZero(port.OpenStack)
-	if !valueOr(options.PortSecurity, true) && len(orZero(port.SecurityGroups))+len(port.AllowedAddressPairs) > 0 {
+	options := cloud.OrZero(port.OpenStack)
+	if !valueOr(options.PortSecurity, true) && len(cloud.OrZero(port.SecurityGroups))+len(port.AllowedAddressPairs) > 0 {
 		s.at("openstack.portSecurity").refuse("without port security a port can have no securityGroups or allowedAddressPairs; remove one or the other")
 	}
 	s.needFor(fieldGroups, port.SecurityGroups != nil, securityGroups.extension)
@@ -98,12 +98,12 @@ func portGroups(v cloud.View, port v1alpha1.PortOptions) (ids []string, managed 
 		return transform(*port.SecurityGroups, func(ref v1alpha1.Reference) string { return v.Resolve(cloud.TypeSecurityGroup, ref).ID }), true
 	}
 	live := recordOf[portRecord](v.Live())
-	security := orZero(port.OpenStack).PortSecurity
+	security := cloud.OrZero(port.OpenStack).PortSecurity
 	if !valueOr(security, true) {
 		return nil, true
 	}
 	ids = slices.DeleteFunc(slices.Clone(live.Groups), func(id string) bool { return v.Owns(v.ByID(id)) })
-	if turningOn := orZero(security) && !valueOr(live.PortSecurity, true); len(ids) == len(live.Groups) && !turningOn {
+	if turningOn := cloud.OrZero(security) && !valueOr(live.PortSecurity, true); len(ids) == len(live.Groups) && !turningOn {
 		return nil, false
 	}
 	for _, group := range v.OfType(cloud.TypeSecurityGroup) {
@@ -178,7 +178,7 @@ type dhcpOption struct {
 }
 
 func (o dhcpOption) String() string {
-	return fmt.Sprintf("IPv%d %s=%s", cmp.Or(o.Version, 4), o.Name, orZero(o.Value))
+	return fmt.Sprintf("IPv%d %s=%s", cmp.Or(o.Version, 4), o.Name, cloud.OrZero(o.Value))
 }
 
 // dhcpField removes dropped options by name, since Neutron merges what it is sent.

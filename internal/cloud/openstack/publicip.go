@@ -20,7 +20,7 @@ type target struct {
 
 func portTarget(key cloud.Key, port v1alpha1.PortOptions) *target {
 	t := &target{key: key, network: port.Network, endpoint: func(v cloud.View) cloud.Endpoint { return v.PortAddress(key, v1alpha1.IPv4) }}
-	for _, address := range orZero(port.Addresses) {
+	for _, address := range cloud.OrZero(port.Addresses) {
 		if address.Subnet != nil {
 			t.subnets = append(t.subnets, *address.Subnet)
 		}

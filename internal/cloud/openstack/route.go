@@ -152,7 +152,7 @@ func (e *expansion) routeSpec(v cloud.View, spec v1alpha1.RouteSpec) cloud.Spec 
 
 // needInterfaceTo waits for those interfaces of the stack's router that may lead to a next hop, and reports whether there is one.
 func (e *expansion) needInterfaceTo(v cloud.View, router v1alpha1.Reference, hop cloud.Endpoint) (reached bool) {
-	for _, ref := range orZero(cloud.Lookup[*v1alpha1.Router](e.objects, cloud.KindRouter, router.Ref)).Spec.Subnets {
+	for _, ref := range cloud.OrZero(cloud.Lookup[*v1alpha1.Router](e.objects, cloud.KindRouter, router.Ref)).Spec.Subnets {
 		cidr := parseRange(e.declaredSubnet(ref).CIDR)
 		if ref.Ref == "" {
 			cidr = v.Resolve(cloud.TypeSubnet, ref).CIDR

@@ -53,8 +53,8 @@ func expandRouters(e *expansion) {
 		s, gateway := e.in(key), router.Spec.Gateway
 		s.checkLabels(key, router.Spec.Labelling)
 		s.refuseAWS("gateway.nat", gateway != nil && gateway.NAT != nil)
-		s.refuseAWS("gateway.adopt", orZero(gateway).Adopt != nil)
-		s.refuseAWS("gateway.retain", orZero(gateway).Retain != nil)
+		s.refuseAWS("gateway.adopt", cloud.OrZero(gateway).Adopt != nil)
+		s.refuseAWS("gateway.retain", cloud.OrZero(gateway).Retain != nil)
 		s.want(routers, cloud.Want{Key: key, Type: cloud.TypeRouter, Ownership: router.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
 			network, info := "", attributes{}
 			if gateway != nil {

@@ -49,7 +49,7 @@ func (r rule) canonical() rule {
 	if r.Protocol == icmp && r.Family == v1alpha1.IPv6 {
 		r.Protocol = icmpV6
 	}
-	if orZero(r.Min) == 1 && orZero(r.Max) == 65535 {
+	if cloud.OrZero(r.Min) == 1 && cloud.OrZero(r.Max) == 65535 {
 		r.Min, r.Max = nil, nil
 	}
 	cidr := parseRange(r.CIDR).Masked()

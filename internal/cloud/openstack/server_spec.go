@@ -71,7 +71,7 @@ func (s site) checkServer(server v1alpha1.ServerTemplate) {
 			s.at(fieldMetadata).refuse("Nova takes no key %q: use letters, digits, spaces and -_:.", key)
 		}
 	}
-	if len(orZero(server.Flavor).Tags) > 0 {
+	if len(cloud.OrZero(server.Flavor).Tags) > 0 {
 		s.at(fieldFlavor).refuse("flavors have no tags; select it by name or id")
 	}
 	if server.SSHKey != nil && server.SSHKey.Name == "" {
@@ -97,7 +97,7 @@ type boot struct {
 
 func (e *expansion) serverSpec(v cloud.View, server *cloud.Server) cloud.Spec {
 	b := boot{
-		image: v.Choose(fieldImage, cloud.TypeImage, orZero(server.Image)), flavor: v.Choose(fieldFlavor, cloud.TypeFlavor, orZero(server.Flavor)),
+		image: v.Choose(fieldImage, cloud.TypeImage, cloud.OrZero(server.Image)), flavor: v.Choose(fieldFlavor, cloud.TypeFlavor, cloud.OrZero(server.Flavor)),
 		root: server.RootVolume, options: attributes{},
 	}
 	if zone := cmp.Or(server.Zone, server.SpreadZone); zone != "" {
@@ -167,13 +167,13 @@ func (e *expansion) creationFields(v cloud.View, server *cloud.Server, b *boot) 
 	if server.SSHKey != nil {
 		b.options["key_name"] = server.SSHKey.Name
 	}
-	add(fieldSSHKey, orZero(server.SSHKey).Name)
+	add(fieldSSHKey, cloud.OrZero(server.SSHKey).Name)
 	if server.ServerGroup != nil {
 		b.group = v.Resolve(cloud.TypeServerGroup, *server.ServerGroup).ID
 	}
 	add(fieldServerGroup, b.group)
 	drive := ""
-	if configDrive := orZero(server.OpenStack).ConfigDrive; configDrive != nil {
+	if configDrive := cloud.OrZero(server.OpenStack).ConfigDrive; configDrive != nil {
 		b.options["config_drive"], drive = *configDrive, strconv.FormatBool(*configDrive)
 	}
 	add(fieldConfigDrive, drive)

@@ -79,7 +79,7 @@ func expandSubnets(e *expansion) {
 }
 
 func subnetSpec(network string, subnet v1alpha1.Subnet) cloud.Spec {
-	cidr, options := parseRange(subnet.CIDR).Masked(), orZero(subnet.OpenStack)
+	cidr, options := parseRange(subnet.CIDR).Masked(), cloud.OrZero(subnet.OpenStack)
 	// Releases differ in their default IPv6 gateway, so it is always sent.
 	gateway := cmp.Or(canonicalAddress(subnet.Gateway), cidr.Addr().Next().String())
 	gatewayField := setting("gateway", cloud.InPlace, "gateway_ip", gateway)
