@@ -16,7 +16,7 @@ import (
 
 // Proxy puts the line between a client and every service of the lab, and returns
 // the path of a clouds.yaml that leads there. A service's port becomes a path segment.
-func Proxy(t *testing.T, line *wire.Line, cloudsYAML []byte) string {
+func Proxy(t testing.TB, line *wire.Line, cloudsYAML []byte) string {
 	var server *httptest.Server
 	redirect := func(data []byte) []byte {
 		return bytes.ReplaceAll(data, []byte("http://127.0.0.1:"), []byte(server.URL+"/"))
