@@ -39,12 +39,12 @@ func TestPrimaryAddressIsTheSameOver100ReplyOrders(t *testing.T) {
 	orders := map[string]bool{}
 	for seed := range uint64(100) {
 		onSandbox(t, sandbox.Options{Seed: seed}, func(p *project) {
-			equal(p.t, "the addresses", addressList(object[*v1alpha1.Server](p.Apply(manifest), "s").Status), want)
+			rig.Equal(p.t, "the addresses", addressList(object[*v1alpha1.Server](p.Apply(manifest), "s").Status), want)
 			byName := p.Must(rig.Job{Stack: "s", PlanOnly: true})
-			equal(p.t, "the addresses without a manifest", addressList(object[*v1alpha1.Server](byName, "s").Status), want)
+			rig.Equal(p.t, "the addresses without a manifest", addressList(object[*v1alpha1.Server](byName, "s").Status), want)
 			order := ""
 			for _, port := range p.user.List("ports?device_id=" + p.one("server/s").ID) {
-				order += addressOf(port) + " "
+				order += rig.AddressOf(port) + " "
 			}
 			orders[order] = true
 		})
@@ -63,15 +63,15 @@ func TestPrimaryAddressRule(t *testing.T) {
 	} {
 		onSandbox(t, plain, func(p *project) {
 			result := p.Apply(rig.Manifest("s", append(threeNetworks, "Server s: "+rig.Tiny+spec)...))
-			equal(p.t, "the primary address", object[*v1alpha1.Server](result, "s").Status.PrimaryAddress, want)
+			rig.Equal(p.t, "the primary address", object[*v1alpha1.Server](result, "s").Status.PrimaryAddress, want)
 		})
 	}
 }
 
 func TestRouteGoesToTheWANPort(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
-		p.Apply(example(p.t, "vpn"))
-		equal(p.t, "the routes", field(p.one("router/edge"), "routes"), "[map[destination:10.3.4.0/24 nexthop:"+addressOf(p.one("server/vpn/port/wan"))+"]]")
+		p.Apply(rig.Example(p.t, "vpn"))
+		rig.Equal(p.t, "the routes", field(p.one("router/edge"), "routes"), "[map[destination:10.3.4.0/24 nexthop:"+rig.AddressOf(p.one("server/vpn/port/wan"))+"]]")
 	})
 }
 
@@ -81,8 +81,8 @@ func TestPortWithoutAnAddressIsRepairedInPlace(t *testing.T) {
 		empty := p.user.Create("ports", `{"port": {"network_id": %q, "description": "berth/1 s cli server/a/port/main"}}`, p.one("network/lan").ID)
 		p.Apply(publicServer)
 		port := p.one("server/a/port/main")
-		equal(p.t, "the port", port.ID, empty)
-		equal(p.t, "its network's first bytes", addressOf(port)[:7], "10.0.0.")
+		rig.Equal(p.t, "the port", port.ID, empty)
+		rig.Equal(p.t, "its network's first bytes", rig.AddressOf(port)[:7], "10.0.0.")
 	})
 }
 
@@ -96,7 +96,7 @@ func TestPortWaitsForAReferencedNetworksSubnet(t *testing.T) {
 		if err := wait().Err; err != nil {
 			p.t.Fatal(err)
 		}
-		equal(p.t, "its network's first bytes", addressOf(p.one("port/p"))[:7], "10.7.0.")
+		rig.Equal(p.t, "its network's first bytes", rig.AddressOf(p.one("port/p"))[:7], "10.7.0.")
 	})
 }
 
@@ -105,7 +105,7 @@ func TestSLAACSubnetComesAndGoesUnderALivePort(t *testing.T) {
 		four := rig.Manifest("s", rig.LAN, "Server a: "+rig.Tiny+onePort)
 		dual := strings.Replace(four, "/24}", `/24}, {name: six, cidr: "fd00:1::/64", openstack: {ipv6Mode: SLAAC}}`, 1)
 		for i, manifest := range []string{four, dual, four} {
-			equal(p.t, "the number of addresses", len(object[*v1alpha1.Server](p.Apply(manifest), "a").Status.Addresses), 1+i%2)
+			rig.Equal(p.t, "the number of addresses", len(object[*v1alpha1.Server](p.Apply(manifest), "a").Status.Addresses), 1+i%2)
 		}
 	})
 }
@@ -114,8 +114,8 @@ func TestPortWithNoAddressOnPurpose(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
 		manifest := rig.Manifest("s", rig.LAN, "Server a: "+rig.Tiny+"ports: [{name: bare, network: {ref: lan}, addresses: []}, {name: main, network: {ref: lan}}]")
 		status := object[*v1alpha1.Server](p.Apply(manifest), "a").Status
-		equal(p.t, "the bare port's addresses", field(p.one("server/a/port/bare"), "fixed_ips"), "[]")
-		equal(p.t, "the primary address", status.PrimaryAddress, addressOf(p.one("server/a/port/main")))
+		rig.Equal(p.t, "the bare port's addresses", field(p.one("server/a/port/bare"), "fixed_ips"), "[]")
+		rig.Equal(p.t, "the primary address", status.PrimaryAddress, rig.AddressOf(p.one("server/a/port/main")))
 		p.MustBeQuiet(rig.Job{Manifest: manifest})
 	})
 }
@@ -130,9 +130,9 @@ func TestDeferredPortGivesItsAddressAfterTheBoot(t *testing.T) {
 			"Route r: router: {name: theirs}, destination: 10.9.0.0/24, nextHop: {server: {ref: a}}")
 		status := object[*v1alpha1.Server](p.Apply(manifest), "a").Status
 		port := p.one("server/a/port/main")
-		equal(p.t, "the allocation", field(port, "ip_allocation"), "deferred")
-		equal(p.t, "deferred in the status", status.Ports[0].Deferred, true)
-		equal(p.t, "the routes", field(p.byID(router), "routes"), "[map[destination:10.9.0.0/24 nexthop:"+addressOf(port)+"]]")
+		rig.Equal(p.t, "the allocation", field(port, "ip_allocation"), "deferred")
+		rig.Equal(p.t, "deferred in the status", status.Ports[0].Deferred, true)
+		rig.Equal(p.t, "the routes", field(p.byID(router), "routes"), "[map[destination:10.9.0.0/24 nexthop:"+rig.AddressOf(port)+"]]")
 		p.MustBeQuiet(rig.Job{Manifest: manifest})
 		p.destroyClean("s")
 	})

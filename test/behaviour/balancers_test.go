@@ -32,7 +32,7 @@ func TestMembersAreTheSameOver100ReplyOrders(t *testing.T) {
 	for seed := range uint64(100) {
 		onSandbox(t, sandbox.Options{Seed: seed}, func(p *project) {
 			p.Apply(balanced("b/main", ""))
-			equal(p.t, "the members", p.members(), "10.0.2.20")
+			rig.Equal(p.t, "the members", p.members(), "10.0.2.20")
 		})
 	}
 }
@@ -41,7 +41,7 @@ func TestCase28MemberFollowsTheNamedSubnetOrPort(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
 		for member, want := range map[string]string{", subnet: {ref: a/main}": "10.0.1.10", ", port: {name: z}": "10.0.3.10", "": "10.0.2.20"} {
 			p.Apply(balanced("b/main", member))
-			equal(p.t, "the members", p.members(), want)
+			rig.Equal(p.t, "the members", p.members(), want)
 		}
 	})
 }
@@ -50,7 +50,7 @@ func TestCase29BalancerFollowsItsFamily(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
 		manifest := balanced("b/six", `}, {address: "FD00:2:0::0:99"`)
 		status := object[*v1alpha1.LoadBalancer](p.Apply(manifest), "lb").Status
-		equal(p.t, "the members", p.members(), "fd00:2::10 fd00:2::99")
+		rig.Equal(p.t, "the members", p.members(), "fd00:2::10 fd00:2::99")
 		if len(status.Addresses) != 1 || !strings.HasPrefix(status.Addresses[0].Address, "fd00:2::") {
 			p.t.Errorf("the addresses are %v", status.Addresses)
 		}
@@ -86,7 +86,7 @@ func TestCase20ConcurrentMemberChangesAllConverge(t *testing.T) {
 				p.t.Errorf("a busy balancer was reported as a failure: %s", event.Message)
 			}
 		}
-		equal(p.t, "the members", strings.ReplaceAll(p.members(), "10.0.0.", ""), "20 21 22 23 24 25 26 27 28 29")
+		rig.Equal(p.t, "the members", strings.ReplaceAll(p.members(), "10.0.0.", ""), "20 21 22 23 24 25 26 27 28 29")
 		p.destroyClean("s")
 	})
 }
@@ -104,7 +104,7 @@ func TestCase21OnlyABalancerThatNeverServedIsReplaced(t *testing.T) {
 		if serving.ID == failed {
 			p.t.Error("the failed balancer was kept")
 		}
-		equal(p.t, "the address's port", field(p.byID(address), "port_id"), field(serving, "vip_port_id"))
+		rig.Equal(p.t, "the address's port", field(p.byID(address), "port_id"), field(serving, "vip_port_id"))
 
 		p.Sandbox.Edit("loadbalancer", serving.ID, func(fields map[string]any) { fields["provisioning_status"] = "ERROR" })
 		p.failsUnwritten(rolling(manifest), serving.ID, "ERROR")
@@ -123,15 +123,15 @@ func TestRollTakesEachServerOutOfItsPoolFirst(t *testing.T) {
 				deleted++
 				port := p.one(rig.KeyOf(p.byID(call.Path[strings.LastIndex(call.Path, "/")+1:])).Part("port", "main"))
 				healthy := slices.DeleteFunc(p.made("member"), func(r wire.Record) bool { return r.Fields["operating_status"] != "ONLINE" })
-				if members := strings.Fields(p.members()); slices.Contains(members, addressOf(port)) || len(healthy) != 2 {
-					p.t.Errorf("%s is deleted with the members %v, %d of them healthy", addressOf(port), members, len(healthy))
+				if members := strings.Fields(p.members()); slices.Contains(members, rig.AddressOf(port)) || len(healthy) != 2 {
+					p.t.Errorf("%s is deleted with the members %v, %d of them healthy", rig.AddressOf(port), members, len(healthy))
 				}
 			}
 			return wire.NoFault
 		}
 		time.Sleep(time.Minute)
 		p.Must(job)
-		equal(p.t, "the number of servers deleted", deleted, 3)
-		equal(p.t, "the members", p.members(), all)
+		rig.Equal(p.t, "the number of servers deleted", deleted, 3)
+		rig.Equal(p.t, "the members", p.members(), all)
 	})
 }

@@ -61,9 +61,9 @@ func TestRollKeepsToMaxUnavailableThroughAKill(t *testing.T) {
 				p.t.Fatal("the roll was not killed")
 			}
 			p.Must(job)
-			equal(p.t, "the fewest servers up", fewest, 5-most)
-			equal(p.t, "the number of boots", boots, 5)
-			equal(p.t, "the number of new ports", len(p.made("port").Without(ports)), 0)
+			rig.Equal(p.t, "the fewest servers up", fewest, 5-most)
+			rig.Equal(p.t, "the number of boots", boots, 5)
+			rig.Equal(p.t, "the number of new ports", len(p.made("port").Without(ports)), 0)
 		})
 	}
 }
@@ -75,11 +75,11 @@ func TestRollStopsAtTheFirstFailure(t *testing.T) {
 		p.Sandbox.Configure(func(o *sandbox.Options) { o.FailBoots = true })
 		for range 2 {
 			p.fails(rolling(nextImage(manifest)), "server/web-0", "failed to come up")
-			equal(p.t, "the number of servers up", p.active(), 2)
+			rig.Equal(p.t, "the number of servers up", p.active(), 2)
 		}
 		p.Sandbox.Configure(func(o *sandbox.Options) { o.FailBoots = false })
 		p.Apply(manifest)
-		equal(p.t, "the number of servers up", p.active(), 3)
+		rig.Equal(p.t, "the number of servers up", p.active(), 3)
 	})
 }
 
@@ -174,14 +174,14 @@ func TestScaleDownAndDepartedObjectsNeedPrune(t *testing.T) {
 
 func TestTargetTakesOnlyWhatItNeeds(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
-		vpn := example(p.t, "vpn")
+		vpn := rig.Example(p.t, "vpn")
 		p.failsUnwritten(with(vpn, engine.Request{Targets: []cloud.Key{"router/egde"}}), "router/egde")
 		p.Must(with(vpn, engine.Request{Targets: []cloud.Key{"router/edge"}}))
 		p.wantCount("network", 1)
 		p.wantCount("server", 0)
 		p.Apply(vpn)
 		p.Must(with(vpn, engine.Request{Destroy: true, Targets: []cloud.Key{"route/office"}}))
-		equal(p.t, "the routes", field(p.one("router/edge"), "routes"), "[]")
+		rig.Equal(p.t, "the routes", field(p.one("router/edge"), "routes"), "[]")
 		p.wantCount("server", 1)
 	})
 }
@@ -189,7 +189,7 @@ func TestTargetTakesOnlyWhatItNeeds(t *testing.T) {
 func TestInstancesOverrideTheTemplateByPortName(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
 		p.Apply(webSet(`replicas: 2, instances: {"1": {flavor: {name: m1.small}, ports: [{name: main, addresses: [{address: 10.0.0.77}]}]}}`, publicPort))
-		equal(p.t, "the fixed address", addressOf(p.one("server/web-1/port/main")), "10.0.0.77")
+		rig.Equal(p.t, "the fixed address", rig.AddressOf(p.one("server/web-1/port/main")), "10.0.0.77")
 		p.one("server/web-1/port/main/ip")
 		if !strings.Contains(field(p.one("server/web-1"), "flavor"), "m1.small") || !strings.Contains(field(p.one("server/web-0"), "flavor"), "m1.tiny") {
 			p.t.Error("the flavors are wrong")
@@ -238,7 +238,7 @@ func TestDriftIsHealedByOneApply(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			onSandbox(t, plain, func(p *project) {
-				vpn := example(p.t, "vpn")
+				vpn := rig.Example(p.t, "vpn")
 				p.Apply(vpn)
 				healthy := p.State().Shape(p.start)
 				drift(p)
@@ -247,7 +247,7 @@ func TestDriftIsHealedByOneApply(t *testing.T) {
 					p.t.Error("the plan shows no drift")
 				}
 				p.Apply(vpn)
-				equal(p.t, "the difference", rig.Difference(healthy, p.State().Shape(p.start)), "")
+				rig.Equal(p.t, "the difference", rig.Difference(healthy, p.State().Shape(p.start)), "")
 			})
 		})
 	}
@@ -263,7 +263,7 @@ func TestAdoptChecksAndWritesOnlyTheMark(t *testing.T) {
 		p.failsUnwritten(strict(manifest("0000-none", "")), "there is no port")
 		p.start = p.State()
 		p.Apply(manifest(port, ""))
-		equal(p.t, "the adopted port's name", field(p.one("port/p"), "name"), "Their Port")
+		rig.Equal(p.t, "the adopted port's name", field(p.one("port/p"), "name"), "Their Port")
 		p.failsUnwritten(rig.Job{Manifest: manifest(port, ""), Stack: "rival"}, "stack s owns it")
 		p.Must(rig.Job{Stack: "s", Request: engine.Request{Disown: true, Targets: []cloud.Key{"port/p"}}})
 		p.wantAsFound()
@@ -282,7 +282,7 @@ func TestAdoptedServerIsReplacedOnlyOnceItsLossIsAccepted(t *testing.T) {
 		p.Apply(manifest(false))
 		p.failsUnwritten(rolling(nextImage(manifest(false))), port, "acceptLoss")
 		p.Must(rolling(nextImage(manifest(true))))
-		equal(p.t, "the port's server", field(p.one("server/a/port/main"), "device_id"), p.one("server/a").ID)
+		rig.Equal(p.t, "the port's server", field(p.one("server/a/port/main"), "device_id"), p.one("server/a").ID)
 		p.destroyClean("s")
 	})
 }

@@ -25,7 +25,7 @@ func TestCase01FailedBootsLeaveOnePortPerNIC(t *testing.T) {
 				}
 			}
 		}
-		equal(p.t, "the number of boots", boots, 20)
+		rig.Equal(p.t, "the number of boots", boots, 20)
 		p.one("server/a/port/one")
 		p.one("server/a/port/two")
 		p.wantCount("server", 1)
@@ -64,7 +64,7 @@ func TestCase03LostReplyToAnAssociation(t *testing.T) {
 			p.Run(rig.Job{Manifest: publicServer, Inject: wire.At("/floatingips server/a", 1, fault)})
 			p.Apply(publicServer)
 			p.wantCount("floatingip", 1)
-			equal(p.t, "the address's port", field(p.one("server/a/port/main/ip"), "port_id"), p.one("server/a/port/main").ID)
+			rig.Equal(p.t, "the address's port", field(p.one("server/a/port/main/ip"), "port_id"), p.one("server/a/port/main").ID)
 		})
 	}
 }
@@ -79,7 +79,7 @@ func TestCase04TwoResourcesWithOneMark(t *testing.T) {
 		// The one in use stays although the spare is older.
 		p.Sandbox.Edit("floatingip", double(), func(fields map[string]any) { fields["created_at"] = "1999-01-01T00:00:00Z" })
 		p.Apply(publicServer)
-		equal(p.t, "the survivor", p.one("server/a/port/main/ip").ID, inUse.ID)
+		rig.Equal(p.t, "the survivor", p.one("server/a/port/main/ip").ID, inUse.ID)
 		double()
 		p.destroyClean("s")
 	})
@@ -117,7 +117,7 @@ func TestCase12PolicyForbidsReleasingAnAddress(t *testing.T) {
 
 		retaining := strings.Replace(publicServer, "publicIP: {}", "publicIP: {retain: true}", 1)
 		p.Must(with(retaining, engine.Request{Destroy: true}))
-		equal(p.t, "the address's port", field(p.one("server/a/port/main/ip"), "port_id"), "<nil>")
+		rig.Equal(p.t, "the address's port", field(p.one("server/a/port/main/ip"), "port_id"), "<nil>")
 		p.wantCount("network", 0)
 		p.wantCount("router", 0)
 		p.MustBeQuiet(rig.Destroy("s"))
@@ -192,7 +192,7 @@ func TestCase22ConcurrentRoutesAllSurvive(t *testing.T) {
 				objects = append(objects, fmt.Sprintf("Route r%d: router: {ref: edge}, destination: 10.100.%d.0/24, nextHop: {address: 10.0.0.%d}", i, i, 10+i))
 			}
 			calls[count] = len(p.Must(rig.Job{Manifest: rig.Manifest("s", objects...), Latency: 20 * time.Millisecond}).Line.Calls())
-			equal(p.t, "the number of routes", len(p.one("router/edge").Fields["routes"].([]any)), count)
+			rig.Equal(p.t, "the number of routes", len(p.one("router/edge").Fields["routes"].([]any)), count)
 			p.destroyClean("s")
 		})
 	}
@@ -242,7 +242,7 @@ func TestCase26ThrottlingIsRetriedAndCancellable(t *testing.T) {
 		}
 		began := time.Now()
 		p.fails(rig.Job{Manifest: publicServer, PlanOnly: true, Inject: always, Timeout: 5 * time.Second}, "deadline")
-		equal(p.t, "the time until the cancelled plan returned", time.Since(began), 5*time.Second)
+		rig.Equal(p.t, "the time until the cancelled plan returned", time.Since(began), 5*time.Second)
 		p.fails(rig.Job{Manifest: publicServer, PlanOnly: true, Inject: always, Timeout: 24 * time.Hour}, "429")
 	})
 }

@@ -29,7 +29,7 @@ func TestEditedDescriptionOrphansNothing(t *testing.T) {
 		edit := func() { p.user.Do(http.MethodPut, "ports/"+port, `{"port": {"description": "mine now"}}`) }
 		edit()
 		p.Apply(publicServer)
-		equal(p.t, "the port", p.one("server/a/port/main").ID, port)
+		rig.Equal(p.t, "the port", p.one("server/a/port/main").ID, port)
 		edit()
 		p.destroyClean("s")
 	})
@@ -79,12 +79,12 @@ func TestRetainedPortAndAddressComeBack(t *testing.T) {
 		p.wantCount("server", 0)
 		p.wantCount("router", 0)
 		p.one("network/lan/subnet/main")
-		equal(p.t, "the retained port's server", field(p.byID(port), "device_id"), "")
-		equal(p.t, "the retained address's port", field(p.byID(address), "port_id"), "<nil>")
+		rig.Equal(p.t, "the retained port's server", field(p.byID(port), "device_id"), "")
+		rig.Equal(p.t, "the retained address's port", field(p.byID(address), "port_id"), "<nil>")
 
 		p.Apply(manifest("retain: false,"))
-		equal(p.t, "the port's server", field(p.byID(port), "device_id"), p.one("server/a").ID)
-		equal(p.t, "the address's port", field(p.byID(address), "port_id"), port)
+		rig.Equal(p.t, "the port's server", field(p.byID(port), "device_id"), p.one("server/a").ID)
+		rig.Equal(p.t, "the address's port", field(p.byID(address), "port_id"), port)
 		p.destroyClean("s")
 	})
 }
@@ -97,7 +97,7 @@ func TestRouteThatWasThereIsTaggedOnlyWhenAdopted(t *testing.T) {
 		route := "Route r: router: {ref: edge}, destination: 10.9.0.0/24, nextHop: {address: 10.0.0.9}"
 		message := p.fails(rig.Job{Manifest: rig.Manifest("s", rig.LAN, rig.Edge, route)}, "there already").Err.Error()
 		p.Must(with(rig.Manifest("s", rig.LAN, rig.Edge), engine.Request{Prune: true}))
-		equal(p.t, "the number of routes", len(p.byID(router).Fields["routes"].([]any)), 1)
+		rig.Equal(p.t, "the number of routes", len(p.byID(router).Fields["routes"].([]any)), 1)
 
 		adopt := message[strings.Index(message, "adopt: {"):]
 		p.Apply(rig.Manifest("s", rig.LAN, rig.Edge, route+", "+adopt))
@@ -113,7 +113,7 @@ func TestAddressMovedToAStrangerIsNotTakenBack(t *testing.T) {
 		p.user.Do(http.MethodPut, "floatingips/"+address, `{"floatingip": {"port_id": %q}}`, theirs)
 		p.failsUnwritten(rig.Job{Manifest: publicServer}, theirs)
 		p.fails(rig.Destroy("s"), theirs)
-		equal(p.t, "the address's port", field(p.byID(address), "port_id"), theirs)
+		rig.Equal(p.t, "the address's port", field(p.byID(address), "port_id"), theirs)
 	})
 }
 
@@ -169,7 +169,7 @@ func TestAppliesStartedTogetherMakeOneOfEverything(t *testing.T) {
 					}
 				}
 			}
-			equal(p.t, "the number of boots", boots, 1)
+			rig.Equal(p.t, "the number of boots", boots, 1)
 			p.wantCount("network", 1)
 			p.wantCount("subnetpool", 0)
 		})
@@ -196,7 +196,7 @@ func TestNoWriteAfterTheLeaseRunsOut(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
 		var taken time.Time
 		late := 0
-		p.Must(rig.Job{Manifest: example(p.t, "fleet"), Latency: 2 * time.Second, Inject: func(call wire.Call) wire.Fault {
+		p.Must(rig.Job{Manifest: rig.Example(p.t, "fleet"), Latency: 2 * time.Second, Inject: func(call wire.Call) wire.Fault {
 			switch lease := strings.Contains(call.Path, "subnetpools"); {
 			case lease && call.Method == http.MethodPut:
 				return wire.ServerError
@@ -207,7 +207,7 @@ func TestNoWriteAfterTheLeaseRunsOut(t *testing.T) {
 			}
 			return wire.NoFault
 		}})
-		equal(p.t, "the number of writes without a valid lease", late, 0)
+		rig.Equal(p.t, "the number of writes without a valid lease", late, 0)
 		p.wantCount("server", 20)
 	})
 }
@@ -247,7 +247,7 @@ func TestSelectorMustMatchExactlyOne(t *testing.T) {
 
 func TestReadsGrowWithPagesNotResources(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
-		fleet := example(p.t, "fleet")
+		fleet := rig.Example(p.t, "fleet")
 		p.Apply(fleet)
 		if calls := p.Must(rig.Job{Manifest: fleet, PlanOnly: true}).Line.Calls(); len(calls) > 20 {
 			p.t.Errorf("a plan of 20 servers with no change made %d calls", len(calls))

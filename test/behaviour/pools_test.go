@@ -36,7 +36,7 @@ func (p *project) unfitPorts(tag string) map[string]string {
 	}
 	p.user.Create("trunks", `{"trunk": {"port_id": %q, "sub_ports": [{"port_id": %q, "segmentation_type": "vlan", "segmentation_id": 5}]}}`, parent, subport)
 	// A wider range that holds every address of the pool makes none of them a VIP.
-	p.providerPort(fmt.Sprintf(`, "allowed_address_pairs": [{"ip_address": %q}, {"ip_address": "0.0.0.0/0"}]`, addressOf(p.byID(vip))))
+	p.providerPort(fmt.Sprintf(`, "allowed_address_pairs": [{"ip_address": %q}, {"ip_address": "0.0.0.0/0"}]`, rig.AddressOf(p.byID(vip))))
 	p.Sandbox.Edit("port", broken, func(fields map[string]any) { fields["status"] = "ERROR" })
 	time.Sleep(time.Minute)
 	return map[string]string{
@@ -69,7 +69,7 @@ func TestPoolLendsOnlyFitPortsAndSaysWhyNotOthers(t *testing.T) {
 			}
 		}
 		status := object[*v1alpha1.PortPool](waiting, "approved").Status
-		equal(p.t, "free, claimed and unfit", fmt.Sprint(len(status.Free), len(status.Claimed), len(status.Unfit)), "1 5 6")
+		rig.Equal(p.t, "free, claimed and unfit", fmt.Sprint(len(status.Free), len(status.Claimed), len(status.Unfit)), "1 5 6")
 		p.wantUnwritten(ids, waiting, p.Must(rig.Destroy("s")))
 		p.wantAsFound()
 	})
@@ -77,7 +77,7 @@ func TestPoolLendsOnlyFitPortsAndSaysWhyNotOthers(t *testing.T) {
 
 func TestForeignPortAndTrunkWithOurNamesAreNeverUsed(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
-		manifest := example(p.t, "pool")
+		manifest := rig.Example(p.t, "pool")
 		p.Apply(manifest)
 		portName, trunkName := field(p.one("server/unit-0/port/data"), "name"), field(p.one("server/unit-0/port/data/trunk"), "name")
 		p.destroyClean("radio")
@@ -97,7 +97,7 @@ func TestCase17SuppliedAddressIsDetachedNeverReleased(t *testing.T) {
 		manifest := strings.Replace(publicServer, "publicIP: {}", fmt.Sprintf("publicIP: {from: {publicIP: {name: %s}}}", reserved["floating_ip_address"]), 1)
 		for _, stack := range []string{"first", "next"} {
 			p.Must(rig.Job{Manifest: manifest, Stack: stack})
-			equal(p.t, "the address's port", field(p.byID(reserved["id"].(string)), "port_id"), p.one("server/a/port/main").ID)
+			rig.Equal(p.t, "the address's port", field(p.byID(reserved["id"].(string)), "port_id"), p.one("server/a/port/main").ID)
 			p.destroyClean(stack)
 		}
 	})
@@ -119,7 +119,7 @@ func TestCase23SimultaneousClaimsGetDifferentMembers(t *testing.T) {
 					p.t.Error(result.Err)
 				}
 			}
-			equal(p.t, "the number of different ports", len(ports), 4)
+			rig.Equal(p.t, "the number of different ports", len(ports), 4)
 			p.wantCount("server", 4)
 		})
 	}
@@ -134,7 +134,7 @@ func TestCase23OnePassGivesEachClaimItsOwnAddress(t *testing.T) {
 		for _, address := range p.made("floatingip") {
 			ports[field(address, "port_id")] = true
 		}
-		equal(p.t, "the number of ports with an address", len(ports), 3)
+		rig.Equal(p.t, "the number of ports with an address", len(ports), 3)
 		p.destroyClean("s")
 	})
 }
@@ -154,11 +154,11 @@ func TestCase32SubportsChangeInPlace(t *testing.T) {
 		}
 		p.Apply(manifest("{name: a, vlan: 10, network: {ref: lan}}, {name: b, vlan: 20, network: {ref: lan}}"))
 		server := p.one("server/a").ID
-		equal(p.t, "the VLANs", vlans(), "map[a:10 b:20]")
+		rig.Equal(p.t, "the VLANs", vlans(), "map[a:10 b:20]")
 		p.Apply(manifest("{name: b, vlan: 10, network: {ref: lan}}, {name: c, vlan: 20, network: {ref: lan}}"))
-		equal(p.t, "the VLANs", vlans(), "map[b:10 c:20]")
-		equal(p.t, "the number of dropped subports left", len(p.State().Marked("server/a/port/main/subport/a")), 0)
-		equal(p.t, "the server", p.one("server/a").ID, server)
+		rig.Equal(p.t, "the VLANs", vlans(), "map[b:10 c:20]")
+		rig.Equal(p.t, "the number of dropped subports left", len(p.State().Marked("server/a/port/main/subport/a")), 0)
+		rig.Equal(p.t, "the server", p.one("server/a").ID, server)
 		p.destroyClean("s")
 	})
 }
@@ -188,10 +188,10 @@ func TestNICsComeAndGoOnARunningServer(t *testing.T) {
 		p.Apply(manifest(""))
 		server, before := p.one("server/a").ID, p.State().Shape(p.start)
 		p.Apply(manifest(", {name: own, network: {ref: lan}}, {name: lent, from: {pool: {ref: approved}}}"))
-		equal(p.t, "the number of ports", len(p.user.List("ports?device_id="+server)), 3)
+		rig.Equal(p.t, "the number of ports", len(p.user.List("ports?device_id="+server)), 3)
 		p.Apply(manifest(""))
-		equal(p.t, "the difference", rig.Difference(before, p.State().Shape(p.start)), "")
-		equal(p.t, "the server", p.one("server/a").ID, server)
+		rig.Equal(p.t, "the difference", rig.Difference(before, p.State().Shape(p.start)), "")
+		rig.Equal(p.t, "the server", p.one("server/a").ID, server)
 	})
 }
 
@@ -204,7 +204,7 @@ func TestClaimOutlivesAReplacementAndAScaleDownWithoutPrune(t *testing.T) {
 		port := portOf(p.Apply(manifest))
 		p.MustBeQuiet(rig.Job{Manifest: rig.Manifest("s", approvedPool, poolSet(1, ""))})
 		replaced := p.Must(with(strings.Replace(manifest, "cirros", "cirros-next", 1), engine.Request{AllowReplace: rig.AllowAll}))
-		equal(p.t, "the port", portOf(replaced), port)
+		rig.Equal(p.t, "the port", portOf(replaced), port)
 		p.destroyClean("s")
 	})
 }

@@ -4,7 +4,6 @@ package behaviour
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -40,14 +39,6 @@ func onSandbox(t *testing.T, options sandbox.Options, test func(p *project)) {
 }
 
 var plain = sandbox.Options{BootTime: 3 * time.Second}
-
-func example(t *testing.T, name string) string {
-	data, err := os.ReadFile("../../examples/" + name + ".yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
 
 // made returns what has appeared since the test began.
 func (p *project) made(kind string) rig.State { return p.State().Without(p.start).Kind(kind) }
@@ -137,10 +128,6 @@ func with(manifest string, request engine.Request) rig.Job {
 
 func strict(manifest string) rig.Job { return with(manifest, engine.Request{AllOrNothing: true}) }
 
-func addressOf(port wire.Record) string {
-	return port.Fields["fixed_ips"].([]any)[0].(map[string]any)["ip_address"].(string)
-}
-
 func field(record wire.Record, name string) string { return fmt.Sprint(record.Fields[name]) }
 
 func object[T v1alpha1.Object](result *rig.Result, name string) T {
@@ -150,13 +137,6 @@ func object[T v1alpha1.Object](result *rig.Result, name string) T {
 		}
 	}
 	panic("no object named " + name)
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s is %v, want %v", what, got, want)
-	}
 }
 
 const (

@@ -58,11 +58,11 @@ func TestAuditFindsEachMakersLeaks(t *testing.T) {
 		return byID
 	}
 	found := run()
-	equal(t, "writes", len(line.Writes()), 0)
+	rig.Equal(t, "writes", len(line.Writes()), 0)
 	var doomed []string
 	for _, thing := range planted {
 		f := found[thing.ID]
-		equal(t, fmt.Sprint(thing.Label, f.Evidence), []any{f.Maker, f.Verdict}, []any{thing.Maker, thing.Verdict})
+		rig.Equal(t, fmt.Sprint(thing.Label, f.Evidence), []any{f.Maker, f.Verdict}, []any{thing.Maker, thing.Verdict})
 		if thing.Verdict == "leaked" || slices.Contains([]string{"dead route", "balancer", "unused group", "cluster address"}, thing.Label) {
 			doomed = append(doomed, thing.ID)
 		}
@@ -78,9 +78,9 @@ func TestAuditFindsEachMakersLeaks(t *testing.T) {
 	run(append([]string{"--yes", "--delete"}, doomed...)...)
 	left := run()
 	for _, id := range doomed {
-		equal(t, "the verdict on the deleted "+id, left[id].Verdict, "")
+		rig.Equal(t, "the verdict on the deleted "+id, left[id].Verdict, "")
 	}
-	equal(t, "the VIP", left[planted.ID("VIP")].Verdict, audit.Kept)
+	rig.Equal(t, "the VIP", left[planted.ID("VIP")].Verdict, audit.Kept)
 }
 
 func clearMess(t *testing.T, user *rig.Client, planted mess.Mess) {
@@ -126,7 +126,7 @@ func TestAuditOf50000PortsFitsIn256MiB(t *testing.T) {
 		requests.Store(0)
 		output, peak := peakOf(t, auditCommand(t, path, "--cloud", "lab", "-o", format))
 		t.Logf("%s: %d MiB, %d requests", format, peak>>10, requests.Load())
-		equal(t, "findings", bytes.Count(output, []byte("its Machine was not looked for")), ports)
+		rig.Equal(t, "findings", bytes.Count(output, []byte("its Machine was not looked for")), ports)
 		if peak == 0 || peak >= 256<<10 || requests.Load() > ports/pageSize+20 {
 			t.Errorf("%s took too much", format)
 		}

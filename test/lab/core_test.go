@@ -17,14 +17,14 @@ import (
 func (s *stack) wantRouteToWAN() {
 	s.t.Helper()
 	state := s.state()
-	equal(s.t, "the routes", s.one(state, "router/edge").Fields["routes"], "[map[destination:10.3.4.0/24 nexthop:"+addressOf(s.one(state, "server/vpn/port/wan"))+"]]")
+	rig.Equal(s.t, "the routes", s.one(state, "router/edge").Fields["routes"], "[map[destination:10.3.4.0/24 nexthop:"+rig.AddressOf(s.one(state, "server/vpn/port/wan"))+"]]")
 }
 
 func TestFleet(t *testing.T) {
-	s, fleet := newStack(t), example(t, "fleet")
+	s, fleet := newStack(t), rig.Example(t, "fleet")
 	applied := s.apply(fleet)
 	state := s.state()
-	equal(t, "servers and addresses", []int{len(state.Kind("server")), len(state.Kind("floatingip"))}, []int{20, 20})
+	rig.Equal(t, "servers and addresses", []int{len(state.Kind("server")), len(state.Kind("floatingip"))}, []int{20, 20})
 	planned := s.run(fleet, "plan", "--detailed-exitcode")
 	for name, p := range map[string]*process{"apply": applied, "plan": planned, "destroy": s.destroyClean()} {
 		t.Logf("%s: %d reads, %d writes", name, len(p.line.Calls())-len(p.line.Writes()), len(p.line.Writes()))
@@ -33,7 +33,7 @@ func TestFleet(t *testing.T) {
 
 func TestThreeAppliesTogether(t *testing.T) {
 	t.Parallel()
-	s, vpn := newStack(t), example(t, "vpn")
+	s, vpn := newStack(t), rig.Example(t, "vpn")
 	for _, p := range []*process{s.start(nil, vpn, "apply", "--yes"), s.start(nil, vpn, "apply", "--yes"), s.start(nil, vpn, "apply", "--yes")} {
 		s.succeeded(p)
 	}
@@ -41,7 +41,7 @@ func TestThreeAppliesTogether(t *testing.T) {
 	for _, record := range s.state() {
 		counts[record.Kind]++
 	}
-	equal(t, "what exists", counts, "map[floatingip:1 network:2 port:3 router:1 security_group:1 server:1 subnet:2]")
+	rig.Equal(t, "what exists", counts, "map[floatingip:1 network:2 port:3 router:1 security_group:1 server:1 subnet:2]")
 	s.wantRouteToWAN()
 	s.destroyClean()
 }
@@ -49,7 +49,7 @@ func TestThreeAppliesTogether(t *testing.T) {
 // TestKillSweep applies vpn.yaml without a fault, and then with one at each write in turn.
 func TestKillSweep(t *testing.T) {
 	t.Parallel()
-	clean, vpn := newStack(t), example(t, "vpn")
+	clean, vpn := newStack(t), rig.Example(t, "vpn")
 	writes := clean.apply(vpn).line.Writes()
 	clean.wantRouteToWAN()
 	clean.wantQuiet(vpn)

@@ -41,19 +41,19 @@ func TestRollResumesAfterAKill(t *testing.T) {
 		if call.Name != "DELETE /v2.1/servers/ID" {
 			return wire.NoFault
 		}
-		equal(t, "servers up before a delete", len(s.user.List("servers/detail?status=ACTIVE&name="+s.name)), 3)
+		rig.Equal(t, "servers up before a delete", len(s.user.List("servers/detail?status=ACTIVE&name="+s.name)), 3)
 		if deletes++; deletes == 2 {
 			return wire.KilledAfter
 		}
 		return wire.NoFault
 	}
 	next := strings.Replace(manifest, "{name: cirros}", "{id: "+image+"}", 1)
-	equal(t, "the first run was killed", s.start(watch, next, "apply", "--yes", "--allow-replace").wait().line.Dead(), true)
+	rig.Equal(t, "the first run was killed", s.start(watch, next, "apply", "--yes", "--allow-replace").wait().line.Dead(), true)
 	s.succeeded(s.start(watch, next, "apply", "--yes", "--allow-replace"))
 
-	equal(t, "the number of deletes", deletes, 3)
-	equal(t, "ports, MACs and public addresses", kept(), before)
-	equal(t, "servers on the new image", len(s.user.List("servers/detail?status=ACTIVE&image="+image)), 3)
+	rig.Equal(t, "the number of deletes", deletes, 3)
+	rig.Equal(t, "ports, MACs and public addresses", kept(), before)
+	rig.Equal(t, "servers on the new image", len(s.user.List("servers/detail?status=ACTIVE&image="+image)), 3)
 	s.destroyClean()
 }
 
@@ -76,45 +76,45 @@ func TestImportWhatTheOpenStackClientMade(t *testing.T) {
 	}
 	s.run(manifest, "plan", "--detailed-exitcode")
 	adopted := user.Do(http.MethodGet, "servers/"+server, "")
-	equal(t, "the name", adopted["name"], "Légacy_DB.01")
-	equal(t, "the port's server", s.state().Kind("port")[0].Fields["device_id"], server)
+	rig.Equal(t, "the name", adopted["name"], "Légacy_DB.01")
+	rig.Equal(t, "the port's server", s.state().Kind("port")[0].Fields["device_id"], server)
 	s.destroyClean()
 }
 
 func TestWhatWasDeletedByHandComesBack(t *testing.T) {
 	t.Parallel()
-	s, vpn := newStack(t), example(t, "vpn")
+	s, vpn := newStack(t), rig.Example(t, "vpn")
 	s.apply(vpn)
 	want, state := s.shape(), s.state()
 	s.user.Do(http.MethodDelete, "ports/"+s.one(state, "server/vpn/port/admin").ID, "")
 	s.user.Do(http.MethodDelete, "floatingips/"+s.one(state, "server/vpn/port/wan/ip").ID, "")
 	s.user.Do(http.MethodPut, "routers/"+s.one(state, "router/edge").ID, `{"router": {"routes": []}}`)
 	s.user.Do(http.MethodDelete, "security-group-rules/"+s.user.List("security-group-rules?protocol=udp&security_group_id=" + s.one(state, "securitygroup/wireguard").ID)[0].ID, "")
-	equal(t, "the plan's exit code", s.start(nil, vpn, "plan", "--detailed-exitcode").wait().exit, 2)
+	rig.Equal(t, "the plan's exit code", s.start(nil, vpn, "plan", "--detailed-exitcode").wait().exit, 2)
 	s.apply(vpn)
-	equal(t, "the difference", rig.Difference(want, s.shape()), "")
-	equal(t, "the server", s.one(s.state(), "server/vpn").ID, s.one(state, "server/vpn").ID)
+	rig.Equal(t, "the difference", rig.Difference(want, s.shape()), "")
+	rig.Equal(t, "the server", s.one(s.state(), "server/vpn").ID, s.one(state, "server/vpn").ID)
 	s.destroyClean()
 }
 
 func TestControlPlane(t *testing.T) {
 	t.Parallel()
-	s, three := newStack(t), example(t, "control-plane")
+	s, three := newStack(t), rig.Example(t, "control-plane")
 	wantMembers := func(count int) {
 		t.Helper()
 		var want, got []string
 		state := s.state()
 		for _, port := range state.Kind("port") {
 			if rig.KeyOf(port).Last() == "node" {
-				want = append(want, addressOf(port))
+				want = append(want, rig.AddressOf(port))
 			}
 		}
 		pool := state.Kind("loadbalancer")[0].Fields["pools"].([]any)[0].(map[string]any)["id"]
 		for _, member := range s.user.List(fmt.Sprint("lbaas/pools/", pool, "/members")) {
 			got = append(got, member.Fields["address"].(string))
 		}
-		equal(t, "the members", slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
-		equal(t, "the number of members", len(got), count)
+		rig.Equal(t, "the members", slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
+		rig.Equal(t, "the number of members", len(got), count)
 	}
 	s.apply(three)
 	wantMembers(3)

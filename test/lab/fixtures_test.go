@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
 )
 
@@ -53,15 +52,4 @@ func approvedPort(t *testing.T, c *rig.Client, network string) string {
 	id := fixture(t, c, "ports", `{"port": {"network_id": %q, "name": "prepared", "description": "by the network team"}}`, network)
 	c.Do(http.MethodPut, "ports/"+id+"/tags/approved", "")
 	return id
-}
-
-func addressOf(port wire.Record) string {
-	return port.Fields["fixed_ips"].([]any)[0].(map[string]any)["ip_address"].(string)
-}
-
-func equal(t *testing.T, what string, got, want any) {
-	t.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
 }

@@ -73,14 +73,6 @@ func client(t *testing.T, cloud string) *rig.Client {
 	return rig.NewClient(t, cloudsYAML, cloud, http.DefaultTransport)
 }
 
-func example(t *testing.T, name string) string {
-	data, err := os.ReadFile("../../examples/" + name + ".yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
-
 // process is one run of the binary, in an empty folder, behind its own proxy.
 type process struct {
 	command        *exec.Cmd

@@ -21,7 +21,7 @@ func TestPoolBorrowsOnlyFitPorts(t *testing.T) {
 	bound, parent, vip := approvedPort(t, user, network), approvedPort(t, user, network), approvedPort(t, user, network)
 	fit := []string{approvedPort(t, user, network), approvedPort(t, user, network)}
 	fixture(t, user, "trunks", `{"trunk": {"port_id": %q}}`, parent)
-	fixture(t, user, "ports", `{"port": {"network_id": %q, "allowed_address_pairs": [{"ip_address": %q}]}}`, network, addressOf(user.List("ports?id=" + vip)[0]))
+	fixture(t, user, "ports", `{"port": {"network_id": %q, "allowed_address_pairs": [{"ip_address": %q}]}}`, network, rig.AddressOf(user.List("ports?id=" + vip)[0]))
 	stranger, err := user.Boot("stranger", bound)
 	if err != nil {
 		t.Fatal(err)
@@ -42,7 +42,7 @@ func TestPoolBorrowsOnlyFitPorts(t *testing.T) {
 	}
 	before := pool()
 
-	s, manifest := newStack(t), strings.Replace(example(t, "pool"), "{name: provider}", "{name: "+name+"}", 1)
+	s, manifest := newStack(t), strings.Replace(rig.Example(t, "pool"), "{name: provider}", "{name: "+name+"}", 1)
 	s.apply(manifest)
 	state := s.state()
 	for _, id := range fit {
@@ -50,10 +50,10 @@ func TestPoolBorrowsOnlyFitPorts(t *testing.T) {
 			t.Errorf("the fit port %s is on %q", id, holder)
 		}
 	}
-	equal(t, "trunks", len(state.Kind("trunk")), 2)
+	rig.Equal(t, "trunks", len(state.Kind("trunk")), 2)
 	s.wantQuiet(manifest)
 	s.destroyClean()
-	equal(t, "the pool", pool(), before)
+	rig.Equal(t, "the pool", pool(), before)
 }
 
 func TestTwoStacksRaceForOnePool(t *testing.T) {
@@ -79,7 +79,7 @@ func TestTwoStacksRaceForOnePool(t *testing.T) {
 		holders := map[any]bool{}
 		for _, port := range user.List("ports?network_id=" + network) {
 			holders[port.Fields["device_id"]] = true
-			equal(t, "the number of tags on a port", len(port.Fields["tags"].([]any)), 2)
+			rig.Equal(t, "the number of tags on a port", len(port.Fields["tags"].([]any)), 2)
 		}
 		if len(holders) != 2 || holders[""] {
 			t.Errorf("the ports are on %v", holders)
@@ -98,23 +98,23 @@ func TestTwoNICsOnOneNetworkAndChangesWhileRunning(t *testing.T) {
 	}
 	s.apply(manifest("{name: v, vlan: 5, network: {ref: lan}}]}}, {name: two, network: {ref: lan}}"))
 	server := s.one(s.state(), "server/a").ID
-	equal(t, "the number of ports", len(s.user.List("ports?device_id="+server)), 2)
+	rig.Equal(t, "the number of ports", len(s.user.List("ports?device_id="+server)), 2)
 
 	changed := manifest("{name: w, vlan: 5, network: {ref: lan}}]}}, {name: three, network: {ref: lan}}")
 	s.apply(changed)
 	state := s.state()
-	equal(t, "the added port's server", s.one(state, "server/a/port/three").Fields["device_id"], server)
-	equal(t, "the number of ports", len(state.Kind("port")), 3)
+	rig.Equal(t, "the added port's server", s.one(state, "server/a/port/three").Fields["device_id"], server)
+	rig.Equal(t, "the number of ports", len(state.Kind("port")), 3)
 
 	trunked := strings.Replace(changed, "{name: three,", "{name: three, trunk: {},", 1)
 	if os.Getenv("OPENSTACK_LAB_TRUNK_BOUND_PORTS") == "1" {
 		s.apply(trunked)
-		equal(t, "the number of trunks", len(s.state().Kind("trunk")), 2)
+		rig.Equal(t, "the number of trunks", len(s.state().Kind("trunk")), 2)
 		s.apply(changed)
 	} else if refused := s.start(nil, trunked, "apply", "--yes").wait(); refused.exit != 1 || !strings.Contains(refused.stderr.String(), "while a server has the port") {
 		t.Errorf("a trunk on a bound port gave %d: %s", refused.exit, &refused.stderr)
 	}
-	equal(t, "the number of trunks", len(s.state().Kind("trunk")), 1)
+	rig.Equal(t, "the number of trunks", len(s.state().Kind("trunk")), 1)
 	s.destroyClean()
 }
 
@@ -134,9 +134,9 @@ func TestRoutedNetwork(t *testing.T) {
 		"Route r: router: {id: "+router+"}, destination: 10.9.0.0/24, nextHop: {server: {ref: a}}")
 	s.apply(manifest)
 	port := s.one(s.state(), "server/a/port/main")
-	equal(t, "the allocation", port.Fields["ip_allocation"], "deferred")
-	equal(t, "the routes", user.Do(http.MethodGet, "routers/"+router, "")["routes"], "[map[destination:10.9.0.0/24 nexthop:"+addressOf(port)+"]]")
+	rig.Equal(t, "the allocation", port.Fields["ip_allocation"], "deferred")
+	rig.Equal(t, "the routes", user.Do(http.MethodGet, "routers/"+router, "")["routes"], "[map[destination:10.9.0.0/24 nexthop:"+rig.AddressOf(port)+"]]")
 	s.wantQuiet(manifest)
 	s.destroyClean()
-	equal(t, "the routes", user.Do(http.MethodGet, "routers/"+router, "")["routes"], "[]")
+	rig.Equal(t, "the routes", user.Do(http.MethodGet, "routers/"+router, "")["routes"], "[]")
 }

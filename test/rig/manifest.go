@@ -3,6 +3,8 @@ package rig
 import (
 	"fmt"
 	"strings"
+
+	"github.com/berth/berth/examples"
 )
 
 // Manifest returns an OpenStack stack with the objects, each written as "Kind name: spec in flow style".
@@ -20,6 +22,16 @@ func Manifest(stack string, objects ...string) string {
 		}
 	}
 	return fmt.Sprintf(document, "Stack", stack, stackSpec) + text.String()
+}
+
+// Example returns the text of examples/NAME.yaml.
+func Example(t T, name string) string {
+	t.Helper()
+	data, err := examples.Files.ReadFile(name + ".yaml")
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return string(data)
 }
 
 // The pieces that most manifests share.

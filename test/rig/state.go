@@ -52,6 +52,11 @@ func KeyOf(r wire.Record) cloud.Key {
 	return key
 }
 
+// AddressOf returns the first address of a Neutron port.
+func AddressOf(port wire.Record) string {
+	return port.Fields["fixed_ips"].([]any)[0].(map[string]any)["ip_address"].(string)
+}
+
 func text(value any) string {
 	encoded, _ := json.Marshal(value)
 	return string(encoded)
