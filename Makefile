@@ -23,7 +23,7 @@ E2E := ./test/contract ./test/lab ./test/moto ./test/kube ./test/tofu
 # The lab's Neutron is one thread, and these take minutes of it each.
 SLOW := ^Test(WholeTree|RollResumes|TwoStacksRace|TwoNICs|RoutedNetwork|ImportWhat|WhatWasDeleted|ControlPlane|Audit|Lab[A-Z]|OnTheLab)
 
-.PHONY: build test lint race sweep property e2e lab-sweep aws-account release generate tools
+.PHONY: build test lint race sweep property e2e lab-sweep aws-account release install-file clusterctl-files generate tools
 
 build:
 	go build -o bin/ ./cmd/...
@@ -71,6 +71,14 @@ release: $(TOOLS)/bin/goreleaser
 	VERSION=$(VERSION) goreleaser release --snapshot --parallelism 1 --timeout 3h --config hack/release/provider.yaml
 	mv dist/.berth/{*.tar.gz,SHA256SUMS} dist/.provider/*_SHA256SUMS dist/.*[a-z]/*.zip dist
 	rm -r dist/.{kubernetes,berth,provider}
+
+# The controller as one file for kubectl apply.
+install-file:
+	hack/kubernetes-files install '$(or $(OUT),bin)' '$(VERSION)' '$(IMAGE)'
+
+# The same as a Cluster API provider, with its cluster templates.
+clusterctl-files:
+	hack/kubernetes-files clusterctl '$(or $(OUT),bin/clusterctl)' '$(VERSION)' '$(IMAGE)'
 
 generate:
 	go generate ./...

@@ -48,6 +48,16 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, patch]
+  # For Cluster API. The controller also fills in controlPlaneEndpoint and providerID.
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [berthclusters, berthmachines]
+    verbs: [list, watch, patch]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [berthclusters/status, berthmachines/status]
+    verbs: [patch]
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters, machines]
+    verbs: [list, watch]
   # The rest is for Services.
   - apiGroups: [""]
     resources: [services]

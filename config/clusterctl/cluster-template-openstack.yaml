@@ -1,0 +1,124 @@
+# A kubeadm cluster on OpenStack, with a network of its own and a public load balancer for the API.
+# The Secret ${CLUSTER_NAME}-cloud must have the key clouds.yaml. The image must have kubeadm and cloud-init.
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: "${CLUSTER_NAME}"
+spec:
+  clusterNetwork:
+    pods:
+      cidrBlocks: ["${POD_CIDR:=192.168.0.0/16}"]
+  infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: BerthCluster, name: "${CLUSTER_NAME}"}
+  controlPlaneRef: {apiGroup: controlplane.cluster.x-k8s.io, kind: KubeadmControlPlane, name: "${CLUSTER_NAME}-control-plane"}
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+kind: BerthCluster
+metadata:
+  name: "${CLUSTER_NAME}"
+spec:
+  openstack: {cloud: "${OPENSTACK_CLOUD}"}
+  credentialsRef: {name: "${CLUSTER_NAME}-cloud"}
+  subnet: {ref: nodes/main}
+  networks:
+    - name: nodes
+      subnets: [{name: main, cidr: "${NODE_CIDR:=10.6.0.0/24}"}]
+  routers:
+    - name: edge
+      gateway:
+        network: {name: "${OPENSTACK_EXTERNAL_NETWORK:=public}"}
+      subnets: [{ref: nodes/main}]
+  securityGroups:
+    - name: nodes
+      ingress:
+        - securityGroup: {ref: nodes}
+    - name: control-plane
+      ingress:
+        # With OVN, which keeps clients' addresses, add their ranges here.
+        - {protocol: TCP, portRange: 6443, cidr: "${NODE_CIDR:=10.6.0.0/24}"}
+  serverGroups:
+    - {name: control-plane, policy: SoftAntiAffinity}
+  apiServer:
+    loadBalancer:
+      subnets: [{ref: nodes/main}]
+      publicIP: {}
+---
+apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+kind: KubeadmControlPlane
+metadata:
+  name: "${CLUSTER_NAME}-control-plane"
+spec:
+  replicas: ${CONTROL_PLANE_MACHINE_COUNT}
+  version: "${KUBERNETES_VERSION}"
+  machineTemplate:
+    spec:
+      infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: BerthMachineTemplate, name: "${CLUSTER_NAME}-control-plane"}
+  kubeadmConfigSpec:
+    clusterConfiguration:
+      controllerManager:
+        extraArgs: [{name: cloud-provider, value: external}]
+    initConfiguration:
+      nodeRegistration:
+        name: "{{ local_hostname }}"
+        kubeletExtraArgs: [{name: cloud-provider, value: external}]
+    joinConfiguration:
+      nodeRegistration:
+        name: "{{ local_hostname }}"
+        kubeletExtraArgs: [{name: cloud-provider, value: external}]
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+kind: BerthMachineTemplate
+metadata:
+  name: "${CLUSTER_NAME}-control-plane"
+spec:
+  template:
+    spec:
+      image: {name: "${OPENSTACK_IMAGE}"}
+      flavor: {name: "${OPENSTACK_FLAVOR}"}
+      serverGroup: {ref: control-plane}
+      ports:
+        - name: main
+          securityGroups: [{ref: nodes}, {ref: control-plane}]
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineDeployment
+metadata:
+  name: "${CLUSTER_NAME}-workers"
+spec:
+  clusterName: "${CLUSTER_NAME}"
+  replicas: ${WORKER_MACHINE_COUNT}
+  selector:
+    matchLabels: {cluster.x-k8s.io/cluster-name: "${CLUSTER_NAME}", pool: workers}
+  template:
+    metadata:
+      labels: {cluster.x-k8s.io/cluster-name: "${CLUSTER_NAME}", pool: workers}
+    spec:
+      clusterName: "${CLUSTER_NAME}"
+      version: "${KUBERNETES_VERSION}"
+      bootstrap:
+        configRef: {apiGroup: bootstrap.cluster.x-k8s.io, kind: KubeadmConfigTemplate, name: "${CLUSTER_NAME}-workers"}
+      infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: BerthMachineTemplate, name: "${CLUSTER_NAME}-workers"}
+---
+apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
+kind: KubeadmConfigTemplate
+metadata:
+  name: "${CLUSTER_NAME}-workers"
+spec:
+  template:
+    spec:
+      joinConfiguration:
+        nodeRegistration:
+          name: "{{ local_hostname }}"
+          kubeletExtraArgs: [{name: cloud-provider, value: external}]
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+kind: BerthMachineTemplate
+metadata:
+  name: "${CLUSTER_NAME}-workers"
+spec:
+  template:
+    spec:
+      image: {name: "${OPENSTACK_IMAGE}"}
+      flavor: {name: "${OPENSTACK_FLAVOR}"}
+      ports:
+        - name: main
+          securityGroups: [{ref: nodes}]

@@ -1,0 +1,3829 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  labels:
+    cluster.x-k8s.io/v1beta2: v1alpha1
+  name: berthclustertemplates.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    kind: BerthClusterTemplate
+    listKind: BerthClusterTemplateList
+    plural: berthclustertemplates
+    singular: berthclustertemplate
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: BerthClusterTemplate is what a ClusterClass makes BerthClusters
+          from.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: BerthClusterTemplateSpec holds the template.
+            properties:
+              template:
+                description: Template describes each BerthCluster.
+                properties:
+                  metadata:
+                    description: |-
+                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
+                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
+
+                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
+                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
+                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
+                      the API and some issues that can impact user experience.
+
+                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
+                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
+                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
+                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
+                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
+
+                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
+                      had validation properties, including for `creationTimestamp` (metav1.Time).
+                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
+                      which breaks validation because the field isn't marked as nullable.
+
+                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
+                      types. When that happens, this hack should be revisited.
+                    minProperties: 1
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          annotations is an unstructured key value map stored with a resource that may be
+                          set by external tools to store and retrieve arbitrary metadata. They are not
+                          queryable and should be preserved when modifying objects.
+                          More info: http://kubernetes.io/docs/user-guide/annotations
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          labels is a map of string keys and values that can be used to organize and categorize
+                          (scope and select) objects. May match selectors of replication controllers
+                          and services.
+                          More info: http://kubernetes.io/docs/user-guide/labels
+                        type: object
+                    type: object
+                  spec:
+                    description: |-
+                      BerthClusterSpec is a Stack's spec with the stack's objects. The cluster and its machines refer
+                      to those by {ref: NAME}. One that is dropped from its list is removed from the cloud.
+                    properties:
+                      apiServer:
+                        description: APIServer is what Berth makes for the endpoint.
+                          Without it, the endpoint is somebody else's.
+                        properties:
+                          loadBalancer:
+                            description: |-
+                              LoadBalancer has by default one listener, on the endpoint's port. A listener without members
+                              gets the control-plane machines, and a member that names no server or address stands for each of them.
+                            properties:
+                              address:
+                                description: Address is a fixed private address on
+                                  the first subnet.
+                                type: string
+                              adopt:
+                                description: Adopt takes over an existing resource
+                                  instead of creating one.
+                                properties:
+                                  acceptLoss:
+                                    description: |-
+                                      AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                      may delete ports and volumes with it. Whatever of the object is gone is then
+                                      made anew, where otherwise a missing ID is an error.
+                                    type: boolean
+                                  id:
+                                    description: ID is the resource's cloud ID.
+                                    type: string
+                                required:
+                                - id
+                                type: object
+                              aws:
+                                description: AWS holds a Network Load Balancer's options.
+                                properties:
+                                  crossZone:
+                                    description: CrossZone sends traffic to members
+                                      in every zone.
+                                    type: boolean
+                                type: object
+                              description:
+                                description: Description is free text.
+                                type: string
+                              displayName:
+                                description: DisplayName is the name in the cloud.
+                                  The default is STACK-NAME.
+                                type: string
+                              listeners:
+                                description: Listeners are keyed by name.
+                                items:
+                                  description: Listener is one port of a load balancer,
+                                    with its members.
+                                  properties:
+                                    algorithm:
+                                      description: Algorithm defaults to the provider's
+                                        own.
+                                      enum:
+                                      - RoundRobin
+                                      - LeastConnections
+                                      - SourceIP
+                                      - SourceIPPort
+                                      type: string
+                                    allowedCIDRs:
+                                      description: AllowedCIDRs limit the clients.
+                                        The default is anyone.
+                                      items:
+                                        type: string
+                                      type: array
+                                    connectTimeout:
+                                      description: ConnectTimeout limits the wait
+                                        for a member to accept (OpenStack).
+                                      pattern: ^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$
+                                      type: string
+                                    healthCheck:
+                                      description: HealthCheck takes failing members
+                                        out of service.
+                                      properties:
+                                        healthyThreshold:
+                                          description: HealthyThreshold is how many
+                                            passes bring a member in. The default
+                                            is 3.
+                                          format: int32
+                                          maximum: 2147483647
+                                          minimum: 0
+                                          type: integer
+                                        interval:
+                                          description: Interval is 10s by default.
+                                          pattern: ^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$
+                                          type: string
+                                        path:
+                                          description: Path is what an HTTP or HTTPS
+                                            check asks for. The default is /.
+                                          type: string
+                                        port:
+                                          description: Port defaults to the member's.
+                                          format: int32
+                                          maximum: 65535
+                                          minimum: 0
+                                          type: integer
+                                        protocol:
+                                          description: Protocol defaults to the listener's.
+                                          enum:
+                                          - TCP
+                                          - UDP
+                                          - HTTP
+                                          - HTTPS
+                                          type: string
+                                        timeout:
+                                          description: Timeout is 5s by default.
+                                          pattern: ^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$
+                                          type: string
+                                        unhealthyThreshold:
+                                          description: UnhealthyThreshold is how many
+                                            failures take a member out. The default
+                                            is 3.
+                                          format: int32
+                                          maximum: 2147483647
+                                          minimum: 0
+                                          type: integer
+                                      type: object
+                                    idleTimeout:
+                                      description: IdleTimeout closes a connection
+                                        that carries no data.
+                                      pattern: ^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$
+                                      type: string
+                                    members:
+                                      description: Members get the traffic. Members
+                                        that it does not list are removed.
+                                      items:
+                                        description: Member sets one of server, serverSet
+                                          and address.
+                                        properties:
+                                          address:
+                                            description: Address adds a literal address.
+                                            type: string
+                                          port:
+                                            description: 'Port picks another of the
+                                              server''s ports, as {name: PORT}.'
+                                            properties:
+                                              id:
+                                                description: ID selects by cloud ID.
+                                                type: string
+                                              name:
+                                                description: Name selects by exact
+                                                  cloud name. A public address's name
+                                                  is the address.
+                                                type: string
+                                              ref:
+                                                description: Ref names an object of
+                                                  the stack. A subnet is NETWORK/SUBNET.
+                                                type: string
+                                              tags:
+                                                description: Tags selects the resource
+                                                  that has all of these tags (on AWS,
+                                                  key=value).
+                                                items:
+                                                  type: string
+                                                type: array
+                                            type: object
+                                          server:
+                                            description: Server adds that server's
+                                              primary address, in the balancer's family.
+                                            properties:
+                                              id:
+                                                description: ID selects by cloud ID.
+                                                type: string
+                                              name:
+                                                description: Name selects by exact
+                                                  cloud name. A public address's name
+                                                  is the address.
+                                                type: string
+                                              ref:
+                                                description: Ref names an object of
+                                                  the stack. A subnet is NETWORK/SUBNET.
+                                                type: string
+                                              tags:
+                                                description: Tags selects the resource
+                                                  that has all of these tags (on AWS,
+                                                  key=value).
+                                                items:
+                                                  type: string
+                                                type: array
+                                            type: object
+                                          serverSet:
+                                            description: ServerSet adds each of that
+                                              set's servers.
+                                            properties:
+                                              id:
+                                                description: ID selects by cloud ID.
+                                                type: string
+                                              name:
+                                                description: Name selects by exact
+                                                  cloud name. A public address's name
+                                                  is the address.
+                                                type: string
+                                              ref:
+                                                description: Ref names an object of
+                                                  the stack. A subnet is NETWORK/SUBNET.
+                                                type: string
+                                              tags:
+                                                description: Tags selects the resource
+                                                  that has all of these tags (on AWS,
+                                                  key=value).
+                                                items:
+                                                  type: string
+                                                type: array
+                                            type: object
+                                          subnet:
+                                            description: Subnet picks the server's
+                                              address on that subnet, or says where
+                                              a literal address is.
+                                            properties:
+                                              id:
+                                                description: ID selects by cloud ID.
+                                                type: string
+                                              name:
+                                                description: Name selects by exact
+                                                  cloud name. A public address's name
+                                                  is the address.
+                                                type: string
+                                              ref:
+                                                description: Ref names an object of
+                                                  the stack. A subnet is NETWORK/SUBNET.
+                                                type: string
+                                              tags:
+                                                description: Tags selects the resource
+                                                  that has all of these tags (on AWS,
+                                                  key=value).
+                                                items:
+                                                  type: string
+                                                type: array
+                                            type: object
+                                          targetPort:
+                                            description: TargetPort defaults to the
+                                              listener's port.
+                                            format: int32
+                                            maximum: 65535
+                                            minimum: 0
+                                            type: integer
+                                        type: object
+                                      type: array
+                                    name:
+                                      description: Name identifies the listener within
+                                        its balancer.
+                                      type: string
+                                    port:
+                                      description: Port is the port that clients connect
+                                        to.
+                                      format: int32
+                                      maximum: 65535
+                                      minimum: 1
+                                      type: integer
+                                    protocol:
+                                      description: Protocol is TCP by default.
+                                      enum:
+                                      - TCP
+                                      - UDP
+                                      type: string
+                                    proxyProtocol:
+                                      description: ProxyProtocol is None by default.
+                                      enum:
+                                      - None
+                                      - V1
+                                      - V2
+                                      type: string
+                                    sessionPersistence:
+                                      description: SessionPersistence is None by default.
+                                      enum:
+                                      - None
+                                      - ClientIP
+                                      type: string
+                                  required:
+                                  - name
+                                  - port
+                                  type: object
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
+                              openstack:
+                                description: OpenStack holds Octavia's options.
+                                properties:
+                                  flavor:
+                                    description: Flavor selects an Octavia flavor.
+                                    properties:
+                                      id:
+                                        description: ID selects by cloud ID.
+                                        type: string
+                                      name:
+                                        description: Name selects by exact cloud name.
+                                          A public address's name is the address.
+                                        type: string
+                                      ref:
+                                        description: Ref names an object of the stack.
+                                          A subnet is NETWORK/SUBNET.
+                                        type: string
+                                      tags:
+                                        description: Tags selects the resource that
+                                          has all of these tags (on AWS, key=value).
+                                        items:
+                                          type: string
+                                        type: array
+                                    type: object
+                                  provider:
+                                    description: Provider is amphora, ovn or another
+                                      that the cloud offers.
+                                    type: string
+                                  zone:
+                                    description: Zone is an Octavia availability zone.
+                                    type: string
+                                type: object
+                              publicIP:
+                                description: PublicIP makes it public. On AWS each
+                                  subnet gets one, and it cannot be added or dropped
+                                  later.
+                                properties:
+                                  address:
+                                    description: Address asks the cloud for this exact
+                                      address, where its policy allows that.
+                                    type: string
+                                  adopt:
+                                    description: Adopt takes over an existing resource
+                                      instead of creating one.
+                                    properties:
+                                      acceptLoss:
+                                        description: |-
+                                          AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                          may delete ports and volumes with it. Whatever of the object is gone is then
+                                          made anew, where otherwise a missing ID is an error.
+                                        type: boolean
+                                      id:
+                                        description: ID is the resource's cloud ID.
+                                        type: string
+                                    required:
+                                    - id
+                                    type: object
+                                  description:
+                                    description: Description is free text.
+                                    type: string
+                                  from:
+                                    description: From takes an address that exists,
+                                      or draws from a pool.
+                                    properties:
+                                      pool:
+                                        description: Pool is a PublicIPPool of the
+                                          stack.
+                                        properties:
+                                          id:
+                                            description: ID selects by cloud ID.
+                                            type: string
+                                          name:
+                                            description: Name selects by exact cloud
+                                              name. A public address's name is the
+                                              address.
+                                            type: string
+                                          ref:
+                                            description: Ref names an object of the
+                                              stack. A subnet is NETWORK/SUBNET.
+                                            type: string
+                                          tags:
+                                            description: Tags selects the resource
+                                              that has all of these tags (on AWS,
+                                              key=value).
+                                            items:
+                                              type: string
+                                            type: array
+                                        type: object
+                                      publicIP:
+                                        description: PublicIP is a PublicIP of the
+                                          stack, or an address to borrow. A borrowed
+                                          one is never released.
+                                        properties:
+                                          id:
+                                            description: ID selects by cloud ID.
+                                            type: string
+                                          name:
+                                            description: Name selects by exact cloud
+                                              name. A public address's name is the
+                                              address.
+                                            type: string
+                                          ref:
+                                            description: Ref names an object of the
+                                              stack. A subnet is NETWORK/SUBNET.
+                                            type: string
+                                          tags:
+                                            description: Tags selects the resource
+                                              that has all of these tags (on AWS,
+                                              key=value).
+                                            items:
+                                              type: string
+                                            type: array
+                                        type: object
+                                    type: object
+                                  network:
+                                    description: Network is the external network to
+                                      allocate from (OpenStack).
+                                    properties:
+                                      id:
+                                        description: ID selects by cloud ID.
+                                        type: string
+                                      name:
+                                        description: Name selects by exact cloud name.
+                                          A public address's name is the address.
+                                        type: string
+                                      ref:
+                                        description: Ref names an object of the stack.
+                                          A subnet is NETWORK/SUBNET.
+                                        type: string
+                                      tags:
+                                        description: Tags selects the resource that
+                                          has all of these tags (on AWS, key=value).
+                                        items:
+                                          type: string
+                                        type: array
+                                    type: object
+                                  retain:
+                                    description: |-
+                                      Retain keeps the resource, and what it needs, through destroy and prune.
+                                      It is stored in the cloud, so only an explicit false clears it.
+                                    type: boolean
+                                  tags:
+                                    description: Tags are added to the address (on
+                                      AWS, key=value). Other tags stay.
+                                    items:
+                                      type: string
+                                    type: array
+                                type: object
+                              retain:
+                                description: |-
+                                  Retain keeps the resource, and what it needs, through destroy and prune.
+                                  It is stored in the cloud, so only an explicit false clears it.
+                                type: boolean
+                              stack:
+                                description: Stack names the Stack. It may be left
+                                  out when there is only one.
+                                type: string
+                              subnets:
+                                description: 'Subnets hold its addresses: one on OpenStack,
+                                  one for each zone on AWS. The first sets its IP
+                                  family.'
+                                items:
+                                  description: |-
+                                    Reference points at an object of the stack, or selects a resource that
+                                    exists already. Exactly one field is set.
+                                  properties:
+                                    id:
+                                      description: ID selects by cloud ID.
+                                      type: string
+                                    name:
+                                      description: Name selects by exact cloud name.
+                                        A public address's name is the address.
+                                      type: string
+                                    ref:
+                                      description: Ref names an object of the stack.
+                                        A subnet is NETWORK/SUBNET.
+                                      type: string
+                                    tags:
+                                      description: Tags selects the resource that
+                                        has all of these tags (on AWS, key=value).
+                                      items:
+                                        type: string
+                                      type: array
+                                  type: object
+                                type: array
+                              tags:
+                                description: Tags are added to the resource (on AWS,
+                                  key=value). Other tags stay.
+                                items:
+                                  type: string
+                                type: array
+                            required:
+                            - subnets
+                            type: object
+                          publicIP:
+                            description: PublicIP is kept on the primary port of one
+                              control-plane machine.
+                            properties:
+                              address:
+                                description: Address asks the cloud for this exact
+                                  address, where its policy allows that.
+                                type: string
+                              adopt:
+                                description: Adopt takes over an existing resource
+                                  instead of creating one.
+                                properties:
+                                  acceptLoss:
+                                    description: |-
+                                      AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                      may delete ports and volumes with it. Whatever of the object is gone is then
+                                      made anew, where otherwise a missing ID is an error.
+                                    type: boolean
+                                  id:
+                                    description: ID is the resource's cloud ID.
+                                    type: string
+                                required:
+                                - id
+                                type: object
+                              description:
+                                description: Description is free text.
+                                type: string
+                              from:
+                                description: From takes an address that exists, or
+                                  draws from a pool.
+                                properties:
+                                  pool:
+                                    description: Pool is a PublicIPPool of the stack.
+                                    properties:
+                                      id:
+                                        description: ID selects by cloud ID.
+                                        type: string
+                                      name:
+                                        description: Name selects by exact cloud name.
+                                          A public address's name is the address.
+                                        type: string
+                                      ref:
+                                        description: Ref names an object of the stack.
+                                          A subnet is NETWORK/SUBNET.
+                                        type: string
+                                      tags:
+                                        description: Tags selects the resource that
+                                          has all of these tags (on AWS, key=value).
+                                        items:
+                                          type: string
+                                        type: array
+                                    type: object
+                                  publicIP:
+                                    description: PublicIP is a PublicIP of the stack,
+                                      or an address to borrow. A borrowed one is never
+                                      released.
+                                    properties:
+                                      id:
+                                        description: ID selects by cloud ID.
+                                        type: string
+                                      name:
+                                        description: Name selects by exact cloud name.
+                                          A public address's name is the address.
+                                        type: string
+                                      ref:
+                                        description: Ref names an object of the stack.
+                                          A subnet is NETWORK/SUBNET.
+                                        type: string
+                                      tags:
+                                        description: Tags selects the resource that
+                                          has all of these tags (on AWS, key=value).
+                                        items:
+                                          type: string
+                                        type: array
+                                    type: object
+                                type: object
+                              network:
+                                description: Network is the external network to allocate
+                                  from (OpenStack).
+                                properties:
+                                  id:
+                                    description: ID selects by cloud ID.
+                                    type: string
+                                  name:
+                                    description: Name selects by exact cloud name.
+                                      A public address's name is the address.
+                                    type: string
+                                  ref:
+                                    description: Ref names an object of the stack.
+                                      A subnet is NETWORK/SUBNET.
+                                    type: string
+                                  tags:
+                                    description: Tags selects the resource that has
+                                      all of these tags (on AWS, key=value).
+                                    items:
+                                      type: string
+                                    type: array
+                                type: object
+                              retain:
+                                description: |-
+                                  Retain keeps the resource, and what it needs, through destroy and prune.
+                                  It is stored in the cloud, so only an explicit false clears it.
+                                type: boolean
+                              tags:
+                                description: Tags are added to the address (on AWS,
+                                  key=value). Other tags stay.
+                                items:
+                                  type: string
+                                type: array
+                            type: object
+                          virtualPort:
+                            description: VirtualPort reserves an address for the machines
+                              themselves to answer on, as with kube-vip (OpenStack).
+                            properties:
+                              addresses:
+                                description: Addresses default to one for each family
+                                  that the network has. [] asks for none.
+                                items:
+                                  description: PortAddress asks for an address on
+                                    a subnet, for one exact address, or both.
+                                  properties:
+                                    address:
+                                      description: Address is a fixed address.
+                                      type: string
+                                    subnet:
+                                      description: Subnet implies its network.
+                                      properties:
+                                        id:
+                                          description: ID selects by cloud ID.
+                                          type: string
+                                        name:
+                                          description: Name selects by exact cloud
+                                            name. A public address's name is the address.
+                                          type: string
+                                        ref:
+                                          description: Ref names an object of the
+                                            stack. A subnet is NETWORK/SUBNET.
+                                          type: string
+                                        tags:
+                                          description: Tags selects the resource that
+                                            has all of these tags (on AWS, key=value).
+                                          items:
+                                            type: string
+                                          type: array
+                                      type: object
+                                  type: object
+                                type: array
+                              adopt:
+                                description: Adopt takes over an existing resource
+                                  instead of creating one.
+                                properties:
+                                  acceptLoss:
+                                    description: |-
+                                      AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                      may delete ports and volumes with it. Whatever of the object is gone is then
+                                      made anew, where otherwise a missing ID is an error.
+                                    type: boolean
+                                  id:
+                                    description: ID is the resource's cloud ID.
+                                    type: string
+                                required:
+                                - id
+                                type: object
+                              allowedAddressPairs:
+                                description: AllowedAddressPairs are further source
+                                  addresses that the port may use (OpenStack).
+                                items:
+                                  description: AddressPair sets one of address and
+                                    port.
+                                  properties:
+                                    address:
+                                      description: Address is an address or a CIDR.
+                                      type: string
+                                    mac:
+                                      description: MAC defaults to the port's own.
+                                      type: string
+                                    port:
+                                      description: Port stands for every address of
+                                        that port, usually a virtual one.
+                                      properties:
+                                        id:
+                                          description: ID selects by cloud ID.
+                                          type: string
+                                        name:
+                                          description: Name selects by exact cloud
+                                            name. A public address's name is the address.
+                                          type: string
+                                        ref:
+                                          description: Ref names an object of the
+                                            stack. A subnet is NETWORK/SUBNET.
+                                          type: string
+                                        tags:
+                                          description: Tags selects the resource that
+                                            has all of these tags (on AWS, key=value).
+                                          items:
+                                            type: string
+                                          type: array
+                                      type: object
+                                  type: object
+                                type: array
+                              aws:
+                                description: AWS holds EC2's options.
+                                properties:
+                                  sourceDestCheck:
+                                    description: SourceDestCheck false lets the instance
+                                      forward traffic.
+                                    type: boolean
+                                type: object
+                              description:
+                                description: Description is free text.
+                                type: string
+                              displayName:
+                                description: DisplayName is the name in the cloud.
+                                  The default is STACK-NAME.
+                                type: string
+                              network:
+                                description: Network may be left out when an address
+                                  names its subnet.
+                                properties:
+                                  id:
+                                    description: ID selects by cloud ID.
+                                    type: string
+                                  name:
+                                    description: Name selects by exact cloud name.
+                                      A public address's name is the address.
+                                    type: string
+                                  ref:
+                                    description: Ref names an object of the stack.
+                                      A subnet is NETWORK/SUBNET.
+                                    type: string
+                                  tags:
+                                    description: Tags selects the resource that has
+                                      all of these tags (on AWS, key=value).
+                                    items:
+                                      type: string
+                                    type: array
+                                type: object
+                              openstack:
+                                description: OpenStack holds Neutron's options.
+                                properties:
+                                  adminStateUp:
+                                    description: AdminStateUp false takes the port
+                                      down.
+                                    type: boolean
+                                  bindingProfile:
+                                    description: BindingProfile is passed to the back
+                                      end. Keys that others set stay.
+                                    properties:
+                                      capabilities:
+                                        description: Capabilities holds switchdev
+                                          for Open vSwitch hardware offload.
+                                        items:
+                                          type: string
+                                        type: array
+                                      trusted:
+                                        description: Trusted makes an SR-IOV virtual
+                                          function trusted.
+                                        type: boolean
+                                      values:
+                                        additionalProperties:
+                                          type: string
+                                        description: Values are further keys.
+                                        type: object
+                                    type: object
+                                  dhcpOptions:
+                                    description: DHCPOptions are extra DHCP options.
+                                    items:
+                                      description: DHCPOption is one extra DHCP option.
+                                      properties:
+                                        family:
+                                          description: Family defaults to IPv4.
+                                          enum:
+                                          - IPv4
+                                          - IPv6
+                                          type: string
+                                        name:
+                                          description: Name is the option's name or
+                                            number.
+                                          type: string
+                                        value:
+                                          description: Value is its value.
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    type: array
+                                  dnsName:
+                                    description: DNSName is the port's name in Neutron's
+                                      DNS.
+                                    type: string
+                                  hostID:
+                                    description: HostID binds the port to a host.
+                                      Nova overwrites it on attach.
+                                    type: string
+                                  mac:
+                                    description: MAC is a fixed hardware address.
+                                    type: string
+                                  portSecurity:
+                                    description: PortSecurity false turns off security
+                                      groups and anti-spoofing.
+                                    type: boolean
+                                  propagateUplinkStatus:
+                                    description: PropagateUplinkStatus makes a virtual
+                                      function follow its physical link.
+                                    type: boolean
+                                  qosPolicy:
+                                    description: QoSPolicy selects a QoS policy.
+                                    properties:
+                                      id:
+                                        description: ID selects by cloud ID.
+                                        type: string
+                                      name:
+                                        description: Name selects by exact cloud name.
+                                          A public address's name is the address.
+                                        type: string
+                                      ref:
+                                        description: Ref names an object of the stack.
+                                          A subnet is NETWORK/SUBNET.
+                                        type: string
+                                      tags:
+                                        description: Tags selects the resource that
+                                          has all of these tags (on AWS, key=value).
+                                        items:
+                                          type: string
+                                        type: array
+                                    type: object
+                                  vnicType:
+                                    description: 'VNICType is Neutron''s own word:
+                                      normal, direct, macvtap, baremetal and so on.'
+                                    type: string
+                                type: object
+                              publicIP:
+                                description: PublicIP gives the port a public address.
+                                properties:
+                                  address:
+                                    description: Address asks the cloud for this exact
+                                      address, where its policy allows that.
+                                    type: string
+                                  adopt:
+                                    description: Adopt takes over an existing resource
+                                      instead of creating one.
+                                    properties:
+                                      acceptLoss:
+                                        description: |-
+                                          AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                          may delete ports and volumes with it. Whatever of the object is gone is then
+                                          made anew, where otherwise a missing ID is an error.
+                                        type: boolean
+                                      id:
+                                        description: ID is the resource's cloud ID.
+                                        type: string
+                                    required:
+                                    - id
+                                    type: object
+                                  description:
+                                    description: Description is free text.
+                                    type: string
+                                  from:
+                                    description: From takes an address that exists,
+                                      or draws from a pool.
+                                    properties:
+                                      pool:
+                                        description: Pool is a PublicIPPool of the
+                                          stack.
+                                        properties:
+                                          id:
+                                            description: ID selects by cloud ID.
+                                            type: string
+                                          name:
+                                            description: Name selects by exact cloud
+                                              name. A public address's name is the
+                                              address.
+                                            type: string
+                                          ref:
+                                            description: Ref names an object of the
+                                              stack. A subnet is NETWORK/SUBNET.
+                                            type: string
+                                          tags:
+                                            description: Tags selects the resource
+                                              that has all of these tags (on AWS,
+                                              key=value).
+                                            items:
+                                              type: string
+                                            type: array
+                                        type: object
+                                      publicIP:
+                                        description: PublicIP is a PublicIP of the
+                                          stack, or an address to borrow. A borrowed
+                                          one is never released.
+                                        properties:
+                                          id:
+                                            description: ID selects by cloud ID.
+                                            type: string
+                                          name:
+                                            description: Name selects by exact cloud
+                                              name. A public address's name is the
+                                              address.
+                                            type: string
+                                          ref:
+                                            description: Ref names an object of the
+                                              stack. A subnet is NETWORK/SUBNET.
+                                            type: string
+                                          tags:
+                                            description: Tags selects the resource
+                                              that has all of these tags (on AWS,
+                                              key=value).
+                                            items:
+                                              type: string
+                                            type: array
+                                        type: object
+                                    type: object
+                                  network:
+                                    description: Network is the external network to
+                                      allocate from (OpenStack).
+                                    properties:
+                                      id:
+                                        description: ID selects by cloud ID.
+                                        type: string
+                                      name:
+                                        description: Name selects by exact cloud name.
+                                          A public address's name is the address.
+                                        type: string
+                                      ref:
+                                        description: Ref names an object of the stack.
+                                          A subnet is NETWORK/SUBNET.
+                                        type: string
+                                      tags:
+                                        description: Tags selects the resource that
+                                          has all of these tags (on AWS, key=value).
+                                        items:
+                                          type: string
+                                        type: array
+                                    type: object
+                                  retain:
+                                    description: |-
+                                      Retain keeps the resource, and what it needs, through destroy and prune.
+                                      It is stored in the cloud, so only an explicit false clears it.
+                                    type: boolean
+                                  tags:
+                                    description: Tags are added to the address (on
+                                      AWS, key=value). Other tags stay.
+                                    items:
+                                      type: string
+                                    type: array
+                                type: object
+                              retain:
+                                description: |-
+                                  Retain keeps the resource, and what it needs, through destroy and prune.
+                                  It is stored in the cloud, so only an explicit false clears it.
+                                type: boolean
+                              securityGroups:
+                                description: SecurityGroups default to the cloud's
+                                  own choice. [] asks for none.
+                                items:
+                                  description: |-
+                                    Reference points at an object of the stack, or selects a resource that
+                                    exists already. Exactly one field is set.
+                                  properties:
+                                    id:
+                                      description: ID selects by cloud ID.
+                                      type: string
+                                    name:
+                                      description: Name selects by exact cloud name.
+                                        A public address's name is the address.
+                                      type: string
+                                    ref:
+                                      description: Ref names an object of the stack.
+                                        A subnet is NETWORK/SUBNET.
+                                      type: string
+                                    tags:
+                                      description: Tags selects the resource that
+                                        has all of these tags (on AWS, key=value).
+                                      items:
+                                        type: string
+                                      type: array
+                                  type: object
+                                type: array
+                              stack:
+                                description: Stack names the Stack. It may be left
+                                  out when there is only one.
+                                type: string
+                              tags:
+                                description: Tags are added to the resource (on AWS,
+                                  key=value). Other tags stay.
+                                items:
+                                  type: string
+                                type: array
+                              trunk:
+                                description: Trunk makes the port a trunk's parent
+                                  (OpenStack).
+                                properties:
+                                  adopt:
+                                    description: Adopt takes over an existing resource
+                                      instead of creating one.
+                                    properties:
+                                      acceptLoss:
+                                        description: |-
+                                          AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                          may delete ports and volumes with it. Whatever of the object is gone is then
+                                          made anew, where otherwise a missing ID is an error.
+                                        type: boolean
+                                      id:
+                                        description: ID is the resource's cloud ID.
+                                        type: string
+                                    required:
+                                    - id
+                                    type: object
+                                  description:
+                                    description: Description is free text.
+                                    type: string
+                                  displayName:
+                                    description: DisplayName is the name in the cloud.
+                                      The default is STACK-NAME.
+                                    type: string
+                                  retain:
+                                    description: |-
+                                      Retain keeps the resource, and what it needs, through destroy and prune.
+                                      It is stored in the cloud, so only an explicit false clears it.
+                                    type: boolean
+                                  subports:
+                                    description: Subports are keyed by name. Subports
+                                      that others added stay.
+                                    items:
+                                      description: Subport is a port that a trunk
+                                        carries on one VLAN.
+                                      properties:
+                                        addresses:
+                                          description: Addresses default to one for
+                                            each family that the network has. [] asks
+                                            for none.
+                                          items:
+                                            description: PortAddress asks for an address
+                                              on a subnet, for one exact address,
+                                              or both.
+                                            properties:
+                                              address:
+                                                description: Address is a fixed address.
+                                                type: string
+                                              subnet:
+                                                description: Subnet implies its network.
+                                                properties:
+                                                  id:
+                                                    description: ID selects by cloud
+                                                      ID.
+                                                    type: string
+                                                  name:
+                                                    description: Name selects by exact
+                                                      cloud name. A public address's
+                                                      name is the address.
+                                                    type: string
+                                                  ref:
+                                                    description: Ref names an object
+                                                      of the stack. A subnet is NETWORK/SUBNET.
+                                                    type: string
+                                                  tags:
+                                                    description: Tags selects the
+                                                      resource that has all of these
+                                                      tags (on AWS, key=value).
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                type: object
+                                            type: object
+                                          type: array
+                                        adopt:
+                                          description: Adopt takes over an existing
+                                            resource instead of creating one.
+                                          properties:
+                                            acceptLoss:
+                                              description: |-
+                                                AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                                may delete ports and volumes with it. Whatever of the object is gone is then
+                                                made anew, where otherwise a missing ID is an error.
+                                              type: boolean
+                                            id:
+                                              description: ID is the resource's cloud
+                                                ID.
+                                              type: string
+                                          required:
+                                          - id
+                                          type: object
+                                        allowedAddressPairs:
+                                          description: AllowedAddressPairs are further
+                                            source addresses that the port may use
+                                            (OpenStack).
+                                          items:
+                                            description: AddressPair sets one of address
+                                              and port.
+                                            properties:
+                                              address:
+                                                description: Address is an address
+                                                  or a CIDR.
+                                                type: string
+                                              mac:
+                                                description: MAC defaults to the port's
+                                                  own.
+                                                type: string
+                                              port:
+                                                description: Port stands for every
+                                                  address of that port, usually a
+                                                  virtual one.
+                                                properties:
+                                                  id:
+                                                    description: ID selects by cloud
+                                                      ID.
+                                                    type: string
+                                                  name:
+                                                    description: Name selects by exact
+                                                      cloud name. A public address's
+                                                      name is the address.
+                                                    type: string
+                                                  ref:
+                                                    description: Ref names an object
+                                                      of the stack. A subnet is NETWORK/SUBNET.
+                                                    type: string
+                                                  tags:
+                                                    description: Tags selects the
+                                                      resource that has all of these
+                                                      tags (on AWS, key=value).
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                type: object
+                                            type: object
+                                          type: array
+                                        aws:
+                                          description: AWS holds EC2's options.
+                                          properties:
+                                            sourceDestCheck:
+                                              description: SourceDestCheck false lets
+                                                the instance forward traffic.
+                                              type: boolean
+                                          type: object
+                                        description:
+                                          description: Description is free text.
+                                          type: string
+                                        displayName:
+                                          description: DisplayName is the name in
+                                            the cloud. The default is STACK-NAME.
+                                          type: string
+                                        name:
+                                          description: Name identifies the subport
+                                            within its trunk.
+                                          type: string
+                                        network:
+                                          description: Network may be left out when
+                                            an address names its subnet.
+                                          properties:
+                                            id:
+                                              description: ID selects by cloud ID.
+                                              type: string
+                                            name:
+                                              description: Name selects by exact cloud
+                                                name. A public address's name is the
+                                                address.
+                                              type: string
+                                            ref:
+                                              description: Ref names an object of
+                                                the stack. A subnet is NETWORK/SUBNET.
+                                              type: string
+                                            tags:
+                                              description: Tags selects the resource
+                                                that has all of these tags (on AWS,
+                                                key=value).
+                                              items:
+                                                type: string
+                                              type: array
+                                          type: object
+                                        openstack:
+                                          description: OpenStack holds Neutron's options.
+                                          properties:
+                                            adminStateUp:
+                                              description: AdminStateUp false takes
+                                                the port down.
+                                              type: boolean
+                                            bindingProfile:
+                                              description: BindingProfile is passed
+                                                to the back end. Keys that others
+                                                set stay.
+                                              properties:
+                                                capabilities:
+                                                  description: Capabilities holds
+                                                    switchdev for Open vSwitch hardware
+                                                    offload.
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                                trusted:
+                                                  description: Trusted makes an SR-IOV
+                                                    virtual function trusted.
+                                                  type: boolean
+                                                values:
+                                                  additionalProperties:
+                                                    type: string
+                                                  description: Values are further
+                                                    keys.
+                                                  type: object
+                                              type: object
+                                            dhcpOptions:
+                                              description: DHCPOptions are extra DHCP
+                                                options.
+                                              items:
+                                                description: DHCPOption is one extra
+                                                  DHCP option.
+                                                properties:
+                                                  family:
+                                                    description: Family defaults to
+                                                      IPv4.
+                                                    enum:
+                                                    - IPv4
+                                                    - IPv6
+                                                    type: string
+                                                  name:
+                                                    description: Name is the option's
+                                                      name or number.
+                                                    type: string
+                                                  value:
+                                                    description: Value is its value.
+                                                    type: string
+                                                required:
+                                                - name
+                                                - value
+                                                type: object
+                                              type: array
+                                            dnsName:
+                                              description: DNSName is the port's name
+                                                in Neutron's DNS.
+                                              type: string
+                                            hostID:
+                                              description: HostID binds the port to
+                                                a host. Nova overwrites it on attach.
+                                              type: string
+                                            mac:
+                                              description: MAC is a fixed hardware
+                                                address.
+                                              type: string
+                                            portSecurity:
+                                              description: PortSecurity false turns
+                                                off security groups and anti-spoofing.
+                                              type: boolean
+                                            propagateUplinkStatus:
+                                              description: PropagateUplinkStatus makes
+                                                a virtual function follow its physical
+                                                link.
+                                              type: boolean
+                                            qosPolicy:
+                                              description: QoSPolicy selects a QoS
+                                                policy.
+                                              properties:
+                                                id:
+                                                  description: ID selects by cloud
+                                                    ID.
+                                                  type: string
+                                                name:
+                                                  description: Name selects by exact
+                                                    cloud name. A public address's
+                                                    name is the address.
+                                                  type: string
+                                                ref:
+                                                  description: Ref names an object
+                                                    of the stack. A subnet is NETWORK/SUBNET.
+                                                  type: string
+                                                tags:
+                                                  description: Tags selects the resource
+                                                    that has all of these tags (on
+                                                    AWS, key=value).
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              type: object
+                                            vnicType:
+                                              description: 'VNICType is Neutron''s
+                                                own word: normal, direct, macvtap,
+                                                baremetal and so on.'
+                                              type: string
+                                          type: object
+                                        retain:
+                                          description: |-
+                                            Retain keeps the resource, and what it needs, through destroy and prune.
+                                            It is stored in the cloud, so only an explicit false clears it.
+                                          type: boolean
+                                        securityGroups:
+                                          description: SecurityGroups default to the
+                                            cloud's own choice. [] asks for none.
+                                          items:
+                                            description: |-
+                                              Reference points at an object of the stack, or selects a resource that
+                                              exists already. Exactly one field is set.
+                                            properties:
+                                              id:
+                                                description: ID selects by cloud ID.
+                                                type: string
+                                              name:
+                                                description: Name selects by exact
+                                                  cloud name. A public address's name
+                                                  is the address.
+                                                type: string
+                                              ref:
+                                                description: Ref names an object of
+                                                  the stack. A subnet is NETWORK/SUBNET.
+                                                type: string
+                                              tags:
+                                                description: Tags selects the resource
+                                                  that has all of these tags (on AWS,
+                                                  key=value).
+                                                items:
+                                                  type: string
+                                                type: array
+                                            type: object
+                                          type: array
+                                        tags:
+                                          description: Tags are added to the resource
+                                            (on AWS, key=value). Other tags stay.
+                                          items:
+                                            type: string
+                                          type: array
+                                        vlan:
+                                          description: VLAN is from 1 to 4094.
+                                          format: int32
+                                          maximum: 4094
+                                          minimum: 1
+                                          type: integer
+                                      required:
+                                      - name
+                                      - vlan
+                                      type: object
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                  tags:
+                                    description: Tags are added to the resource (on
+                                      AWS, key=value). Other tags stay.
+                                    items:
+                                      type: string
+                                    type: array
+                                type: object
+                              virtual:
+                                description: 'Virtual only reserves the address: the
+                                  port is never attached or lent.'
+                                type: boolean
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set exactly one of loadBalancer, publicIP and virtualPort
+                          rule: '[has(self.loadBalancer), has(self.publicIP), has(self.virtualPort)].exists_one(set,
+                            set)'
+                      aws:
+                        description: AWS places the stack in an AWS account and region.
+                        properties:
+                          accountID:
+                            description: AccountID refuses credentials for any other
+                              account.
+                            type: string
+                          region:
+                            description: Region is the AWS region.
+                            type: string
+                            x-kubernetes-validations:
+                            - message: region cannot change
+                              rule: self == oldSelf
+                        required:
+                        - region
+                        type: object
+                      bastion:
+                        description: Bastion is a Server named bastion. Its ports
+                          default as a machine's do.
+                        properties:
+                          adopt:
+                            description: Adopt takes over an existing resource instead
+                              of creating one.
+                            properties:
+                              acceptLoss:
+                                description: |-
+                                  AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                  may delete ports and volumes with it. Whatever of the object is gone is then
+                                  made anew, where otherwise a missing ID is an error.
+                                type: boolean
+                              id:
+                                description: ID is the resource's cloud ID.
+                                type: string
+                            required:
+                            - id
+                            type: object
+                          aws:
+                            description: AWS holds EC2's options.
+                            properties:
+                              instanceProfile:
+                                description: InstanceProfile is the name or ARN of
+                                  an IAM instance profile.
+                                type: string
+                              metadataHopLimit:
+                                description: MetadataHopLimit is how many hops a metadata
+                                  reply may travel.
+                                format: int32
+                                maximum: 2147483647
+                                minimum: 0
+                                type: integer
+                              requireIMDSv2:
+                                description: RequireIMDSv2 is true by default.
+                                type: boolean
+                            type: object
+                          description:
+                            description: Description is free text.
+                            type: string
+                          displayName:
+                            description: DisplayName is the name in the cloud. The
+                              default is STACK-NAME.
+                            type: string
+                          flavor:
+                            description: Flavor is required. On AWS its name is the
+                              instance type.
+                            properties:
+                              id:
+                                description: ID selects by cloud ID.
+                                type: string
+                              name:
+                                description: Name selects by exact cloud name. A public
+                                  address's name is the address.
+                                type: string
+                              ref:
+                                description: Ref names an object of the stack. A subnet
+                                  is NETWORK/SUBNET.
+                                type: string
+                              tags:
+                                description: Tags selects the resource that has all
+                                  of these tags (on AWS, key=value).
+                                items:
+                                  type: string
+                                type: array
+                            type: object
+                          generation:
+                            description: Generation is kept on the server. Raising
+                              it replaces the server exactly once.
+                            format: int64
+                            maximum: 9007199254740991
+                            minimum: 0
+                            type: integer
+                          image:
+                            description: Image is required. A newer match for an unchanged
+                              selector replaces nothing.
+                            properties:
+                              id:
+                                description: ID selects by cloud ID.
+                                type: string
+                              name:
+                                description: Name selects by exact cloud name. A public
+                                  address's name is the address.
+                                type: string
+                              ref:
+                                description: Ref names an object of the stack. A subnet
+                                  is NETWORK/SUBNET.
+                                type: string
+                              tags:
+                                description: Tags selects the resource that has all
+                                  of these tags (on AWS, key=value).
+                                items:
+                                  type: string
+                                type: array
+                            type: object
+                          metadata:
+                            additionalProperties:
+                              type: string
+                            description: Metadata is Nova metadata, or tags on AWS.
+                              Keys that others set stay.
+                            type: object
+                          openstack:
+                            description: OpenStack holds Nova's options.
+                            properties:
+                              configDrive:
+                                description: ConfigDrive offers metadata on a drive.
+                                type: boolean
+                            type: object
+                          ports:
+                            description: Ports are keyed by name, and attached in
+                              this order. At least one is required.
+                            items:
+                              description: ServerPort is one NIC.
+                              properties:
+                                addresses:
+                                  description: Addresses default to one for each family
+                                    that the network has. [] asks for none.
+                                  items:
+                                    description: PortAddress asks for an address on
+                                      a subnet, for one exact address, or both.
+                                    properties:
+                                      address:
+                                        description: Address is a fixed address.
+                                        type: string
+                                      subnet:
+                                        description: Subnet implies its network.
+                                        properties:
+                                          id:
+                                            description: ID selects by cloud ID.
+                                            type: string
+                                          name:
+                                            description: Name selects by exact cloud
+                                              name. A public address's name is the
+                                              address.
+                                            type: string
+                                          ref:
+                                            description: Ref names an object of the
+                                              stack. A subnet is NETWORK/SUBNET.
+                                            type: string
+                                          tags:
+                                            description: Tags selects the resource
+                                              that has all of these tags (on AWS,
+                                              key=value).
+                                            items:
+                                              type: string
+                                            type: array
+                                        type: object
+                                    type: object
+                                  type: array
+                                adopt:
+                                  description: Adopt takes over an existing resource
+                                    instead of creating one.
+                                  properties:
+                                    acceptLoss:
+                                      description: |-
+                                        AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                        may delete ports and volumes with it. Whatever of the object is gone is then
+                                        made anew, where otherwise a missing ID is an error.
+                                      type: boolean
+                                    id:
+                                      description: ID is the resource's cloud ID.
+                                      type: string
+                                  required:
+                                  - id
+                                  type: object
+                                allowedAddressPairs:
+                                  description: AllowedAddressPairs are further source
+                                    addresses that the port may use (OpenStack).
+                                  items:
+                                    description: AddressPair sets one of address and
+                                      port.
+                                    properties:
+                                      address:
+                                        description: Address is an address or a CIDR.
+                                        type: string
+                                      mac:
+                                        description: MAC defaults to the port's own.
+                                        type: string
+                                      port:
+                                        description: Port stands for every address
+                                          of that port, usually a virtual one.
+                                        properties:
+                                          id:
+                                            description: ID selects by cloud ID.
+                                            type: string
+                                          name:
+                                            description: Name selects by exact cloud
+                                              name. A public address's name is the
+                                              address.
+                                            type: string
+                                          ref:
+                                            description: Ref names an object of the
+                                              stack. A subnet is NETWORK/SUBNET.
+                                            type: string
+                                          tags:
+                                            description: Tags selects the resource
+                                              that has all of these tags (on AWS,
+                                              key=value).
+                                            items:
+                                              type: string
+                                            type: array
+                                        type: object
+                                    type: object
+                                  type: array
+                                aws:
+                                  description: AWS holds EC2's options.
+                                  properties:
+                                    sourceDestCheck:
+                                      description: SourceDestCheck false lets the
+                                        instance forward traffic.
+                                      type: boolean
+                                  type: object
+                                description:
+                                  description: Description is free text.
+                                  type: string
+                                displayName:
+                                  description: DisplayName is the name in the cloud.
+                                    The default is STACK-NAME.
+                                  type: string
+                                from:
+                                  description: From takes a port that exists instead
+                                    of making one.
+                                  properties:
+                                    pool:
+                                      description: Pool is a PortPool of the stack.
+                                      properties:
+                                        id:
+                                          description: ID selects by cloud ID.
+                                          type: string
+                                        name:
+                                          description: Name selects by exact cloud
+                                            name. A public address's name is the address.
+                                          type: string
+                                        ref:
+                                          description: Ref names an object of the
+                                            stack. A subnet is NETWORK/SUBNET.
+                                          type: string
+                                        tags:
+                                          description: Tags selects the resource that
+                                            has all of these tags (on AWS, key=value).
+                                          items:
+                                            type: string
+                                          type: array
+                                      type: object
+                                    port:
+                                      description: Port is a Port of the stack, or
+                                        a port to borrow. A borrowed one goes back
+                                        as found.
+                                      properties:
+                                        id:
+                                          description: ID selects by cloud ID.
+                                          type: string
+                                        name:
+                                          description: Name selects by exact cloud
+                                            name. A public address's name is the address.
+                                          type: string
+                                        ref:
+                                          description: Ref names an object of the
+                                            stack. A subnet is NETWORK/SUBNET.
+                                          type: string
+                                        tags:
+                                          description: Tags selects the resource that
+                                            has all of these tags (on AWS, key=value).
+                                          items:
+                                            type: string
+                                          type: array
+                                      type: object
+                                  type: object
+                                name:
+                                  description: Name identifies the port within its
+                                    server.
+                                  type: string
+                                network:
+                                  description: Network may be left out when an address
+                                    names its subnet.
+                                  properties:
+                                    id:
+                                      description: ID selects by cloud ID.
+                                      type: string
+                                    name:
+                                      description: Name selects by exact cloud name.
+                                        A public address's name is the address.
+                                      type: string
+                                    ref:
+                                      description: Ref names an object of the stack.
+                                        A subnet is NETWORK/SUBNET.
+                                      type: string
+                                    tags:
+                                      description: Tags selects the resource that
+                                        has all of these tags (on AWS, key=value).
+                                      items:
+                                        type: string
+                                      type: array
+                                  type: object
+                                openstack:
+                                  description: OpenStack holds Neutron's options.
+                                  properties:
+                                    adminStateUp:
+                                      description: AdminStateUp false takes the port
+                                        down.
+                                      type: boolean
+                                    bindingProfile:
+                                      description: BindingProfile is passed to the
+                                        back end. Keys that others set stay.
+                                      properties:
+                                        capabilities:
+                                          description: Capabilities holds switchdev
+                                            for Open vSwitch hardware offload.
+                                          items:
+                                            type: string
+                                          type: array
+                                        trusted:
+                                          description: Trusted makes an SR-IOV virtual
+                                            function trusted.
+                                          type: boolean
+                                        values:
+                                          additionalProperties:
+                                            type: string
+                                          description: Values are further keys.
+                                          type: object
+                                      type: object
+                                    dhcpOptions:
+                                      description: DHCPOptions are extra DHCP options.
+                                      items:
+                                        description: DHCPOption is one extra DHCP
+                                          option.
+                                        properties:
+                                          family:
+                                            description: Family defaults to IPv4.
+                                            enum:
+                                            - IPv4
+                                            - IPv6
+                                            type: string
+                                          name:
+                                            description: Name is the option's name
+                                              or number.
+                                            type: string
+                                          value:
+                                            description: Value is its value.
+                                            type: string
+                                        required:
+                                        - name
+                                        - value
+                                        type: object
+                                      type: array
+                                    dnsName:
+                                      description: DNSName is the port's name in Neutron's
+                                        DNS.
+                                      type: string
+                                    hostID:
+                                      description: HostID binds the port to a host.
+                                        Nova overwrites it on attach.
+                                      type: string
+                                    mac:
+                                      description: MAC is a fixed hardware address.
+                                      type: string
+                                    portSecurity:
+                                      description: PortSecurity false turns off security
+                                        groups and anti-spoofing.
+                                      type: boolean
+                                    propagateUplinkStatus:
+                                      description: PropagateUplinkStatus makes a virtual
+                                        function follow its physical link.
+                                      type: boolean
+                                    qosPolicy:
+                                      description: QoSPolicy selects a QoS policy.
+                                      properties:
+                                        id:
+                                          description: ID selects by cloud ID.
+                                          type: string
+                                        name:
+                                          description: Name selects by exact cloud
+                                            name. A public address's name is the address.
+                                          type: string
+                                        ref:
+                                          description: Ref names an object of the
+                                            stack. A subnet is NETWORK/SUBNET.
+                                          type: string
+                                        tags:
+                                          description: Tags selects the resource that
+                                            has all of these tags (on AWS, key=value).
+                                          items:
+                                            type: string
+                                          type: array
+                                      type: object
+                                    vnicType:
+                                      description: 'VNICType is Neutron''s own word:
+                                        normal, direct, macvtap, baremetal and so
+                                        on.'
+                                      type: string
+                                  type: object
+                                primary:
+                                  description: Primary gives the server its primary
+                                    address from this port.
+                                  type: boolean
+                                publicIP:
+                                  description: PublicIP gives the port a public address.
+                                  properties:
+                                    address:
+                                      description: Address asks the cloud for this
+                                        exact address, where its policy allows that.
+                                      type: string
+                                    adopt:
+                                      description: Adopt takes over an existing resource
+                                        instead of creating one.
+                                      properties:
+                                        acceptLoss:
+                                          description: |-
+                                            AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                            may delete ports and volumes with it. Whatever of the object is gone is then
+                                            made anew, where otherwise a missing ID is an error.
+                                          type: boolean
+                                        id:
+                                          description: ID is the resource's cloud
+                                            ID.
+                                          type: string
+                                      required:
+                                      - id
+                                      type: object
+                                    description:
+                                      description: Description is free text.
+                                      type: string
+                                    from:
+                                      description: From takes an address that exists,
+                                        or draws from a pool.
+                                      properties:
+                                        pool:
+                                          description: Pool is a PublicIPPool of the
+                                            stack.
+                                          properties:
+                                            id:
+                                              description: ID selects by cloud ID.
+                                              type: string
+                                            name:
+                                              description: Name selects by exact cloud
+                                                name. A public address's name is the
+                                                address.
+                                              type: string
+                                            ref:
+                                              description: Ref names an object of
+                                                the stack. A subnet is NETWORK/SUBNET.
+                                              type: string
+                                            tags:
+                                              description: Tags selects the resource
+                                                that has all of these tags (on AWS,
+                                                key=value).
+                                              items:
+                                                type: string
+                                              type: array
+                                          type: object
+                                        publicIP:
+                                          description: PublicIP is a PublicIP of the
+                                            stack, or an address to borrow. A borrowed
+                                            one is never released.
+                                          properties:
+                                            id:
+                                              description: ID selects by cloud ID.
+                                              type: string
+                                            name:
+                                              description: Name selects by exact cloud
+                                                name. A public address's name is the
+                                                address.
+                                              type: string
+                                            ref:
+                                              description: Ref names an object of
+                                                the stack. A subnet is NETWORK/SUBNET.
+                                              type: string
+                                            tags:
+                                              description: Tags selects the resource
+                                                that has all of these tags (on AWS,
+                                                key=value).
+                                              items:
+                                                type: string
+                                              type: array
+                                          type: object
+                                      type: object
+                                    network:
+                                      description: Network is the external network
+                                        to allocate from (OpenStack).
+                                      properties:
+                                        id:
+                                          description: ID selects by cloud ID.
+                                          type: string
+                                        name:
+                                          description: Name selects by exact cloud
+                                            name. A public address's name is the address.
+                                          type: string
+                                        ref:
+                                          description: Ref names an object of the
+                                            stack. A subnet is NETWORK/SUBNET.
+                                          type: string
+                                        tags:
+                                          description: Tags selects the resource that
+                                            has all of these tags (on AWS, key=value).
+                                          items:
+                                            type: string
+                                          type: array
+                                      type: object
+                                    retain:
+                                      description: |-
+                                        Retain keeps the resource, and what it needs, through destroy and prune.
+                                        It is stored in the cloud, so only an explicit false clears it.
+                                      type: boolean
+                                    tags:
+                                      description: Tags are added to the address (on
+                                        AWS, key=value). Other tags stay.
+                                      items:
+                                        type: string
+                                      type: array
+                                  type: object
+                                retain:
+                                  description: |-
+                                    Retain keeps the resource, and what it needs, through destroy and prune.
+                                    It is stored in the cloud, so only an explicit false clears it.
+                                  type: boolean
+                                securityGroups:
+                                  description: SecurityGroups default to the cloud's
+                                    own choice. [] asks for none.
+                                  items:
+                                    description: |-
+                                      Reference points at an object of the stack, or selects a resource that
+                                      exists already. Exactly one field is set.
+                                    properties:
+                                      id:
+                                        description: ID selects by cloud ID.
+                                        type: string
+                                      name:
+                                        description: Name selects by exact cloud name.
+                                          A public address's name is the address.
+                                        type: string
+                                      ref:
+                                        description: Ref names an object of the stack.
+                                          A subnet is NETWORK/SUBNET.
+                                        type: string
+                                      tags:
+                                        description: Tags selects the resource that
+                                          has all of these tags (on AWS, key=value).
+                                        items:
+                                          type: string
+                                        type: array
+                                    type: object
+                                  type: array
+                                tags:
+                                  description: Tags are added to the resource (on
+                                    AWS, key=value). Other tags stay.
+                                  items:
+                                    type: string
+                                  type: array
+                                trunk:
+                                  description: Trunk makes the port a trunk's parent
+                                    (OpenStack).
+                                  properties:
+                                    adopt:
+                                      description: Adopt takes over an existing resource
+                                        instead of creating one.
+                                      properties:
+                                        acceptLoss:
+                                          description: |-
+                                            AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                            may delete ports and volumes with it. Whatever of the object is gone is then
+                                            made anew, where otherwise a missing ID is an error.
+                                          type: boolean
+                                        id:
+                                          description: ID is the resource's cloud
+                                            ID.
+                                          type: string
+                                      required:
+                                      - id
+                                      type: object
+                                    description:
+                                      description: Description is free text.
+                                      type: string
+                                    displayName:
+                                      description: DisplayName is the name in the
+                                        cloud. The default is STACK-NAME.
+                                      type: string
+                                    retain:
+                                      description: |-
+                                        Retain keeps the resource, and what it needs, through destroy and prune.
+                                        It is stored in the cloud, so only an explicit false clears it.
+                                      type: boolean
+                                    subports:
+                                      description: Subports are keyed by name. Subports
+                                        that others added stay.
+                                      items:
+                                        description: Subport is a port that a trunk
+                                          carries on one VLAN.
+                                        properties:
+                                          addresses:
+                                            description: Addresses default to one
+                                              for each family that the network has.
+                                              [] asks for none.
+                                            items:
+                                              description: PortAddress asks for an
+                                                address on a subnet, for one exact
+                                                address, or both.
+                                              properties:
+                                                address:
+                                                  description: Address is a fixed
+                                                    address.
+                                                  type: string
+                                                subnet:
+                                                  description: Subnet implies its
+                                                    network.
+                                                  properties:
+                                                    id:
+                                                      description: ID selects by cloud
+                                                        ID.
+                                                      type: string
+                                                    name:
+                                                      description: Name selects by
+                                                        exact cloud name. A public
+                                                        address's name is the address.
+                                                      type: string
+                                                    ref:
+                                                      description: Ref names an object
+                                                        of the stack. A subnet is
+                                                        NETWORK/SUBNET.
+                                                      type: string
+                                                    tags:
+                                                      description: Tags selects the
+                                                        resource that has all of these
+                                                        tags (on AWS, key=value).
+                                                      items:
+                                                        type: string
+                                                      type: array
+                                                  type: object
+                                              type: object
+                                            type: array
+                                          adopt:
+                                            description: Adopt takes over an existing
+                                              resource instead of creating one.
+                                            properties:
+                                              acceptLoss:
+                                                description: |-
+                                                  AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                                  may delete ports and volumes with it. Whatever of the object is gone is then
+                                                  made anew, where otherwise a missing ID is an error.
+                                                type: boolean
+                                              id:
+                                                description: ID is the resource's
+                                                  cloud ID.
+                                                type: string
+                                            required:
+                                            - id
+                                            type: object
+                                          allowedAddressPairs:
+                                            description: AllowedAddressPairs are further
+                                              source addresses that the port may use
+                                              (OpenStack).
+                                            items:
+                                              description: AddressPair sets one of
+                                                address and port.
+                                              properties:
+                                                address:
+                                                  description: Address is an address
+                                                    or a CIDR.
+                                                  type: string
+                                                mac:
+                                                  description: MAC defaults to the
+                                                    port's own.
+                                                  type: string
+                                                port:
+                                                  description: Port stands for every
+                                                    address of that port, usually
+                                                    a virtual one.
+                                                  properties:
+                                                    id:
+                                                      description: ID selects by cloud
+                                                        ID.
+                                                      type: string
+                                                    name:
+                                                      description: Name selects by
+                                                        exact cloud name. A public
+                                                        address's name is the address.
+                                                      type: string
+                                                    ref:
+                                                      description: Ref names an object
+                                                        of the stack. A subnet is
+                                                        NETWORK/SUBNET.
+                                                      type: string
+                                                    tags:
+                                                      description: Tags selects the
+                                                        resource that has all of these
+                                                        tags (on AWS, key=value).
+                                                      items:
+                                                        type: string
+                                                      type: array
+                                                  type: object
+                                              type: object
+                                            type: array
+                                          aws:
+                                            description: AWS holds EC2's options.
+                                            properties:
+                                              sourceDestCheck:
+                                                description: SourceDestCheck false
+                                                  lets the instance forward traffic.
+                                                type: boolean
+                                            type: object
+                                          description:
+                                            description: Description is free text.
+                                            type: string
+                                          displayName:
+                                            description: DisplayName is the name in
+                                              the cloud. The default is STACK-NAME.
+                                            type: string
+                                          name:
+                                            description: Name identifies the subport
+                                              within its trunk.
+                                            type: string
+                                          network:
+                                            description: Network may be left out when
+                                              an address names its subnet.
+                                            properties:
+                                              id:
+                                                description: ID selects by cloud ID.
+                                                type: string
+                                              name:
+                                                description: Name selects by exact
+                                                  cloud name. A public address's name
+                                                  is the address.
+                                                type: string
+                                              ref:
+                                                description: Ref names an object of
+                                                  the stack. A subnet is NETWORK/SUBNET.
+                                                type: string
+                                              tags:
+                                                description: Tags selects the resource
+                                                  that has all of these tags (on AWS,
+                                                  key=value).
+                                                items:
+                                                  type: string
+                                                type: array
+                                            type: object
+                                          openstack:
+                                            description: OpenStack holds Neutron's
+                                              options.
+                                            properties:
+                                              adminStateUp:
+                                                description: AdminStateUp false takes
+                                                  the port down.
+                                                type: boolean
+                                              bindingProfile:
+                                                description: BindingProfile is passed
+                                                  to the back end. Keys that others
+                                                  set stay.
+                                                properties:
+                                                  capabilities:
+                                                    description: Capabilities holds
+                                                      switchdev for Open vSwitch hardware
+                                                      offload.
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                  trusted:
+                                                    description: Trusted makes an
+                                                      SR-IOV virtual function trusted.
+                                                    type: boolean
+                                                  values:
+                                                    additionalProperties:
+                                                      type: string
+                                                    description: Values are further
+                                                      keys.
+                                                    type: object
+                                                type: object
+                                              dhcpOptions:
+                                                description: DHCPOptions are extra
+                                                  DHCP options.
+                                                items:
+                                                  description: DHCPOption is one extra
+                                                    DHCP option.
+                                                  properties:
+                                                    family:
+                                                      description: Family defaults
+                                                        to IPv4.
+                                                      enum:
+                                                      - IPv4
+                                                      - IPv6
+                                                      type: string
+                                                    name:
+                                                      description: Name is the option's
+                                                        name or number.
+                                                      type: string
+                                                    value:
+                                                      description: Value is its value.
+                                                      type: string
+                                                  required:
+                                                  - name
+                                                  - value
+                                                  type: object
+                                                type: array
+                                              dnsName:
+                                                description: DNSName is the port's
+                                                  name in Neutron's DNS.
+                                                type: string
+                                              hostID:
+                                                description: HostID binds the port
+                                                  to a host. Nova overwrites it on
+                                                  attach.
+                                                type: string
+                                              mac:
+                                                description: MAC is a fixed hardware
+                                                  address.
+                                                type: string
+                                              portSecurity:
+                                                description: PortSecurity false turns
+                                                  off security groups and anti-spoofing.
+                                                type: boolean
+                                              propagateUplinkStatus:
+                                                description: PropagateUplinkStatus
+                                                  makes a virtual function follow
+                                                  its physical link.
+                                                type: boolean
+                                              qosPolicy:
+                                                description: QoSPolicy selects a QoS
+                                                  policy.
+                                                properties:
+                                                  id:
+                                                    description: ID selects by cloud
+                                                      ID.
+                                                    type: string
+                                                  name:
+                                                    description: Name selects by exact
+                                                      cloud name. A public address's
+                                                      name is the address.
+                                                    type: string
+                                                  ref:
+                                                    description: Ref names an object
+                                                      of the stack. A subnet is NETWORK/SUBNET.
+                                                    type: string
+                                                  tags:
+                                                    description: Tags selects the
+                                                      resource that has all of these
+                                                      tags (on AWS, key=value).
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                type: object
+                                              vnicType:
+                                                description: 'VNICType is Neutron''s
+                                                  own word: normal, direct, macvtap,
+                                                  baremetal and so on.'
+                                                type: string
+                                            type: object
+                                          retain:
+                                            description: |-
+                                              Retain keeps the resource, and what it needs, through destroy and prune.
+                                              It is stored in the cloud, so only an explicit false clears it.
+                                            type: boolean
+                                          securityGroups:
+                                            description: SecurityGroups default to
+                                              the cloud's own choice. [] asks for
+                                              none.
+                                            items:
+                                              description: |-
+                                                Reference points at an object of the stack, or selects a resource that
+                                                exists already. Exactly one field is set.
+                                              properties:
+                                                id:
+                                                  description: ID selects by cloud
+                                                    ID.
+                                                  type: string
+                                                name:
+                                                  description: Name selects by exact
+                                                    cloud name. A public address's
+                                                    name is the address.
+                                                  type: string
+                                                ref:
+                                                  description: Ref names an object
+                                                    of the stack. A subnet is NETWORK/SUBNET.
+                                                  type: string
+                                                tags:
+                                                  description: Tags selects the resource
+                                                    that has all of these tags (on
+                                                    AWS, key=value).
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              type: object
+                                            type: array
+                                          tags:
+                                            description: Tags are added to the resource
+                                              (on AWS, key=value). Other tags stay.
+                                            items:
+                                              type: string
+                                            type: array
+                                          vlan:
+                                            description: VLAN is from 1 to 4094.
+                                            format: int32
+                                            maximum: 4094
+                                            minimum: 1
+                                            type: integer
+                                        required:
+                                        - name
+                                        - vlan
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-map-keys:
+                                      - name
+                                      x-kubernetes-list-type: map
+                                    tags:
+                                      description: Tags are added to the resource
+                                        (on AWS, key=value). Other tags stay.
+                                      items:
+                                        type: string
+                                      type: array
+                                  type: object
+                              required:
+                              - name
+                              type: object
+                            maxItems: 256
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                          primarySubnet:
+                            description: PrimarySubnet picks the primary address when
+                              no port is marked primary.
+                            properties:
+                              id:
+                                description: ID selects by cloud ID.
+                                type: string
+                              name:
+                                description: Name selects by exact cloud name. A public
+                                  address's name is the address.
+                                type: string
+                              ref:
+                                description: Ref names an object of the stack. A subnet
+                                  is NETWORK/SUBNET.
+                                type: string
+                              tags:
+                                description: Tags selects the resource that has all
+                                  of these tags (on AWS, key=value).
+                                items:
+                                  type: string
+                                type: array
+                            type: object
+                          replacePolicy:
+                            description: |-
+                              ReplacePolicy is Allow to let the controller replace a server that has run. The
+                              default is Never. The command line does not read it, and asks for --allow-replace.
+                            enum:
+                            - Never
+                            - Allow
+                            type: string
+                          retain:
+                            description: |-
+                              Retain keeps the resource, and what it needs, through destroy and prune.
+                              It is stored in the cloud, so only an explicit false clears it.
+                            type: boolean
+                          rootVolume:
+                            description: RootVolume boots the server from a new volume.
+                            properties:
+                              retain:
+                                description: Retain keeps the volume when the server
+                                  goes.
+                                type: boolean
+                              sizeGiB:
+                                description: SizeGiB is its size.
+                                format: int32
+                                maximum: 2147483647
+                                minimum: 0
+                                type: integer
+                              type:
+                                description: Type is the cloud's volume type.
+                                type: string
+                            required:
+                            - sizeGiB
+                            type: object
+                          serverGroup:
+                            description: ServerGroup places the server.
+                            properties:
+                              id:
+                                description: ID selects by cloud ID.
+                                type: string
+                              name:
+                                description: Name selects by exact cloud name. A public
+                                  address's name is the address.
+                                type: string
+                              ref:
+                                description: Ref names an object of the stack. A subnet
+                                  is NETWORK/SUBNET.
+                                type: string
+                              tags:
+                                description: Tags selects the resource that has all
+                                  of these tags (on AWS, key=value).
+                                items:
+                                  type: string
+                                type: array
+                            type: object
+                          sshKey:
+                            description: SSHKey names a key pair that the cloud has.
+                            properties:
+                              id:
+                                description: ID selects by cloud ID.
+                                type: string
+                              name:
+                                description: Name selects by exact cloud name. A public
+                                  address's name is the address.
+                                type: string
+                              ref:
+                                description: Ref names an object of the stack. A subnet
+                                  is NETWORK/SUBNET.
+                                type: string
+                              tags:
+                                description: Tags selects the resource that has all
+                                  of these tags (on AWS, key=value).
+                                items:
+                                  type: string
+                                type: array
+                            type: object
+                          stack:
+                            description: Stack names the Stack. It may be left out
+                              when there is only one.
+                            type: string
+                          tags:
+                            description: Tags are added to the resource (on AWS, key=value).
+                              Other tags stay.
+                            items:
+                              type: string
+                            type: array
+                          userData:
+                            description: UserData is given to the server at first
+                              boot.
+                            properties:
+                              file:
+                                description: File reads it from a file, relative to
+                                  the manifest (CLI only).
+                                type: string
+                              secretRef:
+                                description: SecretRef reads it from a Secret.
+                                properties:
+                                  key:
+                                    description: Key names the value.
+                                    type: string
+                                  name:
+                                    description: Name names the Secret.
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: Value is the text itself.
+                                type: string
+                              vars:
+                                additionalProperties:
+                                  description: Variable sets one of its fields.
+                                  properties:
+                                    addressOf:
+                                      description: AddressOf is an address that the
+                                        stack will have.
+                                      properties:
+                                        address:
+                                          description: Address is a literal IP address.
+                                          type: string
+                                        family:
+                                          description: Family picks the address of
+                                            that family.
+                                          enum:
+                                          - IPv4
+                                          - IPv6
+                                          type: string
+                                        loadBalancer:
+                                          description: LoadBalancer stands for that
+                                            balancer's private address.
+                                          properties:
+                                            id:
+                                              description: ID selects by cloud ID.
+                                              type: string
+                                            name:
+                                              description: Name selects by exact cloud
+                                                name. A public address's name is the
+                                                address.
+                                              type: string
+                                            ref:
+                                              description: Ref names an object of
+                                                the stack. A subnet is NETWORK/SUBNET.
+                                              type: string
+                                            tags:
+                                              description: Tags selects the resource
+                                                that has all of these tags (on AWS,
+                                                key=value).
+                                              items:
+                                                type: string
+                                              type: array
+                                          type: object
+                                        port:
+                                          description: 'Port stands for that port''s
+                                            address. Beside server, it is {name: PORT}.'
+                                          properties:
+                                            id:
+                                              description: ID selects by cloud ID.
+                                              type: string
+                                            name:
+                                              description: Name selects by exact cloud
+                                                name. A public address's name is the
+                                                address.
+                                              type: string
+                                            ref:
+                                              description: Ref names an object of
+                                                the stack. A subnet is NETWORK/SUBNET.
+                                              type: string
+                                            tags:
+                                              description: Tags selects the resource
+                                                that has all of these tags (on AWS,
+                                                key=value).
+                                              items:
+                                                type: string
+                                              type: array
+                                          type: object
+                                        publicIP:
+                                          description: PublicIP stands for that public
+                                            address.
+                                          properties:
+                                            id:
+                                              description: ID selects by cloud ID.
+                                              type: string
+                                            name:
+                                              description: Name selects by exact cloud
+                                                name. A public address's name is the
+                                                address.
+                                              type: string
+                                            ref:
+                                              description: Ref names an object of
+                                                the stack. A subnet is NETWORK/SUBNET.
+                                              type: string
+                                            tags:
+                                              description: Tags selects the resource
+                                                that has all of these tags (on AWS,
+                                                key=value).
+                                              items:
+                                                type: string
+                                              type: array
+                                          type: object
+                                        server:
+                                          description: Server stands for that server's
+                                            primary address.
+                                          properties:
+                                            id:
+                                              description: ID selects by cloud ID.
+                                              type: string
+                                            name:
+                                              description: Name selects by exact cloud
+                                                name. A public address's name is the
+                                                address.
+                                              type: string
+                                            ref:
+                                              description: Ref names an object of
+                                                the stack. A subnet is NETWORK/SUBNET.
+                                              type: string
+                                            tags:
+                                              description: Tags selects the resource
+                                                that has all of these tags (on AWS,
+                                                key=value).
+                                              items:
+                                                type: string
+                                              type: array
+                                          type: object
+                                        subnet:
+                                          description: Subnet picks the address on
+                                            that subnet.
+                                          properties:
+                                            id:
+                                              description: ID selects by cloud ID.
+                                              type: string
+                                            name:
+                                              description: Name selects by exact cloud
+                                                name. A public address's name is the
+                                                address.
+                                              type: string
+                                            ref:
+                                              description: Ref names an object of
+                                                the stack. A subnet is NETWORK/SUBNET.
+                                              type: string
+                                            tags:
+                                              description: Tags selects the resource
+                                                that has all of these tags (on AWS,
+                                                key=value).
+                                              items:
+                                                type: string
+                                              type: array
+                                          type: object
+                                      type: object
+                                    value:
+                                      description: Value is literal text.
+                                      type: string
+                                  type: object
+                                description: Vars fill in ${berth.NAME}.
+                                type: object
+                            type: object
+                          volumes:
+                            description: Volumes exist already. They are attached,
+                              and never deleted.
+                            items:
+                              description: VolumeAttachment attaches a volume that
+                                exists.
+                              properties:
+                                device:
+                                  description: Device is its device name. AWS requires
+                                    one.
+                                  type: string
+                                volume:
+                                  description: Volume selects it.
+                                  properties:
+                                    id:
+                                      description: ID selects by cloud ID.
+                                      type: string
+                                    name:
+                                      description: Name selects by exact cloud name.
+                                        A public address's name is the address.
+                                      type: string
+                                    ref:
+                                      description: Ref names an object of the stack.
+                                        A subnet is NETWORK/SUBNET.
+                                      type: string
+                                    tags:
+                                      description: Tags selects the resource that
+                                        has all of these tags (on AWS, key=value).
+                                      items:
+                                        type: string
+                                      type: array
+                                  type: object
+                              required:
+                              - volume
+                              type: object
+                            type: array
+                          zone:
+                            description: Zone is the availability zone.
+                            type: string
+                        type: object
+                      controlPlaneEndpoint:
+                        description: ControlPlaneEndpoint is filled in from apiServer,
+                          as far as it is left out.
+                        minProperties: 1
+                        properties:
+                          host:
+                            description: host is the hostname on which the API server
+                              is serving.
+                            maxLength: 512
+                            minLength: 1
+                            type: string
+                          port:
+                            description: port is the port on which the API server
+                              is serving.
+                            format: int32
+                            maximum: 65535
+                            minimum: 1
+                            type: integer
+                        type: object
+                      credentialsRef:
+                        description: |-
+                          CredentialsRef names the Secret that the controller logs in with. The default
+                          is the Secret of the Stack's own name. The command line does not read it.
+                        properties:
+                          name:
+                            description: Name names the Secret.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      defaults:
+                        description: Defaults apply to every object of the stack.
+                        properties:
+                          publicIPPool:
+                            description: PublicIPPool is what a public address draws
+                              from unless it names a source.
+                            properties:
+                              id:
+                                description: ID selects by cloud ID.
+                                type: string
+                              name:
+                                description: Name selects by exact cloud name. A public
+                                  address's name is the address.
+                                type: string
+                              ref:
+                                description: Ref names an object of the stack. A subnet
+                                  is NETWORK/SUBNET.
+                                type: string
+                              tags:
+                                description: Tags selects the resource that has all
+                                  of these tags (on AWS, key=value).
+                                items:
+                                  type: string
+                                type: array
+                            type: object
+                        type: object
+                      deletionProtection:
+                        description: DeletionProtection refuses destroy until an apply
+                          clears it.
+                        type: boolean
+                      failureDomains:
+                        description: FailureDomains are the availability zones that
+                          machines are spread over.
+                        items:
+                          description: FailureDomain is an availability zone.
+                          properties:
+                            attributes:
+                              additionalProperties:
+                                type: string
+                              description: attributes is a free form map of attributes
+                                an infrastructure provider might use or require.
+                              type: object
+                            controlPlane:
+                              description: controlPlane determines if this failure
+                                domain is suitable for use by control plane machines.
+                              type: boolean
+                            name:
+                              description: name is the name of the failure domain.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            subnet:
+                              description: Subnet stands in for the cluster's subnet
+                                in this zone.
+                              properties:
+                                id:
+                                  description: ID selects by cloud ID.
+                                  type: string
+                                name:
+                                  description: Name selects by exact cloud name. A
+                                    public address's name is the address.
+                                  type: string
+                                ref:
+                                  description: Ref names an object of the stack. A
+                                    subnet is NETWORK/SUBNET.
+                                  type: string
+                                tags:
+                                  description: Tags selects the resource that has
+                                    all of these tags (on AWS, key=value).
+                                  items:
+                                    type: string
+                                  type: array
+                              type: object
+                          required:
+                          - name
+                          type: object
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      networks:
+                        description: Networks are made for the cluster.
+                        items:
+                          description: Network is a Network of the cluster's stack.
+                          properties:
+                            adopt:
+                              description: Adopt takes over an existing resource instead
+                                of creating one.
+                              properties:
+                                acceptLoss:
+                                  description: |-
+                                    AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                    may delete ports and volumes with it. Whatever of the object is gone is then
+                                    made anew, where otherwise a missing ID is an error.
+                                  type: boolean
+                                id:
+                                  description: ID is the resource's cloud ID.
+                                  type: string
+                              required:
+                              - id
+                              type: object
+                            aws:
+                              description: AWS holds the VPC's options.
+                              properties:
+                                cidrs:
+                                  description: CIDRs are the VPC's IPv4 ranges. The
+                                    first cannot change.
+                                  items:
+                                    type: string
+                                  type: array
+                                dnsHostnames:
+                                  description: DNSHostnames gives instances DNS names.
+                                  type: boolean
+                              type: object
+                            description:
+                              description: Description is free text.
+                              type: string
+                            displayName:
+                              description: DisplayName is the name in the cloud. The
+                                default is STACK-NAME.
+                              type: string
+                            name:
+                              description: Name is what a ref calls it.
+                              type: string
+                            openstack:
+                              description: OpenStack holds Neutron's options.
+                              properties:
+                                mtu:
+                                  description: MTU is the largest packet size.
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: 0
+                                  type: integer
+                                portSecurity:
+                                  description: PortSecurity is the default for new
+                                    ports.
+                                  type: boolean
+                              type: object
+                            retain:
+                              description: |-
+                                Retain keeps the resource, and what it needs, through destroy and prune.
+                                It is stored in the cloud, so only an explicit false clears it.
+                              type: boolean
+                            stack:
+                              description: Stack names the Stack. It may be left out
+                                when there is only one.
+                              type: string
+                            subnets:
+                              description: Subnets are keyed by name.
+                              items:
+                                description: Subnet is one address range of a network.
+                                properties:
+                                  adopt:
+                                    description: Adopt takes over an existing resource
+                                      instead of creating one.
+                                    properties:
+                                      acceptLoss:
+                                        description: |-
+                                          AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                          may delete ports and volumes with it. Whatever of the object is gone is then
+                                          made anew, where otherwise a missing ID is an error.
+                                        type: boolean
+                                      id:
+                                        description: ID is the resource's cloud ID.
+                                        type: string
+                                    required:
+                                    - id
+                                    type: object
+                                  allocationPools:
+                                    description: AllocationPools limit the addresses
+                                      that the cloud hands out (OpenStack).
+                                    items:
+                                      description: AddressRange runs from start to
+                                        end, both included.
+                                      properties:
+                                        end:
+                                          description: End is the last address.
+                                          type: string
+                                        start:
+                                          description: Start is the first address.
+                                          type: string
+                                      required:
+                                      - end
+                                      - start
+                                      type: object
+                                    type: array
+                                  aws:
+                                    description: AWS holds EC2's options.
+                                    properties:
+                                      mapPublicIPOnLaunch:
+                                        description: MapPublicIPOnLaunch gives other
+                                          tools' instances an Amazon address. Berth's
+                                          never get one.
+                                        type: boolean
+                                    type: object
+                                  cidr:
+                                    description: CIDR is the IPv4 or IPv6 range.
+                                    type: string
+                                  description:
+                                    description: Description is free text.
+                                    type: string
+                                  displayName:
+                                    description: DisplayName is the name in the cloud.
+                                      The default is STACK-NAME.
+                                    type: string
+                                  dnsServers:
+                                    description: DNSServers are given out by DHCP,
+                                      in order (OpenStack).
+                                    items:
+                                      type: string
+                                    type: array
+                                  gateway:
+                                    description: Gateway is the router's address,
+                                      or None. The default is the first address (OpenStack).
+                                    type: string
+                                  name:
+                                    description: Name identifies the subnet within
+                                      its network.
+                                    type: string
+                                  openstack:
+                                    description: OpenStack holds Neutron's options.
+                                    properties:
+                                      dhcp:
+                                        description: DHCP is on by default.
+                                        type: boolean
+                                      ipv6Mode:
+                                        description: IPv6Mode sets both the address
+                                          mode and the router advertisement mode.
+                                        enum:
+                                        - SLAAC
+                                        - DHCPv6Stateful
+                                        - DHCPv6Stateless
+                                        type: string
+                                    type: object
+                                  retain:
+                                    description: |-
+                                      Retain keeps the resource, and what it needs, through destroy and prune.
+                                      It is stored in the cloud, so only an explicit false clears it.
+                                    type: boolean
+                                  tags:
+                                    description: Tags are added to the resource (on
+                                      AWS, key=value). Other tags stay.
+                                    items:
+                                      type: string
+                                    type: array
+                                  zone:
+                                    description: Zone is the availability zone (AWS).
+                                    type: string
+                                required:
+                                - cidr
+                                - name
+                                type: object
+                              type: array
+                              x-kubernetes-list-map-keys:
+                              - name
+                              x-kubernetes-list-type: map
+                            tags:
+                              description: Tags are added to the resource (on AWS,
+                                key=value). Other tags stay.
+                              items:
+                                type: string
+                              type: array
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      openstack:
+                        description: OpenStack places the stack in an OpenStack project.
+                        properties:
+                          cloud:
+                            description: Cloud names an entry of clouds.yaml. Without
+                              it, the OS_* variables apply.
+                            type: string
+                          lease:
+                            description: |-
+                              Lease is None where subnet pools may not be created. Nothing then keeps
+                              two writers apart. The default is SubnetPool.
+                            enum:
+                            - SubnetPool
+                            - None
+                            type: string
+                          projectID:
+                            description: ProjectID refuses credentials for any other
+                              project.
+                            type: string
+                          region:
+                            description: Region overrides the region of the credentials.
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: cloud cannot change
+                          rule: '(has(self.cloud) ? self.cloud : ''-'') == (has(oldSelf.cloud)
+                            ? oldSelf.cloud : ''-'')'
+                        - message: region cannot change
+                          rule: '(has(self.region) ? self.region : ''-'') == (has(oldSelf.region)
+                            ? oldSelf.region : ''-'')'
+                      portPools:
+                        description: PortPools are those that machines take ports
+                          from.
+                        items:
+                          description: PortPool is a PortPool of the cluster's stack.
+                          properties:
+                            addresses:
+                              description: Addresses has the stack keep one member
+                                for each of these addresses.
+                              items:
+                                type: string
+                              type: array
+                            match:
+                              description: Match selects resources that exist already.
+                                They outlive the stack.
+                              properties:
+                                addresses:
+                                  description: Addresses holds an address of each
+                                    member.
+                                  items:
+                                    type: string
+                                  type: array
+                                name:
+                                  description: Name is a member's exact cloud name.
+                                  type: string
+                                tags:
+                                  description: Tags must all be on a member (on AWS,
+                                    key=value).
+                                  items:
+                                    type: string
+                                  type: array
+                              type: object
+                            name:
+                              description: Name is what a ref calls it.
+                              type: string
+                            network:
+                              description: Network is the members' network. It may
+                                be left out beside subnet.
+                              properties:
+                                id:
+                                  description: ID selects by cloud ID.
+                                  type: string
+                                name:
+                                  description: Name selects by exact cloud name. A
+                                    public address's name is the address.
+                                  type: string
+                                ref:
+                                  description: Ref names an object of the stack. A
+                                    subnet is NETWORK/SUBNET.
+                                  type: string
+                                tags:
+                                  description: Tags selects the resource that has
+                                    all of these tags (on AWS, key=value).
+                                  items:
+                                    type: string
+                                  type: array
+                              type: object
+                            retain:
+                              description: Retain keeps the members that the stack
+                                made through destroy and prune.
+                              type: boolean
+                            securityGroups:
+                              description: SecurityGroups are set on the members that
+                                the stack makes.
+                              items:
+                                description: |-
+                                  Reference points at an object of the stack, or selects a resource that
+                                  exists already. Exactly one field is set.
+                                properties:
+                                  id:
+                                    description: ID selects by cloud ID.
+                                    type: string
+                                  name:
+                                    description: Name selects by exact cloud name.
+                                      A public address's name is the address.
+                                    type: string
+                                  ref:
+                                    description: Ref names an object of the stack.
+                                      A subnet is NETWORK/SUBNET.
+                                    type: string
+                                  tags:
+                                    description: Tags selects the resource that has
+                                      all of these tags (on AWS, key=value).
+                                    items:
+                                      type: string
+                                    type: array
+                                type: object
+                              type: array
+                            size:
+                              description: Size has the stack keep this many members.
+                              format: int32
+                              maximum: 100000
+                              minimum: 0
+                              type: integer
+                            stack:
+                              description: Stack names the Stack. It may be left out
+                                when there is only one.
+                              type: string
+                            subnet:
+                              description: Subnet is the members' subnet.
+                              properties:
+                                id:
+                                  description: ID selects by cloud ID.
+                                  type: string
+                                name:
+                                  description: Name selects by exact cloud name. A
+                                    public address's name is the address.
+                                  type: string
+                                ref:
+                                  description: Ref names an object of the stack. A
+                                    subnet is NETWORK/SUBNET.
+                                  type: string
+                                tags:
+                                  description: Tags selects the resource that has
+                                    all of these tags (on AWS, key=value).
+                                  items:
+                                    type: string
+                                  type: array
+                              type: object
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      publicIPPools:
+                        description: PublicIPPools are those that public addresses
+                          come from.
+                        items:
+                          description: PublicIPPool is a PublicIPPool of the cluster's
+                            stack.
+                          properties:
+                            addresses:
+                              description: Addresses has the stack keep one member
+                                for each of these addresses.
+                              items:
+                                type: string
+                              type: array
+                            aws:
+                              description: AWS names the owner's IPv4 pool.
+                              properties:
+                                fallback:
+                                  description: Fallback says what happens when the
+                                    pool is empty. The default is None, which blocks.
+                                  enum:
+                                  - None
+                                  - Amazon
+                                  type: string
+                                publicIPv4Pool:
+                                  description: PublicIPv4Pool selects the pool.
+                                  properties:
+                                    id:
+                                      description: ID selects by cloud ID.
+                                      type: string
+                                    name:
+                                      description: Name selects by exact cloud name.
+                                        A public address's name is the address.
+                                      type: string
+                                    ref:
+                                      description: Ref names an object of the stack.
+                                        A subnet is NETWORK/SUBNET.
+                                      type: string
+                                    tags:
+                                      description: Tags selects the resource that
+                                        has all of these tags (on AWS, key=value).
+                                      items:
+                                        type: string
+                                      type: array
+                                  type: object
+                              type: object
+                            match:
+                              description: Match selects resources that exist already.
+                                They outlive the stack.
+                              properties:
+                                addresses:
+                                  description: Addresses holds an address of each
+                                    member.
+                                  items:
+                                    type: string
+                                  type: array
+                                name:
+                                  description: Name is a member's exact cloud name.
+                                  type: string
+                                tags:
+                                  description: Tags must all be on a member (on AWS,
+                                    key=value).
+                                  items:
+                                    type: string
+                                  type: array
+                              type: object
+                            name:
+                              description: Name is what a ref calls it.
+                              type: string
+                            network:
+                              description: Network is the external network (OpenStack).
+                              properties:
+                                id:
+                                  description: ID selects by cloud ID.
+                                  type: string
+                                name:
+                                  description: Name selects by exact cloud name. A
+                                    public address's name is the address.
+                                  type: string
+                                ref:
+                                  description: Ref names an object of the stack. A
+                                    subnet is NETWORK/SUBNET.
+                                  type: string
+                                tags:
+                                  description: Tags selects the resource that has
+                                    all of these tags (on AWS, key=value).
+                                  items:
+                                    type: string
+                                  type: array
+                              type: object
+                            retain:
+                              description: Retain keeps the members that the stack
+                                made through destroy and prune.
+                              type: boolean
+                            size:
+                              description: Size has the stack keep this many members.
+                              format: int32
+                              maximum: 100000
+                              minimum: 0
+                              type: integer
+                            stack:
+                              description: Stack names the Stack. It may be left out
+                                when there is only one.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      routers:
+                        description: Routers are made for the cluster.
+                        items:
+                          description: Router is a Router of the cluster's stack.
+                          properties:
+                            adopt:
+                              description: Adopt takes over an existing resource instead
+                                of creating one.
+                              properties:
+                                acceptLoss:
+                                  description: |-
+                                    AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                    may delete ports and volumes with it. Whatever of the object is gone is then
+                                    made anew, where otherwise a missing ID is an error.
+                                  type: boolean
+                                id:
+                                  description: ID is the resource's cloud ID.
+                                  type: string
+                              required:
+                              - id
+                              type: object
+                            description:
+                              description: Description is free text.
+                              type: string
+                            displayName:
+                              description: DisplayName is the name in the cloud. The
+                                default is STACK-NAME.
+                              type: string
+                            gateway:
+                              description: Gateway is the way out. On AWS, {} is an
+                                internet gateway.
+                              properties:
+                                adopt:
+                                  description: Adopt takes over an existing resource
+                                    instead of creating one.
+                                  properties:
+                                    acceptLoss:
+                                      description: |-
+                                        AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                        may delete ports and volumes with it. Whatever of the object is gone is then
+                                        made anew, where otherwise a missing ID is an error.
+                                      type: boolean
+                                    id:
+                                      description: ID is the resource's cloud ID.
+                                      type: string
+                                  required:
+                                  - id
+                                  type: object
+                                nat:
+                                  description: NAT makes it a NAT gateway (AWS).
+                                  properties:
+                                    publicIP:
+                                      description: PublicIP is its address. Leaving
+                                        it out is the same as {}.
+                                      properties:
+                                        address:
+                                          description: Address asks the cloud for
+                                            this exact address, where its policy allows
+                                            that.
+                                          type: string
+                                        adopt:
+                                          description: Adopt takes over an existing
+                                            resource instead of creating one.
+                                          properties:
+                                            acceptLoss:
+                                              description: |-
+                                                AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                                may delete ports and volumes with it. Whatever of the object is gone is then
+                                                made anew, where otherwise a missing ID is an error.
+                                              type: boolean
+                                            id:
+                                              description: ID is the resource's cloud
+                                                ID.
+                                              type: string
+                                          required:
+                                          - id
+                                          type: object
+                                        description:
+                                          description: Description is free text.
+                                          type: string
+                                        from:
+                                          description: From takes an address that
+                                            exists, or draws from a pool.
+                                          properties:
+                                            pool:
+                                              description: Pool is a PublicIPPool
+                                                of the stack.
+                                              properties:
+                                                id:
+                                                  description: ID selects by cloud
+                                                    ID.
+                                                  type: string
+                                                name:
+                                                  description: Name selects by exact
+                                                    cloud name. A public address's
+                                                    name is the address.
+                                                  type: string
+                                                ref:
+                                                  description: Ref names an object
+                                                    of the stack. A subnet is NETWORK/SUBNET.
+                                                  type: string
+                                                tags:
+                                                  description: Tags selects the resource
+                                                    that has all of these tags (on
+                                                    AWS, key=value).
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              type: object
+                                            publicIP:
+                                              description: PublicIP is a PublicIP
+                                                of the stack, or an address to borrow.
+                                                A borrowed one is never released.
+                                              properties:
+                                                id:
+                                                  description: ID selects by cloud
+                                                    ID.
+                                                  type: string
+                                                name:
+                                                  description: Name selects by exact
+                                                    cloud name. A public address's
+                                                    name is the address.
+                                                  type: string
+                                                ref:
+                                                  description: Ref names an object
+                                                    of the stack. A subnet is NETWORK/SUBNET.
+                                                  type: string
+                                                tags:
+                                                  description: Tags selects the resource
+                                                    that has all of these tags (on
+                                                    AWS, key=value).
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              type: object
+                                          type: object
+                                        network:
+                                          description: Network is the external network
+                                            to allocate from (OpenStack).
+                                          properties:
+                                            id:
+                                              description: ID selects by cloud ID.
+                                              type: string
+                                            name:
+                                              description: Name selects by exact cloud
+                                                name. A public address's name is the
+                                                address.
+                                              type: string
+                                            ref:
+                                              description: Ref names an object of
+                                                the stack. A subnet is NETWORK/SUBNET.
+                                              type: string
+                                            tags:
+                                              description: Tags selects the resource
+                                                that has all of these tags (on AWS,
+                                                key=value).
+                                              items:
+                                                type: string
+                                              type: array
+                                          type: object
+                                        retain:
+                                          description: |-
+                                            Retain keeps the resource, and what it needs, through destroy and prune.
+                                            It is stored in the cloud, so only an explicit false clears it.
+                                          type: boolean
+                                        tags:
+                                          description: Tags are added to the address
+                                            (on AWS, key=value). Other tags stay.
+                                          items:
+                                            type: string
+                                          type: array
+                                      type: object
+                                    subnet:
+                                      description: Subnet is the public subnet that
+                                        holds it.
+                                      properties:
+                                        id:
+                                          description: ID selects by cloud ID.
+                                          type: string
+                                        name:
+                                          description: Name selects by exact cloud
+                                            name. A public address's name is the address.
+                                          type: string
+                                        ref:
+                                          description: Ref names an object of the
+                                            stack. A subnet is NETWORK/SUBNET.
+                                          type: string
+                                        tags:
+                                          description: Tags selects the resource that
+                                            has all of these tags (on AWS, key=value).
+                                          items:
+                                            type: string
+                                          type: array
+                                      type: object
+                                  required:
+                                  - subnet
+                                  type: object
+                                network:
+                                  description: Network is the external network (OpenStack).
+                                    It may be left out where there is only one.
+                                  properties:
+                                    id:
+                                      description: ID selects by cloud ID.
+                                      type: string
+                                    name:
+                                      description: Name selects by exact cloud name.
+                                        A public address's name is the address.
+                                      type: string
+                                    ref:
+                                      description: Ref names an object of the stack.
+                                        A subnet is NETWORK/SUBNET.
+                                      type: string
+                                    tags:
+                                      description: Tags selects the resource that
+                                        has all of these tags (on AWS, key=value).
+                                      items:
+                                        type: string
+                                      type: array
+                                  type: object
+                                retain:
+                                  description: |-
+                                    Retain keeps the resource, and what it needs, through destroy and prune.
+                                    It is stored in the cloud, so only an explicit false clears it.
+                                  type: boolean
+                              type: object
+                            name:
+                              description: Name is what a ref calls it.
+                              type: string
+                            retain:
+                              description: |-
+                                Retain keeps the resource, and what it needs, through destroy and prune.
+                                It is stored in the cloud, so only an explicit false clears it.
+                              type: boolean
+                            stack:
+                              description: Stack names the Stack. It may be left out
+                                when there is only one.
+                              type: string
+                            subnets:
+                              description: Subnets are those that the router serves.
+                                Subnets that others attached stay.
+                              items:
+                                description: |-
+                                  Reference points at an object of the stack, or selects a resource that
+                                  exists already. Exactly one field is set.
+                                properties:
+                                  id:
+                                    description: ID selects by cloud ID.
+                                    type: string
+                                  name:
+                                    description: Name selects by exact cloud name.
+                                      A public address's name is the address.
+                                    type: string
+                                  ref:
+                                    description: Ref names an object of the stack.
+                                      A subnet is NETWORK/SUBNET.
+                                    type: string
+                                  tags:
+                                    description: Tags selects the resource that has
+                                      all of these tags (on AWS, key=value).
+                                    items:
+                                      type: string
+                                    type: array
+                                type: object
+                              type: array
+                            tags:
+                              description: Tags are added to the resource (on AWS,
+                                key=value). Other tags stay.
+                              items:
+                                type: string
+                              type: array
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      securityGroups:
+                        description: SecurityGroups are made for the cluster.
+                        items:
+                          description: SecurityGroup is a SecurityGroup of the cluster's
+                            stack.
+                          properties:
+                            adopt:
+                              description: Adopt takes over an existing resource instead
+                                of creating one.
+                              properties:
+                                acceptLoss:
+                                  description: |-
+                                    AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                    may delete ports and volumes with it. Whatever of the object is gone is then
+                                    made anew, where otherwise a missing ID is an error.
+                                  type: boolean
+                                id:
+                                  description: ID is the resource's cloud ID.
+                                  type: string
+                              required:
+                              - id
+                              type: object
+                            description:
+                              description: Description is free text.
+                              type: string
+                            displayName:
+                              description: DisplayName is the name in the cloud. The
+                                default is STACK-NAME.
+                              type: string
+                            egress:
+                              description: Egress lists the traffic that may go out.
+                                Left out it allows all, and [] allows none.
+                              items:
+                                description: Rule allows traffic. With neither cidr
+                                  nor securityGroup, the peer is anyone.
+                                properties:
+                                  cidr:
+                                    description: CIDR is the peer's range.
+                                    type: string
+                                  description:
+                                    description: Description is free text.
+                                    type: string
+                                  family:
+                                    description: Family limits a rule without a cidr
+                                      to one family. The default is both.
+                                    enum:
+                                    - IPv4
+                                    - IPv6
+                                    type: string
+                                  icmpCode:
+                                    description: ICMPCode limits it further.
+                                    format: int32
+                                    maximum: 255
+                                    minimum: 0
+                                    type: integer
+                                  icmpType:
+                                    description: ICMPType limits an ICMP rule to one
+                                      message type.
+                                    format: int32
+                                    maximum: 255
+                                    minimum: 0
+                                    type: integer
+                                  portRange:
+                                    anyOf:
+                                    - type: integer
+                                    - type: string
+                                    description: PortRange is one port, or a range
+                                      such as 8000-8080. The default is all.
+                                    x-kubernetes-int-or-string: true
+                                    x-kubernetes-validations:
+                                    - message: the number is out of range
+                                      rule: type(self) in [string] || self >= 0 &&
+                                        self <= 65535
+                                  protocol:
+                                    anyOf:
+                                    - type: integer
+                                    - type: string
+                                    description: Protocol is TCP, UDP, SCTP, ICMP,
+                                      ICMPv6 or an IP protocol number. The default
+                                      is all.
+                                    x-kubernetes-int-or-string: true
+                                    x-kubernetes-validations:
+                                    - message: the number is out of range
+                                      rule: type(self) in [string] || self >= 0 &&
+                                        self <= 65535
+                                  securityGroup:
+                                    description: SecurityGroup makes that group's
+                                      members the peer.
+                                    properties:
+                                      id:
+                                        description: ID selects by cloud ID.
+                                        type: string
+                                      name:
+                                        description: Name selects by exact cloud name.
+                                          A public address's name is the address.
+                                        type: string
+                                      ref:
+                                        description: Ref names an object of the stack.
+                                          A subnet is NETWORK/SUBNET.
+                                        type: string
+                                      tags:
+                                        description: Tags selects the resource that
+                                          has all of these tags (on AWS, key=value).
+                                        items:
+                                          type: string
+                                        type: array
+                                    type: object
+                                type: object
+                              maxItems: 10000
+                              type: array
+                            ingress:
+                              description: Ingress lists the traffic that may come
+                                in.
+                              items:
+                                description: Rule allows traffic. With neither cidr
+                                  nor securityGroup, the peer is anyone.
+                                properties:
+                                  cidr:
+                                    description: CIDR is the peer's range.
+                                    type: string
+                                  description:
+                                    description: Description is free text.
+                                    type: string
+                                  family:
+                                    description: Family limits a rule without a cidr
+                                      to one family. The default is both.
+                                    enum:
+                                    - IPv4
+                                    - IPv6
+                                    type: string
+                                  icmpCode:
+                                    description: ICMPCode limits it further.
+                                    format: int32
+                                    maximum: 255
+                                    minimum: 0
+                                    type: integer
+                                  icmpType:
+                                    description: ICMPType limits an ICMP rule to one
+                                      message type.
+                                    format: int32
+                                    maximum: 255
+                                    minimum: 0
+                                    type: integer
+                                  portRange:
+                                    anyOf:
+                                    - type: integer
+                                    - type: string
+                                    description: PortRange is one port, or a range
+                                      such as 8000-8080. The default is all.
+                                    x-kubernetes-int-or-string: true
+                                    x-kubernetes-validations:
+                                    - message: the number is out of range
+                                      rule: type(self) in [string] || self >= 0 &&
+                                        self <= 65535
+                                  protocol:
+                                    anyOf:
+                                    - type: integer
+                                    - type: string
+                                    description: Protocol is TCP, UDP, SCTP, ICMP,
+                                      ICMPv6 or an IP protocol number. The default
+                                      is all.
+                                    x-kubernetes-int-or-string: true
+                                    x-kubernetes-validations:
+                                    - message: the number is out of range
+                                      rule: type(self) in [string] || self >= 0 &&
+                                        self <= 65535
+                                  securityGroup:
+                                    description: SecurityGroup makes that group's
+                                      members the peer.
+                                    properties:
+                                      id:
+                                        description: ID selects by cloud ID.
+                                        type: string
+                                      name:
+                                        description: Name selects by exact cloud name.
+                                          A public address's name is the address.
+                                        type: string
+                                      ref:
+                                        description: Ref names an object of the stack.
+                                          A subnet is NETWORK/SUBNET.
+                                        type: string
+                                      tags:
+                                        description: Tags selects the resource that
+                                          has all of these tags (on AWS, key=value).
+                                        items:
+                                          type: string
+                                        type: array
+                                    type: object
+                                type: object
+                              maxItems: 10000
+                              type: array
+                            name:
+                              description: Name is what a ref calls it.
+                              type: string
+                            network:
+                              description: Network is the group's VPC (AWS). The default
+                                is that of the ports that use it, or the stack's only
+                                Network.
+                              properties:
+                                id:
+                                  description: ID selects by cloud ID.
+                                  type: string
+                                name:
+                                  description: Name selects by exact cloud name. A
+                                    public address's name is the address.
+                                  type: string
+                                ref:
+                                  description: Ref names an object of the stack. A
+                                    subnet is NETWORK/SUBNET.
+                                  type: string
+                                tags:
+                                  description: Tags selects the resource that has
+                                    all of these tags (on AWS, key=value).
+                                  items:
+                                    type: string
+                                  type: array
+                              type: object
+                            retain:
+                              description: |-
+                                Retain keeps the resource, and what it needs, through destroy and prune.
+                                It is stored in the cloud, so only an explicit false clears it.
+                              type: boolean
+                            stack:
+                              description: Stack names the Stack. It may be left out
+                                when there is only one.
+                              type: string
+                            tags:
+                              description: Tags are added to the resource (on AWS,
+                                key=value). Other tags stay.
+                              items:
+                                type: string
+                              type: array
+                          required:
+                          - name
+                          type: object
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      serverGroups:
+                        description: ServerGroups are made for the cluster.
+                        items:
+                          description: ServerGroup is a ServerGroup of the cluster's
+                            stack.
+                          properties:
+                            name:
+                              description: Name is what a ref calls it.
+                              type: string
+                            policy:
+                              description: Policy says how the servers are placed.
+                              enum:
+                              - Affinity
+                              - AntiAffinity
+                              - SoftAffinity
+                              - SoftAntiAffinity
+                              type: string
+                            stack:
+                              description: Stack names the Stack. It may be left out
+                                when there is only one.
+                              type: string
+                          required:
+                          - name
+                          - policy
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      settleTime:
+                        description: SettleTime is how long a write may take to show
+                          in the cloud. The default is 10s.
+                        pattern: ^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$
+                        type: string
+                      subnet:
+                        description: |-
+                          Subnet is the cluster's subnet. It takes the ports that name no network, and is the default
+                          primarySubnet. A change applies to new machines.
+                        properties:
+                          id:
+                            description: ID selects by cloud ID.
+                            type: string
+                          name:
+                            description: Name selects by exact cloud name. A public
+                              address's name is the address.
+                            type: string
+                          ref:
+                            description: Ref names an object of the stack. A subnet
+                              is NETWORK/SUBNET.
+                            type: string
+                          tags:
+                            description: Tags selects the resource that has all of
+                              these tags (on AWS, key=value).
+                            items:
+                              type: string
+                            type: array
+                        type: object
+                    required:
+                    - subnet
+                    type: object
+                    x-kubernetes-validations:
+                    - message: deletionProtection would keep every machine from being
+                        deleted; use retain
+                      rule: '!has(self.deletionProtection) || !self.deletionProtection'
+                    - message: set exactly one of openstack and aws
+                      rule: has(self.openstack) != has(self.aws)
+                    - message: a stack cannot move to another cloud
+                      rule: has(self.aws) == has(oldSelf.aws)
+                required:
+                - spec
+                type: object
+            required:
+            - template
+            type: object
+        required:
+        - metadata
+        - spec
+        type: object
+    served: true
+    storage: true
