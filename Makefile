@@ -23,7 +23,7 @@ E2E := ./test/contract ./test/lab ./test/moto ./test/kube ./test/tofu
 # The lab's Neutron is one thread, and these take minutes of it each.
 SLOW := ^Test(WholeTree|RollResumes|TwoStacksRace|TwoNICs|RoutedNetwork|ImportWhat|WhatWasDeleted|ControlPlane|Audit|Lab[A-Z]|OnTheLab)
 
-.PHONY: build test lint race sweep property e2e lab-sweep aws-account release install-file clusterctl-files generate tools
+.PHONY: build test lint race sweep property fuzz e2e lab-sweep aws-account release install-file clusterctl-files generate tools
 
 build:
 	go build -o bin/ ./cmd/...
@@ -48,6 +48,10 @@ sweep:
 property:
 	go test -count=1 -timeout 2h -v ./test/property -rapid.checks=$(or $(CHECKS),1000) -rapid.seed=$(or $(SEED),1000)
 
+# Each fuzz target in turn, for FUZZTIME. FUZZ picks targets by a pattern. "go test" runs only their seeds.
+fuzz:
+	hack/fuzz '$(or $(FUZZTIME),1m)' '$(or $(FUZZ),.)'
+
 # Real OpenStack, moto, kube-apiserver and OpenTofu, all on 127.0.0.1. Installing the lab needs root on Debian 12.
 e2e: tools
 	$(call on-lab,go test -tags e2e -count=1 -p 1 -timeout 40m -skip '$(SLOW)' $(E2E))
@@ -63,14 +67,13 @@ aws-account:
 # Every file of a release, in dist/. GoReleaser's snapshot mode publishes nothing and needs no remote.
 release: $(TOOLS)/bin/goreleaser
 	@[[ '$(VERSION)' =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$$ ]] || { echo 'VERSION is "$(VERSION)"; it must be like v0.1.0 or v0.1.0-rc.1' >&2; exit 1; }
-	rm -rf dist && mkdir dist
-	$(MAKE) install-file clusterctl-files OUT=dist/.kubernetes VERSION=$(VERSION) IMAGE=$(IMAGE)
-	find dist/.kubernetes -type f -exec mv {} dist \;
+	rm -rf dist
+	$(MAKE) install-file clusterctl-files OUT=dist VERSION=$(VERSION) IMAGE=$(IMAGE)
 	cp hack/release/provider-manifest.json dist/terraform-provider-berth_$(VERSION:v%=%)_manifest.json
 	VERSION=$(VERSION) goreleaser release --snapshot --parallelism 1 --timeout 3h --config hack/release/berth.yaml
 	VERSION=$(VERSION) goreleaser release --snapshot --parallelism 1 --timeout 3h --config hack/release/provider.yaml
-	mv dist/.berth/{*.tar.gz,SHA256SUMS} dist/.provider/*_SHA256SUMS dist/.*[a-z]/*.zip dist
-	rm -r dist/.{kubernetes,berth,provider}
+	find dist/.{berth,provider} -maxdepth 1 \( -name "*.tar.gz" -o -name "*.zip" -o -name "*SHA256SUMS" \) -exec mv {} dist \;
+	rm -r dist/.{berth,provider}
 
 # The controller as one file for kubectl apply.
 install-file:
