@@ -7,6 +7,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/berth/berth/internal/cloud"
@@ -55,10 +56,12 @@ type Engine struct {
 	traits cloud.Traits
 	types  map[cloud.Type]cloud.TypeInfo
 
-	world    *world
-	lease    *sharedLease
-	unsure   *unsettled
-	workers  turn
+	world   *world
+	lease   *sharedLease
+	unsure  *unsettled
+	workers turn
+	// queued counts the writes that wait for a worker.
+	queued   atomic.Int64
 	keyLocks sync.Map
 }
 

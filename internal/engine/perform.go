@@ -57,18 +57,22 @@ func (t *task) gate() error {
 // write is the one way to change the cloud.
 func (t *task) write(call func(context.Context) error) error {
 	notSent := func(err error) error { return &cloud.Error{Class: cloud.Retry, Message: err.Error(), Cause: err} }
-	for _, turn := range []turn{t.queue, t.workers} {
-		if turn != nil {
-			if err := turn.take(t.ctx); err != nil {
-				return notSent(err)
-			}
-			defer turn.give()
+	if t.queue != nil {
+		if err := t.queue.take(t.ctx); err != nil {
+			return notSent(err)
 		}
+		defer t.queue.give()
 	}
+	t.queued.Add(1)
+	err := t.workers.take(t.ctx)
+	if t.queued.Add(-1); err != nil {
+		return notSent(err)
+	}
+	defer t.workers.give()
 	if err := t.gate(); err != nil {
 		return notSent(err)
 	}
-	err := call(cloud.WithGate(t.ctx, t.gate))
+	err = call(cloud.WithGate(t.ctx, t.gate))
 	if err == nil {
 		t.wrote.Store(true)
 	}
@@ -187,7 +191,7 @@ func (t *task) unbind(port *cloud.Resource) error {
 		now := t.world.ByID(port.ID)
 		return now == nil || now.Holder != port.Holder
 	}
-	if t.failure = t.world.refresh(t.ctx, cloud.TypePort); t.failure != nil || freed() {
+	if _, t.failure = t.world.poll(t.ctx, cloud.TypePort); t.failure != nil || freed() {
 		return nil
 	}
 	server, err := t.world.get(t.ctx, cloud.TypeServer, port.Holder)

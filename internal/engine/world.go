@@ -12,12 +12,7 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
-const (
-	readAttempts = 6
-	pollInterval = time.Second
-	// pollDuty keeps polling to a fraction of a slow cloud's time.
-	pollDuty = 6
-)
+const readAttempts = 6
 
 // world keeps the index true to the cloud, with as few lists as it can.
 type world struct {
@@ -38,11 +33,18 @@ type knowledge struct {
 
 // listing is one list call, which all who wait on its types share.
 type listing struct {
-	turn  turn
-	types []cloud.Type
+	of           cloud.Type
+	types        []cloud.Type
+	turn, pacing turn
+	last         atomic.Pointer[listed]
+}
+
+// listed is a list call that succeeded.
+type listed struct {
 	tick  int64
 	began time.Time
-	took  time.Duration
+	// tookBefore is the time of the call before, so that one slow reply does not set the pace.
+	took, tookBefore time.Duration
 }
 
 func newWorld(e *Engine) *world {
@@ -50,7 +52,8 @@ func newWorld(e *Engine) *world {
 	for _, info := range e.traits.Types {
 		t := cmp.Or(info.ListedWith, info.Type)
 		if w.lists[t] == nil {
-			w.lists[t] = &listing{turn: make(turn, 1)}
+			w.lists[t] = &listing{of: t, turn: make(turn, 1), pacing: make(turn, 1)}
+			w.lists[t].last.Store(&listed{})
 		}
 		w.lists[t].types = append(w.lists[t].types, info.Type)
 	}
@@ -77,9 +80,9 @@ func read[T any](ctx context.Context, e *Engine, call func() (T, error)) (T, err
 func (w *world) observe(ctx context.Context) error {
 	since := w.ticks.Add(1)
 	group, groupCtx := errgroup.WithContext(ctx)
-	for t := range w.lists {
+	for _, l := range w.lists {
 		group.Go(func() error {
-			_, err := w.list(groupCtx, t, since, false)
+			_, err := w.list(groupCtx, l, since)
 			return err
 		})
 	}
@@ -106,57 +109,45 @@ func (w *world) observe(ctx context.Context) error {
 func (w *world) refresh(ctx context.Context, types ...cloud.Type) error {
 	since := w.ticks.Add(1)
 	for _, t := range types {
-		if _, err := w.list(ctx, t, since, false); err != nil {
+		if _, err := w.list(ctx, w.listingOf(t), since); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// poll is refresh at a polite pace. It returns when the list began.
-func (w *world) poll(ctx context.Context, t cloud.Type) (time.Time, error) {
-	return w.list(ctx, t, w.ticks.Add(1), true)
+func (w *world) listingOf(t cloud.Type) *listing {
+	return w.lists[cmp.Or(w.engine.types[t].ListedWith, t)]
 }
 
-func (w *world) list(ctx context.Context, t cloud.Type, since int64, paced bool) (time.Time, error) {
+// list makes the call unless one has begun since the tick, and returns when that began.
+func (w *world) list(ctx context.Context, l *listing, since int64) (time.Time, error) {
 	e := w.engine
-	t = cmp.Or(e.types[t].ListedWith, t)
-	l := w.lists[t]
-	for {
-		if err := l.turn.take(ctx); err != nil {
-			return time.Time{}, err
-		}
-		pause := l.began.Add(max(pollInterval, pollDuty*l.took)).Sub(e.Clock.Now())
-		if l.tick > since || !paced || pause <= 0 {
-			break
-		}
-		l.turn.give()
-		if err := e.sleep(ctx, pause); err != nil {
-			return time.Time{}, err
-		}
+	if err := l.turn.take(ctx); err != nil {
+		return time.Time{}, err
 	}
 	defer l.turn.give()
-	if l.tick > since {
-		return l.began, nil
+	last := l.last.Load()
+	if last.tick > since {
+		return last.began, nil
 	}
-	var tick int64
-	var began time.Time
-	listed, err := read(ctx, e, func() ([]*cloud.Resource, error) {
-		tick, began = w.ticks.Add(1), e.Clock.Now()
-		return e.driver.List(ctx, t, e.Stack)
+	next := &listed{tookBefore: last.took}
+	found, err := read(ctx, e, func() ([]*cloud.Resource, error) {
+		next.tick, next.began = w.ticks.Add(1), e.Clock.Now()
+		return e.driver.List(ctx, l.of, e.Stack)
 	})
 	if err != nil {
-		return began, fmt.Errorf("listing each %s: %w", t, err)
+		return next.began, fmt.Errorf("listing each %s: %w", l.of, err)
 	}
-	took := e.Clock.Now().Sub(began)
-	for _, server := range w.merge(l.types, listed, tick, began) {
+	next.took = e.Clock.Now().Sub(next.began)
+	for _, server := range w.merge(l.types, found, next.tick, next.began) {
 		if _, err := w.get(ctx, server.Type, server.ID); err != nil {
-			return began, err
+			return next.began, err
 		}
 	}
-	w.relate(listed...)
-	l.tick, l.began, l.took = tick, began, min(took, 5*time.Second)
-	return began, nil
+	w.relate(found...)
+	l.last.Store(next)
+	return next.began, nil
 }
 
 // merge takes in a list, except where a write or a later read knows better. It
