@@ -149,7 +149,7 @@ func specNICs(server *cloud.Server, port func(cloud.Key) *cloud.Resource) []nic 
 	for i, spec := range server.Ports {
 		key := server.PortKey(spec)
 		nics[i] = nic{
-			name: spec.Name, primary: isTrue(spec.Primary), key: key, inlineKey: server.InlineKey(spec),
+			name: spec.Name, primary: cloud.OrZero(spec.Primary), key: key, inlineKey: server.InlineKey(spec),
 			port: func() *cloud.Resource { return port(key) },
 		}
 	}

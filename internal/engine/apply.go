@@ -65,11 +65,11 @@ func (r *run) observe(ctx context.Context) (*planner, error) {
 		if asked, err := r.lookups.fetch(ctx, r.Engine); err != nil || planned != nil && !asked {
 			return planned, err
 		}
-		planned = r.plan()
+		planned = r.plan(r.lookups.whenToAbandon())
 	}
 }
 
-func (r *run) plan() *planner {
+func (r *run) plan(abandon func(decided int) bool) *planner {
 	s := &scope{desired: r.desired, index: r.world.index, manager: r.Manager, advice: r.Advice, types: r.types, memory: r.memory}
 	if r.anyManager {
 		for _, resource := range s.ours() {
@@ -78,7 +78,7 @@ func (r *run) plan() *planner {
 			}
 		}
 	}
-	return makePlan(s, r.lookups)
+	return makePlan(s, r.lookups, abandon)
 }
 
 // Apply brings the cloud to what the request says, and returns a plan made from
@@ -139,7 +139,7 @@ func (r *run) converge(ctx context.Context) (*planner, error) {
 				return planned, fmt.Errorf("stack %s still differs after %d rounds of writes; something else keeps changing it", r.Stack, mostPasses)
 			}
 			if last, err = r.act(ctx, planned); err != nil {
-				planned = r.plan()
+				planned = r.plan(nil)
 				last.explain(planned)
 				return planned, err
 			}

@@ -44,7 +44,7 @@ func (e *Engine) expand(request Request) (*desired, error) {
 	}
 	if request.Destroy {
 		for _, want := range d.wants {
-			d.retained[want.Key.Digest()] = isTrue(d.retain(want))
+			d.retained[want.Key.Digest()] = cloud.OrZero(d.retain(want))
 		}
 		d.wants, d.byKey, d.byDigest, d.byObject, d.facets, d.pools = nil, nil, nil, nil, nil, nil
 	}
@@ -113,5 +113,3 @@ func (d *desired) names(keys []cloud.Key, object cloud.Key) bool {
 func (d *desired) targeted(object cloud.Key) bool {
 	return len(d.Targets) == 0 || d.names(d.Targets, object)
 }
-
-func isTrue(flag *bool) bool { return flag != nil && *flag }

@@ -36,6 +36,25 @@ func (l *lookups) find(selector cloud.Selector) ([]*cloud.Resource, bool) {
 	return found, known
 }
 
+// whenToAbandon returns a test for giving up a plan. One with an open question is made again, so it is worth going on
+// with only while it raises new ones. The patience doubles, so all that are given up cost no more than two whole plans.
+func (l *lookups) whenToAbandon() func(decided int) bool {
+	open, lastNew := 0, 0
+	return func(decided int) bool {
+		if now := l.open(); now > open {
+			open, lastNew = now, decided
+		}
+		return open > 0 && decided > 2*lastNew+100
+	}
+}
+
+// open counts the questions that have no answer.
+func (l *lookups) open() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.asked) - len(l.answered)
+}
+
 func (l *lookups) byID(id string) *cloud.Resource {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -61,7 +61,7 @@ func (v *view) serverNotes(want *cloud.Want) map[string]string {
 	var digests []string
 	for _, port := range server.Ports {
 		digests = append(digests, server.PortKey(port).Digest())
-		if isTrue(port.Primary) {
+		if cloud.OrZero(port.Primary) {
 			notes[notePrimaryPort] = server.PortKey(port).Digest()
 		}
 	}

@@ -50,14 +50,18 @@ type planner struct {
 	rolls map[cloud.Key][]cloud.Key
 }
 
-func makePlan(s *scope, l *lookups) *planner {
+// makePlan returns nil if abandon, which may be nil, tells it to.
+func makePlan(s *scope, l *lookups, abandon func(decided int) bool) *planner {
 	p := &planner{
 		scope: s, lookups: l, Plan: &Plan{Stack: s.stack, Steps: []*Step{}},
 		decisions: map[cloud.Key]*decision{}, removals: map[*leftover]*decision{},
 		reserved: map[string]cloud.Key{}, rolls: map[cloud.Key][]cloud.Key{},
 	}
 	leftovers := s.findLeftovers()
-	for _, want := range s.wants {
+	for i, want := range s.wants {
+		if abandon != nil && abandon(i) {
+			return nil
+		}
 		if s.targeted(want.Key.Object()) {
 			p.step(want.Key)
 		}
