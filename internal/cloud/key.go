@@ -66,7 +66,11 @@ func ParseObjectKey(text string) (Key, error) {
 			return known.Key(name), nil
 		}
 	}
-	return "", fmt.Errorf("%q is not KIND/NAME, such as server/web-0; the kinds are %v", text, Kinds)
+	names := make([]string, len(Kinds))
+	for i, known := range Kinds {
+		names[i] = string(known)
+	}
+	return "", fmt.Errorf("%q is not KIND/NAME, such as server/web-0; the kinds are %s", text, strings.Join(names, ", "))
 }
 
 // Part returns the key of a part below k.

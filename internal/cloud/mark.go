@@ -91,7 +91,7 @@ func ParseMark(description string) (mark *Mark, text string) {
 	if version != MarkVersion {
 		return &Mark{Version: version, Stack: start[2]}, ""
 	}
-	head, text, _ := strings.Cut(description[len(start[0]):], textSeparator)
+	head, text, separated := strings.Cut(description[len(start[0]):], textSeparator)
 	manager, rest, _ := strings.Cut(head, " ")
 	key, rest, _ := strings.Cut(rest, " ")
 	if !IsLabel(manager, MaxStackName) || !keyPattern.MatchString(key) {
@@ -101,10 +101,10 @@ func ParseMark(description string) (mark *Mark, text string) {
 	rest, mark.Retain = cutWord(rest, "retain")
 	rest, mark.Protect = cutWord(rest, "protect")
 	// Words that somebody typed after the mark are text, and orphan nothing.
-	if rest != "" {
-		text = strings.TrimSuffix(rest+textSeparator+text, textSeparator)
+	if rest != "" && separated {
+		return mark, rest + textSeparator + text
 	}
-	return mark, text
+	return mark, rest + text
 }
 
 func cutWord(text, word string) (rest string, found bool) {

@@ -194,19 +194,33 @@ func TestProblemsFollowTheOrderOfTheFiles(t *testing.T) {
 	}
 }
 
+// BenchmarkParse reads and validates. Its time per server must not grow with their number.
 func BenchmarkParse(b *testing.B) {
-	var servers strings.Builder
-	for i := range 10_000 {
-		servers.WriteString(server(fmt.Sprint("s", i), nic))
+	repeat := func(count int, item func(i int) string) string {
+		var text strings.Builder
+		for i := range count {
+			text.WriteString(item(i))
+		}
+		return text.String()
 	}
-	for name, input := range map[string]string{
-		"10000 Servers":  base + servers.String(),
-		"10000 replicas": base + object("ServerSet", "w", "replicas: 10000, template: {"+boot+nic+"}"),
-	} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				mustParse(b, input)
-			}
-		})
+	set := func(count int, more string) string {
+		return object("ServerSet", "w", fmt.Sprintf("replicas: %d, template: {%s}%s", count, boot+nic, more))
+	}
+	for _, count := range []int{1_000, 10_000} {
+		for _, input := range [][2]string{
+			{"servers", repeat(count, func(i int) string { return server(fmt.Sprint("s", i), nic) })},
+			{"replicas", set(count, "")},
+			{"instances", set(count, ", instances: {"+repeat(count, func(i int) string { return fmt.Sprintf("%d: {zone: a},\n  ", i) })+"}")},
+			{"listeners", set(count, "") + object("LoadBalancer", "b", "subnets: [{ref: lan/main}], listeners: ["+repeat(count/10, func(i int) string {
+				return fmt.Sprintf("{name: l%d, port: %[1]d, members: [{serverSet: {ref: w}}]},\n  ", i+1)
+			})+"]")},
+		} {
+			b.Run(fmt.Sprint(input[0], "/", count), func(b *testing.B) {
+				for b.Loop() {
+					mustParse(b, base+input[1])
+				}
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*count), "ns/server")
+			})
+		}
 	}
 }

@@ -70,15 +70,24 @@ func (s site) serverSet(set *v1alpha1.ServerSet) {
 // template, which shows what they cannot share, and then each that is overridden.
 // An instance beyond replicas waits for its turn.
 func samplesOf(set *v1alpha1.ServerSet) []*cloud.Server {
-	var plain, overridden []*cloud.Server
-	for i := range max(cloud.Replicas(set), 1) {
-		if _, ok := set.Spec.Instances[strconv.Itoa(i)]; ok {
-			overridden = append(overridden, cloud.SetServer(set, i))
-		} else if len(plain) < 2 {
-			plain = append(plain, cloud.SetServer(set, i))
+	var samples []*cloud.Server
+	count := max(cloud.Replicas(set), 1)
+	for i := 0; i < count && len(samples) < 2; i++ {
+		if _, overridden := set.Spec.Instances[strconv.Itoa(i)]; !overridden {
+			samples = append(samples, cloud.SetServer(set, i))
 		}
 	}
-	return append(plain, overridden...)
+	var indexes []int
+	for key := range set.Spec.Instances {
+		if i, ok := parseIndex(key); ok && i < count {
+			indexes = append(indexes, i)
+		}
+	}
+	slices.Sort(indexes)
+	for _, i := range indexes {
+		samples = append(samples, cloud.SetServer(set, i))
+	}
+	return samples
 }
 
 func isOverridden(server *cloud.Server) bool {

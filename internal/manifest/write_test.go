@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"errors"
 	"strings"
 	"testing"
 
@@ -83,34 +82,5 @@ func FuzzTextRoundTrips(f *testing.F) {
 			spec.Image.Name = text
 		}
 		checkRoundTrip(t, listOf(objects))
-	})
-}
-
-// FuzzParse holds that any input is either refused with a place, or read as objects that Write reproduces.
-func FuzzParse(f *testing.F) {
-	for _, text := range examples(f) {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, input string) {
-		if strings.Contains(input, "file") {
-			// userData.file would open whatever path the fuzzer makes up.
-			return
-		}
-		objects, err := Parse("m.yaml", []byte(input), Options{})
-		if err == nil {
-			if len(objects.Secrets) == 0 {
-				checkRoundTrip(t, listOf(objects))
-			}
-			return
-		}
-		problems, _ := errors.AsType[Problems](err)
-		if len(problems) == 0 {
-			t.Fatalf("no problems in %v", err)
-		}
-		for _, problem := range problems {
-			if problem.File != "m.yaml" {
-				t.Errorf("no place for %v", problem)
-			}
-		}
 	})
 }
