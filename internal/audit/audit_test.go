@@ -17,6 +17,9 @@ import (
 	"github.com/berth/berth/test/rig"
 )
 
+// ghost is the ID of no server.
+const ghost = "00000000-1111-4222-8333-444444444444"
+
 var clouds = map[string]func(*testing.T, func(*scene)){"openstack": onOpenStack, "aws": onAWS}
 
 func TestItFindsEveryLeakAndNothingInUseWithoutAWrite(t *testing.T) {
@@ -95,7 +98,6 @@ func TestAServerThatListsOmitIsNotGone(t *testing.T) {
 }
 
 func TestWhatMayBeInUseIsNeverLeaked(t *testing.T) {
-	const ghost = "00000000-1111-4222-8333-444444444444"
 	onOpenStack(t, func(s *scene) {
 		container := s.port(`"name": "store/cart", "device_owner": "compute:kuryr", "device_id": %q`, ghost)
 		appliance := s.port(`"device_owner": "compute:appliance", "device_id": "rack-7"`)
@@ -111,6 +113,44 @@ func TestWhatMayBeInUseIsNeverLeaked(t *testing.T) {
 		s.want(report, berths, audit.Suspect, "stack web may still want it")
 		s.want(report, "VIP", audit.Kept, "address pair")
 		s.want(report, "Gardener's port", audit.Suspect, "another project's")
+	})
+}
+
+func TestANextHopIsNotLeakedWithItsServer(t *testing.T) {
+	onOpenStack(t, func(s *scene) {
+		router := s.user.List("routers")[0].ID
+		hop := s.port(`"fixed_ips": [{"ip_address": "10.77.0.177"}]`)
+		s.bind(hop, ghost)
+		s.want(s.audit(), hop, audit.Leaked, "no longer exists")
+		s.user.Do(http.MethodPut, "routers/"+router, `{"router": {"routes": [{"destination": "10.9.0.0/16", "nexthop": "10.77.0.177"}]}}`)
+		s.want(s.audit(), hop, audit.Suspect, "leads to it")
+	})
+}
+
+func TestATrunkIsNoOlderThanItsParent(t *testing.T) {
+	onOpenStack(t, func(s *scene) {
+		parent := s.port(`"name": "parent"`)
+		trunk := s.user.Create("trunks", `{"trunk": {"port_id": %q}}`, parent)
+		s.options.MinAge = time.Hour
+		time.Sleep(2 * time.Hour)
+		s.bind(parent, ghost)
+		s.want(s.audit(), trunk, "", "")
+		time.Sleep(2 * time.Hour)
+		s.want(s.audit(), trunk, audit.Leaked, "no longer exists")
+	})
+}
+
+// The owner of a shared VPC sees the interfaces and groups of the accounts that use it, and not their instances.
+func TestAnotherAccountsResourcesAreNoFindings(t *testing.T) {
+	onAWS(t, func(s *scene) {
+		for label, kind := range map[string]string{"dead node's interface": "network-interface", "unused group": "security-group", "dead route": "route-table"} {
+			id, _, _ := strings.Cut(s.ID(label), "/")
+			if err := s.aws.Edit(kind, id, func(fields map[string]any) { fields["ownerId"] = "999999999999" }); err != nil {
+				t.Fatal(err)
+			}
+			time.Sleep(time.Minute)
+			s.want(s.audit(), label, "", "")
+		}
 	})
 }
 

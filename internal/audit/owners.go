@@ -97,6 +97,11 @@ func (p *project) askOwner(item *Item, made origin) (Verdict, string) {
 
 func (p *project) mentioner(item *Item) string {
 	names := []string{item.ID}
+	if item.Type == cloud.TypeLoadBalancer {
+		for _, vip := range item.Addresses {
+			names = append(names, vip.IP.String())
+		}
+	}
 	for _, public := range append([]*Item{item}, p.users[item.Port]...) {
 		if public.Type == cloud.TypePublicIP {
 			names = append(names, public.Name)

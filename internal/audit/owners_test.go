@@ -33,6 +33,8 @@ func TestServicesDecideForTheCloudController(t *testing.T) {
 		s.want(with(cluster("shop", audit.Owners{Servers: []string{"elsewhere"}})), "balancer", audit.Suspect, "namesake")
 		s.want(with(cluster("blog", audit.Owners{Servers: here})), "balancer", audit.Suspect, "not looked for")
 		s.want(with(cluster("shop", audit.Owners{Servers: here, Mentions: map[string]string{s.ID("balancer"): "a/b"}})), "balancer", audit.Kept, "a/b")
+		vip := fmt.Sprint(s.user.List("lbaas/loadbalancers?id=" + s.ID("balancer"))[0].Fields["vip_address"])
+		s.want(with(cluster("shop", audit.Owners{Servers: here, Mentions: map[string]string{vip: "a/inner"}})), "balancer", audit.Kept, "a/inner")
 
 		s.user.Do(http.MethodPut, balancer, `{"loadbalancer": {"tags": ["kube_service_kubernetes_store_cart"]}}`)
 		time.Sleep(time.Second)
@@ -42,10 +44,7 @@ func TestServicesDecideForTheCloudController(t *testing.T) {
 		second.Declared = true
 		s.want(with(emptied, second), "balancer", audit.Leaked, "is gone")
 
-		pool := s.user.Create("lbaas/pools", `{"pool": {"loadbalancer_id": %q, "protocol": "TCP", "lb_algorithm": "ROUND_ROBIN"}}`, s.ID("balancer"))
-		time.Sleep(time.Second)
-		s.user.Create("lbaas/pools/"+pool+"/members", `{"member": {"address": "10.77.0.9", "protocol_port": 80}}`)
-		time.Sleep(time.Second)
+		pool := s.addMember("balancer")
 		s.want(with(), "balancer", "", "")
 		report = with(emptied, second)
 		s.want(report, "balancer", audit.Leaked, "still has members")
@@ -106,6 +105,25 @@ func apiServer(t *testing.T, node string, fault *atomic.Pointer[http.HandlerFunc
 		t.Fatal(err)
 	}
 	return must(kube.Clusters([]string{path}, nil))
+}
+
+func TestAClusterThatArrivesBetweenTwoListsProvesNothing(t *testing.T) {
+	s := openStackScene(t, openstack.Options{BootTime: -1, ProvisionTime: -1})
+	var fault atomic.Pointer[http.HandlerFunc]
+	s.options.Clusters = apiServer(t, s.ID("server"), &fault)
+	// The move ends just after the Machines were listed, when only one of them had arrived.
+	var moved atomic.Bool
+	fault.Store(new(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		const list = `{"metadata": {"resourceVersion": "7"}, "items": [{"metadata": {"namespace": "prod", "name": %q}, "spec": {%s}}]}`
+		switch {
+		case strings.HasSuffix(r.URL.Path, "/machines"):
+			moved.Store(true)
+			fmt.Fprintf(w, list, "first", `"clusterName": "shop", "providerID": "openstack:///`+s.ID("server")+`"`)
+		case strings.HasSuffix(r.URL.Path, "/clusters") && !moved.Load():
+			fmt.Fprintf(w, list, "shop", `"paused": true`)
+		}
+	})))
+	s.want(s.audit(), "unused port", audit.Suspect, "paused")
 }
 
 func TestCase18AFailedPartialOrUnsyncedListOfOwnersDeletesNothing(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -72,12 +73,11 @@ func refuseGaps(gaps []string) error {
 func Remove(ctx context.Context, d Driver, options Options, chosen []*Finding, tell func(*Finding, error)) error {
 	var p *project
 	var observed time.Time
-	removed, going := map[string]bool{}, map[string]bool{}
-	for _, f := range chosen {
-		going[f.ID] = true
-	}
-	for _, f := range chosen {
-		if p == nil || time.Since(observed) > freshFor {
+	var going map[string]bool
+	removed := map[string]bool{}
+	for i, f := range chosen {
+		// A balancer goes with its members, which only an audit shows.
+		if i == 0 || time.Since(observed) > freshFor || f.Kind == cloud.TypeLoadBalancer {
 			var err error
 			if p, err = observe(ctx, d, options); err != nil {
 				return err
@@ -86,6 +86,9 @@ func Remove(ctx context.Context, d Driver, options Options, chosen []*Finding, t
 				return err
 			}
 			observed = time.Now()
+		}
+		if i == 0 {
+			going = p.untouched(chosen)
 		}
 		if err := ctx.Err(); err != nil {
 			return err
@@ -107,12 +110,27 @@ func Remove(ctx context.Context, d Driver, options Options, chosen []*Finding, t
 	return nil
 }
 
+// untouched returns the IDs of the findings that are still what the user agreed to.
+// It is asked before the first delete, since deleting one resource changes those that it stood on.
+func (p *project) untouched(chosen []*Finding) map[string]bool {
+	same := map[string]bool{}
+	for _, f := range chosen {
+		if item := p.byID[f.ID]; item != nil {
+			now := p.judge(item)
+			same[f.ID] = now != nil && now.evidence[0] == f.Evidence[0] && item.Changed.Equal(f.Changed)
+		}
+	}
+	return same
+}
+
 func (p *project) recheck(item *Item, was *Finding, removed, going map[string]bool) error {
 	switch now := p.judge(item); {
 	case now == nil:
 		return errors.New("it is now in use")
 	case now.verdict == Kept || now.verdict == Suspect && was.Verdict == Leaked || (now.problem == StaleClaim) != (was.Problem == StaleClaim) || now.problem == SecondAddress:
 		return fmt.Errorf("it is now %s: %s", now.verdict, strings.Join(now.evidence, "; "))
+	case !going[item.ID]:
+		return errors.New("it has changed since the audit; run that again")
 	case item.Mark != nil && item.Mark.Protect, slices.ContainsFunc(item.Claims, func(claim cloud.Mark) bool { return claim.Protect }):
 		return errors.New("its stack has deletionProtection")
 	case was.Problem == StaleClaim:
@@ -128,12 +146,15 @@ func (p *project) recheck(item *Item, was *Finding, removed, going map[string]bo
 }
 
 func (p *project) remove(ctx context.Context, d Driver, item *Item, f *Finding) error {
-	live, err := d.Reread(ctx, item)
+	// A trunk does not show that its parent has got a server, and Neutron may delete it all the same.
+	if parent := p.parentOf(item); parent != nil && item.Type == cloud.TypeTrunk {
+		if _, err := reread(ctx, d, parent); err != nil {
+			return err
+		}
+	}
+	live, err := reread(ctx, d, item)
 	if err != nil {
 		return err
-	}
-	if !unchanged(item.Resource, live) {
-		return errors.New("it has just changed; run the audit again")
 	}
 	if f.Problem != StaleClaim {
 		return d.Discard(ctx, live)
@@ -146,9 +167,18 @@ func (p *project) remove(ctx context.Context, d Driver, item *Item, f *Finding) 
 	return nil
 }
 
+func reread(ctx context.Context, d Driver, item *Item) (*cloud.Resource, error) {
+	live, err := d.Get(ctx, item.Type, item.ID)
+	if err == nil && !unchanged(item.Resource, live) {
+		err = fmt.Errorf("%s has just changed; run the audit again", item.Ref())
+	}
+	return live, err
+}
+
 // unchanged allows for a port having been let go, as a subport is when its trunk is deleted.
 func unchanged(was, is *cloud.Resource) bool {
 	return cmp.Or(is.Holder, was.Holder) == was.Holder && cmp.Or(is.Reserved, was.Reserved) == was.Reserved &&
-		is.Port == was.Port && is.State == was.State && slices.Equal(is.Tags, was.Tags) && (is.Mark == nil) == (was.Mark == nil) &&
+		is.Port == was.Port && is.State == was.State && slices.Equal(is.Tags, was.Tags) && reflect.DeepEqual(is.Mark, was.Mark) &&
+		(is.Type != cloud.TypePort || is.Status == was.Status) &&
 		is.Fields[cloud.FieldNextHop] == was.Fields[cloud.FieldNextHop]
 }

@@ -96,15 +96,16 @@ type Cost struct {
 	Monthly   float64 `json:"monthly"`
 }
 
-// Found reports whether anything is leaked or suspect.
-func (s Summary) Found() bool { return s.Counts[Leaked]+s.Counts[Suspect] > 0 }
-
 func compareFindings(a, b *Finding) int {
 	return cmp.Or(
 		cmp.Compare(slices.Index(makers, a.Maker), slices.Index(makers, b.Maker)),
 		cmp.Compare(slices.Index(Verdicts, a.Verdict), slices.Index(Verdicts, b.Verdict)),
 		cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID),
 	)
+}
+
+func (p *project) isYoung(item *Item) bool {
+	return item != nil && p.MinAge > 0 && p.began.Sub(item.Changed) < p.MinAge
 }
 
 // report judges every item.
@@ -123,7 +124,7 @@ func (p *project) report() *Report {
 		if j == nil {
 			continue
 		}
-		if p.MinAge > 0 && p.began.Sub(item.Changed) < p.MinAge {
+		if p.isYoung(item) || p.isYoung(p.parentOf(item)) {
 			report.Hidden++
 			continue
 		}
@@ -132,7 +133,7 @@ func (p *project) report() *Report {
 		}
 		made := originOf(item)
 		if j.problem == StaleClaim {
-			made = origin{maker: Berth, cluster: item.Claims[0].Stack}
+			made = origin{maker: Berth, cluster: p.staleClaims(item)[0].Stack}
 		}
 		finding := &Finding{
 			ID: item.ID, Kind: item.Type, Name: item.Name, Maker: made.maker, Cluster: made.cluster, Object: made.object,

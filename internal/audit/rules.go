@@ -143,8 +143,18 @@ func (p *project) judgePlainPort(port *Item) *judgement {
 		j.doubt("the cloud shows it plugged in, so the server may be another project's")
 	case len(p.usersOf(port, cloud.TypePublicIP)) > 0:
 		j.doubt("somebody has put a public address on it")
+	case p.routeTo(port) != nil:
+		j.doubt("route " + p.routeTo(port).Name + " leads to it")
 	}
 	return j
+}
+
+func (p *project) routeTo(port *Item) *Item {
+	routes := p.usersOf(port, cloud.TypeRoute)
+	for _, address := range port.Addresses {
+		routes = append(routes, p.routed[place{port.Network, address.IP}])
+	}
+	return cmp.Or(routes...)
 }
 
 // doubt takes back a proof.
@@ -157,6 +167,16 @@ func (p *project) judgeTrunk(trunk *Item) *judgement {
 		return nil
 	}
 	return p.follow(trunk, trunk, IdleTrunk, "its parent port has no server")
+}
+
+// parentOf returns the parent port of a trunk, or of a subport's trunk, and nil for anything else.
+func (p *project) parentOf(item *Item) *Item {
+	for _, trunk := range append(p.usersOf(item, cloud.TypeTrunk), item) {
+		if trunk.Type == cloud.TypeTrunk && trunk.Uses[0] != item.ID {
+			return p.byID[trunk.Uses[0]]
+		}
+	}
+	return nil
 }
 
 // follow judges a trunk or a subport by the trunk's parent.

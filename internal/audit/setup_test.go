@@ -29,6 +29,7 @@ type scene struct {
 	driver  audit.Driver
 	options audit.Options
 
+	aws       *aws.Cloud
 	openStack *openstack.Cloud
 	user      *rig.Client
 }
@@ -61,7 +62,9 @@ func onOpenStack(t *testing.T, test func(*scene)) {
 func onAWS(t *testing.T, test func(*scene)) {
 	synctest.Test(t, func(t *testing.T) {
 		c := rig.NewAWS(t, aws.Options{})
-		test(newScene(t, c.Cloud, must(mess.AWS(t.Context(), c.Sandbox))))
+		s := newScene(t, c.Cloud, must(mess.AWS(t.Context(), c.Sandbox)))
+		s.aws = c.Sandbox
+		test(s)
 	})
 }
 

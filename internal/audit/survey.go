@@ -18,9 +18,7 @@ type Driver interface {
 
 	// Survey reads the whole project, whoever made what is in it. It fails if any list does.
 	Survey(ctx context.Context) (*Survey, error)
-	// Reread returns one surveyed resource as it now is, fit for Discard.
-	Reread(ctx context.Context, item *Item) (*cloud.Resource, error)
-	// Discard deletes a resource of any maker with its own parts, or starts to.
+	// Discard deletes what Get returned, of any maker and with its own parts, or starts to.
 	Discard(ctx context.Context, live *cloud.Resource) error
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/audit"
 	"github.com/berth/berth/internal/audit/kube"
-	"github.com/berth/berth/internal/cli/display"
 	"github.com/berth/berth/internal/sandbox"
 	"github.com/berth/berth/internal/sandbox/mess"
 )
@@ -43,7 +42,9 @@ func (a *app) auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit (--cloud NAME | --region NAME) [--delete [ID...]]",
 		Short: "Find what any tool has leaked, and say who made it",
-		Long: `Audit needs no manifest, and changes nothing without --delete. Each finding is
+		Long: `Find what any tool has leaked, and say who made it.
+
+Audit needs no manifest, and changes nothing without --delete. Each finding is
 leaked (its owner is proved gone), suspect (idle, but not proved) or kept (it
 looks idle and is not).`,
 		Example: "  berth audit --sandbox --mess\n  berth audit --cloud prod --kubeconfig prod.kubeconfig -o html > audit.html",
@@ -61,21 +62,17 @@ looks idle and is not).`,
 	}
 	flags := cmd.Flags()
 	r.selection.addProjectFlags(cmd)
-	flags.Var(checked[time.Duration]{&r.options.MinAge, "DURATION", func(text string) (time.Duration, error) {
-		if age, err := time.ParseDuration(text); err == nil && age >= 0 {
-			return age, nil
-		}
-		return 0, errors.New("it must be 0 or a duration, such as 30m or 24h")
-	}}, "min-age", "hide what was made or changed more recently")
+	durationFlag(cmd, &r.options.MinAge, "min-age", "hide what was made or changed more recently")
 	flags.Var(checked[float64]{&r.options.AddressPrice, "PRICE", func(text string) (float64, error) {
 		if price, err := strconv.ParseFloat(text, 64); err == nil && price >= 0 && price <= math.MaxInt32 {
 			return price, nil
 		}
 		return 0, errors.New("it must be a price, such as 3.65")
 	}}, "address-price", "what one public address costs in a month")
-	listFlag(cmd, &r.kubeconfigs, "kubeconfig", "FILE", "look for owners in this file's cluster")
-	listFlag(cmd, &r.clusters, "cluster", "NAME[=CONTEXT]", "look for the owners of the cluster that marks call NAME in this context")
-	listFlag(cmd, &r.options.KeepTags, "keep-tag", "TAG", "what has this tag is idle on purpose")
+	listFlag(cmd, &r.kubeconfigs, "kubeconfig", "", "FILE", "look for owners in this file's cluster")
+	_ = cmd.RegisterFlagCompletionFunc("kubeconfig", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault))
+	listFlag(cmd, &r.clusters, "cluster", "", "NAME[=CONTEXT]", "look for the owners of the cluster that marks call NAME in this context")
+	listFlag(cmd, &r.options.KeepTags, "keep-tag", "", "TAG", "what has this tag is idle on purpose")
 	flags.BoolVar(&r.delete, "delete", false, "delete the leaked findings, or only those whose IDs follow")
 	flags.BoolVarP(&r.yes, "yes", "y", false, "do not ask for confirmation")
 	flags.BoolVar(&r.detailed, "detailed-exitcode", false, "exit 2 if anything is leaked or suspect")
@@ -83,15 +80,6 @@ looks idle and is not).`,
 	formatFlag(cmd, &r.format, auditFormats)
 	timeoutFlag(cmd, &r.timeout, changeTimeout)
 	return cmd
-}
-
-func listFlag(cmd *cobra.Command, values *[]string, name, kind, usage string) {
-	cmd.Flags().Var(checked[[]string]{values, kind, func(text string) ([]string, error) {
-		if text == "" {
-			return nil, errors.New("it is empty")
-		}
-		return append(*values, text), nil
-	}}, name, usage+" (repeatable)")
 }
 
 func (r *auditRun) run(ctx context.Context, ids []string) (err error) {
@@ -152,9 +140,9 @@ func (r *auditRun) plantMess(ctx context.Context) error {
 }
 
 func (r *auditRun) remove(ctx context.Context, report *audit.Report, ids []string) (removed int, err error) {
-	screen := display.NewScreen(r.stderr)
+	screen := r.errScreen
 	if r.format == formatText {
-		screen = display.NewScreen(r.stdout)
+		screen = r.outScreen
 	}
 	chosen, err := report.Choose(ids)
 	if err != nil {
@@ -171,8 +159,7 @@ func (r *auditRun) remove(ctx context.Context, report *audit.Report, ids []strin
 	ctx, stop := untilInterrupted(ctx, func() {})
 	defer stop()
 	if !r.yes {
-		question := change{app: r.app, question: "Delete these?", timeout: r.timeout, deadline: time.NewTimer(r.timeout)}
-		if err := question.ask(ctx); err != nil {
+		if err := r.ask(ctx, "Delete these?"); err != nil {
 			return 0, fmt.Errorf("nothing was deleted: %w", err)
 		}
 	}

@@ -19,7 +19,7 @@ func (r *auditRun) write(report *audit.Report) error {
 	case formatHTML:
 		return report.WriteHTML(r.stdout, r.place(r.project))
 	case formatText:
-		r.writeText(display.NewScreen(r.stdout), report)
+		r.writeText(r.outScreen, report)
 		return nil
 	}
 	buffered := bufio.NewWriter(r.stdout)
@@ -85,7 +85,7 @@ func (r *auditRun) writeText(screen *display.Screen, report *audit.Report) {
 		screen.Say("Billed addresses cost %.2f a month: %d at %v each%s.", cost.Monthly, cost.Addresses, cost.Price, source)
 	}
 	if report.Hidden > 0 {
-		screen.Say("Hidden for being younger than %s: %s. --min-age 0 shows them.", r.options.MinAge, display.Count(report.Hidden, "finding"))
+		screen.Say("Hidden for being younger than %s: %s. --min-age 0 shows them.", short(r.options.MinAge), display.Count(report.Hidden, "finding"))
 	}
 	for _, note := range report.Notes {
 		screen.Say("%s", note)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/internal/audit"
@@ -40,6 +41,11 @@ type object struct {
 
 func (o object) server() string {
 	return o.Spec.ProviderID[strings.LastIndexByte(o.Spec.ProviderID, '/')+1:]
+}
+
+func (o object) paused() bool {
+	_, annotated := o.Metadata.Annotations[clusterAPI+"/paused"]
+	return o.Spec.Paused || annotated
 }
 
 func (c client) owners(ctx context.Context) (*audit.Owners, error) {
@@ -80,19 +86,26 @@ func (c client) workloads(ctx context.Context) ([]audit.Workload, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	// A move pauses a Cluster before it takes any Machine, so Machines that are read first are whole unless it shows paused.
-	machines, err := c.list(ctx, "apis/"+group.PreferredVersion.GroupVersion+"/machines")
+	// A Cluster is paused for all of a move, to or from here, so its Machines are whole only if it is at rest before and after their list.
+	api := "apis/" + group.PreferredVersion.GroupVersion
+	before, err := c.list(ctx, api+"/clusters")
 	if err != nil {
 		return nil, err
 	}
-	clusters, err := c.list(ctx, "apis/"+group.PreferredVersion.GroupVersion+"/clusters")
+	machines, err := c.list(ctx, api+"/machines")
+	if err != nil {
+		return nil, err
+	}
+	clusters, err := c.list(ctx, api+"/clusters")
 	if err != nil {
 		return nil, err
 	}
 	var workloads []audit.Workload
 	for _, cluster := range clusters {
-		_, annotated := cluster.Metadata.Annotations[clusterAPI+"/paused"]
-		w := audit.Workload{Namespace: cluster.Metadata.Namespace, Name: cluster.Metadata.Name, Paused: cluster.Spec.Paused || annotated, Machines: map[string]bool{}}
+		w := audit.Workload{Namespace: cluster.Metadata.Namespace, Name: cluster.Metadata.Name, Machines: map[string]bool{}}
+		w.Paused = cluster.paused() || !slices.ContainsFunc(before, func(earlier object) bool {
+			return earlier.Metadata.Namespace == w.Namespace && earlier.Metadata.Name == w.Name && !earlier.paused()
+		})
 		for _, machine := range machines {
 			if machine.Metadata.Namespace == w.Namespace && machine.Spec.ClusterName == w.Name {
 				w.Machines[machine.Metadata.Name], w.Machines[machine.Spec.InfrastructureRef.Name] = true, true

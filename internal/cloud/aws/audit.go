@@ -28,7 +28,7 @@ func (d *Driver) Survey(ctx context.Context) (*audit.Survey, error) {
 	} {
 		surveyors = append(surveyors, func(ctx context.Context) ([]*audit.Item, error) {
 			found, err := kinds[t].list(d, ctx, cloud.Selector{Type: t})
-			return itemsOf(found), err
+			return d.itemsOf(found), err
 		})
 	}
 	lists := make([][]*audit.Item, len(surveyors))
@@ -45,9 +45,10 @@ func (d *Driver) Survey(ctx context.Context) (*audit.Survey, error) {
 	return &audit.Survey{Items: slices.Concat(lists...)}, nil
 }
 
-func itemsOf(found []*cloud.Resource) []*audit.Item {
-	blackholes := map[string]bool{}
+func (d *Driver) itemsOf(found []*cloud.Resource) []*audit.Item {
+	blackholes, foreignTables := map[string]bool{}, map[string]bool{}
 	for _, r := range found {
+		foreignTables[r.ID] = d.isAnothers(rawOf[types.RouteTable](r).OwnerId)
 		for _, route := range rawOf[types.RouteTable](r).Routes {
 			if route.State == types.RouteStateBlackhole {
 				blackholes[entryID(r.ID, cloud.OrZero(route.DestinationCidrBlock)+cloud.OrZero(route.DestinationIpv6CidrBlock))] = true
@@ -61,28 +62,33 @@ func itemsOf(found []*cloud.Resource) []*audit.Item {
 			item.Uses, item.Billed = []string{r.Port}, r.Fields[fieldIPv4Pool] == amazon
 		case cloud.TypeSecurityGroup:
 			item.Uses = each(securityGroupUses(r, nil), func(use cloud.Use) string { return use.ID })
-			item.Managed = r.Name == defaultGroup
+			item.Managed, item.Foreign = r.Name == defaultGroup, d.isAnothers(rawOf[types.SecurityGroup](r).OwnerId)
 		case cloud.TypeSubnet:
 			item.Uses = []string{r.Network}
 		case cloud.TypeLoadBalancer:
 			item.Uses = rawOf[elbtypes.LoadBalancer](r).SecurityGroups
 		default:
 			e := rawOf[entry](r)
-			item.Uses = []string{e.table, e.target}
+			item.Uses, item.Foreign = []string{e.table, e.target}, foreignTables[e.table]
 		}
 		return item
 	})
+}
+
+// isAnothers tells what belongs to the owner of a shared VPC, or to another account that uses it. That account's instances look gone.
+func (d *Driver) isAnothers(owner *string) bool {
+	return cloud.OrZero(owner) != "" && *owner != d.account
 }
 
 // surveyInterfaces includes those of gateways and balancers, which hold addresses and groups.
 func (d *Driver) surveyInterfaces(ctx context.Context) ([]*audit.Item, error) {
 	input := &ec2.DescribeNetworkInterfacesInput{IncludeManagedResources: new(true), MaxResults: new(pageSize)}
 	return everyPage(ctx, ec2.NewDescribeNetworkInterfacesPaginator(d.ec2, input), func(page *ec2.DescribeNetworkInterfacesOutput) []*audit.Item {
-		return each(page.NetworkInterfaces, interfaceItem)
+		return each(page.NetworkInterfaces, d.interfaceItem)
 	})
 }
 
-func interfaceItem(eni types.NetworkInterface) *audit.Item {
+func (d *Driver) interfaceItem(eni types.NetworkInterface) *audit.Item {
 	t := fromEC2(eni.TagSet)
 	r := readInterface(eni, t)
 	r.Fields, r.Native = nil, nil
@@ -90,6 +96,7 @@ func interfaceItem(eni types.NetworkInterface) *audit.Item {
 	r.Allocation = cloud.NoAllocation
 	item := &audit.Item{
 		Resource: r, Description: cloud.OrZero(eni.Description), Server: r.Holder, Uses: append(groupsOf(eni), cloud.OrZero(eni.SubnetId)),
+		Foreign: d.isAnothers(eni.OwnerId) || r.Holder != "" && d.isAnothers(eni.Attachment.InstanceOwnerId),
 		Active:  eni.Status != types.NetworkInterfaceStatusAvailable,
 		Managed: r.Reserved != "" || !slices.Contains([]types.NetworkInterfaceType{"", types.NetworkInterfaceTypeInterface, types.NetworkInterfaceTypeEfa}, eni.InterfaceType),
 	}
@@ -113,7 +120,7 @@ func (d *Driver) surveyBalancers(ctx context.Context) ([]*audit.Item, error) {
 			groups[balancer] = append(groups[balancer], r.ID)
 		}
 	}
-	items := itemsOf(slices.DeleteFunc(found, func(r *cloud.Resource) bool { return r.Type != cloud.TypeLoadBalancer }))
+	items := d.itemsOf(slices.DeleteFunc(found, func(r *cloud.Resource) bool { return r.Type != cloud.TypeLoadBalancer }))
 	for _, item := range items {
 		// An application balancer can redirect or answer by itself.
 		item.Empty = len(groups[item.ID]) > 0 || item.Fields[fieldType] != string(elbtypes.LoadBalancerTypeEnumApplication)
@@ -128,16 +135,6 @@ func (d *Driver) surveyBalancers(ctx context.Context) ([]*audit.Item, error) {
 		}
 	}
 	return items, nil
-}
-
-// Reread implements audit.Driver.
-func (d *Driver) Reread(ctx context.Context, item *audit.Item) (*cloud.Resource, error) {
-	live, err := d.Get(ctx, item.Type, item.ID)
-	if err == nil && live.Reserved == getsAmazonAddress {
-		// That keeps it from being lent, and is no use of it.
-		live.Reserved = ""
-	}
-	return live, err
 }
 
 // Discard implements audit.Driver.

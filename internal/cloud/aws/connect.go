@@ -64,7 +64,7 @@ func Connect(ctx context.Context, c Config) (*Driver, error) {
 	base.HTTPClient = c.client(limitsOf(cloud.OrZero(base.BaseEndpoint), account, base.Region))
 	// The SDK would resend a create that has no token. The engine retries by class instead.
 	base.Retryer, base.RetryMaxAttempts = func() sdk.Retryer { return sdk.NopRetryer{} }, 0
-	return &Driver{ec2: ec2.NewFromConfig(base), elb: elb.NewFromConfig(base)}, nil
+	return &Driver{ec2: ec2.NewFromConfig(base), elb: elb.NewFromConfig(base), account: account}, nil
 }
 
 func (c Config) load(ctx context.Context) (sdk.Config, error) {

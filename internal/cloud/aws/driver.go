@@ -18,10 +18,14 @@ import (
 type Driver struct {
 	ec2 *ec2.Client
 	elb *elb.Client
+	// account is the ID of the credentials' account.
+	account string
 	// tokens holds a tokenUse for each stable client token.
 	tokens sync.Map
 	// adoptees holds the ARNs of the balancers that objects adopt.
 	adoptees sync.Map
+	// borrowings holds each way in which objects borrow interfaces, by its text.
+	borrowings sync.Map
 }
 
 var (
@@ -43,14 +47,15 @@ func (*Driver) Traits() cloud.Traits {
 // Expand implements cloud.Driver.
 func (*Driver) Expand(objects *cloud.Objects) (*cloud.Expansion, error) { return Expand(objects) }
 
-// Check implements cloud.Driver. Every region has all that Expand accepts, so it
-// only notes the balancers whose listeners List must read before they have a mark.
+// Check implements cloud.Driver. Every region has all that Expand accepts, so it only
+// notes the resources without a mark that List must spend a request of their own on.
 func (d *Driver) Check(_ context.Context, objects *cloud.Objects) error {
 	for _, balancer := range cloud.All[*v1alpha1.LoadBalancer](objects) {
 		if adopt := balancer.Spec.Adopt; adopt != nil {
 			d.adoptees.Store(adopt.ID, true)
 		}
 	}
+	d.noteBorrowings(objects)
 	return nil
 }
 

@@ -45,7 +45,7 @@ func withOwners(installed []entry, table, prefix string, t tags) []entry {
 	entries := slices.Clone(installed)
 	for _, key := range slices.Sorted(maps.Keys(t)) {
 		mark, text := cloud.ParseMark(t[key])
-		if mark == nil || !strings.HasPrefix(key, prefix) || mark.Version == cloud.MarkVersion && key != slotKey(prefix, *mark) {
+		if mark == nil || !inSlot(key, prefix, *mark) {
 			continue
 		}
 		owned := entry{prefix: prefix, table: table, mark: mark}

@@ -18,7 +18,12 @@ type expander struct {
 	refusals  []error
 	refused   map[cloud.SpecError]bool
 
-	routers []*v1alpha1.Router
+	// onlyNetwork is the stack's Network if it has just one.
+	onlyNetwork locus
+	// publicRouters holds, by the name of a Network, those that lead to its internet gateway.
+	publicRouters map[string][]*v1alpha1.Router
+	// waysOut holds, by the key of a subnet, the keys of the association and route that lead it to a gateway.
+	waysOut map[cloud.Key][]cloud.Key
 	// servers is Objects.Servers, sorted once.
 	servers []*cloud.Server
 	// taken holds the keys of the PublicIP objects that something asks for.
@@ -28,9 +33,8 @@ type expander struct {
 // Expand turns valid objects into wants without calling AWS. Its error joins a *cloud.SpecError for all that AWS cannot do.
 func Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 	x := &expander{Objects: objects, servers: objects.Servers(), refused: map[cloud.SpecError]bool{}, taken: map[cloud.Key]bool{}}
-	for _, router := range cloud.All[*v1alpha1.Router](objects) {
-		x.routers = append(x.routers, router)
-	}
+	x.onlyNetwork = onlyNetwork(objects)
+	x.indexGateways()
 	for _, t := range slices.Sorted(maps.Keys(kinds)) {
 		if expand := kinds[t].expand; expand != nil {
 			expand(x)
@@ -106,10 +110,9 @@ func (l locus) id(v cloud.View) string {
 	return ""
 }
 
-// onlyNetwork is the stack's Network if it has just one.
-func (x *expander) onlyNetwork() locus {
+func onlyNetwork(objects *cloud.Objects) locus {
 	var all []locus
-	for key := range cloud.All[*v1alpha1.Network](x.Objects) {
+	for key := range cloud.All[*v1alpha1.Network](objects) {
 		all = append(all, locus{network: &v1alpha1.Reference{Ref: key.Name()}})
 	}
 	if len(all) != 1 {
@@ -126,7 +129,7 @@ func (x *expander) networkField(v cloud.View, users locus, wayOut string) cloud.
 		id = v.Live().Network
 	}
 	if id == "" {
-		id = x.onlyNetwork().id(v)
+		id = x.onlyNetwork.id(v)
 	}
 	if id == "" {
 		v.Refuse("on AWS it belongs to a VPC, and nothing tells which; %s", wayOut)

@@ -33,10 +33,11 @@ func init() {
 
 // launch is what RunInstances needs beside the fields.
 type launch struct {
-	userData   string
-	root       *v1alpha1.RootVolume
-	rootDevice *string
-	options    v1alpha1.AWSServer
+	userData string
+	root     *v1alpha1.RootVolume
+	// imageRoot is the image's own mapping of its root device.
+	imageRoot types.BlockDeviceMapping
+	options   v1alpha1.AWSServer
 	// borrowsFirst is set when the first interface is not the stack's to change.
 	borrowsFirst bool
 }
@@ -111,6 +112,8 @@ func launchInput(spec cloud.Spec) *ec2.RunInstancesInput {
 		MetadataOptions: &types.InstanceMetadataOptionsRequest{
 			HttpEndpoint: types.InstanceMetadataEndpointStateEnabled, HttpTokens: types.HttpTokensStateOptional,
 			HttpPutResponseHopLimit: plan.options.MetadataHopLimit,
+			// Where the account's default is to show them, EC2 refuses a tag key with a slash, as the mark's has.
+			InstanceMetadataTags: types.InstanceMetadataTagsStateDisabled,
 		},
 	}
 	if spec.Field(fieldIMDSv2).Native.(bool) {
@@ -124,10 +127,13 @@ func launchInput(spec cloud.Spec) *ec2.RunInstancesInput {
 	} else if profile != "" {
 		input.IamInstanceProfile = &types.IamInstanceProfileSpecification{Name: &profile}
 	}
-	if root := plan.root; root != nil {
-		input.BlockDeviceMappings = []types.BlockDeviceMapping{{DeviceName: plan.rootDevice, Ebs: &types.EbsBlockDevice{
-			VolumeSize: &root.SizeGiB, VolumeType: types.VolumeType(root.Type), DeleteOnTermination: new(!root.Retain),
-		}}}
+	// Some images would leave their root volume behind, so every launch says what becomes of it.
+	if root := cloud.OrZero(plan.root); plan.root != nil || plan.imageRoot.Ebs != nil {
+		volume := &types.EbsBlockDevice{VolumeType: types.VolumeType(root.Type), DeleteOnTermination: new(!root.Retain)}
+		if root.SizeGiB > 0 {
+			volume.VolumeSize = &root.SizeGiB
+		}
+		input.BlockDeviceMappings = []types.BlockDeviceMapping{{DeviceName: plan.imageRoot.DeviceName, Ebs: volume}}
 	}
 	return input
 }

@@ -39,9 +39,6 @@ func expandServers(x *expander) {
 				s.refuse(fmt.Sprintf("volumes[%d]", i), "EC2 needs a device name; add device: /dev/sdf or the like")
 			}
 		}
-		if limit := cloud.OrZero(server.AWS).MetadataHopLimit; limit != nil && (*limit < 1 || *limit > 64) {
-			s.refuse(fieldHopLimit, "EC2 takes 1 to 64 hops, not %d", *limit)
-		}
 		for i, port := range server.Ports {
 			s.at("ports[%d]", i).expandServerPort(server, port)
 		}
@@ -85,7 +82,7 @@ func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud
 		spec.Fields = append(spec.Fields, replacing(fieldZone, server.Zone))
 	}
 
-	plan, zone := launch{userData: userData, root: server.RootVolume, rootDevice: rawOf[types.Image](image).RootDeviceName, options: cloud.OrZero(server.AWS)}, server.Zone
+	plan, zone := launch{userData: userData, root: server.RootVolume, imageRoot: rootMapping(rawOf[types.Image](image)), options: cloud.OrZero(server.AWS)}, server.Zone
 	for i, wanted := range server.Ports {
 		port := v.Need(server.PortKey(wanted))
 		if zone = cmp.Or(zone, port.Zone); port.Zone != "" && port.Zone != zone {
@@ -111,13 +108,8 @@ func (x *expander) needWayOut(v cloud.View, options v1alpha1.PortOptions, port *
 	if on := v.ByID(port.Fields[fieldSubnet]); v.Owns(on) {
 		subnet = on.Mark.Key
 	}
-	for _, router := range x.routers {
-		for _, ref := range router.Spec.Subnets {
-			if router.Spec.Gateway != nil && ref.Ref != "" && cloud.SubnetKey(ref.Ref) == subnet {
-				v.Need(associationKey(router, ref))
-				v.Need(defaultRouteKey(router))
-			}
-		}
+	for _, key := range x.waysOut[subnet] {
+		v.Need(key)
 	}
 }
 
@@ -130,11 +122,19 @@ func checkFit(v cloud.View, server *cloud.Server, imageResource, flavor *cloud.R
 	if most := cloud.OrZero(info.NetworkInfo).MaximumNetworkInterfaces; most != nil && len(server.Ports) > int(*most) {
 		v.Refuse("%s takes %d ports, not %d; use a larger instance type", flavor.ID, *most, len(server.Ports))
 	}
+	if least := cloud.OrZero(cloud.OrZero(rootMapping(image).Ebs).VolumeSize); server.RootVolume != nil && server.RootVolume.SizeGiB < least {
+		v.Refuse("image %s needs a root volume of at least %d GiB; raise rootVolume.sizeGiB", imageResource.ID, least)
+	}
+}
+
+// rootMapping has no Ebs for an image whose root device is no volume.
+func rootMapping(image types.Image) types.BlockDeviceMapping {
 	for _, mapping := range image.BlockDeviceMappings {
-		if least := cloud.OrZero(cloud.OrZero(mapping.Ebs).VolumeSize); server.RootVolume != nil && cloud.OrZero(mapping.DeviceName) == cloud.OrZero(image.RootDeviceName) && server.RootVolume.SizeGiB < least {
-			v.Refuse("image %s needs a root volume of at least %d GiB; raise rootVolume.sizeGiB", imageResource.ID, least)
+		if cloud.OrZero(mapping.DeviceName) == cloud.OrZero(image.RootDeviceName) {
+			return mapping
 		}
 	}
+	return types.BlockDeviceMapping{DeviceName: image.RootDeviceName}
 }
 
 func (x *expander) userDataField(server *cloud.Server, text string, known bool) cloud.Field {

@@ -25,8 +25,6 @@ func init() {
 	})
 }
 
-const getsAmazonAddress = "would get an Amazon public address at launch; turn off its auto-assign public IP setting"
-
 // hiddenInterfaces are part of a gateway or balancer, which is listed in their stead.
 var hiddenInterfaces = []types.NetworkInterfaceType{types.NetworkInterfaceTypeNatGateway, "nat_gateway", types.NetworkInterfaceTypeNetworkLoadBalancer}
 
@@ -90,45 +88,6 @@ func (d *Driver) listInterfaces(ctx context.Context, selector cloud.Selector) ([
 	enis = slices.DeleteFunc(enis, func(eni types.NetworkInterface) bool { return slices.Contains(hiddenInterfaces, eni.InterfaceType) })
 	ports := each(enis, func(eni types.NetworkInterface) *cloud.Resource { return readInterface(eni, fromEC2(eni.TagSet)) })
 	return ports, d.reserveAutoAssigning(ctx, ports)
-}
-
-// reserveAutoAssigning keeps from being lent the interfaces that would get an Amazon
-// address, which Berth may not turn off on what it borrows. No list shows that
-// setting, so it is read only for idle, unowned interfaces on subnets that assign
-// addresses. The launch checks again.
-func (d *Driver) reserveAutoAssigning(ctx context.Context, ports []*cloud.Resource) error {
-	idle := slices.DeleteFunc(slices.Clone(ports), func(r *cloud.Resource) bool { return r.Mark != nil || r.Holder != "" || r.Reserved != "" })
-	if len(idle) == 0 {
-		return nil
-	}
-	subnets, err := d.listSubnets(ctx, cloud.Selector{})
-	if err != nil {
-		return err
-	}
-	assigning := map[string]bool{}
-	for _, subnet := range subnets {
-		assigning[subnet.ID] = cloud.OrZero(rawOf[types.Subnet](subnet).MapPublicIpOnLaunch)
-	}
-	for _, port := range idle {
-		if !assigning[port.Fields[fieldSubnet]] {
-			continue
-		}
-		assigns, err := d.autoAssigns(ctx, port.ID)
-		if unlessMissing(err) != nil {
-			return err
-		}
-		if assigns {
-			port.Reserved = getsAmazonAddress
-		}
-	}
-	return nil
-}
-
-func (d *Driver) autoAssigns(ctx context.Context, id string) (bool, error) {
-	reply, err := d.ec2.DescribeNetworkInterfaceAttribute(ctx, &ec2.DescribeNetworkInterfaceAttributeInput{
-		NetworkInterfaceId: &id, Attribute: types.NetworkInterfaceAttributeAssociatePublicIpAddress,
-	})
-	return cloud.OrZero(cloud.OrZero(reply).AssociatePublicIpAddress), err
 }
 
 // fixedIPs returns the addresses that are asked for by value, and how many more are left to EC2.

@@ -3,7 +3,6 @@ package aws
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -32,16 +31,9 @@ func internetGatewayKey(network string) cloud.Key {
 	return cloud.KindNetwork.Key(network).Part("gateway", "internet")
 }
 
-// publicRouters returns the routers of one of the stack's Networks that lead to an internet gateway.
-func (x *expander) publicRouters(network string) []*v1alpha1.Router {
-	return slices.DeleteFunc(slices.Clone(x.routers), func(router *v1alpha1.Router) bool {
-		return network == "" || router.Spec.Gateway == nil || router.Spec.Gateway.NAT != nil || x.homeOf(router) != network
-	})
-}
-
 func expandInternetGateways(x *expander) {
 	for network := range cloud.All[*v1alpha1.Network](x.Objects) {
-		routers := x.publicRouters(network.Name())
+		routers := x.publicRouters[network.Name()]
 		if len(routers) == 0 {
 			continue
 		}
@@ -66,7 +58,7 @@ func expandInternetGateways(x *expander) {
 
 // internetGateway returns the ID of a VPC's gateway: the stack's own, or the one that the VPC has.
 func (x *expander) internetGateway(v cloud.View, network, vpc string) string {
-	if len(x.publicRouters(network)) > 0 {
+	if len(x.publicRouters[network]) > 0 {
 		return v.Need(internetGatewayKey(network)).ID
 	}
 	if id := gatewayOf(v, vpc); id != "" {
@@ -88,7 +80,7 @@ func (x *expander) needInternet(v cloud.View, where locus, vpc string) {
 		network = owner.Mark.Key.Name()
 	}
 	x.internetGateway(v, network, vpc)
-	for _, router := range x.publicRouters(network) {
+	for _, router := range x.publicRouters[network] {
 		v.Need(defaultRouteKey(router))
 	}
 }

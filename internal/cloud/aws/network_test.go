@@ -3,6 +3,7 @@ package aws_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -142,5 +143,29 @@ func TestAVPCsRangesAndOptionsChangeInPlace(t *testing.T) {
 		a.equal("the description", text(a.marked("network/vpc"), "tagSet", "Description"), "")
 		a.equal("the count of subnets", len(a.all("subnet")), 2)
 		a.fail(edit(site, "zone: eu-west-1b", "zone: eu-west-1c"), engine.Request{}, "zone cannot change")
+	})
+}
+
+func TestICMPForIPv6OpensNothingOverIPv4(t *testing.T) {
+	inAccount(t, sandbox.Options{}, func(a *account) {
+		manifest := site + object("SecurityGroup", "web", `egress: [], ingress: [{protocol: ICMP, family: IPv6}, {protocol: ICMP, family: IPv6, icmpType: 128, cidr: "fd00::/64"}]`)
+		a.apply(manifest)
+		a.equal("the rules", a.rules("securitygroup/web"), []string{"in icmpv6 -1--1 ::/0", "in icmpv6 128--1 fd00::/64"})
+		a.quiet(manifest)
+
+		warned := slices.ContainsFunc(a.plan(edit(manifest, "family: IPv6, icmpType", "icmpType")).Steps, func(step *engine.Step) bool {
+			return strings.Contains(fmt.Sprint(step.Warnings), "use ICMPv6")
+		})
+		a.equal("whether ICMP for an IPv6 range gets a warning", warned, true)
+	})
+}
+
+func TestASecondRouteToOneDestinationIsRefusedBeforeAnyWrite(t *testing.T) {
+	inAccount(t, sandbox.Options{}, func(a *account) {
+		for destination, holder := range map[string]string{"192.168.0.0/16": "route/", "0.0.0.0/0": "the gateway of router/edge"} {
+			second := object("Route", "second", "router: {ref: edge}, nextHop: {port: {ref: two}}, destination: "+destination)
+			a.fail(vpn+second, engine.Request{}, "one next hop", holder)
+			a.wroteNothing()
+		}
 	})
 }

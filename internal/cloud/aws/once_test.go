@@ -191,3 +191,32 @@ func TestADeniedActionNamesThePolicy(t *testing.T) {
 		a.fail(oneServer, engine.Request{}, "server/web", "RunInstances", "docs/aws-policy.json")
 	})
 }
+
+func TestReadsDoNotGrowWithOthersIdleInterfaces(t *testing.T) {
+	inAccount(t, sandbox.Options{PageSize: -1}, func(a *account) {
+		_, subnet := a.othersSubnet()
+		a.othersInterface(subnet, "approved")
+		// So are all the subnets of a default VPC.
+		a.assignPublicAddresses(subnet)
+		manifest := stackYAML + object("PortPool", "approved", "match: {tags: [role=approved]}") +
+			object("Server", "web", "IMAGE, ports: [{name: main, from: {pool: {ref: approved}}}]")
+		a.apply(manifest)
+		a.quiet(manifest)
+		few := len(a.line.Calls())
+		for range 20 {
+			a.othersInterface(subnet, "")
+		}
+		a.quiet(manifest)
+		a.equal("the count of reads", len(a.line.Calls()), few)
+	})
+}
+
+func TestAnInterfaceThatWouldGetAnAmazonAddressIsNotBorrowedByID(t *testing.T) {
+	inAccount(t, sandbox.Options{}, func(a *account) {
+		_, subnet := a.othersSubnet()
+		a.assignPublicAddresses(subnet)
+		port := a.othersInterface(subnet, "")
+		a.fail(stackYAML+object("Server", "web", "IMAGE, ports: [{name: main, from: {port: {id: "+port+"}}}]"), engine.Request{}, "Amazon public address")
+		a.wroteNothing()
+	})
+}

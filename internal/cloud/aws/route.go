@@ -32,7 +32,22 @@ const (
 )
 
 func expandRoutes(x *expander) {
+	type place struct{ router, selector, destination string }
+	placeOf := func(router v1alpha1.Reference, destination string) place {
+		return place{router.Ref, cloud.Select(cloud.TypeRouter, router).String(), destination}
+	}
+	holders := map[place]string{}
+	for key, router := range cloud.All[*v1alpha1.Router](x.Objects) {
+		if router.Spec.Gateway != nil {
+			holders[placeOf(v1alpha1.Reference{Ref: router.Name}, anywhere)] = "the gateway of " + string(key)
+		}
+	}
 	for key, route := range cloud.All[*v1alpha1.Route](x.Objects) {
+		if at := placeOf(route.Spec.Router, route.Spec.Destination); holders[at] == "" {
+			holders[at] = string(key)
+		} else {
+			x.in(key).refuse(fieldDestination, "a route table on AWS has one next hop for %s, and %s sets it; remove one", at.destination, holders[at])
+		}
 		hop := route.Spec.NextHop
 		if hop.PublicIP != nil || hop.LoadBalancer != nil {
 			x.in(key).refuse("nextHop", "a route on AWS leads to a network interface; name a server, a port or a private address")

@@ -28,8 +28,7 @@ func init() {
 const routeTablePageSize int32 = 100
 
 func expandRouters(x *expander) {
-	for _, router := range x.routers {
-		key := cloud.KeyOf(router)
+	for key, router := range cloud.All[*v1alpha1.Router](x.Objects) {
 		s := x.in(key)
 		labels, where := s.labels(key, router.Spec.Labelling, nil), routerLocus(router)
 		x.want(cloud.Want{Key: key, Type: cloud.TypeRouter, Ownership: router.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
@@ -60,6 +59,24 @@ func expandRouters(x *expander) {
 	}
 }
 
+// indexGateways spares each server a search of the routers.
+func (x *expander) indexGateways() {
+	x.publicRouters, x.waysOut = map[string][]*v1alpha1.Router{}, map[cloud.Key][]cloud.Key{}
+	for _, router := range cloud.All[*v1alpha1.Router](x.Objects) {
+		if router.Spec.Gateway == nil {
+			continue
+		}
+		if home := x.homeOf(router); home != "" && router.Spec.Gateway.NAT == nil {
+			x.publicRouters[home] = append(x.publicRouters[home], router)
+		}
+		for _, ref := range router.Spec.Subnets {
+			if ref.Ref != "" {
+				x.waysOut[cloud.SubnetKey(ref.Ref)] = []cloud.Key{associationKey(router, ref), defaultRouteKey(router)}
+			}
+		}
+	}
+}
+
 func defaultRouteKey(router *v1alpha1.Router) cloud.Key {
 	return cloud.KeyOf(router).Part("route", "default")
 }
@@ -79,7 +96,7 @@ func (x *expander) homeOf(router *v1alpha1.Router) string {
 	if where := routerLocus(router); where.known() {
 		return where.object()
 	}
-	return x.onlyNetwork().object()
+	return x.onlyNetwork.object()
 }
 
 func isMain(table *cloud.Resource) bool {

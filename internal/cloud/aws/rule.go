@@ -93,6 +93,10 @@ func (s site) expandRules(direction string, specs []v1alpha1.Rule) func(cloud.Vi
 	}
 	return func(v cloud.View) (rules []rule) {
 		for i, r := range templates {
+			// EC2 takes such a rule, so an imported group may have one.
+			if r.protocol == "icmp" && strings.Contains(specs[i].CIDR, ":") {
+				v.Warn("on AWS, ICMP is IPv4's and lets nothing pass for %s; use ICMPv6", specs[i].CIDR)
+			}
 			for _, r.peer = range peersOf(v, specs[i], r.protocol) {
 				rules = append(rules, r)
 			}
@@ -111,6 +115,10 @@ func (s site) ruleTemplate(spec v1alpha1.Rule) rule {
 	}
 	if spec.Protocol != nil {
 		r.protocol = protocolName(spec.Protocol.String())
+	}
+	// As on Neutron, ICMP is that of the rule's family.
+	if r.protocol == "icmp" && spec.Family == v1alpha1.IPv6 {
+		r.protocol = "icmpv6"
 	}
 	switch {
 	case spec.PortRange != nil && !r.hasPorts():

@@ -22,7 +22,7 @@ func TestAReplacementKeepsInterfaceAndAddressAndNeedsConsent(t *testing.T) {
 		a.apply(publicServer)
 		old, port, address := a.marked("server/web").ID, a.marked("server/web/port/main").ID, a.marked("server/web/port/main/ip").ID
 		newer := edit(publicServer, sandbox.ImageID, sandbox.SecondImageID)
-		a.fail(newer, engine.Request{}, "--allow-replace")
+		a.fail(newer, engine.Request{}, "has to be replaced; allow that")
 		a.Configure(func(o *sandbox.Options) { o.Denied = []string{"RunInstances"} })
 		a.fail(newer, allowReplace, old+" stays")
 		a.Configure(func(o *sandbox.Options) { o.Denied = nil })
@@ -176,5 +176,20 @@ func TestAPoolThatTheStackKeepsLendsItsMembers(t *testing.T) {
 		a.equal("the count of Amazon addresses ever", a.AmazonAddressesEver(), 0)
 		a.quiet(manifest)
 		a.destroy()
+	})
+}
+
+func TestARootVolumeGoesWithItsServerWhateverTheImageSays(t *testing.T) {
+	inAccount(t, sandbox.Options{}, func(a *account) {
+		a.apply(edit(oneServer, sandbox.ImageID, sandbox.SecondImageID))
+		a.destroy()
+	})
+}
+
+func TestALaunchWorksWhereTheAccountShowsTagsInMetadata(t *testing.T) {
+	inAccount(t, sandbox.Options{TagsInMetadata: true}, func(a *account) {
+		a.apply(oneServer)
+		a.succeed(edit(oneServer, "t3.large", "t3.small"), allowReplace)
+		a.equal("the instance type", text(a.marked("server/web"), "instanceType"), "t3.small")
 	})
 }

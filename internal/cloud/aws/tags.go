@@ -61,6 +61,11 @@ func markTags(mark cloud.Mark) tags {
 // slotKey is the key of a tag that one want keeps on a resource that is not its own.
 func slotKey(prefix string, mark cloud.Mark) string { return prefix + mark.Stack + "." + mark.Digest }
 
+// inSlot reports whether a tag has the key that Berth would remove it by. Another version's need only have the prefix.
+func inSlot(key, prefix string, mark cloud.Mark) bool {
+	return strings.HasPrefix(key, prefix) && (mark.Version != cloud.MarkVersion || key == slotKey(prefix, mark))
+}
+
 func readMarks(r *cloud.Resource, t tags) {
 	if mark, _ := cloud.ParseMark(t[markTag]); mark != nil && (mark.Version != cloud.MarkVersion || kinds[r.Type].fits(mark.Key)) {
 		r.Mark, r.MarkIncomplete = mark, t[stackTag] != mark.Stack
@@ -72,10 +77,8 @@ func readMarks(r *cloud.Resource, t tags) {
 			}
 			r.Mark.Notes[name] = t[key]
 		}
-		if strings.HasPrefix(key, claimPrefix) {
-			if claim, ok := cloud.ParseTag(t[key]); ok && claim.Role == cloud.ClaimTag {
-				r.Claims = append(r.Claims, claim.Mark)
-			}
+		if claim, ok := cloud.ParseTag(t[key]); ok && claim.Role == cloud.ClaimTag && inSlot(key, claimPrefix, claim.Mark) {
+			r.Claims = append(r.Claims, claim.Mark)
 		}
 	}
 }

@@ -3,8 +3,6 @@ package openstack
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -65,40 +63,21 @@ func (d *Driver) Survey(ctx context.Context) (*audit.Survey, error) {
 	return survey, nil
 }
 
-func (d *Driver) surveyList(ctx context.Context, c collection, filter url.Values) (items []*audit.Item, err error) {
+func (d *Driver) surveyList(ctx context.Context, c collection, filter url.Values) ([]*audit.Item, error) {
 	if d.lacks(c.feature) != "" {
 		return nil, nil
 	}
-	whole := c.record
-	c.record = func() record { return &surveyed{whole: whole()} }
-	found, err := d.list(ctx, c, filter)
-	for _, r := range found {
-		items = append(items, r.Native.(*surveyed).items...)
-		r.Native = nil
-	}
-	return items, err
-}
-
-// surveyed turns a record into items as its page is read, so that the whole of it need not be kept.
-type surveyed struct {
-	whole record
-	extra struct {
-		Updated timestamp `json:"updated_at"`
-	}
-	items []*audit.Item
-}
-
-func (s *surveyed) UnmarshalJSON(data []byte) error {
-	return errors.Join(json.Unmarshal(data, s.whole), json.Unmarshal(data, &s.extra))
+	found, err := listAs(ctx, d, c, filter, d.itemsOf)
+	return slices.Concat(found...), err
 }
 
 var serverID = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
-func (s *surveyed) resource(d *Driver) *cloud.Resource {
-	r := s.whole.resource(d)
-	r.Native = s.whole
-	item := &audit.Item{Resource: r, Description: standardOf(r).Description, Foreign: isForeign(r), Changed: cmp.Or(time.Time(s.extra.Updated), r.Created)}
-	s.items, s.whole = []*audit.Item{item}, nil
+// itemsOf lets go of the resource's record, which is most of its memory.
+func (d *Driver) itemsOf(r *cloud.Resource) []*audit.Item {
+	common := standardOf(r)
+	item := &audit.Item{Resource: r, Description: common.Description, Foreign: isForeign(r), Changed: cmp.Or(time.Time(common.Updated), r.Created)}
+	items := []*audit.Item{item}
 	switch rec := r.Native.(type) {
 	case *portRecord:
 		surveyPort(item, rec)
@@ -112,10 +91,11 @@ func (s *surveyed) resource(d *Driver) *cloud.Resource {
 		item.Empty = len(rec.Members) == 0
 	case *routerRecord:
 		for _, route := range routesOf(r) {
-			s.items = append(s.items, &audit.Item{Resource: route, Uses: []string{r.ID}, Foreign: item.Foreign, Changed: item.Changed})
+			items = append(items, &audit.Item{Resource: route, Uses: []string{r.ID}, Foreign: item.Foreign, Changed: item.Changed})
 		}
 	}
-	return r
+	r.Native = nil
+	return items
 }
 
 func surveyPort(item *audit.Item, port *portRecord) {
@@ -189,11 +169,6 @@ func (d *Driver) limits(ctx context.Context) (map[cloud.Type]int, error) {
 		}
 	}
 	return limits, err
-}
-
-// Reread implements audit.Driver.
-func (d *Driver) Reread(ctx context.Context, item *audit.Item) (*cloud.Resource, error) {
-	return d.Get(ctx, item.Type, item.ID)
 }
 
 // Discard implements audit.Driver. Neutron deletes a port or address that is in use, so it is told the revision that was checked.

@@ -5,10 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 
 	"github.com/gophercloud/gophercloud/v2"
@@ -18,9 +16,6 @@ import (
 
 // novaVersion has tags at boot and flavor names, and every release since Queens has it.
 const novaVersion = "2.60"
-
-// listRestarts is how often a list starts again because the last item of a page was deleted meanwhile.
-const listRestarts = 5
 
 // attributes are a resource's, or a request's, as the API spells them.
 type attributes map[string]any
@@ -100,6 +95,10 @@ func (d *Driver) decode(c collection, data json.RawMessage) (*cloud.Resource, er
 	if err := json.Unmarshal(data, rec); err != nil {
 		return nil, fmt.Errorf("reading the %s service's reply about %s: %w", c.service, c.many, err)
 	}
+	return d.resourceOf(c, rec)
+}
+
+func (d *Driver) resourceOf(c collection, rec record) (*cloud.Resource, error) {
 	r := rec.resource(d)
 	if r.ID == "" {
 		return nil, fmt.Errorf("the %s service's reply about %s has no ID", c.service, c.many)
@@ -136,86 +135,6 @@ func (d *Driver) put(ctx context.Context, c collection, id string, a attributes)
 
 func (d *Driver) remove(ctx context.Context, c collection, id string) error {
 	return d.send(ctx, c.at(http.MethodDelete, id))
-}
-
-// listOwn lists the project's resources. Neutron may ignore a filter, so each is checked again.
-func (d *Driver) listOwn(ctx context.Context, c collection) ([]*cloud.Resource, error) {
-	found, err := d.list(ctx, c, url.Values{"project_id": {d.project}})
-	return slices.DeleteFunc(found, isForeign), err
-}
-
-func (d *Driver) list(ctx context.Context, c collection, filter url.Values) ([]*cloud.Resource, error) {
-	var found []*cloud.Resource
-	var marker url.Values
-	for restarts := 0; ; {
-		query := url.Values{}
-		maps.Copy(query, filter)
-		maps.Copy(query, marker)
-		page, next, err := d.page(ctx, c, query)
-		switch status := statusOf(err); {
-		case marker != nil && (status == http.StatusNotFound || status == http.StatusBadRequest):
-			if restarts++; restarts > listRestarts {
-				return nil, &cloud.Error{Class: cloud.Retry, Message: "the list of " + c.many + " keeps changing: " + err.Error(), Cause: err}
-			}
-			found, marker = nil, nil
-		case err != nil:
-			return nil, err
-		case next == nil || len(page) == 0:
-			return append(found, page...), nil
-		case next.Get("marker") == marker.Get("marker"):
-			return nil, blocked("the %s service gives the same page of %s again and again; tell its operator", c.service, c.many)
-		default:
-			found, marker = append(found, page...), next
-		}
-	}
-}
-
-// page reads one page. Of the link to the next it keeps only the position,
-// since links drop filters, and behind a proxy name a host that is not for us.
-func (d *Driver) page(ctx context.Context, c collection, query url.Values) (found []*cloud.Resource, next url.Values, err error) {
-	var reply map[string]json.RawMessage
-	if err := d.send(ctx, request{service: c.service, method: http.MethodGet, path: cmp.Or(c.listPath, c.path), query: query, into: &reply}); err != nil {
-		return nil, nil, err
-	}
-	var items []json.RawMessage
-	if err := json.Unmarshal(reply[c.many], &items); err != nil {
-		return nil, nil, fmt.Errorf("the %s service's reply has no list of %s: %w", c.service, c.many, err)
-	}
-	for _, item := range items {
-		r, err := d.decode(c, item)
-		if err != nil {
-			return nil, nil, err
-		}
-		found = append(found, r)
-	}
-	link, err := nextLink(reply, c.many)
-	if err != nil || link == nil {
-		return found, nil, err
-	}
-	next = link.Query()
-	maps.DeleteFunc(next, func(name string, _ []string) bool { return name != "marker" && name != "limit" })
-	return found, next, nil
-}
-
-func nextLink(reply map[string]json.RawMessage, many string) (*url.URL, error) {
-	var next string
-	var links []struct{ Rel, Href string }
-	for name, into := range map[string]any{"next": &next, many + "_links": &links} {
-		if data, present := reply[name]; present {
-			if err := json.Unmarshal(data, into); err != nil {
-				return nil, fmt.Errorf("reading the link to the next page of %s: %w", many, err)
-			}
-		}
-	}
-	for _, link := range links {
-		if link.Rel == "next" {
-			next = link.Href
-		}
-	}
-	if next == "" {
-		return nil, nil
-	}
-	return url.Parse(next)
 }
 
 // recordOf returns a resource's record, or an empty one for nil or a placeholder.

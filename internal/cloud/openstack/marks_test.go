@@ -3,6 +3,7 @@ package openstack_test
 import (
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
@@ -76,5 +77,30 @@ func TestDisownLeavesOnlyTheUsersLabels(t *testing.T) {
 		p.expect(p.the("server", "s-web"), "metadata", `{"role":"web"}`)
 		p.expect(p.the("port", "s-web-a"), "description", `""`)
 		p.expect(p.the("port", "s-web-a"), "tags", `[]`)
+	})
+}
+
+// FuzzLeases holds that a lease shows to its own stack and no other, whatever its holder is called.
+func FuzzLeases(f *testing.F) {
+	f.Add("web", "web-2", "a1b2 ana@laptop")
+	f.Add("web-2", "web", "web berth-lease/1 web "+strings.Repeat("é", 300))
+	f.Fuzz(func(t *testing.T, stack, other, holder string) {
+		if !cloud.IsLabel(stack, cloud.MaxStackName) || !cloud.IsLabel(other, cloud.MaxStackName) || stack == other || !utf8.ValidString(holder) {
+			return
+		}
+		inProject(t, sandbox.Options{}, func(p *project) {
+			leaser := p.driver().Traits().Leaser
+			made, err := leaser.CreateLease(p.Context(), stack, holder)
+			if err != nil {
+				p.Fatal(err)
+			}
+			own, err := leaser.Leases(p.Context(), stack)
+			if err != nil || len(own) != 1 || own[0].ID != made.ID || !strings.HasPrefix(holder, own[0].Holder) || len(own[0].Holder) < min(len(holder), 100) {
+				p.Fatalf("the stack sees %+v: %v", own, err)
+			}
+			if others, err := leaser.Leases(p.Context(), other); err != nil || len(others) > 0 {
+				p.Fatalf("stack %s sees %+v: %v", other, others, err)
+			}
+		})
 	})
 }

@@ -23,6 +23,7 @@ type standard struct {
 	TenantID    string    `json:"tenant_id"`
 	Revision    int       `json:"revision_number"`
 	Created     timestamp `json:"created_at"`
+	Updated     timestamp `json:"updated_at"`
 
 	foreign bool
 }

@@ -16,15 +16,17 @@ type image struct {
 	CreationDate string `json:"creationDate"`
 	RootDevice   string `json:"rootDeviceName"`
 	Size         int    `json:"size" wire:"-"`
+	// KeepsRoot is set when the root volume outlives its instance unless the launch says otherwise.
+	KeepsRoot bool `json:"keepsRoot,omitempty" wire:"-"`
 }
 
 var images = newKind[image](kindInfo{name: "image", prefix: "ami", notFound: "InvalidAMIID.NotFound", unrecorded: true})
 
-// publishImages gives the two images different root devices, as real ones have.
+// publishImages gives the two images different root devices and defaults, as real ones have.
 func publishImages(s *state) {
 	for _, i := range []*image{
 		{ID: ImageID, Name: "sandbox-linux-1", CreationDate: "1999-01-01T00:00:00.000Z", RootDevice: "/dev/xvda"},
-		{ID: SecondImageID, Name: "sandbox-linux-2", CreationDate: "1999-06-01T00:00:00.000Z", RootDevice: "/dev/sda1"},
+		{ID: SecondImageID, Name: "sandbox-linux-2", CreationDate: "1999-06-01T00:00:00.000Z", RootDevice: "/dev/sda1", KeepsRoot: true},
 	} {
 		i.Owner, i.State, i.Architecture, i.Size = AccountID, "available", "x86_64", 8
 		s.Tables[images.name].rows[i.ID] = i
@@ -36,7 +38,7 @@ func (i *image) shown(*call) any {
 		image
 		RootDeviceType string   `json:"rootDeviceType"`
 		Devices        []object `json:"blockDeviceMapping"`
-	}{*i, "ebs", []object{{"deviceName": i.RootDevice, "ebs": object{"volumeSize": i.Size, "volumeType": "gp2", "deleteOnTermination": true}}}}
+	}{*i, "ebs", []object{{"deviceName": i.RootDevice, "ebs": object{"volumeSize": i.Size, "volumeType": "gp2", "deleteOnTermination": !i.KeepsRoot}}}}
 }
 
 func describeImages(c *call) object {

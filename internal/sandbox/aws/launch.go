@@ -3,7 +3,9 @@ package aws
 import (
 	"cmp"
 	"encoding/base64"
+	"maps"
 	"path"
+	"regexp"
 	"slices"
 )
 
@@ -97,6 +99,7 @@ func launch(c *call, reservationID, zone string, requested []*params) *instance 
 		UserData: c.text("UserData"), Protected: c.flag("DisableApiTermination", false),
 		Metadata: metadataOptions{State: "applied", Tokens: "optional", Endpoint: "enabled", HopLimit: 1}}
 	i.Metadata.update(c.at("MetadataOptions"))
+	checkMetadataTags(c, i.Tags)
 	if i.KeyName != "" {
 		keyPairs.named(c, keyPairs.idByName(c, i.KeyName, (*keyPair).name))
 	}
@@ -118,6 +121,24 @@ func launch(c *call, reservationID, zone string, requested []*params) *instance 
 	i.primaryInterface(c).offerAutomaticAddress(c)
 	i.createVolumes(c, source)
 	return i
+}
+
+var metadataTagKey = regexp.MustCompile(`^[0-9a-zA-Z_+=,.@:-]+$`)
+
+// checkMetadataTags refuses the keys that cannot be part of a path of the metadata service, if that is to show them.
+func checkMetadataTags(c *call, tags tagSet) {
+	standard := "disabled"
+	if c.options.TagsInMetadata {
+		standard = "enabled"
+	}
+	if c.oneOf("MetadataOptions.InstanceMetadataTags", standard, "enabled", "disabled") == "disabled" {
+		return
+	}
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		if !metadataTagKey.MatchString(key) {
+			refuse("InvalidParameterValue", "'%s' is not a valid tag key. Tag keys must match pattern (%s)", key, metadataTagKey)
+		}
+	}
 }
 
 func (i *instance) attachAtLaunch(c *call, p *params) {

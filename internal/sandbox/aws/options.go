@@ -33,6 +33,8 @@ type Options struct {
 	UnhealthyTargets []string
 	// InstanceProfiles are the profiles that exist. Nil accepts any name.
 	InstanceProfiles []string
+	// TagsInMetadata is the account's default for showing an instance its tags, which limits their keys.
+	TagsInMetadata bool
 	// Denied lists the actions that the caller may not use, such as "RunInstances" or "Delete*".
 	Denied []string
 	Quotas Quotas

@@ -59,7 +59,7 @@ func (i *instance) createVolumes(c *call, source *image) {
 	create := func(device string, ebs *params, size int) {
 		v := newVolume(c, ebs, i.Placement.Zone, size)
 		v.attach(c, i, device)
-		v.Attachments[0].DeleteOnTermination = ebs.flag("DeleteOnTermination", true)
+		v.Attachments[0].DeleteOnTermination = ebs.flag("DeleteOnTermination", device != source.RootDevice || !source.KeepsRoot)
 	}
 	var root *params
 	for _, mapping := range c.list("BlockDeviceMapping") {
