@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -52,9 +50,9 @@ func (c *change) addFlags(cmd *cobra.Command) {
 }
 
 func (c *change) run(ctx context.Context, stack *v1alpha1.Stack) error {
-	c.stack, c.screen = stack, display.NewScreen(c.stdout)
+	c.stack, c.screen = stack, c.outScreen
 	if c.format != formatText {
-		c.screen = display.NewScreen(c.stderr)
+		c.screen = c.errScreen
 	}
 	c.introduce(c.screen, stack)
 	plan, err := c.apply(ctx)
@@ -101,7 +99,7 @@ func (c *change) confirm(ctx context.Context, plan *engine.Plan) bool {
 		}
 		c.screen.Plan(plan)
 		if !c.yes {
-			c.declined = c.ask(ctx)
+			c.declined = c.askAbout(ctx, plan)
 		}
 		c.screen.Say("")
 	})
@@ -113,27 +111,15 @@ func (c *change) confirm(ctx context.Context, plan *engine.Plan) bool {
 	return true
 }
 
-// ask returns nil if the user says yes. The time that they take does not count towards --timeout.
-func (c *change) ask(ctx context.Context) error {
-	if !term.IsTerminal(c.stdin.Fd()) {
-		return errors.New("the plan needs confirmation, and stdin is not a terminal; run again with --yes")
-	}
+// askAbout returns nil if the user says yes. The time that they take does not count towards --timeout.
+func (c *change) askAbout(ctx context.Context, plan *engine.Plan) error {
 	c.deadline.Stop()
 	defer c.deadline.Reset(c.timeout)
-	display.NewScreen(c.stderr).Ask(c.question + " [y/N]")
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(c.stdin).ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case <-ctx.Done():
-	case text := <-answer:
-		if text == "y" || text == "yes" {
-			return nil
-		}
+	// A plan that went to a file has not been seen.
+	if c.screen == c.outScreen && term.IsTerminal(c.stdin.Fd()) && !term.IsTerminal(c.stdout.Fd()) {
+		c.errScreen.Summary(plan)
 	}
-	return engine.ErrDeclined
+	return c.ask(ctx, c.question)
 }
 
 // explain says how far a run that failed got, and what stood in its way.
@@ -147,7 +133,7 @@ func (c *change) explain(ctx context.Context, plan *engine.Plan, err error) erro
 	case !isIncomplete:
 		return withCause(ctx, err)
 	case incomplete.Cause != nil:
-		display.NewScreen(c.stderr).Waits(incomplete.Obstacles)
+		c.errScreen.Waits(incomplete.Obstacles)
 		return display.Shortfall(fmt.Sprintf("stack %s stopped with %s left, and is safe to run again: %v", c.stack.Name, stepsLeft(plan), incomplete.Cause), incomplete.Obstacles)
 	case !c.confirmed.Load():
 		c.screen.Plan(plan)

@@ -27,26 +27,37 @@ var errFound = errors.New("there is something to do")
 // app is what every command shares.
 type app struct {
 	stdin, stdout, stderr *os.File
-	sandbox, debug        bool
+	// outScreen and errScreen write for people, to stdout and stderr.
+	outScreen, errScreen *display.Screen
+	sandbox, debug       bool
 }
 
 // Main runs the command line of this process, and returns its exit code.
 func Main() (code int) {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	a.outScreen, a.errScreen = display.NewScreen(a.stdout), display.NewScreen(a.stderr)
 	// Go exits with 2 after a panic, which a pipeline would take for exitFound.
 	defer func() {
 		if cause := recover(); cause != nil {
-			display.NewScreen(a.stderr).Error(fmt.Errorf("this is a bug in Berth: %v\n%s", cause, debug.Stack()))
+			a.errScreen.Error(fmt.Errorf("this is a bug in Berth: %v\n%s", cause, debug.Stack()))
 			code = exitFailure
 		}
 	}()
-	switch err := a.rootCommand().ExecuteContext(context.Background()); {
+	cmd, err := a.rootCommand().ExecuteContextC(context.Background())
+	if err == nil && cmd.HasSubCommands() {
+		// With --help, Cobra checks no argument.
+		err = noSubcommand(cmd, cmd.Flags().Args())
+	}
+	if lost := a.outScreen.Err(); lost != nil && (err == nil || errors.Is(err, errFound)) {
+		err = fmt.Errorf("the command ran, but its output is lost: %w", lost)
+	}
+	switch {
 	case err == nil:
 		return exitSuccess
 	case errors.Is(err, errFound):
 		return exitFound
 	default:
-		display.NewScreen(a.stderr).Error(err)
+		a.errScreen.Error(err)
 		return exitFailure
 	}
 }
@@ -65,9 +76,6 @@ routes and load balancers. It keeps no state file, and is safe to interrupt.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("berth {{.Version}}\n")
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
-	})
 	root.PersistentFlags().BoolVar(&a.sandbox, "sandbox", false, "use the embedded cloud, and no real credential")
 	root.PersistentFlags().BoolVar(&a.debug, "debug", false, "log each request and its request ID to stderr")
 
@@ -76,13 +84,7 @@ routes and load balancers. It keeps no state file, and is safe to interrupt.`,
 	addGroup(root, "Work with what a cloud project has:", a.auditCommand(), a.stacksCommand(), a.importCommand(), a.disownCommand())
 	addGroup(root, "Try it out:", a.exampleCommand(), a.sandboxCommand())
 	root.AddCommand(a.versionCommand())
-	root.InitDefaultCompletionCmd()
-	for _, cmd := range root.Commands() {
-		if cmd.HasSubCommands() {
-			// Cobra answers a mistyped subcommand with help and success, unless its parent can run.
-			cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-		}
-	}
+	wordMistakes(root)
 	return root
 }
 

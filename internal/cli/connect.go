@@ -65,7 +65,7 @@ func (a *app) inspect(ctx context.Context, stack *v1alpha1.Stack, timeout time.D
 }
 
 func timedOut(timeout time.Duration) error {
-	return fmt.Errorf("the --timeout of %s has passed", timeout)
+	return fmt.Errorf("the --timeout of %s has passed", short(timeout))
 }
 
 // withCause says why a call was cut short, which its own error does not.

@@ -15,7 +15,8 @@ func (a *app) disownCommand() *cobra.Command {
 	c.conclude = func(screen *display.Screen, plan *engine.Plan) error {
 		key := c.request.Targets[0]
 		if !c.confirmed.Load() {
-			return fmt.Errorf("stack %s has no %s on %s; `berth status --stack %[1]s` lists what it has", plan.Stack, key, a.place(c.stack))
+			return fmt.Errorf("stack %s has no %s on %s; `berth status --stack %[1]s%[4]s` lists what it has",
+				plan.Stack, key, a.place(c.stack), a.projectFlags(c.stack))
 		}
 		screen.Heading("Stack %s no longer owns %s. Take it out of the files, or the next apply makes another.", plan.Stack, key)
 		return nil
@@ -24,7 +25,7 @@ func (a *app) disownCommand() *cobra.Command {
 		Use:     "disown KIND/NAME --stack NAME",
 		Short:   "Take the stack's mark off an object, and leave it in the cloud",
 		Example: "  berth disown server/db --stack shop --cloud prod",
-		Args:    cobra.ExactArgs(1),
+		Args:    arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			key, err := cloud.ParseObjectKey(args[0])
 			if err != nil {

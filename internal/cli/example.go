@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/examples"
-	"github.com/berth/berth/internal/cli/display"
 )
 
 func (a *app) exampleCommand() *cobra.Command {
@@ -20,7 +19,7 @@ func (a *app) exampleCommand() *cobra.Command {
 		Use:       "example [NAME]",
 		Short:     "List the example manifests, or print one",
 		Example:   "  berth example vpn | berth apply -f - --sandbox --yes",
-		Args:      cobra.MaximumNArgs(1),
+		Args:      arguments(0, 1),
 		ValidArgs: names,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -46,6 +45,6 @@ func (a *app) listExamples(names []string) error {
 		comment, _, _ := strings.Cut(string(data), "\n")
 		rows = append(rows, []string{name, strings.TrimPrefix(comment, "# ")})
 	}
-	display.NewScreen(a.stdout).Table([]string{"NAME", "SHOWS"}, rows)
+	a.outScreen.Table([]string{"NAME", "SHOWS"}, rows)
 	return nil
 }

@@ -25,10 +25,18 @@ type checked[T any] struct {
 func (c checked[T]) Type() string { return c.kind }
 
 func (c checked[T]) String() string {
+	if duration, ok := any(*c.value).(time.Duration); ok {
+		return short(duration)
+	}
 	if text := fmt.Sprint(*c.value); text != "[]" {
 		return text
 	}
 	return ""
+}
+
+// short writes a duration as a user would: 1h, and not 1h0m0s.
+func short(duration time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(duration.String())
 }
 
 func (c checked[T]) Set(text string) (err error) {
@@ -36,14 +44,25 @@ func (c checked[T]) Set(text string) (err error) {
 	return err
 }
 
-// nameFlag refuses an empty value, so that an unset shell variable cannot select the default.
+// errEmpty refuses an empty value, so that an unset shell variable cannot select the default.
+var errEmpty = errors.New("it is empty")
+
 func nameFlag(cmd *cobra.Command, value *string, name, usage string) {
 	cmd.Flags().Var(checked[string]{value, "NAME", func(text string) (string, error) {
 		if text == "" {
-			return "", errors.New("it is empty")
+			return "", errEmpty
 		}
 		return text, nil
 	}}, name, usage)
+}
+
+func listFlag(cmd *cobra.Command, values *[]string, name, letter, kind, usage string) {
+	cmd.Flags().VarP(checked[[]string]{values, kind, func(text string) ([]string, error) {
+		if text == "" {
+			return nil, errEmpty
+		}
+		return append(*values, text), nil
+	}}, name, letter, usage+" (repeatable)")
 }
 
 func stackFlag(cmd *cobra.Command, value *string, usage string) {
@@ -70,6 +89,15 @@ func timeoutFlag(cmd *cobra.Command, value *time.Duration, initial time.Duration
 		}
 		return 0, errors.New("it must be a positive duration, such as 90s or 2h")
 	}}, "timeout", "give up after this long")
+}
+
+func durationFlag(cmd *cobra.Command, value *time.Duration, name, usage string) {
+	cmd.Flags().Var(checked[time.Duration]{value, "DURATION", func(text string) (time.Duration, error) {
+		if duration, err := time.ParseDuration(text); err == nil && duration >= 0 {
+			return duration, nil
+		}
+		return 0, errors.New("it must be 0 or a duration, such as 50ms or 24h")
+	}}, name, usage)
 }
 
 func countFlag(cmd *cobra.Command, value *int, name, usage string) {
@@ -117,12 +145,4 @@ func formatFlag(cmd *cobra.Command, value *string, formats []string) {
 		return text, nil
 	}}, "output", "o", "one of "+strings.Join(formats, ", "))
 	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
-}
-
-// noArguments is for commands whose users may expect a file or a stack to be an argument.
-func noArguments(cmd *cobra.Command, args []string) error {
-	if len(args) > 0 {
-		return fmt.Errorf("unexpected argument %q; the usage is `%s`", args[0], strings.TrimSuffix(cmd.UseLine(), " [flags]"))
-	}
-	return nil
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cli/display"
 	"github.com/berth/berth/internal/cloud"
-	"github.com/berth/berth/internal/manifest"
 )
 
 var importFlags = []struct {
@@ -45,6 +45,9 @@ func (a *app) importCommand() *cobra.Command {
 			if len(wanted) == 0 {
 				return errors.New("nothing to import; name a resource with --server, --network or another flag of `berth import --help`")
 			}
+			if s.stack == "" {
+				return errors.New("no stack given; name the one that is to adopt them with --stack")
+			}
 			stack, err := a.stackFromFlags(s)
 			if err != nil {
 				return err
@@ -54,21 +57,20 @@ func (a *app) importCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return manifest.Write(a.stdout, append([]v1alpha1.Object{stack}, objects...))
+				return display.Manifests(a.stdout, append([]v1alpha1.Object{stack}, objects...))
 			})
 		},
 	}
 	for _, flag := range importFlags {
-		cmd.Flags().Func(flag.name, fmt.Sprintf("the `ID|NAME` of a %s (repeatable)", flag.Type), func(text string) error {
+		cmd.Flags().Func(flag.name, fmt.Sprintf("a %s, by `ID|NAME` (repeatable)", flag.Type), func(text string) error {
 			if text == "" {
-				return errors.New("it is empty")
+				return errEmpty
 			}
 			wanted = append(wanted, named{flag.Type, text})
 			return nil
 		})
 	}
 	stackFlag(cmd, &s.stack, "the name of the stack that is to adopt them")
-	_ = cmd.MarkFlagRequired("stack")
 	s.addProjectFlags(cmd)
 	timeoutFlag(cmd, &timeout, readTimeout)
 	return cmd

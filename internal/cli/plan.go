@@ -75,7 +75,7 @@ func (a *app) planCommand() *cobra.Command {
 func (a *app) writePlan(stack *v1alpha1.Stack, plan *engine.Plan, format string) error {
 	switch format {
 	case formatText:
-		screen := display.NewScreen(a.stdout)
+		screen := a.outScreen
 		a.introduce(screen, stack)
 		screen.Plan(plan)
 		return nil

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,7 +28,7 @@ It is kept in ` + sandbox.DirVariable + `, by default in your cache folder.`,
 				err = box.Reset()
 			}
 			if err == nil {
-				display.NewScreen(a.stdout).Say("The sandbox in %s is reset.", box.Dir)
+				a.outScreen.Say("The sandbox in %s is reset.", box.Dir)
 			}
 			return err
 		},
@@ -55,15 +57,20 @@ func (a *app) serveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			writeClientSettings(display.NewScreen(a.stdout), server)
+			writeClientSettings(a.outScreen, server)
 			return server.Serve(ctx)
 		},
 	}
 	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:8770", "the loopback `ADDRESS:PORT`; port 0 takes a free one")
-	cmd.Flags().DurationVar(&faults.Latency, "latency", 0, "delay every request by this `DURATION`")
+	durationFlag(cmd, &faults.Latency, "latency", "delay every request by this long")
 	shareFlag(cmd, &faults.ErrorRate, "error-rate", "the share of requests that get a 503 and have no effect")
 	shareFlag(cmd, &faults.DropRate, "drop-rate", "the share of requests that take effect and lose their reply")
-	cmd.Flags().Uint64Var(&faults.Seed, "seed", 0, "the `NUMBER` that decides which requests fail")
+	cmd.Flags().Var(checked[uint64]{&faults.Seed, "NUMBER", func(text string) (uint64, error) {
+		if seed, err := strconv.ParseUint(text, 0, 64); err == nil {
+			return seed, nil
+		}
+		return 0, errors.New("it must be a whole number, 0 or more")
+	}}, "seed", "decides which requests fail")
 	return cmd
 }
 

@@ -24,7 +24,7 @@ func (s *selection) addProjectFlags(cmd *cobra.Command) {
 }
 
 func (s *selection) addFlags(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVarP(&s.files, "filename", "f", nil, "a manifest `FILE`, a folder of them, or - for stdin (repeatable)")
+	listFlag(cmd, &s.files, "filename", "f", "FILE", "a manifest, a folder of them, or - for stdin")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
 	stackFlag(cmd, &s.stack, "the stack's name; it overrides the files")
 	s.addProjectFlags(cmd)
@@ -75,7 +75,23 @@ func (a *app) stackFromFlags(s selection) (*v1alpha1.Stack, error) {
 	return stack, nil
 }
 
-// hintAtAWS follows the news that a stack has nothing, where only --sandbox chose the cloud.
+// projectFlags returns the flags that lead another command to the Stack's cloud project, each after a space.
+func (a *app) projectFlags(stack *v1alpha1.Stack) (flags string) {
+	if aws, openStack := stack.Spec.AWS, stack.Spec.OpenStack; aws != nil {
+		flags = " --region " + aws.Region
+	} else if openStack.Cloud != "" {
+		flags = " --cloud " + openStack.Cloud
+		if openStack.Region != "" {
+			flags += " --region " + openStack.Region
+		}
+	}
+	if a.sandbox {
+		flags += " --sandbox"
+	}
+	return flags
+}
+
+// hintAtAWS follows the news that nothing was found, where only --sandbox chose the cloud.
 func (a *app) hintAtAWS(screen *display.Screen, s selection) {
 	if a.sandbox && len(s.files) == 0 && s.cloud == "" && s.region == "" {
 		screen.Say("To look on the sandbox's AWS, add --region NAME.")

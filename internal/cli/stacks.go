@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/berth/berth/internal/cli/display"
 	"github.com/berth/berth/internal/engine"
 )
 
@@ -18,9 +17,10 @@ func (a *app) stacksCommand() *cobra.Command {
 		timeout time.Duration
 	)
 	cmd := &cobra.Command{
-		Use:   "stacks (--cloud NAME | --region NAME)",
-		Short: "List the stacks in a cloud project",
-		Args:  noArguments,
+		Use:     "stacks (--cloud NAME | --region NAME)",
+		Short:   "List the stacks in a cloud project",
+		Example: "  berth stacks --cloud prod\n  berth stacks --region eu-west-1 -o json",
+		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			project, err := a.stackFromFlags(s)
 			if err != nil {
@@ -31,7 +31,7 @@ func (a *app) stacksCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return a.writeStacks(stacks, a.place(project), format)
+				return a.writeStacks(stacks, a.place(project), format, s)
 			})
 		},
 	}
@@ -41,20 +41,21 @@ func (a *app) stacksCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) writeStacks(stacks []engine.StackSummary, place, format string) error {
+func (a *app) writeStacks(stacks []engine.StackSummary, place, format string, s selection) error {
 	if encode := encoders[format]; encode != nil {
 		return encode(a.stdout, map[string]any{"stacks": stacks})
 	}
-	screen := display.NewScreen(a.stdout)
+	screen := a.outScreen
 	if len(stacks) == 0 {
 		screen.Say("There are no stacks on %s.", place)
+		a.hintAtAWS(screen, s)
 		return nil
 	}
 	var rows [][]string
-	for _, s := range stacks {
+	for _, stack := range stacks {
 		rows = append(rows, []string{
-			s.Name, s.Manager, strconv.Itoa(s.Resources), strconv.Itoa(s.Servers),
-			strconv.Itoa(s.Borrowed), strconv.Itoa(s.Retained), strconv.FormatBool(s.Protected),
+			stack.Name, stack.Manager, strconv.Itoa(stack.Resources), strconv.Itoa(stack.Servers),
+			strconv.Itoa(stack.Borrowed), strconv.Itoa(stack.Retained), strconv.FormatBool(stack.Protected),
 		})
 	}
 	screen.Table([]string{"NAME", "MANAGER", "RESOURCES", "SERVERS", "BORROWED", "RETAINED", "PROTECTED"}, rows)

@@ -50,9 +50,9 @@ func (a *app) writeStatus(stack *v1alpha1.Stack, plan *engine.Plan, format strin
 	if format == formatAnsible {
 		return display.Ansible(a.stdout, stack.Name, plan.Objects(), !hasFiles)
 	}
-	screen := display.NewScreen(a.stdout)
+	screen := a.outScreen
 	if len(plan.Steps) == 0 && !hasFiles {
-		screen.Say("Stack %s has nothing on %s. `berth stacks` lists those that do.", stack.Name, a.place(stack))
+		screen.Say("Stack %s has nothing on %s. `berth stacks%s` lists those that do.", stack.Name, a.place(stack), a.projectFlags(stack))
 		a.hintAtAWS(screen, s)
 		return nil
 	}

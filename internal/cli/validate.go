@@ -9,15 +9,16 @@ import (
 func (a *app) validateCommand() *cobra.Command {
 	var s selection
 	cmd := &cobra.Command{
-		Use:   "validate -f FILE",
-		Short: "Check manifests, without a cloud or credentials",
-		Args:  noArguments,
+		Use:     "validate -f FILE",
+		Short:   "Check manifests, without a cloud or credentials",
+		Example: "  berth validate -f manifests/",
+		Args:    noArguments,
 		RunE: func(*cobra.Command, []string) error {
 			objects, err := a.readFiles(s)
 			if err != nil {
 				return err
 			}
-			display.NewScreen(a.stdout).Say("Stack %s is valid: %s, %s.", objects.Stack.Name,
+			a.outScreen.Say("Stack %s is valid: %s, %s.", objects.Stack.Name,
 				display.Count(objects.Len(), "object"), display.Count(len(objects.Servers()), "server"))
 			return nil
 		},

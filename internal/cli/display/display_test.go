@@ -1,8 +1,9 @@
 package display
 
 import (
-	"encoding/json"
+	"bytes"
 	"errors"
+	"io"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
+	"sigs.k8s.io/yaml"
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
@@ -99,23 +101,32 @@ func TestForeignTextCannotSteerATerminal(t *testing.T) {
 	} {
 		var out strings.Builder
 		write(NewScreen(&out))
-		text, forbidden := out.String(), "\x1b\a\u009b\r\x00\x7f"
-		// YAML holds a change of direction to be printable data.
-		if name != "yaml" {
-			forbidden += "\u202e"
-		}
+		text, forbidden := out.String(), "\x1b\a\u009b\r\x00\x7f\u202e"
 		if !strings.Contains(text, "forged") || strings.Contains(text, "\nforged") || strings.ContainsAny(text, forbidden) {
 			t.Errorf("%s wrote %q", name, text)
 		}
 	}
 }
 
-func TestJSONKeepsTextExactly(t *testing.T) {
-	var out strings.Builder
-	var got string
-	want := strings.ToValidUTF8(hostile, "")
-	if err := errors.Join(JSON(&out, want), json.Unmarshal([]byte(out.String()), &got)); err != nil || got != want {
-		t.Errorf("got %q, %v", got, err)
+func TestEncodersEscapeTextAndKeepItExactly(t *testing.T) {
+	for _, text := range []string{
+		strings.ToValidUTF8(hostile, ""), "a\u202ez", "\u200f", "it's: \u2066x\u2069", "one\n\u061ctwo\n", "a\u0085z", "a\tz", `\` + "\u202e",
+		strings.Repeat("a long line \u202e", 20),
+	} {
+		want := &v1alpha1.Network{}
+		want.APIVersion, want.Kind, want.Name = "berth.dev/v1alpha1", "Network", "no"
+		want.Annotations = map[string]string{text: text, "other": "one\n  two\n", "number": "010"}
+		for name, encode := range map[string]func(io.Writer, any) error{
+			"json": JSON, "yaml": YAML,
+			"manifests": func(w io.Writer, object any) error { return Manifests(w, []v1alpha1.Object{object.(v1alpha1.Object)}) },
+		} {
+			var out bytes.Buffer
+			got := &v1alpha1.Network{}
+			err := errors.Join(encode(&out, want), yaml.Unmarshal(out.Bytes(), got))
+			if err != nil || !cmp.Equal(got, want) || bytes.ContainsFunc(out.Bytes(), needsEscape) {
+				t.Errorf("%s wrote %q as %q: %v", name, text, &out, err)
+			}
+		}
 	}
 }
 

@@ -1,13 +1,6 @@
 package display
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-	"io"
-
-	"sigs.k8s.io/yaml"
-
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/engine"
 )
@@ -51,37 +44,4 @@ func hideUserData(data *v1alpha1.UserData) {
 		variable.Value = ""
 		data.Vars[name] = variable
 	}
-}
-
-// JSON writes a value exactly, with whatever could steer a terminal escaped.
-func JSON(w io.Writer, value any) error {
-	var encoded, escaped bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	for _, r := range encoded.String() {
-		if r != '\n' && steers(r) {
-			fmt.Fprintf(&escaped, `\u%04x`, r)
-		} else {
-			escaped.WriteRune(r)
-		}
-	}
-	_, err := escaped.WriteTo(w)
-	return err
-}
-
-// YAML writes what JSON does, as YAML.
-func YAML(w io.Writer, value any) error {
-	var encoded bytes.Buffer
-	if err := JSON(&encoded, value); err != nil {
-		return err
-	}
-	data, err := yaml.JSONToYAML(encoded.Bytes())
-	if err == nil {
-		_, err = w.Write(data)
-	}
-	return err
 }

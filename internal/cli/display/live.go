@@ -84,5 +84,5 @@ func (p *Progress) redraw(rows []string) {
 		frame.WriteString(line + "\n")
 	}
 	p.live.drawn, p.live.pending = len(rows), nil
-	fmt.Fprint(p.screen.w, frame.String())
+	p.screen.write(frame.String())
 }

@@ -71,8 +71,11 @@ func (s *Screen) Plan(plan *engine.Plan) {
 	}
 	s.Warnings(plan)
 	s.Leftovers(plan)
-	s.Heading("%s", summary(plan))
+	s.Summary(plan)
 }
+
+// Summary writes the line that counts the plan's steps.
+func (s *Screen) Summary(plan *engine.Plan) { s.Heading("%s", summary(plan)) }
 
 func subjectWidth(steps []*engine.Step) int {
 	width := 0

@@ -2,11 +2,14 @@
 package display
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"text/tabwriter"
 	"unicode"
 
@@ -32,12 +35,14 @@ type Screen struct {
 	colour bool
 	// size is nil unless the cursor can be moved.
 	size func() (width, height int)
+	lost atomic.Pointer[error]
 }
 
 // NewScreen returns a screen that uses colour if w is a terminal and NO_COLOR is not set.
 func NewScreen(w io.Writer) *Screen {
 	s := &Screen{w: w}
 	if file, ok := w.(*os.File); ok && term.IsTerminal(file.Fd()) && os.Getenv("TERM") != "dumb" {
+		lipgloss.EnableLegacyWindowsANSI(file)
 		s.colour = os.Getenv("NO_COLOR") == ""
 		s.size = func() (int, int) {
 			if width, height, err := term.GetSize(file.Fd()); err == nil && width > 0 && height > 0 {
@@ -73,7 +78,22 @@ func (s *Screen) paint(style lipgloss.Style, text string) string {
 
 // put writes painted pieces as one line.
 func (s *Screen) put(pieces ...string) {
-	fmt.Fprintln(s.w, strings.TrimRight(strings.Join(pieces, ""), " "))
+	s.write(strings.TrimRight(strings.Join(pieces, ""), " ") + "\n")
+}
+
+// write never stops a run. A reader that went away, as head does, has lost nothing that it wanted.
+func (s *Screen) write(text string) {
+	if _, err := io.WriteString(s.w, text); err != nil && !errors.Is(err, syscall.EPIPE) {
+		s.lost.CompareAndSwap(nil, &err)
+	}
+}
+
+// Err returns the first failure to write, as to a full disk.
+func (s *Screen) Err() error {
+	if lost := s.lost.Load(); lost != nil {
+		return *lost
+	}
+	return nil
 }
 
 // Say writes one line.
@@ -85,7 +105,7 @@ func (s *Screen) Heading(format string, args ...any) {
 }
 
 // Ask writes a question, and leaves the cursor after it.
-func (s *Screen) Ask(question string) { fmt.Fprint(s.w, s.paint(bold, question), " ") }
+func (s *Screen) Ask(question string) { s.write(s.paint(bold, question) + " ") }
 
 // Error writes an error, with any further lines indented so that they cannot pass for other output.
 func (s *Screen) Error(err error) {

@@ -59,6 +59,9 @@ func entriesOf(objects []v1alpha1.Object) []entry {
 			e.detail = poolDetail(o.Status)
 		case *v1alpha1.PublicIPPool:
 			e.detail = poolDetail(o.Status)
+			if o.Spec.AWS != nil && o.Spec.AWS.PublicIPv4Pool != nil && len(o.Status.Free)+len(o.Status.Claimed)+len(o.Status.Unfit) == 0 {
+				e.detail = "allocates from your IPv4 pool"
+			}
 		}
 		entries = append(append(entries, e), members...)
 	}

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/agext/levenshtein"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// alsoCalled holds what other tools call a command or a flag.
+var alsoCalled = map[string]string{
+	"create": "apply", "up": "apply", "diff": "plan", "delete": "destroy", "down": "destroy", "get": "status", "show": "status",
+	"list": "stacks", "ls": "stacks", "lint": "validate", "check": "validate", "init": "example",
+	"auto-approve": "yes", "file": "filename", "format": "output", "verbose": "debug",
+}
+
+// wordMistakes has every mistake on a command line end in an error of one form, which names the way out.
+func wordMistakes(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	root.SetFlagErrorFunc(flagError)
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
+	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
+		switch {
+		case cmd.HasSubCommands():
+			// Cobra answers a mistyped subcommand with help and success, unless its parent can run.
+			cmd.Args, cmd.RunE = noSubcommand, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		case cmd.Name() == "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				topic, rest, _ := root.Find(args)
+				return noSubcommand(topic, rest)
+			}
+		}
+	}
+}
+
+// meant returns the name that a word is another tool's word for, or a slip for.
+func meant(word string, names []string) (best string) {
+	word, limit := strings.ToLower(word), min(2, len(word)/3)
+	for _, name := range names {
+		if name == alsoCalled[word] {
+			return name
+		}
+		if distance := levenshtein.Distance(word, name, nil); distance <= limit {
+			best, limit = name, distance-1
+		}
+	}
+	return best
+}
+
+func noSubcommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	var names []string
+	for _, sub := range cmd.Commands() {
+		names = append(names, sub.Name())
+	}
+	if name := meant(args[0], names); name != "" {
+		return fmt.Errorf("unknown command %q; did you mean `%s %s`?", args[0], cmd.CommandPath(), name)
+	}
+	return seeHelp(cmd, fmt.Errorf("unknown command %q", args[0]))
+}
+
+func flagError(cmd *cobra.Command, err error) error {
+	// The flags of a mistyped command are unknown too, but they are not the mistake.
+	if cmd.HasSubCommands() && cmd.Flags().NArg() > 0 {
+		return noSubcommand(cmd, cmd.Flags().Args())
+	}
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		cause := invalid.Unwrap()
+		if _, ok := errors.AsType[*strconv.NumError](cause); ok {
+			cause = errors.New("it must be true or false")
+		}
+		err = fmt.Errorf("--%s cannot be %q: %w", invalid.GetFlag().Name, invalid.GetValue(), cause)
+	}
+	if missing, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
+		err = fmt.Errorf("--%s needs a value", missing.GetFlag().Name)
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		word := unknown.GetSpecifiedName()
+		if letters := unknown.GetSpecifiedShortnames(); letters != "" {
+			word, _, _ = strings.Cut(letters, "=")
+			err = fmt.Errorf("unknown flag: -%s", word)
+		}
+		var names []string
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+		if name := meant(word, names); name != "" {
+			return fmt.Errorf("%w; did you mean --%s?", err, name)
+		}
+		if word == "dry-run" && cmd.Name() == "apply" {
+			return fmt.Errorf("%w; did you mean `berth plan`?", err)
+		}
+	}
+	return seeHelp(cmd, err)
+}
+
+func seeHelp(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+}
+
+// arguments shows the usage to those who expect a file or a stack to be an argument.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		usage := strings.TrimSuffix(cmd.UseLine(), " [flags]")
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("an argument is missing; the usage is `%s`", usage)
+		case len(args) > most:
+			return fmt.Errorf("unexpected argument %q; the usage is `%s`", args[most], usage)
+		}
+		return nil
+	}
+}
+
+var noArguments = arguments(0, 0)
