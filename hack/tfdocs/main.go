@@ -59,7 +59,7 @@ func generate() (map[string]string, error) {
 func importSection(name string) string {
 	by, argument := "its cloud ID", "ID"
 	switch {
-	case strings.HasSuffix(name, "_pool"):
+	case strings.HasSuffix(name, "_pool"), name == "berth_server_set":
 		by, argument = "its name", "NAME"
 	case name == "berth_server_group":
 		by = "its cloud ID, if the stack made it"

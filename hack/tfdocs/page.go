@@ -74,6 +74,8 @@ func typeOf(prefix string, a *tfprotov6.SchemaAttribute) string {
 		return typeName(a.Type)
 	case a.NestedType.Nesting == tfprotov6.SchemaObjectNestingModeList:
 		return "list of " + link
+	case a.NestedType.Nesting == tfprotov6.SchemaObjectNestingModeMap:
+		return "map of " + link
 	default:
 		return link
 	}

@@ -38,6 +38,8 @@ type attribute struct {
 	change                             cloud.Behaviour
 	// isID is set on a reference by ID, and isSource on one that says what is borrowed.
 	isID, isSource bool
+	// ofSet is set on the inputs of a server set.
+	ofSet bool
 
 	// encode and decode, when set, convert a value to the API's form and from it.
 	encode func(*encoder, any) any
@@ -70,7 +72,7 @@ func (a *attribute) isPart() bool {
 
 // deriver works out attributes from the API's types.
 type deriver struct {
-	input bool
+	input, ofSet bool
 	// owners names the struct that is being read, then those that it embeds.
 	owners []string
 	// change is the behaviour of the enclosing field.
@@ -97,7 +99,7 @@ func (d deriver) field(field reflect.StructField) attributes {
 		return nil
 	}
 	doc, change := describe(d.owners, jsonName)
-	inner := deriver{input: d.input, change: cmp.Or(change, d.change)}
+	inner := deriver{input: d.input, ofSet: d.ofSet, change: cmp.Or(change, d.change)}
 	whole := inner.value(field.Type)
 	whole.name, whole.doc, whole.required = snakeCase(jsonName), doc, d.input && options == ""
 
@@ -142,7 +144,7 @@ func (d deriver) value(t reflect.Type) *attribute {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	a := &attribute{input: d.input, output: !d.input, change: d.change}
+	a := &attribute{input: d.input, output: !d.input, ofSet: d.ofSet, change: d.change}
 	switch kind := t.Kind(); {
 	case t == reflect.TypeFor[v1alpha1.Reference]():
 		a.path, a.isID = []string{"id"}, true

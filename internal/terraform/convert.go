@@ -39,6 +39,10 @@ func (k *kind) objects(stack *v1alpha1.Stack, v values) (*cloud.Objects, error) 
 	if _, own := object.(*Subnet); !own {
 		manifest.Normalize(object)
 	}
+	// Adding a set makes each of its servers.
+	if set, ok := object.(*v1alpha1.ServerSet); ok && cloud.Replicas(set) > manifest.MaxServers {
+		return nil, fmt.Errorf("replicas: %d is too large; the most is %d", cloud.Replicas(set), manifest.MaxServers)
+	}
 	objects := cloud.NewObjects(stack)
 	err := objects.Add(object)
 	for _, pool := range e.pools {
@@ -217,7 +221,7 @@ func (k *kind) outputsOf(object v1alpha1.Object) (values, error) {
 			v[a.name] = a.read(orZero(a, get(described, a.reported)))
 		}
 	}
-	if k.isPool() {
+	if k.goesByName() {
 		v[attrID] = object.GetName()
 	}
 	return v, err
@@ -244,6 +248,12 @@ func (a *attribute) read(value any) any {
 			all = append(all, a.element.read(get(item, a.element.path)))
 		}
 		return all
+	case a.shape == dictionary:
+		entries := map[string]any{}
+		for key, entry := range fieldsOf(value) {
+			entries[key] = a.element.read(entry)
+		}
+		return entries
 	case a.shape == object:
 		fields := map[string]any{}
 		for _, field := range a.fields {

@@ -20,11 +20,10 @@ func kindNamed(name string) *kind {
 	return kinds()[slices.IndexFunc(kinds(), func(k *kind) bool { return k.typeName == name })]
 }
 
-func TestEveryKindButTheSetIsAResource(t *testing.T) {
+func TestEveryKindIsAResource(t *testing.T) {
 	for _, wanted := range cloud.Kinds {
-		offered := slices.ContainsFunc(kinds(), func(k *kind) bool { return cloud.KeyOf(k.blank).Kind() == wanted })
-		if offered == (wanted == cloud.KindServerSet) {
-			t.Errorf("%s is offered: %v", wanted, offered)
+		if !slices.ContainsFunc(kinds(), func(k *kind) bool { return cloud.KeyOf(k.blank).Kind() == wanted }) {
+			t.Errorf("%s is no resource", wanted)
 		}
 	}
 }
@@ -85,9 +84,13 @@ func TestFaultsNameTheirAttribute(t *testing.T) {
 	}{
 		"security_group_ids: it holds a null": {"berth_port", values{"security_group_ids": []any{nil}}},
 		"size: 3000000000 is too large":       {"berth_port_pool", values{"size": 3e9}},
-		"network_id: it is empty":             {"berth_subnet", values{"network_id": "", "cidr": "10.0.0.0/24"}},
-		`next_hop: "there"`:                   {"berth_route", values{"router_id": unknown{}, "destination_cidr": "10.0.0.0/8", "next_hop": "there"}},
-		"ingress[1].port_range: ":             {"berth_security_group", values{"ingress": []any{fields{}, fields{"protocol": "tcp", "port_range": "70000"}}}},
+		"replicas: 2000000000 is too large":   {"berth_server_set", values{"replicas": 2e9}},
+		"template.generation: -1": {"berth_server_set", values{"template": fields{
+			"image_id": "a", "flavor_id": "a", "generation": -1.0, "ports": []any{fields{attrName: "a", "network_id": "a"}},
+		}}},
+		"network_id: it is empty": {"berth_subnet", values{"network_id": "", "cidr": "10.0.0.0/24"}},
+		`next_hop: "there"`:       {"berth_route", values{"router_id": unknown{}, "destination_cidr": "10.0.0.0/8", "next_hop": "there"}},
+		"ingress[1].port_range: ": {"berth_security_group", values{"ingress": []any{fields{}, fields{"protocol": "tcp", "port_range": "70000"}}}},
 	} {
 		k := kindNamed(c.resource)
 		c.given[attrName] = "a"

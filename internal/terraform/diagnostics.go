@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
 )
 
 // report adds an error, and points each fault of a spec at its attribute. What is not known yet is no fault.
@@ -78,13 +79,17 @@ func sharedLength(a, b []string) (length int) {
 	return length
 }
 
-// advice turns the ways out that the engine words for the command line and for manifests into Terraform's.
-var advice = []struct {
+var advice = engine.Advice{
+	TakeOver:     "take_over = true in the provider's settings",
+	AllowReplace: func(cloud.Key) string { return "a plan that shows it" },
+	Replace:      func(cloud.Key) string { return "a higher generation" },
+}
+
+// spellings turns the fields of a manifest, where a message names some, into attributes.
+var spellings = []struct {
 	pattern *regexp.Regexp
 	words   string
 }{
-	{regexp.MustCompile(`--take-over`), "take_over = true in the provider's settings"},
-	{regexp.MustCompile(`(--allow-replace or )?--replace \S+`), "the -replace option"},
 	{regexp.MustCompile(`adopt: \{id: ("[^"]*")\}`), "adopt = { id = $1 }"},
 	{regexp.MustCompile(`adopt\.acceptLoss(: true)?`), "accept_loss = true in adopt"},
 	{regexp.MustCompile(`aws: \{cidrs: \[([^]]*)\]\}`), `aws = { cidrs = ["$1"] }`},
@@ -94,7 +99,7 @@ var advice = []struct {
 }
 
 func inOwnWords(message string) string {
-	for _, a := range advice {
+	for _, a := range spellings {
 		message = a.pattern.ReplaceAllString(message, a.words)
 	}
 	return message

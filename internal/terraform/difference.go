@@ -86,6 +86,7 @@ func samePool(before, after any) bool {
 var quiet = set(
 	"display_name", "description", "tags", "metadata", "retain", "user_data", "key_pair", "volumes", "security_group_ids",
 	"allowed_address_pairs", "port_security", "admin_state_up", "source_dest_check", "dns_name", "dhcp_options", "qos_policy_id", "qos_policy_name",
+	"max_unavailable", "min_ready_seconds",
 )
 
 // lasting holds the outputs that stay for a resource's life, and private those that no public address shows in.

@@ -20,8 +20,12 @@ type imported struct {
 	Adoption values `json:"adoption,omitempty"`
 }
 
-// ImportState takes a cloud ID, or a pool's name.
+// ImportState takes a cloud ID, or the name of a pool or a set.
 func (r *objectResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	if req.ID == "" {
+		resp.Diagnostics.AddError("Cannot import", "The ID is empty.")
+		return
+	}
 	ctx, cancel := within(ctx, nil, "read")
 	defer cancel()
 	state, notes := values{}, memo{Import: &imported{ID: req.ID}}
@@ -30,6 +34,8 @@ func (r *objectResource) ImportState(ctx context.Context, req resource.ImportSta
 	case err != nil:
 	case !found:
 		err = fmt.Errorf("the project has no %s with that ID", r.main)
+	case r.isSet():
+		err = r.findSet(ctx, r.key(state))
 	case notes.Import.Digest == "":
 		state, err = r.describeUnowned(ctx, notes.Import)
 	}
@@ -39,14 +45,14 @@ func (r *objectResource) ImportState(ctx context.Context, req resource.ImportSta
 	}
 	state[attrID] = req.ID
 	resp.State.Raw = state.typed(resp.State.Schema.Type().TerraformType(ctx))
-	notes.save(ctx, resp.Private, &resp.Diagnostics)
+	r.remember(ctx, notes, resp.Private, &resp.Diagnostics)
 }
 
 // refreshImport looks at the resource by its ID, and takes its name from the mark if it has one.
 func (r *objectResource) refreshImport(ctx context.Context, state values, notes *memo) (found bool, err error) {
 	pending := notes.Import
 	state[attrDrift] = []any{"it was imported, and the next apply brings it to its configuration"}
-	if r.isPool() {
+	if r.goesByName() {
 		state[attrName] = pending.ID
 		pending.Digest = r.key(state).Digest()
 		return true, nil

@@ -13,7 +13,7 @@ import (
 type kind struct {
 	doc   string
 	blank v1alpha1.Object
-	// main is the type of its main resource. A pool has none.
+	// main is the type of its main resource. A pool or a set has none, and goes by its name.
 	main cloud.Type
 	// extras are the attributes that the API has no field for.
 	extras []*attribute
@@ -34,7 +34,6 @@ const (
 	attrTimeouts = "timeouts"
 )
 
-// kinds has no ServerSet, which count and for_each stand for.
 var kinds = sync.OnceValue(func() []*kind {
 	all := []*kind{
 		{blank: &v1alpha1.Network{}, main: cloud.TypeNetwork, doc: "A Neutron network or a VPC.", extras: []*attribute{internetGateway()}},
@@ -47,6 +46,7 @@ var kinds = sync.OnceValue(func() []*kind {
 		{blank: &v1alpha1.PublicIP{}, main: cloud.TypePublicIP, doc: "A floating IP or an Elastic IP that outlives the port that it is on."},
 		{blank: &v1alpha1.PublicIPPool{}, doc: "A set of public addresses to claim from, or a range to allocate from."},
 		{blank: &v1alpha1.Server{}, main: cloud.TypeServer, doc: "A Nova server or an EC2 instance, with its ports."},
+		{blank: &v1alpha1.ServerSet{}, doc: "A number of like servers, named NAME-0, NAME-1 and so on, which an update replaces a few at a time."},
 		{blank: &v1alpha1.ServerGroup{}, main: cloud.TypeServerGroup, doc: "A Nova server group or an EC2 placement group."},
 		{blank: &v1alpha1.LoadBalancer{}, main: cloud.TypeLoadBalancer, doc: "An Octavia load balancer or an AWS Network Load Balancer, with its listeners."},
 	}
@@ -68,7 +68,7 @@ func (k *kind) derive() {
 			name: attrDrift, shape: list, element: &attribute{}, output: true,
 			doc: "How the cloud differs from what was applied. An apply repairs it.",
 		},
-	}, deriver{input: true}.fields(part("Spec")).below("spec"), k.extras)
+	}, deriver{input: true, ofSet: k.isSet()}.fields(part("Spec")).below("spec"), k.extras)
 	if k.isPool() {
 		k.attributes = append(k.attributes, &attribute{name: attrHandle, output: true, doc: "What a pool attribute takes to draw from this pool."})
 	}
@@ -82,7 +82,9 @@ func (k *kind) derive() {
 	}
 }
 
-func (k *kind) isPool() bool { return k.main == "" }
+func (k *kind) goesByName() bool { return k.main == "" }
+
+func (k *kind) isPool() bool { return k.goesByName() && !k.isSet() }
 
 func (k *kind) newObject() v1alpha1.Object { return k.blank.DeepCopyObject().(v1alpha1.Object) }
 

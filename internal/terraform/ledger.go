@@ -7,48 +7,89 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
-// ledger notes what one plan or one apply does with each key. A name is a resource's
-// identity, so two blocks or two entries of the state that share one share the resource.
-type ledger struct{ entries sync.Map }
+// ledger notes what one plan or one apply does with each key. A name is a resource's identity, so two blocks
+// or two entries of the state that share one share the resource. A set NAME has every server NAME-INDEX.
+type ledger struct {
+	mu      sync.Mutex
+	entries map[cloud.Key]*entry
+}
 
 type entry struct {
-	// The lock is held for the whole of a create or a delete.
-	sync.Mutex
+	// busy is held for the whole of a create or a delete. That of a set is shared by the servers that bear its name.
+	busy sync.RWMutex
 	// declared counts the blocks, held the entries of the state, and staying those of them that a block still has.
 	declared, held, staying int
 	// created says that this apply has put the resource in the state, so that deleting it would delete the survivor.
 	created bool
 }
 
-func (l *ledger) lock(key cloud.Key) *entry {
-	found, _ := l.entries.LoadOrStore(key, &entry{})
-	e := found.(*entry)
-	e.Lock()
-	return e
+func (l *ledger) at(key cloud.Key) *entry {
+	if l.entries[key] == nil {
+		l.entries[key] = &entry{}
+	}
+	return l.entries[key]
+}
+
+func (l *ledger) lock(key cloud.Key) (unlock func()) {
+	set, _, _ := key.SetMember()
+	l.mu.Lock()
+	own, shared := l.at(key), l.at(set)
+	l.mu.Unlock()
+	shared.busy.RLock()
+	own.busy.Lock()
+	return func() {
+		own.busy.Unlock()
+		shared.busy.RUnlock()
+	}
+}
+
+func (l *ledger) noteCreated(key cloud.Key, servers []*cloud.Server) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.at(key).created = true
+	for _, server := range servers {
+		l.at(server.Key).created = true
+	}
+}
+
+// created returns the objects that this apply has put in the state, of those that deleting the key would reach.
+func (l *ledger) created(key cloud.Key) map[cloud.Key]bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	found := map[cloud.Key]bool{}
+	for other, e := range l.entries {
+		if e.created && isOf(other, key) {
+			found[other] = true
+		}
+	}
+	return found
 }
 
 // notePlan takes the key that the state has for a block and the one that it declares. Either may be empty.
 func (l *ledger) notePlan(held, declared cloud.Key) error {
-	if declared != "" {
-		e := l.lock(declared)
-		e.declared++
-		twice := e.declared > 1
-		e.Unlock()
-		if twice {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for other, e := range l.entries {
+		switch {
+		case e.declared > 0 && other == declared:
 			return fmt.Errorf("two blocks declare %s, and would share one resource; give each its own name, as with count.index or each.key", declared)
+		case e.declared > 0 && overlap(other, declared):
+			return fmt.Errorf("%s and %s are both declared, and a set has every server whose name is its own with an index; rename one", min(other, declared), max(other, declared))
+		case e.held > 0 && overlap(other, held) && (e.staying > 0 || held == declared):
+			return fmt.Errorf("the state holds %s twice, as after an interrupted create_before_destroy or an import in place of a moved block, and destroying "+
+				"one entry would delete the resource that the other keeps; remove both with the state rm command and apply, which finds the resource by its mark",
+				min(other, held))
 		}
 	}
-	if held == "" {
-		return nil
+	if declared != "" {
+		l.at(declared).declared++
 	}
-	e := l.lock(held)
-	defer e.Unlock()
-	if e.held++; held == declared {
-		e.staying++
-	}
-	if e.held > 1 && e.staying > 0 {
-		return fmt.Errorf("the state holds %s twice, as after an interrupted create_before_destroy, and destroying one entry would delete the resource "+
-			"that the other keeps; remove both with the state rm command and apply, which finds the resource by its mark", held)
+	if held != "" {
+		if l.at(held).held++; held == declared {
+			l.at(held).staying++
+		}
 	}
 	return nil
 }
+
+func overlap(a, b cloud.Key) bool { return a != "" && b != "" && (isOf(a, b) || isOf(b, a)) }

@@ -15,6 +15,7 @@ import (
 
 // memo is a resource's private state. It is stored, so its fields are kept for good.
 type memo struct {
+	Stack string `json:"stack,omitempty"`
 	// Chosen names the inputs whose value in the state is the cloud's choice, and no demand.
 	Chosen []string `json:"chosen,omitempty"`
 	Drift  reach    `json:"drift,omitempty"`
@@ -31,17 +32,23 @@ type privateState interface {
 	SetKey(context.Context, string, []byte) diag.Diagnostics
 }
 
-func loadMemo(ctx context.Context, private privateState, diags *diag.Diagnostics) (m memo) {
+// recall refuses another stack's resource, which would otherwise look gone, be made again and stay behind.
+func (s *session) recall(ctx context.Context, private privateState, diags *diag.Diagnostics) (m memo) {
 	data, problems := private.GetKey(ctx, memoKey)
 	if diags.Append(problems...); len(data) > 0 {
 		if err := json.Unmarshal(data, &m); err != nil {
 			diags.AddError("Cannot read the private state", err.Error())
 		}
 	}
+	if m.Stack != "" && m.Stack != s.stack.Name {
+		diags.AddError("The provider's stack has changed", fmt.Sprintf("The state has this resource, and it belongs to stack %s, not %s. "+
+			"Set stack back; to leave the resource behind, remove it with the state rm command.", m.Stack, s.stack.Name))
+	}
 	return m
 }
 
-func (m memo) save(ctx context.Context, private privateState, diags *diag.Diagnostics) {
+func (s *session) remember(ctx context.Context, m memo, private privateState, diags *diag.Diagnostics) {
+	m.Stack = s.stack.Name
 	data, err := json.Marshal(m)
 	if err != nil {
 		diags.AddError("Cannot write the private state", err.Error())
@@ -72,13 +79,17 @@ func driftOf(plan *engine.Plan, key cloud.Key) (lines []any, extent reach) {
 			continue
 		}
 		line := step.Subject() + ": " + cmp.Or(step.Message, step.Why)
+		if step.Type == cloud.TypeServer && step.Action == engine.Delete && key.Kind() == cloud.KindServerSet {
+			line = step.Subject() + ": it is not one of the replicas, and is deleted"
+		}
 		for _, change := range step.Changes {
 			if step.Action != engine.Create {
 				line += fmt.Sprintf("; %s is %s, not %s", change.Field, cmp.Or(change.Old, "empty"), cmp.Or(change.New, "empty"))
 			}
 		}
 		lines = append(lines, line)
-		if step.Action != engine.Update || slices.ContainsFunc(step.Changes, func(c engine.Change) bool { return addressFields[c.Field] }) {
+		if step.Action != engine.Update || key.Kind() == cloud.KindServerSet ||
+			slices.ContainsFunc(step.Changes, func(c engine.Change) bool { return addressFields[c.Field] }) {
 			extent = reachesAddresses
 		}
 	}

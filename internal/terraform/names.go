@@ -16,7 +16,9 @@ import (
 // leftOut holds the fields that Terraform has its own means for.
 var leftOut = set(
 	"Membership.stack", "Status.conditions", "NetworkSpec.subnets", "NetworkStatus.subnets", "Subnet.name",
-	"UserData.secretRef", "UserData.file", "UserData.vars", "Member.serverSet", "ServerSpec.replacePolicy",
+	"UserData.secretRef", "UserData.file", "UserData.vars", "Member.serverSet", "ServerSpec.replacePolicy", "ServerSetSpec.replacePolicy",
+	// A balancer is another resource, which a set's update knows nothing of.
+	"RollingUpdate.waitForHealthy",
 )
 
 // flattenings holds the structs whose attributes move up into their parent, with a prefix.

@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,16 +36,12 @@ func (r *objectResource) ValidateConfig(_ context.Context, req resource.Validate
 
 func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	config, state, diags := valuesOf(req.Config.Raw), valuesOf(req.State.Raw), &resp.Diagnostics
-	notes := loadMemo(ctx, req.Private, diags)
 	if r.session == nil {
 		return
 	}
+	notes := r.recall(ctx, req.Private, diags)
 	if state != nil || !notes.Planned {
-		held := r.key(state)
-		if notes.Import != nil {
-			held = ""
-		}
-		r.report(diags, "One name for two resources", r.ledger.notePlan(held, r.key(config)))
+		r.report(diags, "One name for two resources", r.ledger.notePlan(r.held(state, config, notes), r.key(config)))
 	}
 	if config == nil {
 		return
@@ -69,6 +66,9 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 			warnOfNextCreation(changes, diags)
 		}
 	}
+	if r.isSet() && state != nil {
+		r.warnOfLosses(ctx, state, config, changes, diags)
+	}
 	planned := r.planOutputs(state, config, changes, extent)
 	if r.isPool() && isKnown(map[string]any(config)) {
 		planned[attrHandle], err = handleOf(objects.Get(r.key(config)))
@@ -78,7 +78,18 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	}
 	resp.Plan.Raw = planned.typed(req.Plan.Raw.Type())
 	notes.Planned = state != nil
-	notes.save(ctx, resp.Private, diags)
+	r.remember(ctx, notes, resp.Private, diags)
+}
+
+// held returns the key that the state has for a block. What was imported has one only if it carries the mark.
+func (r *objectResource) held(state, config values, notes memo) cloud.Key {
+	if notes.Import == nil {
+		return r.key(state)
+	}
+	if key := cmp.Or(r.key(state), r.key(config)); key.Digest() == notes.Import.Digest {
+		return key
+	}
+	return ""
 }
 
 // planOutputs keeps each output that the apply cannot change, so that an edit disturbs as few other resources as it can.
@@ -112,6 +123,7 @@ func (r *objectResource) replacements(ctx context.Context, state, config values,
 	}
 	for _, d := range changes {
 		switch {
+		case d.ofSet:
 		case d.top == attrName || d.isSource && !d.inAddress:
 			certain = append(certain, d.at)
 		case !d.mayReplace(d.inList):
@@ -181,9 +193,15 @@ func (r *objectResource) verdict(plan *engine.Plan, key cloud.Key) (replace bool
 
 func warnOfNextCreation(changes []difference, diags *diag.Diagnostics) {
 	for _, d := range changes {
-		if d.change == cloud.NextCreation && !d.isSource && d.name != attrID {
-			diags.AddAttributeWarning(d.at, "This change applies at the next creation",
-				d.at.String()+" has no effect on the resource that exists. Replace the resource to have it now.")
+		effect := " has no effect on the resource that exists. Replace the resource to have it now."
+		switch {
+		case d.ofSet && d.isSource:
+			effect = " has no effect on the servers that exist, which keep their ports and addresses."
+		case d.change != cloud.NextCreation || d.isSource || d.name == attrID:
+			continue
+		case d.ofSet:
+			effect = " has no effect on the servers that exist. Raise generation to have it now."
 		}
+		diags.AddAttributeWarning(d.at, "This change applies at the next creation", d.at.String()+effect)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -51,6 +52,7 @@ func (r *objectResource) converge(ctx context.Context, v values) (*engine.Plan, 
 	if err != nil {
 		return nil, err
 	}
+	r.letServersGo(&request)
 	return r.apply(ctx, request)
 }
 
@@ -60,7 +62,8 @@ func (r *objectResource) inspect(ctx context.Context, v values) (*engine.Plan, e
 		return nil, err
 	}
 	request := r.request(r.key(v), objects)
-	request.AllowReplace = func(cloud.Key) bool { return true }
+	request.AllowReplace = anyServer
+	r.letServersGo(&request)
 	return r.engine.Plan(ctx, request)
 }
 
@@ -100,8 +103,7 @@ func (r *objectResource) complete(planned values, plan *engine.Plan, diags *diag
 // Create takes back whatever carries the object's mark already, which is what makes a lost state harmless.
 func (r *objectResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	config, key := valuesOf(req.Config.Raw), r.key(valuesOf(req.Config.Raw))
-	entry := r.ledger.lock(key)
-	defer entry.Unlock()
+	defer r.ledger.lock(key)()
 	ctx, cancel := within(ctx, config, "create")
 	defer cancel()
 
@@ -114,29 +116,27 @@ func (r *objectResource) Create(ctx context.Context, req resource.CreateRequest,
 	if err == nil {
 		plan, err = r.apply(ctx, request)
 	}
-	if err != nil && plan != nil && needsAnother(plan, key) && !r.madeBy(first, key) {
-		err = errors.Join(err, errNameTaken)
+	if err != nil && plan != nil && needsAnother(plan, key) && needsAnother(cmp.Or(first, plan), key) {
+		err = errors.Join(err, r.nameTaken())
 	}
 	r.report(&resp.Diagnostics, "Cannot create "+string(key), err)
 	// What a failed create saves is tainted, and replaced by the next apply. That must not befall what it only found.
-	if err != nil && (plan == nil || !r.madeBy(first, key) || !exists(plan, key)) {
+	// A run that was cut short may have made what its last plan does not show, which a refresh will tell.
+	if err != nil && (plan == nil || first == nil || !isNew(first, key) || obstaclesOf(err) != nil && !exists(plan, key)) {
 		return
 	}
-	entry.created = true
+	r.ledger.noteCreated(key, request.Objects.Servers())
 	resp.State.Raw = r.complete(valuesOf(req.Plan.Raw), plan, &resp.Diagnostics).typed(req.Plan.Raw.Type())
-	memo{Chosen: r.chosen(config)}.save(ctx, resp.Private, &resp.Diagnostics)
+	r.remember(ctx, memo{Chosen: r.chosen(config)}, resp.Private, &resp.Diagnostics)
 }
 
-var errNameTaken = errors.New("the stack has a resource of this name already, which stays as it is. A name stands for one resource, " +
-	"so create_before_destroy needs a new name with each replacement. If the state was lost, apply the settings that the resource has first")
-
-// madeBy reports whether the object was missing in the plan that came before the first write.
-func (r *objectResource) madeBy(first *engine.Plan, key cloud.Key) bool {
-	if first == nil {
-		return false
+func (k *kind) nameTaken() error {
+	wayOut := "apply the settings that the resource has first"
+	if k.isSet() {
+		wayOut = "import the set by its name"
 	}
-	_, main := stepsOf(first, key)
-	return main.ID == "" && (!r.isPool() || !exists(first, key))
+	return errors.New("the stack has a resource of this name already, which stays as it is. A name stands for one resource, " +
+		"so create_before_destroy needs a new name with each replacement. If the state was lost, " + wayOut)
 }
 
 // chosen names the inputs that the configuration leaves to the cloud, and the state then reports.
@@ -151,7 +151,10 @@ func (r *objectResource) chosen(config values) []string {
 }
 
 func (r *objectResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	state, notes := valuesOf(req.State.Raw), loadMemo(ctx, req.Private, &resp.Diagnostics)
+	state, notes := valuesOf(req.State.Raw), r.recall(ctx, req.Private, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		return
+	}
 	ctx, cancel := within(ctx, state, "read")
 	defer cancel()
 	refresh := r.refresh
@@ -166,7 +169,7 @@ func (r *objectResource) Read(ctx context.Context, req resource.ReadRequest, res
 		resp.State.RemoveResource(ctx)
 	default:
 		resp.State.Raw = state.typed(req.State.Raw.Type())
-		notes.save(ctx, resp.Private, &resp.Diagnostics)
+		r.remember(ctx, notes, resp.Private, &resp.Diagnostics)
 	}
 }
 
@@ -177,7 +180,7 @@ func (r *objectResource) refresh(ctx context.Context, state values, notes *memo)
 		delete(state, name)
 	}
 	plan, err := r.inspect(ctx, state)
-	if err != nil || !r.isPool() && !exists(plan, key) {
+	if err != nil || !r.goesByName() && !exists(plan, key) {
 		return false, err
 	}
 	outputs, err := r.outputs(plan, key)
@@ -192,7 +195,7 @@ func (r *objectResource) refresh(ctx context.Context, state values, notes *memo)
 
 func (r *objectResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	config, state := valuesOf(req.Config.Raw), valuesOf(req.State.Raw)
-	notes, failure := loadMemo(ctx, req.Private, &resp.Diagnostics), "Cannot update "+string(r.key(config))
+	notes, failure := r.recall(ctx, req.Private, &resp.Diagnostics), "Cannot update "+string(r.key(config))
 	ctx, cancel := within(ctx, config, "update")
 	defer cancel()
 
@@ -211,7 +214,7 @@ func (r *objectResource) Update(ctx context.Context, req resource.UpdateRequest,
 		return
 	}
 	resp.State.Raw = r.complete(valuesOf(req.Plan.Raw), plan, &resp.Diagnostics).typed(req.Plan.Raw.Type())
-	memo{Chosen: r.chosen(config)}.save(ctx, resp.Private, &resp.Diagnostics)
+	r.remember(ctx, memo{Chosen: r.chosen(config)}, resp.Private, &resp.Diagnostics)
 }
 
 // withoutMovingAddresses drops each public address whose source changes, as the engine keeps one for as long as it is asked for.
@@ -231,24 +234,19 @@ func withoutMovingAddresses(state, config values) values {
 }
 
 func (r *objectResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	state, notes := valuesOf(req.State.Raw), loadMemo(ctx, req.Private, &resp.Diagnostics)
+	state, notes := valuesOf(req.State.Raw), r.recall(ctx, req.Private, &resp.Diagnostics)
 	key := r.key(state)
+	if resp.Diagnostics.HasError() {
+		return
+	}
 	if imported := notes.Import; imported != nil && imported.Digest != key.Digest() {
 		resp.Diagnostics.AddWarning("Nothing was deleted", imported.ID+" was imported and never applied, so it stays in the cloud.")
 		return
 	}
-	entry := r.ledger.lock(key)
-	defer entry.Unlock()
-	if entry.created {
-		resp.Diagnostics.AddWarning(string(key)+" was kept", "This apply has just given it to the block that has its name, so it was not deleted. "+
-			"To have a new one made, replace it without create_before_destroy, or change its name.")
-		return
-	}
+	defer r.ledger.lock(key)()
 	ctx, cancel := within(ctx, state, "delete")
 	defer cancel()
-	request := r.request(key, nil)
-	request.Destroy = true
-	plan, err := r.apply(ctx, request)
+	plan, err := r.remove(ctx, key, &resp.Diagnostics)
 	if err != nil {
 		r.report(&resp.Diagnostics, "Cannot delete "+string(key), err)
 		return
@@ -258,4 +256,27 @@ func (r *objectResource) Delete(ctx context.Context, req resource.DeleteRequest,
 			resp.Diagnostics.AddWarning(step.Subject()+" stays in the cloud", fmt.Sprintf("%s %s stays, as %s.", step.Type, step.ID, step.Why))
 		}
 	}
+}
+
+// remove deletes an object, but for what this apply has given to another block.
+func (r *objectResource) remove(ctx context.Context, key cloud.Key, diags *diag.Diagnostics) (plan *engine.Plan, err error) {
+	request, taken := r.request(key, nil), r.ledger.created(key)
+	request.Destroy = true
+	if len(taken) == 0 {
+		return r.apply(ctx, request)
+	}
+	for _, kept := range slices.Sorted(maps.Keys(taken)) {
+		if kept == key || !taken[key] {
+			diags.AddWarning(string(kept)+" was kept", "This apply has just given it to the block that has its name, so it was not deleted. "+
+				"To have a new one made, replace it without create_before_destroy, or change its name.")
+		}
+	}
+	if taken[key] {
+		return &engine.Plan{}, nil
+	}
+	// A destroy without targets would take the whole stack.
+	if request.Targets, err = r.sparing(ctx, request, taken); len(request.Targets) == 0 {
+		return &engine.Plan{}, err
+	}
+	return r.apply(ctx, request)
 }

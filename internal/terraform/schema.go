@@ -43,6 +43,9 @@ func (a *attribute) schema(inList bool) schema.Attribute {
 		return schema.Int64Attribute{Description: doc, Required: a.required, Optional: optional, Computed: a.output}
 	case a.shape == flag:
 		return schema.BoolAttribute{Description: doc, Required: a.required, Optional: optional, Computed: a.output}
+	case a.shape == dictionary && a.element.shape == object:
+		item := schema.NestedAttributeObject{Attributes: a.element.fields.schema(inList)}
+		return schema.MapNestedAttribute{Description: doc, Required: a.required, Optional: optional, Computed: a.output, NestedObject: item}
 	case a.shape == dictionary:
 		return schema.MapAttribute{Description: doc, Required: a.required, Optional: optional, Computed: a.output, ElementType: a.element.valueType()}
 	case a.shape == object:
@@ -63,6 +66,10 @@ func (a *attribute) consequence(inList bool) string {
 	switch {
 	case a.shape == object || a.isSource || !a.input:
 		return ""
+	case a.ofSet && a.change == cloud.Refused:
+		return " It cannot change on a server that exists."
+	case a.ofSet && a.mayReplace(inList):
+		return " Changing it replaces the servers, at the pace of update."
 	case a.mayReplace(inList):
 		return " Changing it replaces the resource."
 	case a.change == cloud.NextCreation:

@@ -31,7 +31,7 @@ type subject struct {
 	edit, action string
 	// shows is what the edit puts in the cloud's records.
 	shows string
-	// members is the number of records that carry its mark after the edit. Only a pool has more than one.
+	// members is the number of records that carry its mark after the edit. Only a pool or a set has more than one.
 	members int
 }
 
@@ -43,6 +43,7 @@ var (
 		"network": relabelled, "subnet": relabelled, "router": relabelled, "security_group": relabelled, "port": relabelled,
 		"public_ip": relabelled, "server": relabelled, "load_balancer": relabelled, "port_pool": grown, "public_ip_pool": grown,
 		"route":        {edit: `destination_cidr = "10.9.9.0/24"`, action: "replace", shows: "10.9.9.0/24"},
+		"server_set":   {edit: "replicas = 3", action: "update", shows: "server/app-2", members: 3},
 		"server_group": {edit: `policy = "Affinity"`, action: "replace"},
 	}
 )
@@ -53,12 +54,17 @@ func keyOf(kind string, a attributes) cloud.Key {
 	return cloud.Kind(strings.ReplaceAll(kind, "_", "")).Key(fmt.Sprint(a["name"]))
 }
 
-// recordsOf returns the records that hold a resource: a pool's members, a route's router, or its own.
+// recordsOf returns the records that hold a resource: a pool's members, a set's servers, a route's router, or its own.
 func (s *site) recordsOf(kind string) rig.State {
 	s.t.Helper()
 	switch a := s.state()[address(kind)]; {
 	case kind == "route":
 		return rig.State{s.record(fmt.Sprint(a["router_id"]))}
+	case kind == "server_set":
+		return slices.DeleteFunc(s.made(), func(r wire.Record) bool {
+			set, _, _ := rig.KeyOf(r).SetMember()
+			return set != keyOf(kind, a) || rig.KeyOf(r) != rig.KeyOf(r).Object()
+		})
 	case strings.HasSuffix(kind, "_pool"):
 		return slices.DeleteFunc(s.made(), func(r wire.Record) bool { return rig.KeyOf(r).Object() != keyOf(kind, a) })
 	default:

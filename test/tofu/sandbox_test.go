@@ -3,7 +3,9 @@
 package tofu
 
 import (
+	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -27,6 +29,15 @@ type site struct {
 	cloud *rig.Cloud
 	// before is what the cloud held at the start.
 	before rig.State
+}
+
+// tap puts a new line between the provider and a simulated OpenStack.
+func (s *site) tap(inject func(wire.Call) wire.Fault) *wire.Line {
+	cloudsYAML, err := os.ReadFile(filepath.Join(s.dir, "clouds.yaml"))
+	s.must(err)
+	line := &wire.Line{Next: http.DefaultTransport, Inject: inject}
+	s.env = []string{"OS_CLIENT_CONFIG_FILE=" + rig.Proxy(s.t, line, cloudsYAML)}
+	return line
 }
 
 func onOpenStack(t *testing.T, example string) (*site, *rig.OpenStack) {

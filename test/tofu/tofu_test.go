@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/berth/berth/test/rig"
 )
 
 // cliConfig leads OpenTofu to the provider that was just built, so that it asks no registry.
@@ -188,9 +190,4 @@ func (w *workspace) state() map[string]attributes {
 	return all
 }
 
-func equal(t *testing.T, what string, got, want any) {
-	t.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
+var equal = rig.Equal

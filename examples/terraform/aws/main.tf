@@ -87,3 +87,14 @@ resource "berth_load_balancer" "main" {
   subnet_ids = [berth_subnet.main.id]
   listeners  = [{ name = "tcp-80", port = 80, members = [{ server_id = berth_server.main.id }] }]
 }
+
+resource "berth_server_set" "main" {
+  name     = "app"
+  replicas = 2
+
+  template = {
+    image_id    = "ami-0123456789abcdef0"
+    flavor_name = "t3.micro"
+    ports       = [{ name = "eth0", fixed_ips = [{ subnet_id = berth_subnet.main.id }] }]
+  }
+}

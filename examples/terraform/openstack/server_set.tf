@@ -1,0 +1,14 @@
+resource "berth_server_set" "main" {
+  name     = "app"
+  replicas = 2
+  update   = { max_unavailable = 1, min_ready_seconds = 30 }
+
+  template = {
+    image_name  = "cirros"
+    flavor_name = "m1.tiny"
+    ports       = [{ name = "eth0", network_id = berth_network.main.id }]
+  }
+
+  # The first server is larger than the others.
+  instances = { 0 = { flavor_name = "m1.small" } }
+}
