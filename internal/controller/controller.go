@@ -1,5 +1,6 @@
 // Package controller is the Kubernetes front end of the engine. It reconciles a
-// whole Stack at a time, and all Services of its class as one more stack.
+// whole Stack at a time, all Services of its class as one more stack, and each of
+// Cluster API's clusters, with its machines, as a stack of its own.
 //
 // The cache may only confirm that there is nothing to do. Every write to the
 // cloud or to an object's metadata rests on a read from the API server itself.
@@ -18,11 +19,15 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
 	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
 )
 
 // The names that are stored on Kubernetes objects.
@@ -50,9 +55,11 @@ const (
 type Options struct {
 	// Namespace is the only one that is watched. Empty means all.
 	Namespace string
+	// WatchFilter, if set, limits Cluster API's Clusters to those whose watch-filter label has this value.
+	WatchFilter string
 	// Resync is how often a converged stack is compared with the cloud.
 	Resync time.Duration
-	// Workers is how many Stacks are reconciled side by side.
+	// Workers is how many Stacks, and how many clusters, are reconciled side by side.
 	Workers int
 	// Holder tells other writers who has a stack's lease.
 	Holder string
@@ -67,16 +74,17 @@ type Options struct {
 // NewScheme returns a scheme with every kind that the controllers read.
 func NewScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
-	return scheme, errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme))
+	return scheme, errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), infrav1.AddToScheme(scheme), clusterv1.AddToScheme(scheme))
 }
 
 // Setup adds the controllers to a manager. That of Services needs Options.Services.Secret.
 func Setup(mgr manager.Manager, options Options) error {
 	c := cluster{cache: mgr.GetCache(), api: mgr.GetAPIReader(), writer: mgr.GetClient(), events: mgr.GetEventRecorder("berth-controller")}
-	if err := (&stackReconciler{newReconciler(c, options)}).watch(mgr); err != nil || options.Services.Secret.Name == "" {
+	err := errors.Join(newStackReconciler(c, options).watch(mgr), newClusterReconciler(c, options).watchOnceInstalled(mgr))
+	if err != nil || options.Services.Secret.Name == "" {
 		return err
 	}
-	return (&serviceReconciler{newReconciler(c, options)}).watch(mgr)
+	return newServiceReconciler(c, options).watch(mgr)
 }
 
 // cluster is the way to Kubernetes.
@@ -86,18 +94,22 @@ type cluster struct {
 	events     events.EventRecorder
 }
 
-// reconciler is what Stacks and Services have in common.
+// reconciler is what Stacks, Services and clusters have in common.
 type reconciler struct {
 	cluster
 	Options
+	advice engine.Advice
+	// decorate, if set, wraps each driver.
+	decorate      func(cloud.Driver) cloud.Driver
+	metricsPrefix string
 	// sessions holds a *session for each request.
 	sessions sync.Map
 	pauses   workqueue.TypedRateLimiter[reconcile.Request]
 }
 
-func newReconciler(c cluster, options Options) *reconciler {
+func newReconciler(c cluster, options Options, advice engine.Advice) *reconciler {
 	return &reconciler{
-		cluster: c, Options: options,
+		cluster: c, Options: options, advice: advice,
 		pauses: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstPause, options.Resync),
 	}
 }
@@ -150,7 +162,7 @@ func (r *reconciler) run(ctx context.Context, request reconcile.Request, work fu
 	r.pauses.Forget(request)
 	if p.pace == never {
 		r.sessions.Delete(request)
-		forgetMetrics(request)
+		forgetMetrics(r.metricsName(request))
 		return reconcile.Result{}, nil
 	}
 	return reconcile.Result{RequeueAfter: wait.Jitter(r.Resync, 0.1)}, nil

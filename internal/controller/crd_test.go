@@ -2,13 +2,11 @@ package controller
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
-
-	"github.com/berth/berth/api/v1alpha1"
-	"github.com/berth/berth/internal/cloud"
 )
 
 // The API server does not check a number against its format, and one that overflows would stop the controller from listing its kind.
@@ -30,12 +28,17 @@ func TestEveryNumberInASpecIsBounded(t *testing.T) {
 			}
 		}
 	}
-	for _, kind := range append([]v1alpha1.Object{&v1alpha1.Stack{}}, memberKinds...) {
+	files, _ := filepath.Glob("../../config/crd/*_*.yaml")
+	listed, err := os.ReadFile("../../config/crd/kustomization.yaml")
+	if err != nil || len(files) <= len(memberKinds) {
+		t.Fatalf("there are %d CRDs: %v", len(files), err)
+	}
+	for _, file := range files {
 		var crd any
-		data, err := os.ReadFile("../../config/crd/berth.dev_" + strings.ToLower(cloud.KindName(kind)) + "s.yaml")
-		if err != nil || yaml.Unmarshal(data, &crd) != nil {
-			t.Fatalf("cannot read the CRD of %s: %v", cloud.KindName(kind), err)
+		data, err := os.ReadFile(file)
+		if err != nil || yaml.Unmarshal(data, &crd) != nil || !strings.Contains(string(listed), filepath.Base(file)) {
+			t.Fatalf("%s cannot be read, or is not in kustomization.yaml: %v", file, err)
 		}
-		check(cloud.KindName(kind), crd)
+		check(filepath.Base(file), crd)
 	}
 }

@@ -102,6 +102,9 @@ func (s *snapshot) knows(key cloud.Key) bool {
 
 // namesake returns a Server that is not among the objects, and that the engine would take for one of the set's.
 func (s *snapshot) namesake(set cloud.Key, objects *cloud.Objects) cloud.Key {
+	if set.Kind() != cloud.KindServerSet {
+		return ""
+	}
 	for key := range s.members {
 		if of, _, _ := key.SetMember(); of == set && !objects.Has(key) {
 			return key

@@ -18,6 +18,12 @@ var (
 	}, []string{"namespace", "stack"})
 )
 
+// metricsName keeps a cluster apart from a Stack of the same name.
+func (r *reconciler) metricsName(request reconcile.Request) reconcile.Request {
+	request.Name = r.metricsPrefix + request.Name
+	return request
+}
+
 func recordMetrics(request reconcile.Request, plan *engine.Plan, leftovers int) {
 	for _, outcome := range []engine.Outcome{engine.Done, engine.Planned, engine.Waiting, engine.Blocked} {
 		resourcesGauge.WithLabelValues(request.Namespace, request.Name, string(outcome)).Set(float64(plan.Count(outcome)))

@@ -49,6 +49,10 @@ type ServiceOptions struct {
 
 type serviceReconciler struct{ *reconciler }
 
+func newServiceReconciler(c cluster, options Options) *serviceReconciler {
+	return &serviceReconciler{newReconciler(c, options, engine.Advice{TakeOver: "the controller's --service-take-over"})}
+}
+
 // servicePass is a pass over all Services.
 type servicePass struct {
 	*pass

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,6 +26,14 @@ type session struct {
 	basis  []any
 	// settled is when the last writes of an earlier process, or of a run that was cut short, will show.
 	settled time.Time
+	// services is that of a cluster's Services, once the cluster is being deleted.
+	services *session
+}
+
+func newSession(driver cloud.Driver, options engine.Options) *session {
+	s := &session{Engine: engine.New(driver, options), driver: driver}
+	s.settled = time.Now().Add(s.SettleTime)
+	return s
 }
 
 // open returns the request's session, or the condition that says why there is none.
@@ -42,12 +49,18 @@ func (p *pass) open(ctx context.Context, stack *v1alpha1.Stack, manager string, 
 	if err != nil {
 		return nil, p.conditionOf(fmt.Errorf("logging in with the Secret %s: %w", secret.Name, err))
 	}
-	options := engine.Options{Stack: stack.Name, Manager: manager, Holder: p.Holder, NoLease: spec.OpenStack != nil && spec.OpenStack.Lease == v1alpha1.LeaseNone}
+	if p.decorate != nil {
+		driver = p.decorate(driver)
+	}
+	options := engine.Options{
+		Stack: stack.Name, Manager: manager, Holder: p.Holder, Advice: p.advice,
+		NoLease: spec.OpenStack != nil && spec.OpenStack.Lease == v1alpha1.LeaseNone,
+	}
 	if spec.SettleTime != nil {
 		options.SettleTime = spec.SettleTime.Duration
 	}
-	s := &session{Engine: engine.New(driver, options), driver: driver, basis: basis}
-	s.settled = time.Now().Add(s.SettleTime)
+	s := newSession(driver, options)
+	s.basis = basis
 	p.sessions.Store(p.request, s)
 	return s, nil
 }
@@ -55,9 +68,6 @@ func (p *pass) open(ctx context.Context, stack *v1alpha1.Stack, manager string, 
 // conditionOf turns what stopped a whole run into a condition, and sets the pace for it.
 func (p *pass) conditionOf(err error) *metav1.Condition {
 	_, leased := errors.AsType[*engine.LeaseError](err)
-	if _, foreign := errors.AsType[*engine.ManagerError](err); foreign {
-		err = errors.New(strings.Replace(err.Error(), "--take-over", p.takeOverAdvice(), 1))
-	}
 	if leased || cloud.ClassOf(err) == cloud.Retry || errors.Is(err, context.DeadlineExceeded) {
 		p.again(whileWaiting)
 		return notReady(v1alpha1.ReasonWaiting, "%v", err)
@@ -66,16 +76,17 @@ func (p *pass) conditionOf(err error) *metav1.Condition {
 	return notReady(v1alpha1.ReasonBlocked, "%v", err)
 }
 
-func (p *pass) takeOverAdvice() string {
-	if p.request == servicesRequest {
-		return "--service-take-over"
-	}
-	return "annotate the Stack with " + takeOverAnnotation + "=true"
-}
-
 // execute runs the engine. Its error is nil whenever the plan tells how things stand.
 func (p *pass) execute(ctx context.Context, s *session, request engine.Request) (*engine.Plan, error) {
-	request.Confirm = func(*engine.Plan) (bool, error) { return !p.cached, nil }
+	confirm := request.Confirm
+	request.Confirm = func(plan *engine.Plan) (bool, error) {
+		if confirm != nil {
+			if yes, err := confirm(plan); !yes {
+				return false, err
+			}
+		}
+		return !p.cached, nil
+	}
 	logger := log.FromContext(ctx)
 	request.Observe = func(event engine.Event) {
 		level := 1
@@ -113,6 +124,7 @@ type applied struct {
 	observed map[cloud.Key]v1alpha1.Object
 	// leftovers are the objects that the cloud has marks of and Kubernetes knows nothing about.
 	leftovers []cloud.Key
+	steps     []*engine.Step
 }
 
 func (a *applied) ready(key cloud.Key) *metav1.Condition {
@@ -122,7 +134,8 @@ func (a *applied) ready(key cloud.Key) *metav1.Condition {
 	return a.overall
 }
 
-// apply fails only with errCached. Known tells the objects that exist in Kubernetes, whatever their state.
+// apply fails only with errCached, as it also does when the request's own Confirm declines.
+// Known tells the objects that exist in Kubernetes, whatever their state.
 func (p *pass) apply(ctx context.Context, s *session, request engine.Request, known func(cloud.Key) bool) (*applied, error) {
 	request.NoWait = true
 	plan, err := p.execute(ctx, s, request)
@@ -132,7 +145,7 @@ func (p *pass) apply(ctx context.Context, s *session, request engine.Request, kn
 		return &applied{overall: p.conditionOf(err)}, nil
 	}
 	objects := plan.Objects()
-	result := &applied{overall: readyOf(objects[0]), observed: map[cloud.Key]v1alpha1.Object{}}
+	result := &applied{overall: readyOf(objects[0]), observed: map[cloud.Key]v1alpha1.Object{}, steps: plan.Steps}
 	for _, object := range objects[1:] {
 		result.observed[cloud.KeyOf(object)] = object
 	}
@@ -142,7 +155,7 @@ func (p *pass) apply(ctx context.Context, s *session, request engine.Request, kn
 		}
 	}
 	result.leftovers = slices.Compact(result.leftovers)
-	recordMetrics(p.request, plan, len(result.leftovers))
+	recordMetrics(p.metricsName(p.request), plan, len(result.leftovers))
 	return result, nil
 }
 
@@ -206,11 +219,29 @@ func (r *removal) pending(keys ...cloud.Key) *metav1.Condition {
 	return r.obstacle
 }
 
+const leftInPlace = "nothing was deleted from the cloud, as the stack is managed by "
+
+func isForeign(err error) bool {
+	_, foreign := errors.AsType[*engine.ManagerError](err)
+	return foreign
+}
+
 // finish releases an object whose removal is over.
 func (p *pass) finish(ctx context.Context, object client.Object, r *removal) bool {
 	released := release(ctx, p, object)
 	if released && r.manager != "" {
-		p.event(object, corev1.EventTypeWarning, "LeftInPlace", "nothing was deleted from the cloud, as the stack is managed by "+r.manager)
+		p.event(object, corev1.EventTypeWarning, "LeftInPlace", leftInPlace+r.manager)
 	}
 	return released
+}
+
+// present returns the objects that the stack's marks tell of, whoever manages it.
+func (s *session) present(ctx context.Context) ([]v1alpha1.Object, error) {
+	ctx, cancel := context.WithTimeout(ctx, runTimeout)
+	defer cancel()
+	plan, err := s.Status(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Objects()[1:], nil
 }

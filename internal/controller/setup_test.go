@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/client-go/tools/events"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
@@ -28,6 +30,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/yaml"
 
+	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	sandbox "github.com/berth/berth/internal/sandbox/openstack"
@@ -87,6 +90,8 @@ type testCluster struct {
 	options    Options
 	events     *events.FakeRecorder
 
+	// trusting leaves out checkFinalizers, which reads every object at each create.
+	trusting bool
 	// onWrite, if set, stands in for each of the controllers' writes to Kubernetes.
 	onWrite func(object client.Object, send func() error) error
 	// onCall, if set, picks the fault of each call to the cloud.
@@ -96,16 +101,19 @@ type testCluster struct {
 	kill        context.CancelFunc
 	lines       []*wire.Line
 	reconcilers map[reconcile.Request]reconcile.Reconciler
+	// clusters are the requests of the Clusters, which clusterAPI serves.
+	clusters   []reconcile.Request
+	clusterAPI reconcile.Reconciler
 	// errs are those that the reconcilers returned.
 	errs []error
 }
 
 func newCluster(t *testing.T, c *rig.Cloud, uid types.UID) *testCluster {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), infrav1.AddToScheme(scheme), clusterv1.AddToScheme(scheme)); err != nil {
 		t.Fatal(err)
 	}
-	builder := fake.NewClientBuilder().WithScheme(scheme).WithStatusSubresource(&v1alpha1.Stack{}).
+	builder := fake.NewClientBuilder().WithScheme(scheme).WithStatusSubresource(&v1alpha1.Stack{}, &infrav1.BerthCluster{}, &infrav1.BerthMachine{}).
 		WithObjectTracker(clienttesting.NewObjectTracker(scheme, serializer.NewCodecFactory(scheme).UniversalDecoder())).
 		WithObjects(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceSystem, UID: uid}})
 	for _, kind := range memberKinds {
@@ -166,10 +174,11 @@ func (k *testCluster) restart() {
 			return write(object, func() error { return c.Status().Patch(ctx, object, patch) })
 		},
 	})}
-	stacks := &stackReconciler{newReconciler(c, k.options)}
+	k.clusterAPI = newClusterReconciler(c, k.options)
+	stacks := newStackReconciler(c, k.options)
 	k.reconcilers = map[reconcile.Request]reconcile.Reconciler{shopRequest: stacks, {NamespacedName: client.ObjectKey{Namespace: namespace}}: stacks}
 	if k.options.Services.Secret.Name != "" {
-		k.reconcilers[servicesRequest] = &serviceReconciler{newReconciler(c, k.options)}
+		k.reconcilers[servicesRequest] = newServiceReconciler(c, k.options)
 	}
 }
 
@@ -178,7 +187,7 @@ var stackMark = regexp.MustCompile(`berth/1 shop (k8s-\w+) (\w+)/([a-z0-9-]+)`)
 // checkFinalizers fails the test if anything is made in the cloud before all that its removal needs is stored.
 func (k *testCluster) checkFinalizers(call wire.Call) {
 	mark := stackMark.FindStringSubmatch(call.Body)
-	if call.Method != "POST" || mark == nil {
+	if call.Method != "POST" || mark == nil || k.trusting {
 		return
 	}
 	key := cloud.Kind(mark[2]).Key(mark[3])
@@ -200,7 +209,7 @@ func (k *testCluster) checkFinalizers(call wire.Call) {
 // step reconciles one request, and fails the test if that edited an object that it was handed.
 func (k *testCluster) step(request reconcile.Request) (reconcile.Result, error) {
 	k.Helper()
-	result, err := k.reconcilers[request].Reconcile(k.ctx, request)
+	result, err := cmp.Or(k.reconcilers[request], k.clusterAPI).Reconcile(k.ctx, request)
 	if names := append(k.cache.mutated(), k.api.mutated()...); len(names) > 0 {
 		k.Fatalf("the reconciler edited objects of %v", names)
 	}
@@ -215,8 +224,8 @@ func (k *testCluster) runFor(limit time.Duration) bool {
 	k.Helper()
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline); {
 		pause := resync
-		for _, request := range []reconcile.Request{shopRequest, {NamespacedName: client.ObjectKey{Namespace: namespace}}, servicesRequest} {
-			if k.reconcilers[request] == nil {
+		for _, request := range append([]reconcile.Request{shopRequest, {NamespacedName: client.ObjectKey{Namespace: namespace}}, servicesRequest}, k.clusters...) {
+			if request == servicesRequest && k.reconcilers[request] == nil {
 				continue
 			}
 			if result, err := k.step(request); err != nil || k.ctx.Err() != nil {
@@ -227,6 +236,9 @@ func (k *testCluster) runFor(limit time.Duration) bool {
 			if k.ctx.Err() != nil {
 				k.restart()
 			}
+		}
+		if k.playClusterAPI() {
+			pause = time.Second
 		}
 		if pause == resync {
 			return true
@@ -241,6 +253,9 @@ func (k *testCluster) settle() {
 	if !k.runFor(20 * time.Minute) {
 		for _, object := range k.objects() {
 			k.Log(cloud.KeyOf(object), readyOf(object))
+		}
+		for _, object := range k.infrastructure() {
+			k.Log(object.GetName(), readyOf(object))
 		}
 		k.Fatalf("the controllers did not come to rest; errors %v, events %q", k.errs, k.recorded())
 	}
@@ -363,7 +378,7 @@ func (k *testCluster) wantNothingLeft() {
 	var secrets corev1.SecretList
 	var services corev1.ServiceList
 	k.must(errors.Join(k.user.List(k.Context(), &secrets), k.user.List(k.Context(), &services)))
-	if left := len(k.objects()) + len(secrets.Items) + len(services.Items); left > 0 {
+	if left := len(k.objects()) + len(k.infrastructure()) + len(secrets.Items) + len(services.Items); left > 0 {
 		k.Errorf("%d objects are left in Kubernetes: %v, %d Secrets, %d Services", left, k.objects(), len(secrets.Items), len(services.Items))
 	}
 	if left := k.cloud.State().Shape(k.start); len(left) > 0 {

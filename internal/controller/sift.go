@@ -160,16 +160,23 @@ func (s sieve) siftDeleted(ctx context.Context, candidates map[cloud.Key]v1alpha
 		return all, wanted, nil
 	}
 	kept, wanted, neededBy := maps.Clone(candidates), all, map[cloud.Key]string{}
-	for _, key := range slices.SortedFunc(maps.Keys(candidates), cloud.CompareKeys) {
-		if live[key] != nil {
-			continue
+	// Halving finds the few that are needed without a check of the whole stack for each that is not.
+	var drop func(keys []cloud.Key)
+	drop = func(keys []cloud.Key) {
+		rest := maps.Clone(kept)
+		for _, key := range keys {
+			delete(rest, key)
 		}
-		delete(kept, key)
-		if trial := s.sift(ctx, kept); casualty(trial) == "" {
-			wanted = trial
-		} else {
-			kept[key], neededBy[key] = candidates[key], casualty(trial)
+		switch trial := s.sift(ctx, rest); {
+		case casualty(trial) == "":
+			kept, wanted = rest, trial
+		case len(keys) == 1:
+			neededBy[keys[0]] = casualty(trial)
+		default:
+			drop(keys[:len(keys)/2])
+			drop(keys[len(keys)/2:])
 		}
 	}
+	drop(slices.DeleteFunc(slices.SortedFunc(maps.Keys(candidates), cloud.CompareKeys), func(key cloud.Key) bool { return live[key] != nil }))
 	return all, wanted, neededBy
 }

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -27,6 +26,16 @@ var managerPattern = regexp.MustCompile(`^k8s-[a-z0-9]{1,12}$`)
 
 // stackReconciler takes a request for each Stack, and one without a name for the objects whose Stack cannot be told.
 type stackReconciler struct{ *reconciler }
+
+func newStackReconciler(c cluster, options Options) *stackReconciler {
+	return &stackReconciler{newReconciler(c, options, engine.Advice{
+		TakeOver:     "the annotation " + takeOverAnnotation + "=true on the Stack",
+		AllowReplace: func(server cloud.Key) string { return "replacePolicy: Allow for " + string(server) },
+		Replace: func(server cloud.Key) string {
+			return "a higher generation and replacePolicy: Allow for " + string(server)
+		},
+	})}
+}
 
 // stackPass is a pass over one Stack.
 type stackPass struct {
@@ -85,6 +94,16 @@ func (p *stackPass) reportAll(ctx context.Context, condition *metav1.Condition) 
 	p.report(ctx, p.stack, nil, condition)
 }
 
+// managerOf returns the ID that an object has, or else a new one.
+func managerOf(object v1alpha1.Object) (string, *metav1.Condition) {
+	manager := cmp.Or(object.GetAnnotations()[managerAnnotation], managerPrefix+strings.ToLower(rand.Text()[:managerLength]))
+	if !managerPattern.MatchString(manager) {
+		return "", notReady(v1alpha1.ReasonInvalid, "the annotation %s is %.40q, which is no %s's ID. Restore it, or remove it and set %s=true",
+			managerAnnotation, manager, cloud.KindName(object), takeOverAnnotation)
+	}
+	return manager, nil
+}
+
 // prepare logs in, and stores all that must outlive the first cloud write. A Stack that
 // never logged in gets no finalizer, so wrong credentials do not keep it from being deleted.
 func (p *stackPass) prepare(ctx context.Context) (*metav1.Condition, error) {
@@ -101,11 +120,10 @@ func (p *stackPass) prepare(ctx context.Context) (*metav1.Condition, error) {
 	if secret == nil {
 		return missingSecret(name), err
 	}
-	manager := cmp.Or(p.stack.Annotations[managerAnnotation], managerPrefix+strings.ToLower(rand.Text()[:managerLength]))
-	if !managerPattern.MatchString(manager) {
-		return notReady(v1alpha1.ReasonInvalid, "the annotation %s is %.40q, which is no Stack's ID. Restore it, or remove it and set %s=true", managerAnnotation, manager, takeOverAnnotation), nil
+	manager, obstacle := managerOf(p.stack)
+	if obstacle != nil {
+		return obstacle, nil
 	}
-	var obstacle *metav1.Condition
 	if p.session, obstacle = p.open(ctx, bare, manager, secret); obstacle == nil {
 		obstacle = p.holdSecret(ctx, secret, p.secretFinalizer(), isDeleted(p.stack))
 	}
@@ -113,7 +131,7 @@ func (p *stackPass) prepare(ctx context.Context) (*metav1.Condition, error) {
 		return obstacle, nil
 	}
 	var stored bool
-	if p.stack, stored = hold(ctx, p.pass, p.stack, managerAnnotation, manager); !stored {
+	if p.stack, stored = hold(ctx, p.pass, p.stack, map[string]string{managerAnnotation: manager}); !stored {
 		return notReady(v1alpha1.ReasonWaiting, "waiting to store the Stack's finalizer"), nil
 	}
 	return nil, p.releaseSecrets(ctx, p.stack.Namespace, p.secretFinalizer(), name)
@@ -123,7 +141,7 @@ func (p *stackPass) prepare(ctx context.Context) (*metav1.Condition, error) {
 func (p *stackPass) holdMembers(ctx context.Context, conditions map[cloud.Key]*metav1.Condition) map[cloud.Key]v1alpha1.Object {
 	held := map[cloud.Key]v1alpha1.Object{}
 	for _, key := range p.keys() {
-		member, stored := hold(ctx, p.pass, p.members[key], stackAnnotation, p.stack.Name)
+		member, stored := hold(ctx, p.pass, p.members[key], map[string]string{stackAnnotation: p.stack.Name})
 		p.members[key] = member
 		switch declared := declaredStack(member); {
 		case !stored:
@@ -154,7 +172,9 @@ func (p *stackPass) newSieve(ctx context.Context) (sieve, error) {
 	return s, nil
 }
 
-func (p *stackPass) takesOver() bool { return p.stack.Annotations[takeOverAnnotation] == "true" }
+func takesOver(object client.Object) bool {
+	return object.GetAnnotations()[takeOverAnnotation] == "true"
+}
 
 func (p *stackPass) reconcile(ctx context.Context) error {
 	obstacle, err := p.prepare(ctx)
@@ -200,7 +220,7 @@ func (p *stackPass) reconcile(ctx context.Context) error {
 // requestFor takes a lowered count of replicas as consent, but only from a set that is valid.
 func (p *stackPass) requestFor(objects *cloud.Objects) engine.Request {
 	request := engine.Request{
-		Objects: objects, TakeOver: p.takesOver(),
+		Objects: objects, TakeOver: takesOver(p.stack),
 		AllowReplace: func(server cloud.Key) bool { return allowsReplace(objects, server) },
 	}
 	for set := range cloud.All[*v1alpha1.ServerSet](objects) {
@@ -213,7 +233,7 @@ func (p *stackPass) requestFor(objects *cloud.Objects) engine.Request {
 
 // removeMembers removes the deleted members that have no condition yet, and gives one to each that stays.
 func (p *stackPass) removeMembers(ctx context.Context, all, wanted *cloud.Objects, conditions map[cloud.Key]*metav1.Condition) {
-	request := engine.Request{Objects: all, TakeOver: p.takesOver()}
+	request := engine.Request{Objects: all, TakeOver: takesOver(p.stack)}
 	for _, key := range p.keys() {
 		if !isDeleted(p.members[key]) || conditions[key] != nil && conditions[key].Reason == v1alpha1.ReasonWaiting {
 			continue
@@ -243,7 +263,7 @@ func (p *stackPass) removeMembers(ctx context.Context, all, wanted *cloud.Object
 
 // destroy ends a Stack whose members have gone, with whatever else carries its mark.
 func (p *stackPass) destroy(ctx context.Context, stack *v1alpha1.Stack) error {
-	removed := p.remove(ctx, p.session, engine.Request{Objects: cloud.NewObjects(stack), TakeOver: p.takesOver()}, true)
+	removed := p.remove(ctx, p.session, engine.Request{Objects: cloud.NewObjects(stack), TakeOver: takesOver(p.stack)}, true)
 	if pending := removed.pending(); pending != nil {
 		p.report(ctx, p.stack, nil, pending)
 		return nil
@@ -258,7 +278,7 @@ func (p *stackPass) destroy(ctx context.Context, stack *v1alpha1.Stack) error {
 // summarize reports the worst of the members on the Stack.
 func (p *stackPass) summarize(ctx context.Context, result *applied, conditions map[cloud.Key]*metav1.Condition) {
 	overall := *result.overall
-	if p.takesOver() && overall.Status == metav1.ConditionTrue {
+	if takesOver(p.stack) && overall.Status == metav1.ConditionTrue {
 		// Left in place, it would take the stack back from the next manager.
 		p.stack, _ = storeMetadata(ctx, p.pass, p.stack, func(stack *v1alpha1.Stack) { delete(stack.Annotations, takeOverAnnotation) })
 	}
@@ -273,10 +293,7 @@ func (p *stackPass) summarize(ctx context.Context, result *applied, conditions m
 	case isDeleted(p.stack):
 		overall = *notReady(v1alpha1.ReasonWaiting, "it is deleted once its %d objects are, such as %s", len(p.members), p.keys()[0])
 	case len(result.leftovers) > 0:
-		overall.Message = leftoverAdvice(result.leftovers)
-		if old := readyOf(p.stack); old == nil || old.Message != shorten(overall.Message, longestMessage) {
-			p.event(p.stack, corev1.EventTypeWarning, "Leftovers", overall.Message)
-		}
+		p.warn(p.stack, &overall, "Leftovers", leftoverAdvice(result.leftovers))
 	}
 	p.report(ctx, p.stack, nil, &overall)
 }

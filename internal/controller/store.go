@@ -21,12 +21,6 @@ import (
 // longestMessage fits an Event's note.
 const longestMessage = 1000
 
-// inKubernetesTerms rewords the engine's advice, which speaks of flags.
-var inKubernetesTerms = strings.NewReplacer(
-	"with --allow-replace or --replace ", "with replacePolicy: Allow for ",
-	"with --replace ", "by raising generation, with replacePolicy: Allow for ",
-)
-
 func isHeld(object client.Object) bool {
 	return controllerutil.ContainsFinalizer(object, cloudFinalizer)
 }
@@ -99,7 +93,7 @@ func shorten(text string, limit int) string {
 // setCondition keeps the transition time unless the status changes, and reports whether there is news to tell.
 func setCondition(conditions *[]metav1.Condition, condition metav1.Condition, object client.Object) (news bool) {
 	condition.ObservedGeneration, condition.LastTransitionTime = object.GetGeneration(), metav1.Time{}
-	condition.Message = shorten(inKubernetesTerms.Replace(condition.Message), longestMessage)
+	condition.Message = shorten(condition.Message, longestMessage)
 	old := meta.FindStatusCondition(*conditions, condition.Type)
 	news = old == nil || old.Reason != condition.Reason || needsAction(&condition) && old.Message != condition.Message
 	meta.SetStatusCondition(conditions, condition)
@@ -112,7 +106,7 @@ func needsAction(condition *metav1.Condition) bool {
 
 // announce records a condition as an Event, which is a warning only if somebody has to act.
 func (p *pass) announce(object client.Object, condition *metav1.Condition) {
-	kind, note := corev1.EventTypeNormal, inKubernetesTerms.Replace(condition.Message)
+	kind, note := corev1.EventTypeNormal, condition.Message
 	if needsAction(condition) {
 		kind = corev1.EventTypeWarning
 	}
@@ -124,6 +118,14 @@ func (p *pass) announce(object client.Object, condition *metav1.Condition) {
 
 func (p *pass) event(object client.Object, kind, reason, note string) {
 	p.events.Eventf(object, nil, kind, reason, "Reconcile", "%s", shorten(note, longestMessage))
+}
+
+// warn puts a remark into a condition that is true, and tells of it once.
+func (p *pass) warn(object v1alpha1.Object, ready *metav1.Condition, reason, remark string) {
+	ready.Message = remark
+	if old := readyOf(object); old == nil || old.Message != shorten(remark, longestMessage) {
+		p.event(object, corev1.EventTypeWarning, reason, remark)
+	}
 }
 
 // report stores an object's Ready condition and, if the engine observed it, the rest of its status.
@@ -148,12 +150,19 @@ func (p *pass) report(ctx context.Context, object, observed v1alpha1.Object, rea
 // underWay is what an object says from when it is first held, as the run that follows may take minutes.
 var underWay = notReady(v1alpha1.ReasonWaiting, "the first run on the cloud is under way")
 
-// hold stores an object's finalizer along with an annotation, and reports whether they are stored.
-func hold[T v1alpha1.Object](ctx context.Context, p *pass, object T, key, value string) (T, bool) {
-	held, stored := storeMetadata(ctx, p, object, func(o T) {
-		annotate(o, key, value)
-		controllerutil.AddFinalizer(o, cloudFinalizer)
-	})
+// holding is the edit that adds the finalizer and annotations.
+func holding[T client.Object](annotations map[string]string) func(T) {
+	return func(object T) {
+		for key, value := range annotations {
+			annotate(object, key, value)
+		}
+		controllerutil.AddFinalizer(object, cloudFinalizer)
+	}
+}
+
+// hold stores an object's finalizer along with annotations, and reports whether they are stored.
+func hold[T v1alpha1.Object](ctx context.Context, p *pass, object T, annotations map[string]string) (T, bool) {
+	held, stored := storeMetadata(ctx, p, object, holding[T](annotations))
 	if stored && !isHeld(object) {
 		held, _ = storeStatus(ctx, p, held, func(o T) { setCondition(&o.CommonStatus().Conditions, *underWay, o) })
 	}

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/sandbox/wire"
@@ -25,30 +26,32 @@ type history struct {
 	kubeWrites, cloudWrites int
 }
 
+// outlastFault lets everything come to rest, whatever the sweep has done to it.
+func (k *testCluster) outlastFault() {
+	k.Helper()
+	if k.cache.frozen {
+		k.runFor(time.Minute)
+		k.cache.frozen = false
+	}
+	k.settle()
+	// A fault may have frozen the cache just now. Its catching up, and a dead writer's lease, take a further look.
+	k.cache.frozen = false
+	for range 2 {
+		if len(k.lines) > 2 || k.onWrite != nil {
+			time.Sleep(time.Minute)
+			k.settle()
+		}
+	}
+}
+
 // live takes a Stack and a Service from creation through an edit to deletion, and checks the promises on the way.
 func live(k *testCluster, o *rig.OpenStack) (h history) {
 	bare := k.start
 	decoy := o.Client("lab").Create("networks", `{"network": {"name": "shop-lan"}}`)
 	k.serveOnOpenStack(ServiceOptions{})
-	settle := func() {
-		k.Helper()
-		if k.cache.frozen {
-			k.runFor(time.Minute)
-			k.cache.frozen = false
-		}
-		k.settle()
-		// A fault may have frozen the cache just now. Its catching up, and a dead writer's lease, take a further look.
-		k.cache.frozen = false
-		for range 2 {
-			if len(k.lines) > 2 || k.onWrite != nil {
-				time.Sleep(time.Minute)
-				k.settle()
-			}
-		}
-	}
 	stage := func() {
 		k.Helper()
-		settle()
+		k.outlastFault()
 		k.wantAllReady()
 		k.wantQuiet()
 		h.shapes = append(h.shapes, k.shape(bare))
@@ -72,7 +75,7 @@ func live(k *testCluster, o *rig.OpenStack) (h history) {
 	}
 
 	k.deleteAll()
-	settle()
+	k.outlastFault()
 	k.wantNothingLeft()
 	for _, write := range k.writes() {
 		if strings.Contains(write.Path+write.Body, decoy) {
@@ -83,8 +86,41 @@ func live(k *testCluster, o *rig.OpenStack) (h history) {
 	return h
 }
 
-// TestSweep takes a sample, or with BERTH_SWEEP=all every write and fault.
-func TestSweep(t *testing.T) {
+// liveAsCluster takes a Cluster from creation through the replacement of a control-plane machine to deletion.
+func liveAsCluster(k *testCluster, o *rig.OpenStack) (h history) {
+	w := k.newWorkload(namespace, "kube", onNodes+balanced, cloudsSecret("", o))
+	stage := func(member *infrav1.BerthMachine) {
+		k.Helper()
+		k.outlastFault()
+		w.wantAllReady()
+		k.wantQuiet()
+		h.shapes = append(h.shapes, w.keys())
+		w.wantMembers(member.Name)
+		if servers := k.ids("server"); len(servers) != 1 || get(k, member).Spec.ProviderID != "openstack:///"+servers[0] {
+			k.Errorf("the providerID is %q, and the servers are %v", member.Spec.ProviderID, servers)
+		}
+		if host := w.get().Spec.ControlPlaneEndpoint.Host; !strings.Contains(fmt.Sprint(k.cloud.State().Marked("loadbalancer/api/ip")), ":"+host+" ") {
+			k.Errorf("the endpoint %s is not the balancer's address", host)
+		}
+	}
+	first := w.add("first", tiny, controlPlane)
+	stage(first)
+	second := w.add("second", tiny+", publicIP: {}", controlPlane)
+	k.delete(first)
+	stage(second)
+	w.deleteAll()
+	k.outlastFault()
+	k.wantNothingLeft()
+	h.cloudWrites = len(k.writes())
+	return h
+}
+
+func TestSweep(t *testing.T) { sweepFaults(t, live) }
+
+func TestSweepOfACluster(t *testing.T) { sweepFaults(t, liveAsCluster) }
+
+// sweepFaults takes a sample, or with BERTH_SWEEP=all every write and fault.
+func sweepFaults(t *testing.T, live func(*testCluster, *rig.OpenStack) history) {
 	var clean history
 	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
 		writes := 0

@@ -22,12 +22,14 @@ import (
 )
 
 // edited passes over a change of status alone, so that a report causes no further read of the cloud.
-var edited = builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+var edited = builder.WithPredicates(predicate.Funcs{UpdateFunc: isEdit})
+
+func isEdit(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld, e.ObjectNew
 	return before.GetUID() != after.GetUID() || before.GetGeneration() != after.GetGeneration() || isDeleted(before) != isDeleted(after) ||
 		!maps.Equal(before.GetAnnotations(), after.GetAnnotations()) || !slices.Equal(before.GetFinalizers(), after.GetFinalizers()) ||
 		serviceEdited(before, after)
-}})
+}
 
 // serviceEdited stands in for the generation, which a Service lacks.
 func serviceEdited(before, after client.Object) bool {

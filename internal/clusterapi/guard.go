@@ -1,0 +1,52 @@
+package clusterapi
+
+import (
+	"github.com/berth/berth/internal/cloud"
+)
+
+// The annotations of a Server in memory.
+const (
+	// onlyServer is the ID in the machine's providerID.
+	onlyServer     = "only-server"
+	lacksBootstrap = "lacks-bootstrap"
+)
+
+// Guard keeps a machine from getting a server without bootstrap data, or a second one: Cluster API knows
+// a machine by its providerID. The check is part of the want, so it also holds when a server vanishes in mid-run.
+func Guard(driver cloud.Driver) cloud.Driver { return guarded{driver} }
+
+type guarded struct{ cloud.Driver }
+
+func (g guarded) Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
+	expansion, err := g.Driver.Expand(objects)
+	if err != nil {
+		return nil, err
+	}
+	for _, want := range expansion.Wants {
+		if server := objects.Get(want.Key); server != nil && want.Type == cloud.TypeServer {
+			want.Spec = guardedSpec(want.Spec, server.GetAnnotations())
+		}
+	}
+	return expansion, nil
+}
+
+func guardedSpec(spec func(cloud.View) cloud.Spec, annotations map[string]string) func(cloud.View) cloud.Spec {
+	return func(v cloud.View) cloud.Spec {
+		// Without a live server, the engine is asking what to create.
+		switch id, live := annotations[onlyServer], v.Live(); {
+		case live == nil && annotations[lacksBootstrap] != "":
+			v.Wait("waiting for the bootstrap data")
+		case id == "" || live != nil && live.ID == id:
+			return spec(v)
+		case live != nil:
+			v.Refuse("its providerID names the server %s, and its server is %s; delete the Machine", id, live.ID)
+		case v.ByID(id) == nil:
+			v.Refuse("its server %s is gone, and a machine never gets another; delete the Machine", id)
+		case !v.Owns(v.ByID(id)):
+			v.Refuse("its providerID names the server %s, which is not the cluster's; set adopt, or delete the Machine", id)
+		default:
+			v.Refuse("the spec calls for another server, and a machine never gets one; change it back, or roll out a new Machine")
+		}
+		return cloud.Spec{}
+	}
+}

@@ -1,0 +1,142 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/clusterapi"
+)
+
+// clusterctl's names. Its package would bring much else along.
+const (
+	moveLabel               = "clusterctl.cluster.x-k8s.io/move"
+	blockMoveAnnotation     = "clusterctl.cluster.x-k8s.io/block-move"
+	deleteForMoveAnnotation = "clusterctl.cluster.x-k8s.io/delete-for-move"
+)
+
+// clusterSnapshot is a Cluster and what belongs to it, as they were read. Nothing edits its objects.
+type clusterSnapshot struct {
+	// owner and infra are nil if there is none.
+	owner    *clusterv1.Cluster
+	infra    *infrav1.BerthCluster
+	machines []*machine
+}
+
+// machine is a BerthMachine during one pass.
+type machine struct {
+	*infrav1.BerthMachine
+	// owner is nil if no Machine refers to it.
+	owner           *clusterv1.Machine
+	server, address cloud.Key
+	// ready is nil until something has decided how it stands.
+	ready *metav1.Condition
+	// mapped is set once it is among the objects.
+	mapped *clusterapi.Machine
+}
+
+// clusterOf names the Cluster that an object belongs to, or is empty until Cluster API has claimed the object.
+func clusterOf(object client.Object) string {
+	for _, owner := range object.GetOwnerReferences() {
+		if owner.Kind == clusterv1.ClusterKind && strings.HasPrefix(owner.APIVersion, clusterv1.GroupVersion.Group+"/") {
+			return owner.Name
+		}
+	}
+	return object.GetLabels()[clusterv1.ClusterNameLabel]
+}
+
+// berthName returns the name that a reference gives, if it is to that kind of Berth's.
+func berthName(ref clusterv1.ContractVersionedObjectReference, kind string) string {
+	if ref.APIGroup != infrav1.GroupVersion.Group || ref.Kind != kind {
+		return ""
+	}
+	return ref.Name
+}
+
+// readCluster reads the Cluster last, so that a pause is no older than what it holds for.
+func (p *pass) readCluster(ctx context.Context) (*clusterSnapshot, error) {
+	var infras infrav1.BerthClusterList
+	var machines infrav1.BerthMachineList
+	var owners clusterv1.MachineList
+	var clusters clusterv1.ClusterList
+	for _, list := range []client.ObjectList{&infras, &machines, &owners, &clusters} {
+		options := []client.ListOption{client.InNamespace(p.request.Namespace)}
+		if list == &machines || list == &owners {
+			options = append(options, client.MatchingLabels{clusterv1.ClusterNameLabel: p.request.Name})
+		}
+		if err := p.reader.List(ctx, list, options...); err != nil {
+			return nil, fmt.Errorf("reading the Cluster's objects: %w", err)
+		}
+	}
+	s := &clusterSnapshot{}
+	if i := slices.IndexFunc(clusters.Items, func(c clusterv1.Cluster) bool { return c.Name == p.request.Name }); i >= 0 {
+		s.owner = &clusters.Items[i]
+	}
+	for i := range infras.Items {
+		infra := &infras.Items[i]
+		if clusterOf(infra) == p.request.Name && !isFinished(infra) && (s.owner == nil || berthName(s.owner.Spec.InfrastructureRef, "BerthCluster") == infra.Name) {
+			s.infra = infra
+		}
+	}
+	ownerOf := map[string]*clusterv1.Machine{}
+	for i := range owners.Items {
+		ownerOf[berthName(owners.Items[i].Spec.InfrastructureRef, "BerthMachine")] = &owners.Items[i]
+	}
+	for i := range machines.Items {
+		if m := (&machine{BerthMachine: &machines.Items[i], owner: ownerOf[machines.Items[i].Name]}); !isFinished(m) {
+			m.server, m.address = clusterapi.MachineKeys(m.Name)
+			s.machines = append(s.machines, m)
+		}
+	}
+	slices.SortFunc(s.machines, func(a, b *machine) int { return strings.Compare(a.Name, b.Name) })
+	return s, nil
+}
+
+func isAnnotated(object client.Object, key string) bool {
+	_, found := object.GetAnnotations()[key]
+	return found
+}
+
+// isPaused includes what a move is deleting, whatever its Cluster says: the cloud's resources live on elsewhere.
+func isPaused(object client.Object) bool {
+	return isAnnotated(object, clusterv1.PausedAnnotation) || isAnnotated(object, deleteForMoveAnnotation)
+}
+
+func (s *clusterSnapshot) paused() bool {
+	return s.owner != nil && (cloud.OrZero(s.owner.Spec.Paused) || isPaused(s.owner)) || s.infra != nil && isPaused(s.infra)
+}
+
+// external takes a label too, as the contract calls it one, while Cluster API's code reads an annotation.
+func (s *clusterSnapshot) external() bool {
+	_, labelled := s.infra.Labels[clusterv1.ManagedByAnnotation]
+	return labelled || isAnnotated(s.infra, clusterv1.ManagedByAnnotation)
+}
+
+func (s *clusterSnapshot) anyHeld() bool {
+	return slices.ContainsFunc(s.machines, func(m *machine) bool { return isHeld(m) })
+}
+
+// atRest reports whether only drift could call for a write.
+func (s *clusterSnapshot) atRest() bool {
+	moving := func(o v1alpha1.Object) bool { return isDeleted(o) || !isHeld(o) || !isCurrent(readyOf(o), o) }
+	return (s.infra == nil || s.external() || !moving(s.infra)) && !slices.ContainsFunc(s.machines, func(m *machine) bool { return moving(m) })
+}
+
+func (m *machine) isControlPlane() bool {
+	if m.owner == nil {
+		return false
+	}
+	_, labelled := m.owner.Labels[clusterv1.MachineControlPlaneLabel]
+	return labelled
+}
+
+// leaves reports whether its resources are to be removed.
+func (m *machine) leaves() bool { return isDeleted(m) && !isPaused(m) }

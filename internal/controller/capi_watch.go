@@ -1,0 +1,107 @@
+package controller
+
+import (
+	"context"
+	"maps"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
+)
+
+// installPoll is how often the API server is asked whether Cluster API has been installed.
+const installPoll = 10 * time.Second
+
+// watchOnceInstalled starts the controller when its kinds are served, as a watch on one that is not would stop the manager.
+func (r *clusterReconciler) watchOnceInstalled(mgr manager.Manager) error {
+	kinds := []schema.GroupVersionKind{
+		clusterv1.GroupVersion.WithKind("Cluster"), clusterv1.GroupVersion.WithKind("Machine"),
+		infrav1.GroupVersion.WithKind("BerthCluster"), infrav1.GroupVersion.WithKind("BerthMachine"),
+	}
+	installed := func(context.Context) (bool, error) {
+		for _, kind := range kinds {
+			if _, err := mgr.GetRESTMapper().RESTMapping(kind.GroupKind(), kind.Version); err != nil {
+				if !meta.IsNoMatchError(err) {
+					mgr.GetLogger().Info("cannot tell whether Cluster API is installed", "reason", err.Error())
+				}
+				return false, nil
+			}
+		}
+		return true, nil
+	}
+	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		if wait.PollUntilContextCancel(ctx, installPoll, true, installed) != nil {
+			return nil
+		}
+		return r.watch(mgr)
+	}))
+}
+
+// regrouped adds to an edit what Cluster API says through labels, owners and the Cluster's status.
+var regrouped = builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	before, after := e.ObjectOld, e.ObjectNew
+	if c, ok := before.(*clusterv1.Cluster); ok && !equality.Semantic.DeepEqual(c.Status.Initialization, after.(*clusterv1.Cluster).Status.Initialization) {
+		return true
+	}
+	return isEdit(e) || !maps.Equal(before.GetLabels(), after.GetLabels()) || clusterOf(before) != clusterOf(after)
+}})
+
+func (r *clusterReconciler) watch(mgr manager.Manager) error {
+	enqueue := func(clusters func(context.Context, client.Object) []string) handler.EventHandler {
+		return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) (requests []reconcile.Request) {
+			// The Services' Secret may lie outside the watched namespace.
+			if r.Namespace != "" && object.GetNamespace() != r.Namespace {
+				return nil
+			}
+			for _, name := range clusters(ctx, object) {
+				if name != "" {
+					requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: name}})
+				}
+			}
+			return requests
+		})
+	}
+	itself := enqueue(func(_ context.Context, o client.Object) []string { return []string{o.GetName()} })
+	itsCluster := enqueue(func(_ context.Context, o client.Object) []string { return []string{clusterOf(o)} })
+	return builder.ControllerManagedBy(mgr).Named("berthcluster").WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers}).
+		Watches(&clusterv1.Cluster{}, itself, regrouped).
+		Watches(&clusterv1.Machine{}, itsCluster, regrouped).
+		Watches(&infrav1.BerthCluster{}, itsCluster, regrouped).
+		Watches(&infrav1.BerthMachine{}, itsCluster, regrouped).
+		WatchesMetadata(secretMetadata(), enqueue(r.loggingInWith)).
+		Complete(r)
+}
+
+// loggingInWith names the clusters whose credentials are, or were, in a Secret.
+func (r *clusterReconciler) loggingInWith(ctx context.Context, secret client.Object) (clusters []string) {
+	for _, finalizer := range secret.GetFinalizers() {
+		if name, ok := strings.CutSuffix(finalizer, clusterFinalizerSuffix); ok {
+			clusters = append(clusters, name)
+		}
+	}
+	var infras infrav1.BerthClusterList
+	if err := r.cache.List(ctx, &infras, client.InNamespace(secret.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil && ctx.Err() == nil {
+		log.FromContext(ctx).Error(err, "cannot list BerthClusters", "namespace", secret.GetNamespace())
+	}
+	for i := range infras.Items {
+		if infra := &infras.Items[i]; clusterCredentialsOf(infra) == secret.GetName() {
+			clusters = append(clusters, clusterOf(infra))
+		}
+	}
+	return clusters
+}
