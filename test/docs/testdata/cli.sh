@@ -1,0 +1,1 @@
+. "$testdata/changes.sh"
