@@ -3,6 +3,7 @@ package cloud
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strings"
 )
 
@@ -37,6 +38,11 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 func (e *Error) Unwrap() error { return e.Cause }
+
+// Errorf returns an error of a class, for what a driver finds by itself.
+func Errorf(class Class, format string, args ...any) error {
+	return &Error{Class: class, Message: fmt.Sprintf(format, args...)}
+}
 
 // ClassOf returns the class of an error that is not nil.
 func ClassOf(err error) Class {

@@ -17,6 +17,49 @@ type Importer interface {
 	Import(ctx context.Context, selectors []Selector) ([]v1alpha1.Object, error)
 }
 
+// Imported is what an Importer has described so far.
+type Imported struct {
+	Objects []v1alpha1.Object
+	// Refs holds what the objects call each resource, by ID.
+	Refs map[string]string
+	// Adopted holds the IDs that an object or a part adopts already.
+	Adopted map[string]bool
+
+	refuse func(format string, args ...any)
+}
+
+// NewImported takes the function to call when a resource cannot be adopted.
+func NewImported(refuse func(format string, args ...any)) Imported {
+	return Imported{Refs: map[string]string{}, Adopted: map[string]bool{}, refuse: refuse}
+}
+
+// Add gives an object its name and kind, and keeps it.
+func (im *Imported) Add(name string, object v1alpha1.Object) {
+	object.SetName(name)
+	object.GetObjectKind().SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(KindName(object)))
+	im.Objects = append(im.Objects, object)
+}
+
+// Adopt refuses what a stack has already.
+func (im *Imported) Adopt(r *Resource) v1alpha1.Ownership {
+	switch {
+	case r.Mark != nil:
+		im.refuse("stack %s owns %s; disown it there first", r.Mark.Stack, r.Ref())
+	case len(r.Claims) > 0:
+		im.refuse("stack %s claims %s; disown it there first", r.Claims[0].Stack, r.Ref())
+	}
+	im.Adopted[r.ID] = true
+	return v1alpha1.Ownership{Adopt: &v1alpha1.Adoption{ID: r.ID}}
+}
+
+// Ref points at the object that adopts a resource, or else at the resource.
+func (im *Imported) Ref(id string) v1alpha1.Reference {
+	if name := im.Refs[id]; name != "" {
+		return v1alpha1.Reference{Ref: name}
+	}
+	return v1alpha1.Reference{ID: id}
+}
+
 // Names makes distinct object or part names out of cloud names of any spelling.
 type Names map[string]bool
 

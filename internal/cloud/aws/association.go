@@ -81,7 +81,7 @@ func associationsOf(table types.RouteTable, t tags) []*cloud.Resource {
 			})
 		}
 	}
-	return each(withOwners(entries, cloud.OrZero(table.RouteTableId), subnetPrefix, t), readAssociation)
+	return cloud.Each(withOwners(entries, cloud.OrZero(table.RouteTableId), subnetPrefix, t), readAssociation)
 }
 
 func associationUses(association *cloud.Resource, _ cloud.Index) []cloud.Use {

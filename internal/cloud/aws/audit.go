@@ -55,13 +55,13 @@ func (d *Driver) itemsOf(found []*cloud.Resource) []*audit.Item {
 			}
 		}
 	}
-	return each(found, func(r *cloud.Resource) *audit.Item {
+	return cloud.Each(found, func(r *cloud.Resource) *audit.Item {
 		item := &audit.Item{Resource: r, Changed: r.Created, Managed: r.Reserved != "", Blackhole: blackholes[r.ID]}
 		switch r.Type {
 		case cloud.TypePublicIP:
 			item.Uses, item.Billed = []string{r.Port}, r.Fields[fieldIPv4Pool] == amazon
 		case cloud.TypeSecurityGroup:
-			item.Uses = each(securityGroupUses(r, nil), func(use cloud.Use) string { return use.ID })
+			item.Uses = cloud.Each(securityGroupUses(r, nil), func(use cloud.Use) string { return use.ID })
 			item.Managed, item.Foreign = r.Name == defaultGroup, d.isAnothers(rawOf[types.SecurityGroup](r).OwnerId)
 		case cloud.TypeSubnet:
 			item.Uses = []string{r.Network}
@@ -84,7 +84,7 @@ func (d *Driver) isAnothers(owner *string) bool {
 func (d *Driver) surveyInterfaces(ctx context.Context) ([]*audit.Item, error) {
 	input := &ec2.DescribeNetworkInterfacesInput{IncludeManagedResources: new(true), MaxResults: new(pageSize)}
 	return everyPage(ctx, ec2.NewDescribeNetworkInterfacesPaginator(d.ec2, input), func(page *ec2.DescribeNetworkInterfacesOutput) []*audit.Item {
-		return each(page.NetworkInterfaces, d.interfaceItem)
+		return cloud.Each(page.NetworkInterfaces, d.interfaceItem)
 	})
 }
 

@@ -3,7 +3,6 @@ package aws
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
@@ -68,7 +67,7 @@ func allocationsOf(balancer elbtypes.LoadBalancer) (ids []string) {
 
 func balancerUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
 	balancer := rawOf[elbtypes.LoadBalancer](r)
-	subnets := each(balancer.AvailabilityZones, func(zone elbtypes.AvailabilityZone) string { return cloud.OrZero(zone.SubnetId) })
+	subnets := cloud.Each(balancer.AvailabilityZones, func(zone elbtypes.AvailabilityZone) string { return cloud.OrZero(zone.SubnetId) })
 	ids := slices.Concat(subnets, balancer.SecurityGroups, allocationsOf(balancer))
 	if balancer.Scheme == elbtypes.LoadBalancerSchemeEnumInternetFacing {
 		ids = append(ids, gatewayOf(index, r.Network))
@@ -105,8 +104,8 @@ func (d *Driver) listBalancers(ctx context.Context, ofInterest func(*cloud.Resou
 		return nil, err
 	}
 	tagged, err := d.elbTags(ctx, slices.Concat(
-		each(balancers, func(b elbtypes.LoadBalancer) string { return cloud.OrZero(b.LoadBalancerArn) }),
-		each(groups, func(g elbtypes.TargetGroup) string { return cloud.OrZero(g.TargetGroupArn) })))
+		cloud.Each(balancers, func(b elbtypes.LoadBalancer) string { return cloud.OrZero(b.LoadBalancerArn) }),
+		cloud.Each(groups, func(g elbtypes.TargetGroup) string { return cloud.OrZero(g.TargetGroupArn) })))
 	if err != nil {
 		return nil, err
 	}
@@ -164,9 +163,9 @@ func (d *Driver) confirm(ctx context.Context, c creation, arn string) (tags, err
 	case mark != nil && mark.Stack == c.Mark.Stack && mark.Key == c.Mark.Key:
 		return tagged[arn], nil
 	case len(tagged[arn]) > 0:
-		return nil, blocked("AWS answered with %s %s, which was there already and is not this object's; remove it, or rename the object", c.Type, arn)
+		return nil, cloud.Errorf(cloud.Blocked, "AWS answered with %s %s, which was there already and is not this object's; remove it, or rename the object", c.Type, arn)
 	}
-	return nil, &cloud.Error{Class: cloud.Unknown, Message: fmt.Sprintf("%s %s does not show its mark, so it may be somebody else's", c.Type, arn)}
+	return nil, cloud.Errorf(cloud.Unknown, "%s %s does not show its mark, so it may be somebody else's", c.Type, arn)
 }
 
 // only returns the one resource that a create answers with.

@@ -29,7 +29,7 @@ func (d *Driver) listImages(ctx context.Context, selector cloud.Selector) ([]*cl
 		input.Owners = []string{"self", amazon}
 	}
 	images, err := everyPage(ctx, ec2.NewDescribeImagesPaginator(d.ec2, input), func(page *ec2.DescribeImagesOutput) []types.Image { return page.Images })
-	return each(images, func(image types.Image) *cloud.Resource {
+	return cloud.Each(images, func(image types.Image) *cloud.Resource {
 		return resource(cloud.Resource{Type: cloud.TypeImage, ID: cloud.OrZero(image.ImageId), Name: cloud.OrZero(image.Name)}, image, fromEC2(image.Tags))
 	}), err
 }
@@ -39,14 +39,14 @@ func (d *Driver) listInstanceTypes(ctx context.Context, selector cloud.Selector)
 	input := &ec2.DescribeInstanceTypesInput{Filters: filters(selector, "instance-type", "instance-type")}
 	infos, err := everyPage(ctx, ec2.NewDescribeInstanceTypesPaginator(d.ec2, input),
 		func(page *ec2.DescribeInstanceTypesOutput) []types.InstanceTypeInfo { return page.InstanceTypes })
-	return each(infos, func(info types.InstanceTypeInfo) *cloud.Resource {
+	return cloud.Each(infos, func(info types.InstanceTypeInfo) *cloud.Resource {
 		return resource(cloud.Resource{Type: cloud.TypeFlavor, ID: string(info.InstanceType), Name: string(info.InstanceType)}, info, nil)
 	}), err
 }
 
 func (d *Driver) listKeyPairs(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
 	reply, err := d.ec2.DescribeKeyPairs(ctx, &ec2.DescribeKeyPairsInput{Filters: filters(selector, "key-pair-id", "key-name")})
-	return each(cloud.OrZero(reply).KeyPairs, func(pair types.KeyPairInfo) *cloud.Resource {
+	return cloud.Each(cloud.OrZero(reply).KeyPairs, func(pair types.KeyPairInfo) *cloud.Resource {
 		return resource(cloud.Resource{Type: typeKeyPair, ID: cloud.OrZero(pair.KeyPairId), Name: cloud.OrZero(pair.KeyName)}, pair, fromEC2(pair.Tags))
 	}), err
 }
@@ -54,7 +54,7 @@ func (d *Driver) listKeyPairs(ctx context.Context, selector cloud.Selector) ([]*
 func (d *Driver) listVolumes(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
 	input := &ec2.DescribeVolumesInput{Filters: filters(selector, "volume-id", byNameTag)}
 	volumes, err := everyPage(ctx, ec2.NewDescribeVolumesPaginator(d.ec2, input), func(page *ec2.DescribeVolumesOutput) []types.Volume { return page.Volumes })
-	return each(volumes, func(volume types.Volume) *cloud.Resource {
+	return cloud.Each(volumes, func(volume types.Volume) *cloud.Resource {
 		return resource(cloud.Resource{Type: typeVolume, ID: cloud.OrZero(volume.VolumeId), Zone: cloud.OrZero(volume.AvailabilityZone)}, volume, fromEC2(volume.Tags))
 	}), err
 }

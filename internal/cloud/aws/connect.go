@@ -57,8 +57,8 @@ func Connect(ctx context.Context, c Config) (*Driver, error) {
 	}
 	account := cloud.OrZero(identity.Account)
 	if c.AccountID != "" && c.AccountID != account {
-		return nil, &cloud.Error{Class: cloud.Blocked, Message: fmt.Sprintf(
-			"the credentials are for AWS account %s, and the Stack's accountID is %s; use that account's credentials", account, c.AccountID)}
+		return nil, cloud.Errorf(cloud.Blocked,
+			"the credentials are for AWS account %s, and the Stack's accountID is %s; use that account's credentials", account, c.AccountID)
 	}
 
 	base.HTTPClient = c.client(limitsOf(cloud.OrZero(base.BaseEndpoint), account, base.Region))

@@ -49,11 +49,3 @@ func everyPage[Page, Options, Item any](ctx context.Context, pages paginator[Pag
 	}
 	return all, nil
 }
-
-func each[From, To any](items []From, convert func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}

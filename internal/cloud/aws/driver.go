@@ -2,7 +2,6 @@ package aws
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -71,7 +70,7 @@ func (d *Driver) List(ctx context.Context, t cloud.Type, stack string) ([]*cloud
 func (d *Driver) list(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
 	list := kinds[selector.Type].list
 	if list == nil {
-		return nil, blocked("AWS has no %s", selector.Type)
+		return nil, cloud.Errorf(cloud.Blocked, "AWS has no %s", selector.Type)
 	}
 	found, err := list(d, ctx, selector)
 	return found, classify(err)
@@ -84,7 +83,7 @@ func (d *Driver) Get(ctx context.Context, t cloud.Type, id string) (*cloud.Resou
 		return nil, err
 	}
 	if len(found) == 0 {
-		return nil, &cloud.Error{Class: cloud.NotFound, Message: fmt.Sprintf("there is no %s %s", t, id)}
+		return nil, cloud.Errorf(cloud.NotFound, "there is no %s %s", t, id)
 	}
 	return found[0], nil
 }

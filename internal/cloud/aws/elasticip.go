@@ -63,13 +63,13 @@ func elasticIPUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
 
 func (d *Driver) listElasticIPs(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
 	reply, err := d.ec2.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: filters(selector, "allocation-id", "")})
-	return each(cloud.OrZero(reply).Addresses, func(address types.Address) *cloud.Resource { return readElasticIP(address, fromEC2(address.Tags)) }), err
+	return cloud.Each(cloud.OrZero(reply).Addresses, func(address types.Address) *cloud.Resource { return readElasticIP(address, fromEC2(address.Tags)) }), err
 }
 
 func (d *Driver) listIPv4Pools(ctx context.Context, _ cloud.Selector) ([]*cloud.Resource, error) {
 	pools, err := everyPage(ctx, ec2.NewDescribePublicIpv4PoolsPaginator(d.ec2, &ec2.DescribePublicIpv4PoolsInput{}),
 		func(page *ec2.DescribePublicIpv4PoolsOutput) []types.PublicIpv4Pool { return page.PublicIpv4Pools })
-	return each(pools, func(pool types.PublicIpv4Pool) *cloud.Resource {
+	return cloud.Each(pools, func(pool types.PublicIpv4Pool) *cloud.Resource {
 		return resource(cloud.Resource{Type: typeIPv4Pool, ID: cloud.OrZero(pool.PoolId)}, pool, fromEC2(pool.Tags))
 	}), err
 }
@@ -82,7 +82,7 @@ func (d *Driver) allocate(ctx context.Context, c creation) (*cloud.Resource, err
 	reply, err := d.ec2.AllocateAddress(ctx, input)
 	if input.PublicIpv4Pool != nil && input.Address == nil && d.isExhausted(ctx, *input.PublicIpv4Pool, err) {
 		if mayFallBack, _ := c.Spec.Native.(bool); !mayFallBack {
-			return nil, blocked("IPv4 pool %s has no free address; release one, or set aws.fallback: Amazon on the PublicIPPool to take a billed Amazon address",
+			return nil, cloud.Errorf(cloud.Blocked, "IPv4 pool %s has no free address; release one, or set aws.fallback: Amazon on the PublicIPPool to take a billed Amazon address",
 				*input.PublicIpv4Pool)
 		}
 		input.PublicIpv4Pool = nil

@@ -136,7 +136,3 @@ func unlessMissing(err error) error {
 func reclassify(err error, class cloud.Class) error {
 	return &cloud.Error{Class: class, Code: codeOf(err), Message: classify(err).Error(), Cause: err}
 }
-
-func blocked(format string, args ...any) error {
-	return &cloud.Error{Class: cloud.Blocked, Message: fmt.Sprintf(format, args...)}
-}

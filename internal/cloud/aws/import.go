@@ -19,14 +19,11 @@ import (
 
 // importer describes existing resources as objects that adopt them.
 type importer struct {
+	cloud.Imported
 	byID   map[string]*cloud.Resource
 	byType map[cloud.Type][]*cloud.Resource
 	names  map[cloud.Type]cloud.Names
-	// refs holds, by ID, how the objects refer to what they adopt.
-	refs    map[string]string
-	adopted map[string]bool
-	objects []v1alpha1.Object
-	faults  []error
+	faults []error
 }
 
 // describers has each type after those that it refers to, and before those that it takes in as its parts.
@@ -62,8 +59,8 @@ func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) ([]v1al
 			switch r := im.byID[id]; {
 			case r == nil:
 				im.fail("%s %s has gone since it was looked up; run the import again", describer.Type, id)
-			case !im.adopted[id]:
-				resources, im.refs[id] = append(resources, r), im.name(r)
+			case !im.Adopted[id]:
+				resources, im.Refs[id] = append(resources, r), im.name(r)
 			}
 		}
 		for _, r := range resources {
@@ -77,7 +74,7 @@ func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) ([]v1al
 	if err := errors.Join(im.faults...); err != nil {
 		return nil, err
 	}
-	return im.objects, nil
+	return im.Objects, nil
 }
 
 func (d *Driver) newImporter(ctx context.Context, balancers []string) (*importer, error) {
@@ -89,10 +86,8 @@ func (d *Driver) newImporter(ctx context.Context, balancers []string) (*importer
 			all = append(all, listed...)
 		}
 	}
-	im := &importer{
-		byID: map[string]*cloud.Resource{}, byType: map[cloud.Type][]*cloud.Resource{},
-		names: map[cloud.Type]cloud.Names{}, refs: map[string]string{}, adopted: map[string]bool{},
-	}
+	im := &importer{byID: map[string]*cloud.Resource{}, byType: map[cloud.Type][]*cloud.Resource{}, names: map[cloud.Type]cloud.Names{}}
+	im.Imported = cloud.NewImported(im.fail)
 	for _, r := range slices.SortedFunc(slices.Values(all), cloud.CompareIDs) {
 		if r.State != cloud.Gone {
 			im.byID[r.ID], im.byType[r.Type] = r, append(im.byType[r.Type], r)
@@ -112,30 +107,7 @@ func (im *importer) name(r *cloud.Resource) string {
 	return im.names[r.Type].For(cmp.Or(tagsOf(r)[nameTag], r.Name), strings.ReplaceAll(string(r.Type), " ", "-"), cloud.MaxObjectName)
 }
 
-func (im *importer) add(r *cloud.Resource, object v1alpha1.Object) {
-	object.SetName(im.refs[r.ID])
-	object.GetObjectKind().SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(cloud.KindName(object)))
-	im.objects = append(im.objects, object)
-}
-
-// ref points at the object that adopts a resource, or else at the resource.
-func (im *importer) ref(id string) v1alpha1.Reference {
-	if name := im.refs[id]; name != "" {
-		return v1alpha1.Reference{Ref: name}
-	}
-	return v1alpha1.Reference{ID: id}
-}
-
-func (im *importer) adopt(r *cloud.Resource) v1alpha1.Ownership {
-	switch {
-	case r.Mark != nil:
-		im.fail("stack %s owns %s; disown it there first", r.Mark.Stack, r.Ref())
-	case len(r.Claims) > 0:
-		im.fail("stack %s claims %s; release it there first", r.Claims[0].Stack, r.Ref())
-	}
-	im.adopted[r.ID] = true
-	return v1alpha1.Ownership{Adopt: &v1alpha1.Adoption{ID: r.ID}}
-}
+func (im *importer) add(r *cloud.Resource, object v1alpha1.Object) { im.Add(im.Refs[r.ID], object) }
 
 // labelling leaves out what a manifest could not say. That stays on the resource, as others' tags do.
 func labelling(r *cloud.Resource) v1alpha1.Labelling {

@@ -20,8 +20,8 @@ func (im *importer) balancer(r *cloud.Resource) {
 		im.fail("%s is of type %s, and Berth manages only Network Load Balancers", r.Ref(), balancer.Type)
 		return
 	}
-	subnets := each(balancer.AvailabilityZones, func(zone elbtypes.AvailabilityZone) string { return cloud.OrZero(zone.SubnetId) })
-	spec := v1alpha1.LoadBalancerSpec{Labelling: labelling(r), Ownership: im.adopt(r), Subnets: each(slices.Sorted(slices.Values(subnets)), im.ref)}
+	subnets := cloud.Each(balancer.AvailabilityZones, func(zone elbtypes.AvailabilityZone) string { return cloud.OrZero(zone.SubnetId) })
+	spec := v1alpha1.LoadBalancerSpec{Labelling: labelling(r), Ownership: im.Adopt(r), Subnets: cloud.Each(slices.Sorted(slices.Values(subnets)), im.Ref)}
 	if address := im.byID[r.Fields[fieldPublicIP]]; address != nil && len(subnets) == 1 {
 		spec.PublicIP = im.publicIPRequest(address)
 	}
@@ -38,11 +38,11 @@ func (im *importer) listener(r *cloud.Resource) v1alpha1.Listener {
 	protocol, port := v1alpha1.ListenerProtocol(r.Fields[fieldProtocol]), cloud.OrZero(rawOf[elbtypes.Listener](r).Port)
 	spec := v1alpha1.Listener{Name: fmt.Sprintf("%s-%d", strings.ToLower(string(protocol)), port), Protocol: protocol, Port: port}
 	pool := im.byID[r.Fields[fieldTargetGroup]]
-	if protocol != v1alpha1.TCP && protocol != v1alpha1.UDP || pool == nil || im.adopted[pool.ID] || pool.Fields[fieldType] != string(elbtypes.TargetTypeEnumIp) {
+	if protocol != v1alpha1.TCP && protocol != v1alpha1.UDP || pool == nil || im.Adopted[pool.ID] || pool.Fields[fieldType] != string(elbtypes.TargetTypeEnumIp) {
 		im.fail("%s cannot be said in a manifest, where a listener is TCP or UDP and has a target group of addresses to itself", r.Ref())
 		return spec
 	}
-	im.adopt(pool)
+	im.Adopt(pool)
 	check := healthCheckOf(rawOf[targetGroup](pool).TargetGroup)
 	spec.HealthCheck = &v1alpha1.HealthCheck{
 		Protocol: v1alpha1.CheckProtocol(check.protocol), Path: check.path, Interval: duration(check.interval), Timeout: duration(check.timeout),

@@ -15,20 +15,20 @@ import (
 
 func (im *importer) network(r *cloud.Resource) {
 	cidrs, _ := rangesOf(rawOf[types.Vpc](r))
-	spec := v1alpha1.NetworkSpec{Labelling: labelling(r), Ownership: im.adopt(r), AWS: &v1alpha1.AWSNetwork{CIDRs: cidrs}}
+	spec := v1alpha1.NetworkSpec{Labelling: labelling(r), Ownership: im.Adopt(r), AWS: &v1alpha1.AWSNetwork{CIDRs: cidrs}}
 	names := cloud.Names{}
 	for _, subnet := range slices.SortedStableFunc(slices.Values(im.byType[cloud.TypeSubnet]), func(a, b *cloud.Resource) int { return a.CIDR.Compare(b.CIDR) }) {
 		if subnet.Network != r.ID || !subnet.CIDR.IsValid() {
 			continue
 		}
 		part := v1alpha1.Subnet{
-			Name: names.For(subnet.Name, "subnet", cloud.MaxPartName), Labelling: labelling(subnet), Ownership: im.adopt(subnet),
+			Name: names.For(subnet.Name, "subnet", cloud.MaxPartName), Labelling: labelling(subnet), Ownership: im.Adopt(subnet),
 			CIDR: subnet.CIDR.String(), Zone: subnet.Zone,
 		}
 		if cloud.OrZero(rawOf[types.Subnet](subnet).MapPublicIpOnLaunch) {
 			part.AWS = &v1alpha1.AWSSubnet{MapPublicIPOnLaunch: new(true)}
 		}
-		spec.Subnets, im.refs[subnet.ID] = append(spec.Subnets, part), im.refs[r.ID]+"/"+part.Name
+		spec.Subnets, im.Refs[subnet.ID] = append(spec.Subnets, part), im.Refs[r.ID]+"/"+part.Name
 	}
 	im.add(r, &v1alpha1.Network{Spec: spec})
 }
@@ -38,11 +38,11 @@ func (im *importer) router(r *cloud.Resource) {
 	if isMain(r) {
 		im.fail("%s is its VPC's main route table, which goes only with the VPC; refer to it by id instead", r.ID)
 	}
-	router := &v1alpha1.Router{Spec: v1alpha1.RouterSpec{Labelling: labelling(r), Ownership: im.adopt(r)}}
+	router := &v1alpha1.Router{Spec: v1alpha1.RouterSpec{Labelling: labelling(r), Ownership: im.Adopt(r)}}
 	im.add(r, router)
 	for _, association := range im.byType[typeAssociation] {
 		if e := rawOf[entry](association); e.table == r.ID && e.installed {
-			router.Spec.Subnets = append(router.Spec.Subnets, im.ref(e.subject))
+			router.Spec.Subnets = append(router.Spec.Subnets, im.Ref(e.subject))
 		}
 	}
 	for _, route := range im.byType[cloud.TypeRoute] {
@@ -50,9 +50,9 @@ func (im *importer) router(r *cloud.Resource) {
 		switch hop := im.byID[e.target]; {
 		case e.table != r.ID || hop == nil || route.Mark != nil || strings.HasPrefix(e.subject, "pl-"):
 		case hop.Type == cloud.TypePort:
-			im.refs[route.ID] = im.name(route)
+			im.Refs[route.ID] = im.name(route)
 			im.add(route, &v1alpha1.Route{Spec: v1alpha1.RouteSpec{
-				Ownership: im.adopt(route), Router: im.ref(r.ID), Destination: e.subject, NextHop: v1alpha1.AddressSource{Port: new(im.ref(hop.ID))},
+				Ownership: im.Adopt(route), Router: im.Ref(r.ID), Destination: e.subject, NextHop: v1alpha1.AddressSource{Port: new(im.Ref(hop.ID))},
 			}})
 		case e.subject == anywhere && len(router.Spec.Subnets) > 0:
 			router.Spec.Gateway = im.gateway(hop)
@@ -61,17 +61,17 @@ func (im *importer) router(r *cloud.Resource) {
 }
 
 func (im *importer) gateway(r *cloud.Resource) *v1alpha1.Gateway {
-	if r.Type == typeInternetGateway && (im.adopted[r.ID] || !im.adopted[r.Network]) {
+	if r.Type == typeInternetGateway && (im.Adopted[r.ID] || !im.Adopted[r.Network]) {
 		return &v1alpha1.Gateway{}
 	} else if r.Type == typeInternetGateway {
-		return &v1alpha1.Gateway{Ownership: im.adopt(r)}
+		return &v1alpha1.Gateway{Ownership: im.Adopt(r)}
 	}
 	address := im.byID[r.Fields[fieldPublicIP]]
-	if address == nil || im.adopted[r.ID] {
+	if address == nil || im.Adopted[r.ID] {
 		// It is private, or another of the routers has it.
 		return nil
 	}
-	return &v1alpha1.Gateway{Ownership: im.adopt(r), NAT: &v1alpha1.NATGateway{Subnet: im.ref(r.Fields[fieldSubnet]), PublicIP: im.publicIPRequest(address)}}
+	return &v1alpha1.Gateway{Ownership: im.Adopt(r), NAT: &v1alpha1.NATGateway{Subnet: im.Ref(r.Fields[fieldSubnet]), PublicIP: im.publicIPRequest(address)}}
 }
 
 func (im *importer) securityGroup(r *cloud.Resource) {
@@ -81,8 +81,8 @@ func (im *importer) securityGroup(r *cloud.Resource) {
 	}
 	describe := func(each rule) v1alpha1.Rule { return im.rule(r, each) }
 	im.add(r, &v1alpha1.SecurityGroup{Spec: v1alpha1.SecurityGroupSpec{
-		Labelling: labelling(r), Ownership: im.adopt(r), Network: new(im.ref(r.Network)),
-		Ingress: each(group.rules[ingress], describe), Egress: new(each(group.rules[egress], describe)),
+		Labelling: labelling(r), Ownership: im.Adopt(r), Network: new(im.Ref(r.Network)),
+		Ingress: cloud.Each(group.rules[ingress], describe), Egress: new(cloud.Each(group.rules[egress], describe)),
 	}})
 }
 
@@ -91,7 +91,7 @@ var manifestProtocols = map[string]string{"tcp": "TCP", "udp": "UDP", "icmp": "I
 func (im *importer) rule(group *cloud.Resource, r rule) v1alpha1.Rule {
 	spec := v1alpha1.Rule{Description: r.description, CIDR: r.peer}
 	if r.isToGroup() {
-		spec.CIDR, spec.SecurityGroup = "", new(im.ref(r.peer))
+		spec.CIDR, spec.SecurityGroup = "", new(im.Ref(r.peer))
 	} else if strings.HasPrefix(r.peer, "pl-") {
 		im.fail("%s has a rule for the prefix list %s, which a manifest cannot say; refer to the group by id instead", group.Ref(), r.peer)
 	}

@@ -20,7 +20,7 @@ func named(name string) *v1alpha1.Reference {
 
 func (im *importer) server(r *cloud.Resource) {
 	template := v1alpha1.ServerTemplate{
-		Labelling: labelling(r), Ownership: im.adopt(r), Zone: r.Zone,
+		Labelling: labelling(r), Ownership: im.Adopt(r), Zone: r.Zone,
 		Image: &v1alpha1.Reference{ID: r.Fields[fieldImage]}, Flavor: named(r.Fields[fieldFlavor]),
 		SSHKey: named(r.Fields[fieldSSHKey]), ServerGroup: named(r.Fields[fieldServerGroup]),
 		AWS: &v1alpha1.AWSServer{InstanceProfile: r.Fields[fieldProfile], RequireIMDSv2: new(r.Fields[fieldIMDSv2] == "true")},
@@ -48,13 +48,13 @@ func (im *importer) portOptions(r *cloud.Resource) v1alpha1.PortOptions {
 	ips := ipv4Of(eni)
 	slices.Sort(ips[1:])
 	options := v1alpha1.PortOptions{
-		Labelling: labelling(r), Ownership: im.adopt(r),
-		Addresses: new(each(ips, func(ip string) v1alpha1.PortAddress {
-			return v1alpha1.PortAddress{Subnet: new(im.ref(cloud.OrZero(eni.SubnetId))), Address: ip}
+		Labelling: labelling(r), Ownership: im.Adopt(r),
+		Addresses: new(cloud.Each(ips, func(ip string) v1alpha1.PortAddress {
+			return v1alpha1.PortAddress{Subnet: new(im.Ref(cloud.OrZero(eni.SubnetId))), Address: ip}
 		})),
 	}
 	if groups := slices.Sorted(slices.Values(groupsOf(eni))); len(groups) > 0 {
-		options.SecurityGroups = new(each(groups, im.ref))
+		options.SecurityGroups = new(cloud.Each(groups, im.Ref))
 	}
 	if r.Fields[fieldSourceDestCheck] == "false" {
 		options.AWS = &v1alpha1.AWSPort{SourceDestCheck: new(false)}
@@ -73,7 +73,7 @@ func (im *importer) addressOn(port *cloud.Resource) *v1alpha1.PublicIPRequest {
 
 func (im *importer) publicIPRequest(r *cloud.Resource) *v1alpha1.PublicIPRequest {
 	l := labelling(r)
-	return &v1alpha1.PublicIPRequest{Ownership: im.adopt(r), Description: l.Description, Tags: l.Tags}
+	return &v1alpha1.PublicIPRequest{Ownership: im.Adopt(r), Description: l.Description, Tags: l.Tags}
 }
 
 func (im *importer) publicIP(r *cloud.Resource) {

@@ -97,9 +97,9 @@ func instanceUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
 func (d *Driver) listInstances(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
 	input := &ec2.DescribeInstancesInput{Filters: filters(selector, "instance-id", byNameTag), MaxResults: new(pageSize)}
 	instances, err := everyPage(ctx, ec2.NewDescribeInstancesPaginator(d.ec2, input), func(page *ec2.DescribeInstancesOutput) []types.Instance {
-		return slices.Concat(each(page.Reservations, func(r types.Reservation) []types.Instance { return r.Instances })...)
+		return slices.Concat(cloud.Each(page.Reservations, func(r types.Reservation) []types.Instance { return r.Instances })...)
 	})
-	return each(instances, func(instance types.Instance) *cloud.Resource { return readInstance(instance, fromEC2(instance.Tags)) }), err
+	return cloud.Each(instances, func(instance types.Instance) *cloud.Resource { return readInstance(instance, fromEC2(instance.Tags)) }), err
 }
 
 func launchInput(spec cloud.Spec) *ec2.RunInstancesInput {
@@ -173,7 +173,7 @@ func (d *Driver) preventAmazonAddress(ctx context.Context, id string, borrowed b
 	if borrowed {
 		assigns, err := d.autoAssigns(ctx, id)
 		if assigns {
-			return blocked("the borrowed interface %s %s", id, getsAmazonAddress)
+			return cloud.Errorf(cloud.Blocked, "the borrowed interface %s %s", id, getsAmazonAddress)
 		}
 		return err
 	}

@@ -29,12 +29,12 @@ func init() {
 var hiddenInterfaces = []types.NetworkInterfaceType{types.NetworkInterfaceTypeNatGateway, "nat_gateway", types.NetworkInterfaceTypeNetworkLoadBalancer}
 
 func groupsOf(eni types.NetworkInterface) []string {
-	return each(eni.Groups, func(group types.GroupIdentifier) string { return cloud.OrZero(group.GroupId) })
+	return cloud.Each(eni.Groups, func(group types.GroupIdentifier) string { return cloud.OrZero(group.GroupId) })
 }
 
 func ipv4Of(eni types.NetworkInterface) []string {
-	all := each(eni.PrivateIpAddresses, func(a types.NetworkInterfacePrivateIpAddress) string { return cloud.OrZero(a.PrivateIpAddress) })
-	return append([]string{cloud.OrZero(eni.PrivateIpAddress)}, without(all, []string{cloud.OrZero(eni.PrivateIpAddress)})...)
+	all := cloud.Each(eni.PrivateIpAddresses, func(a types.NetworkInterfacePrivateIpAddress) string { return cloud.OrZero(a.PrivateIpAddress) })
+	return append([]string{cloud.OrZero(eni.PrivateIpAddress)}, cloud.Without(all, []string{cloud.OrZero(eni.PrivateIpAddress)})...)
 }
 
 func readInterface(eni types.NetworkInterface, t tags) *cloud.Resource {
@@ -86,7 +86,7 @@ func (d *Driver) listInterfaces(ctx context.Context, selector cloud.Selector) ([
 		return nil, err
 	}
 	enis = slices.DeleteFunc(enis, func(eni types.NetworkInterface) bool { return slices.Contains(hiddenInterfaces, eni.InterfaceType) })
-	ports := each(enis, func(eni types.NetworkInterface) *cloud.Resource { return readInterface(eni, fromEC2(eni.TagSet)) })
+	ports := cloud.Each(enis, func(eni types.NetworkInterface) *cloud.Resource { return readInterface(eni, fromEC2(eni.TagSet)) })
 	return ports, d.reserveAutoAssigning(ctx, ports)
 }
 
@@ -141,7 +141,7 @@ func (d *Driver) updateInterface(ctx context.Context, live *cloud.Resource, fiel
 		eni.Description, input.Description = &field.Value, &types.AttributeValue{Value: &field.Value}
 	case fieldSecurityGroups:
 		input.Groups = field.Native.([]string)
-		eni.Groups = each(input.Groups, func(id string) types.GroupIdentifier { return types.GroupIdentifier{GroupId: &id} })
+		eni.Groups = cloud.Each(input.Groups, func(id string) types.GroupIdentifier { return types.GroupIdentifier{GroupId: &id} })
 	case fieldSourceDestCheck:
 		eni.SourceDestCheck = new(field.Native.(bool))
 		input.SourceDestCheck = &types.AttributeBooleanValue{Value: eni.SourceDestCheck}
@@ -154,12 +154,12 @@ func (d *Driver) updateInterface(ctx context.Context, live *cloud.Resource, fiel
 func (d *Driver) setPrivateAddresses(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
 	eni := rawOf[types.NetworkInterface](live)
 	ips, open := fixedIPs(field)
-	if extra := without(ipv4Of(eni), ips); len(extra) > 0 {
+	if extra := cloud.Without(ipv4Of(eni), ips); len(extra) > 0 {
 		if _, err := d.ec2.UnassignPrivateIpAddresses(ctx, &ec2.UnassignPrivateIpAddressesInput{NetworkInterfaceId: &live.ID, PrivateIpAddresses: extra}); err != nil {
 			return nil, err
 		}
 	}
-	if missing := without(ips, ipv4Of(eni)); len(missing) > 0 {
+	if missing := cloud.Without(ips, ipv4Of(eni)); len(missing) > 0 {
 		_, err := d.ec2.AssignPrivateIpAddresses(ctx, &ec2.AssignPrivateIpAddressesInput{NetworkInterfaceId: &live.ID, PrivateIpAddresses: missing, AllowReassignment: new(false)})
 		if err != nil {
 			return nil, addressTaken(err)
@@ -170,10 +170,10 @@ func (d *Driver) setPrivateAddresses(ctx context.Context, live *cloud.Resource, 
 		if err != nil {
 			return nil, err
 		}
-		assigned := each(reply.AssignedPrivateIpAddresses, func(a types.AssignedPrivateIpAddress) string { return cloud.OrZero(a.PrivateIpAddress) })
-		ips = append(ips, without(assigned, ips)...)
+		assigned := cloud.Each(reply.AssignedPrivateIpAddresses, func(a types.AssignedPrivateIpAddress) string { return cloud.OrZero(a.PrivateIpAddress) })
+		ips = append(ips, cloud.Without(assigned, ips)...)
 	}
-	eni.PrivateIpAddresses = each(ips, func(ip string) types.NetworkInterfacePrivateIpAddress {
+	eni.PrivateIpAddresses = cloud.Each(ips, func(ip string) types.NetworkInterfacePrivateIpAddress {
 		return types.NetworkInterfacePrivateIpAddress{PrivateIpAddress: &ip}
 	})
 	return readInterface(eni, tagsOf(live)), nil

@@ -111,7 +111,7 @@ func (d *Driver) listInternetGateways(ctx context.Context, selector cloud.Select
 	input := &ec2.DescribeInternetGatewaysInput{Filters: filters(selector, "internet-gateway-id", byNameTag), MaxResults: new(pageSize)}
 	gateways, err := everyPage(ctx, ec2.NewDescribeInternetGatewaysPaginator(d.ec2, input),
 		func(page *ec2.DescribeInternetGatewaysOutput) []types.InternetGateway { return page.InternetGateways })
-	return each(gateways, func(gateway types.InternetGateway) *cloud.Resource {
+	return cloud.Each(gateways, func(gateway types.InternetGateway) *cloud.Resource {
 		vpc := ""
 		for _, attachment := range gateway.Attachments {
 			if attachment.State != types.AttachmentStatusDetached {

@@ -82,7 +82,7 @@ func forwardsTo(listener elbtypes.Listener) (arns []string) {
 			arns = append(arns, cloud.OrZero(group.TargetGroupArn))
 		}
 	}
-	return without(arns, []string{""})
+	return cloud.Without(arns, []string{""})
 }
 
 func readListener(listener elbtypes.Listener, t tags) *cloud.Resource {
@@ -109,8 +109,8 @@ func (d *Driver) listListeners(ctx context.Context, balancers []string) ([]*clou
 		}
 		all = append(all, listeners...)
 	}
-	tagged, err := d.elbTags(ctx, each(all, func(l elbtypes.Listener) string { return cloud.OrZero(l.ListenerArn) }))
-	return each(all, func(l elbtypes.Listener) *cloud.Resource { return readListener(l, tagged[cloud.OrZero(l.ListenerArn)]) }), err
+	tagged, err := d.elbTags(ctx, cloud.Each(all, func(l elbtypes.Listener) string { return cloud.OrZero(l.ListenerArn) }))
+	return cloud.Each(all, func(l elbtypes.Listener) *cloud.Resource { return readListener(l, tagged[cloud.OrZero(l.ListenerArn)]) }), err
 }
 
 func (d *Driver) createListener(ctx context.Context, c creation) (*cloud.Resource, error) {

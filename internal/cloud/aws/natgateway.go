@@ -76,7 +76,7 @@ func (d *Driver) listNATGateways(ctx context.Context, selector cloud.Selector) (
 	input := &ec2.DescribeNatGatewaysInput{Filter: filters(selector, "nat-gateway-id", byNameTag), MaxResults: new(pageSize)}
 	gateways, err := everyPage(ctx, ec2.NewDescribeNatGatewaysPaginator(d.ec2, input),
 		func(page *ec2.DescribeNatGatewaysOutput) []types.NatGateway { return page.NatGateways })
-	return each(gateways, func(nat types.NatGateway) *cloud.Resource { return readNATGateway(nat, fromEC2(nat.Tags)) }), err
+	return cloud.Each(gateways, func(nat types.NatGateway) *cloud.Resource { return readNATGateway(nat, fromEC2(nat.Tags)) }), err
 }
 
 func (d *Driver) createNATGateway(ctx context.Context, c creation) (*cloud.Resource, error) {

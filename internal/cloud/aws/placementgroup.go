@@ -53,7 +53,7 @@ func readPlacementGroup(group types.PlacementGroup, t tags) *cloud.Resource {
 
 func (d *Driver) listPlacementGroups(ctx context.Context, _ cloud.Selector) ([]*cloud.Resource, error) {
 	reply, err := d.ec2.DescribePlacementGroups(ctx, &ec2.DescribePlacementGroupsInput{})
-	return each(cloud.OrZero(reply).PlacementGroups, func(g types.PlacementGroup) *cloud.Resource { return readPlacementGroup(g, fromEC2(g.Tags)) }), err
+	return cloud.Each(cloud.OrZero(reply).PlacementGroups, func(g types.PlacementGroup) *cloud.Resource { return readPlacementGroup(g, fromEC2(g.Tags)) }), err
 }
 
 func (d *Driver) createPlacementGroup(ctx context.Context, c creation) (*cloud.Resource, error) {

@@ -63,11 +63,6 @@ func addresses(ip *string, subnet, source string) []cloud.Address {
 	return []cloud.Address{{IP: parsed, Subnet: subnet, Source: source}}
 }
 
-// without returns the items of a that b lacks.
-func without[T comparable](a, b []T) []T {
-	return slices.DeleteFunc(slices.Clone(a), func(item T) bool { return slices.Contains(b, item) })
-}
-
 // stateOf reads the state words that most EC2 resources share.
 func stateOf[S ~string](word S) cloud.State {
 	switch word {

@@ -109,7 +109,7 @@ func routesOf(table types.RouteTable, t tags) []*cloud.Resource {
 				cloud.OrZero(route.VpcPeeringConnectionId), cloud.OrZero(route.EgressOnlyInternetGatewayId)),
 		})
 	}
-	return each(withOwners(entries, cloud.OrZero(table.RouteTableId), routePrefix, t), readRoute)
+	return cloud.Each(withOwners(entries, cloud.OrZero(table.RouteTableId), routePrefix, t), readRoute)
 }
 
 func routeUses(route *cloud.Resource, _ cloud.Index) []cloud.Use {

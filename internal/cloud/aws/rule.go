@@ -72,7 +72,7 @@ func (r rule) String() string {
 	return text + " " + r.peer
 }
 
-func rulesText(rules []rule) string { return cloud.Set(each(rules, rule.String)...) }
+func rulesText(rules []rule) string { return cloud.Set(cloud.Each(rules, rule.String)...) }
 
 // rulesField keeps the first of the rules that allow the same, since EC2 refuses a second.
 func rulesField(direction string, rules []rule) cloud.Field {

@@ -133,7 +133,7 @@ func (d *Driver) listSecurityGroups(ctx context.Context, selector cloud.Selector
 	input := &ec2.DescribeSecurityGroupsInput{Filters: filters(selector, "group-id", ""), MaxResults: new(pageSize)}
 	groups, err := everyPage(ctx, ec2.NewDescribeSecurityGroupsPaginator(d.ec2, input),
 		func(page *ec2.DescribeSecurityGroupsOutput) []types.SecurityGroup { return page.SecurityGroups })
-	return each(groups, func(group types.SecurityGroup) *cloud.Resource {
+	return cloud.Each(groups, func(group types.SecurityGroup) *cloud.Resource {
 		rules := map[string][]rule{ingress: readRules(group.IpPermissions), egress: readRules(group.IpPermissionsEgress)}
 		return readSecurityGroup(securityGroup{cloud.OrZero(group.GroupId), cloud.OrZero(group.GroupName), cloud.OrZero(group.VpcId), rules}, fromEC2(group.Tags))
 	}), err
@@ -158,7 +158,7 @@ func (d *Driver) updateRules(ctx context.Context, live *cloud.Resource, field cl
 	if err := d.authorize(ctx, live.ID, field.Name, added); err != nil {
 		return nil, err
 	}
-	if err := d.redescribe(ctx, live.ID, field.Name, without(without(wanted, have), added)); err != nil {
+	if err := d.redescribe(ctx, live.ID, field.Name, cloud.Without(cloud.Without(wanted, have), added)); err != nil {
 		return nil, err
 	}
 	revoked := slices.DeleteFunc(slices.Clone(have), func(r rule) bool { return slices.ContainsFunc(wanted, r.allowsSame) })
@@ -179,7 +179,7 @@ func (d *Driver) revokeReferences(ctx context.Context, user, used *cloud.Resourc
 }
 
 func (d *Driver) authorize(ctx context.Context, group, direction string, rules []rule) (err error) {
-	switch list := each(rules, rule.permission); {
+	switch list := cloud.Each(rules, rule.permission); {
 	case len(list) == 0:
 	case direction == ingress:
 		_, err = d.ec2.AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: &group, IpPermissions: list})
@@ -190,7 +190,7 @@ func (d *Driver) authorize(ctx context.Context, group, direction string, rules [
 }
 
 func (d *Driver) redescribe(ctx context.Context, group, direction string, rules []rule) (err error) {
-	switch list := each(rules, rule.permission); {
+	switch list := cloud.Each(rules, rule.permission); {
 	case len(list) == 0:
 	case direction == ingress:
 		_, err = d.ec2.UpdateSecurityGroupRuleDescriptionsIngress(ctx, &ec2.UpdateSecurityGroupRuleDescriptionsIngressInput{GroupId: &group, IpPermissions: list})
@@ -201,7 +201,7 @@ func (d *Driver) redescribe(ctx context.Context, group, direction string, rules 
 }
 
 func (d *Driver) revoke(ctx context.Context, group, direction string, rules []rule) (err error) {
-	switch list := each(rules, rule.permission); {
+	switch list := cloud.Each(rules, rule.permission); {
 	case len(list) == 0:
 	case direction == ingress:
 		_, err = d.ec2.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &group, IpPermissions: list})

@@ -65,7 +65,7 @@ func readSubnet(subnet types.Subnet, t tags) *cloud.Resource {
 func (d *Driver) listSubnets(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
 	input := &ec2.DescribeSubnetsInput{Filters: filters(selector, "subnet-id", byNameTag), MaxResults: new(pageSize)}
 	subnets, err := everyPage(ctx, ec2.NewDescribeSubnetsPaginator(d.ec2, input), func(page *ec2.DescribeSubnetsOutput) []types.Subnet { return page.Subnets })
-	return each(subnets, func(subnet types.Subnet) *cloud.Resource { return readSubnet(subnet, fromEC2(subnet.Tags)) }), err
+	return cloud.Each(subnets, func(subnet types.Subnet) *cloud.Resource { return readSubnet(subnet, fromEC2(subnet.Tags)) }), err
 }
 
 func (d *Driver) createSubnet(ctx context.Context, c creation) (*cloud.Resource, error) {

@@ -127,7 +127,7 @@ func (x *expander) sourcesOf(v cloud.View, member v1alpha1.Member) (sources []v1
 	var servers []cloud.Key
 	switch {
 	case member.ServerSet != nil:
-		servers = each(x.SetServers(member.ServerSet.Ref), func(server *cloud.Server) cloud.Key { return server.Key })
+		servers = cloud.Each(x.SetServers(member.ServerSet.Ref), func(server *cloud.Server) cloud.Key { return server.Key })
 	case cloud.OrZero(member.Server).Ref != "":
 		servers = []cloud.Key{cloud.KindServer.Key(member.Server.Ref)}
 	default:
@@ -144,10 +144,10 @@ func (x *expander) sourcesOf(v cloud.View, member v1alpha1.Member) (sources []v1
 func readTargetGroup(group targetGroup, t tags) *cloud.Resource {
 	r := cloud.Resource{
 		Type: typeTargetGroup, ID: cloud.OrZero(group.TargetGroupArn), Name: cloud.OrZero(group.TargetGroupName), Network: cloud.OrZero(group.VpcId),
-		Members: each(group.targets, func(t target) cloud.Member { return t.Member }),
+		Members: cloud.Each(group.targets, func(t target) cloud.Member { return t.Member }),
 		Fields: map[string]string{
 			fieldNetwork: cloud.OrZero(group.VpcId), fieldProtocol: string(group.Protocol), fieldType: string(group.TargetType),
-			fieldHealthCheck: healthCheckOf(group.TargetGroup).String(), fieldMembers: cloud.Set(each(group.targets, target.String)...),
+			fieldHealthCheck: healthCheckOf(group.TargetGroup).String(), fieldMembers: cloud.Set(cloud.Each(group.targets, target.String)...),
 		},
 	}
 	if group.listener != "" {
@@ -247,7 +247,7 @@ func (d *Driver) setTargets(ctx context.Context, live *cloud.Resource, wanted ma
 		}
 	}
 	if len(added) > 0 {
-		input := &elb.RegisterTargetsInput{TargetGroupArn: &live.ID, Targets: each(sortTargets(added), target.description)}
+		input := &elb.RegisterTargetsInput{TargetGroupArn: &live.ID, Targets: cloud.Each(sortTargets(added), target.description)}
 		if _, err := d.elb.RegisterTargets(ctx, input); err != nil {
 			return nil, err
 		}
@@ -258,7 +258,7 @@ func (d *Driver) setTargets(ctx context.Context, live *cloud.Resource, wanted ma
 
 func (d *Driver) deregister(ctx context.Context, group string, targets []target) (err error) {
 	if len(targets) > 0 {
-		_, err = d.elb.DeregisterTargets(ctx, &elb.DeregisterTargetsInput{TargetGroupArn: &group, Targets: each(targets, target.description)})
+		_, err = d.elb.DeregisterTargets(ctx, &elb.DeregisterTargetsInput{TargetGroupArn: &group, Targets: cloud.Each(targets, target.description)})
 	}
 	return err
 }

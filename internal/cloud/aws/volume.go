@@ -39,7 +39,7 @@ func volumeFields(v cloud.View, attachments []v1alpha1.VolumeAttachment) []cloud
 	}
 	if live := v.Live(); live != nil {
 		instance := rawOf[types.Instance](live)
-		for _, id := range without(attachedVolumes(instance), managedVolumes(instance, tagsOf(live))) {
+		for _, id := range cloud.Without(attachedVolumes(instance), managedVolumes(instance, tagsOf(live))) {
 			delete(devices, id)
 		}
 	}
@@ -51,7 +51,7 @@ func (d *Driver) setVolumes(ctx context.Context, live *cloud.Resource, field clo
 	instance, devices := rawOf[types.Instance](live), field.Native.(map[string]string)
 	instance.BlockDeviceMappings = slices.Clone(instance.BlockDeviceMappings)
 	have, wanted := managedVolumes(instance, tagsOf(live)), slices.Sorted(maps.Keys(devices))
-	for _, id := range without(have, wanted) {
+	for _, id := range cloud.Without(have, wanted) {
 		if _, err := d.ec2.DetachVolume(ctx, &ec2.DetachVolumeInput{InstanceId: &live.ID, VolumeId: &id}); unlessMissing(err) != nil {
 			return nil, err
 		}
@@ -60,7 +60,7 @@ func (d *Driver) setVolumes(ctx context.Context, live *cloud.Resource, field clo
 		}
 		instance.BlockDeviceMappings = slices.DeleteFunc(instance.BlockDeviceMappings, func(m types.InstanceBlockDeviceMapping) bool { return cloud.OrZero(cloud.OrZero(m.Ebs).VolumeId) == id })
 	}
-	for _, id := range without(wanted, have) {
+	for _, id := range cloud.Without(wanted, have) {
 		if live, err = d.retag(ctx, live, tags{volumePrefix + id: devices[id]}); err != nil {
 			return nil, err
 		}

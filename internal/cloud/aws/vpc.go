@@ -93,7 +93,7 @@ func readVPC(vpc types.Vpc, t tags) *cloud.Resource {
 func (d *Driver) listVPCs(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
 	input := &ec2.DescribeVpcsInput{Filters: filters(selector, "vpc-id", byNameTag), MaxResults: new(pageSize)}
 	vpcs, err := everyPage(ctx, ec2.NewDescribeVpcsPaginator(d.ec2, input), func(page *ec2.DescribeVpcsOutput) []types.Vpc { return page.Vpcs })
-	return each(vpcs, func(vpc types.Vpc) *cloud.Resource { return readVPC(vpc, fromEC2(vpc.Tags)) }), err
+	return cloud.Each(vpcs, func(vpc types.Vpc) *cloud.Resource { return readVPC(vpc, fromEC2(vpc.Tags)) }), err
 }
 
 func (d *Driver) createVPC(ctx context.Context, c creation) (*cloud.Resource, error) {
@@ -118,13 +118,13 @@ func (d *Driver) setRanges(ctx context.Context, live *cloud.Resource, wanted []s
 	vpc := rawOf[types.Vpc](live)
 	vpc.CidrBlockAssociationSet = slices.Clone(vpc.CidrBlockAssociationSet)
 	have, associations := rangesOf(vpc)
-	for _, cidr := range without(have, wanted) {
+	for _, cidr := range cloud.Without(have, wanted) {
 		if _, err := d.ec2.DisassociateVpcCidrBlock(ctx, &ec2.DisassociateVpcCidrBlockInput{AssociationId: associations[cidr]}); unlessMissing(err) != nil {
 			return nil, err
 		}
 		vpc.CidrBlockAssociationSet = slices.DeleteFunc(vpc.CidrBlockAssociationSet, func(block types.VpcCidrBlockAssociation) bool { return cloud.OrZero(block.CidrBlock) == cidr })
 	}
-	for _, cidr := range without(wanted, have) {
+	for _, cidr := range cloud.Without(wanted, have) {
 		reply, err := d.ec2.AssociateVpcCidrBlock(ctx, &ec2.AssociateVpcCidrBlockInput{VpcId: &live.ID, CidrBlock: &cidr})
 		if hasCode(err, "CidrConflict") {
 			// An earlier try may have added it, and the list not show that yet.

@@ -86,7 +86,7 @@ func (d *Driver) itemsOf(r *cloud.Resource) []*audit.Item {
 	case *floatingIPRecord:
 		item.Uses, item.Billed = []string{r.Port}, true
 	case *trunkRecord, *securityGroupRecord, *balancerRecord:
-		item.Uses = transform(d.Uses(r, nil), func(use cloud.Use) string { return use.ID })
+		item.Uses = cloud.Each(d.Uses(r, nil), func(use cloud.Use) string { return use.ID })
 	case *poolRecord:
 		item.Empty = len(rec.Members) == 0
 	case *routerRecord:

@@ -65,7 +65,7 @@ func (r request) with(body any) request {
 
 func (d *Driver) send(ctx context.Context, r request) error {
 	if lack := d.lacks(feature{service: r.service}); lack != "" {
-		return blocked("this cloud lacks %s", lack)
+		return cloud.Errorf(cloud.Blocked, "this cloud lacks %s", lack)
 	}
 	options := &gophercloud.RequestOpts{
 		JSONBody: r.body, JSONResponse: r.into, MoreHeaders: map[string]string{},

@@ -73,7 +73,7 @@ func Connect(ctx context.Context, config Config) (*Driver, error) {
 		return nil, err
 	}
 	if lack := d.lacks(extension("standard-attr-description")); lack != "" {
-		return nil, blocked("this cloud lacks %s, without which nothing can be marked", lack)
+		return nil, cloud.Errorf(cloud.Blocked, "this cloud lacks %s, without which nothing can be marked", lack)
 	}
 	return d, nil
 }

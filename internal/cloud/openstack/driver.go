@@ -78,7 +78,7 @@ func (d *Driver) kindOf(t cloud.Type) (*kind, error) {
 	if k := d.kinds[t]; k != nil {
 		return k, nil
 	}
-	return nil, blocked("OpenStack has no %s", t)
+	return nil, cloud.Errorf(cloud.Blocked, "OpenStack has no %s", t)
 }
 
 // List implements cloud.Driver.
@@ -114,7 +114,7 @@ func (d *Driver) Find(ctx context.Context, selector cloud.Selector) ([]*cloud.Re
 		return nil, err
 	}
 	if lack := d.lacks(k.feature); lack != "" {
-		return nil, blocked("this cloud lacks %s", lack)
+		return nil, cloud.Errorf(cloud.Blocked, "this cloud lacks %s", lack)
 	}
 	var candidates []*cloud.Resource
 	switch {
@@ -167,7 +167,7 @@ func (d *Driver) Update(ctx context.Context, live *cloud.Resource, changed []clo
 // SetMark implements cloud.Driver.
 func (d *Driver) SetMark(ctx context.Context, live *cloud.Resource, mark *cloud.Mark) (*cloud.Resource, error) {
 	if isForeign(live) {
-		return nil, blocked("%s belongs to another project, where no later run would find it; use that project's credentials", live.Ref())
+		return nil, cloud.Errorf(cloud.Blocked, "%s belongs to another project, where no later run would find it; use that project's credentials", live.Ref())
 	}
 	if k := d.kinds[live.Type]; k.setMark != nil {
 		return k.setMark(d, ctx, live, mark)
@@ -189,7 +189,7 @@ func (d *Driver) Detach(ctx context.Context, user, used *cloud.Resource) error {
 	if k := d.kinds[user.Type]; k.detach != nil {
 		return k.detach(d, ctx, user, used)
 	}
-	return blocked("%s cannot be detached from %s", user.Ref(), used.Ref())
+	return cloud.Errorf(cloud.Blocked, "%s cannot be detached from %s", user.Ref(), used.Ref())
 }
 
 // feature is something that a deployment may lack: a service, or an extension of Neutron.

@@ -56,14 +56,6 @@ var diagnoses = []diagnosis{
 	{phrase: "already allocated", class: cloud.Blocked, advice: "free that address, or choose another"},
 }
 
-func blocked(format string, args ...any) error {
-	return &cloud.Error{Class: cloud.Blocked, Message: fmt.Sprintf(format, args...)}
-}
-
-func stale(format string, args ...any) error {
-	return &cloud.Error{Class: cloud.Stale, Message: fmt.Sprintf(format, args...)}
-}
-
 func refused(err error) error {
 	return &cloud.Error{Class: cloud.Blocked, Message: err.Error(), Cause: err}
 }
@@ -183,7 +175,7 @@ func loginError(err error) error {
 	}
 	reply, answered := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err)
 	if !answered {
-		return blocked("cannot log in: %v; check the credentials", err)
+		return cloud.Errorf(cloud.Blocked, "cannot log in: %v; check the credentials", err)
 	}
 	_, message := readFault(reply.Body)
 	message = fmt.Sprintf("cannot log in at %s: %s (%d)", reply.URL, cmp.Or(strings.TrimSuffix(message, "."), http.StatusText(reply.Actual)), reply.Actual)

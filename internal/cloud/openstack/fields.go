@@ -104,16 +104,7 @@ func canonicalAddress(text string) string {
 	return text
 }
 
-// transform returns a list that is never nil, since the APIs take [] and refuse null.
-func transform[From, To any](items []From, convert func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
-func setOf[T fmt.Stringer](items []T) string { return cloud.Set(transform(items, T.String)...) }
+func setOf[T fmt.Stringer](items []T) string { return cloud.Set(cloud.Each(items, T.String)...) }
 
 // keyOf reads a table of words backwards.
 func keyOf[K comparable](words map[K]string, word string) K {
@@ -124,11 +115,6 @@ func keyOf[K comparable](words map[K]string, word string) K {
 	}
 	var none K
 	return none
-}
-
-// without returns the items that the others do not include.
-func without[T comparable](items, others []T) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return slices.Contains(others, item) })
 }
 
 // written returns those of the fields that have a value.

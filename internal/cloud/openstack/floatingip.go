@@ -116,7 +116,7 @@ func (d *Driver) putIfStill(ctx context.Context, c collection, live *cloud.Resou
 		return nil, err
 	}
 	if !test(fresh) {
-		return nil, stale("%s was attached or detached meanwhile", live.Ref())
+		return nil, cloud.Errorf(cloud.Stale, "%s was attached or detached meanwhile", live.Ref())
 	}
 	r := c.at(http.MethodPut, live.ID).with(attributes{c.one: a})
 	if d.lacks(extension("revision-if-match")) == "" {

@@ -31,19 +31,16 @@ var importable = []struct {
 // importer describes resources as objects. After its first failure, its reads give nothing.
 type importer struct {
 	*Driver
+	cloud.Imported
 	ctx   context.Context
 	err   error
 	names map[cloud.Kind]cloud.Names
-	// refs holds what the objects call each resource, by ID.
-	refs map[string]string
-	// adopted holds the IDs that an object or part adopts already.
-	adopted map[string]bool
-	objects []v1alpha1.Object
 }
 
 // Import implements cloud.Importer.
 func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) ([]v1alpha1.Object, error) {
-	im := &importer{Driver: d, ctx: ctx, names: map[cloud.Kind]cloud.Names{}, refs: map[string]string{}, adopted: map[string]bool{}}
+	im := &importer{Driver: d, ctx: ctx, names: map[cloud.Kind]cloud.Names{}}
+	im.Imported = cloud.NewImported(im.refuse)
 	selected := map[cloud.Type][]*cloud.Resource{}
 	for _, selector := range selectors {
 		found, err := d.Find(ctx, selector)
@@ -51,23 +48,23 @@ func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) ([]v1al
 		case err != nil:
 			return nil, err
 		case len(found) == 0:
-			return nil, blocked("nothing matches %s", selector)
+			return nil, cloud.Errorf(cloud.Blocked, "nothing matches %s", selector)
 		case len(found) > 1:
-			return nil, blocked("%s matches %s; select one by ID", selector, cloud.Set(transform(found, func(r *cloud.Resource) string { return r.ID })...))
+			return nil, cloud.Errorf(cloud.Blocked, "%s matches %s; select one by ID", selector, cloud.Set(cloud.Each(found, func(r *cloud.Resource) string { return r.ID })...))
 		}
 		selected[selector.Type] = append(selected[selector.Type], found[0])
 	}
 	for _, t := range importable {
 		// Groups may refer to each other, so all of a type are named before any is described.
 		for _, r := range selected[t.Type] {
-			if im.refs[r.ID] == "" {
-				im.refs[r.ID] = im.name(t.kind, r.Name)
+			if im.Refs[r.ID] == "" {
+				im.Refs[r.ID] = im.name(t.kind, r.Name)
 			}
 		}
 		for _, r := range selected[t.Type] {
-			if !im.adopted[r.ID] {
-				key := t.kind.Key(im.refs[r.ID])
-				im.add(key, t.describe(im, r, key))
+			if !im.Adopted[r.ID] {
+				key := t.kind.Key(im.Refs[r.ID])
+				im.Add(key.Name(), t.describe(im, r, key))
 			}
 		}
 		delete(selected, t.Type)
@@ -78,12 +75,12 @@ func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) ([]v1al
 	if im.err != nil {
 		return nil, im.err
 	}
-	slices.SortFunc(im.objects, func(a, b v1alpha1.Object) int { return cloud.CompareKeys(cloud.KeyOf(a), cloud.KeyOf(b)) })
-	return im.objects, nil
+	slices.SortFunc(im.Objects, func(a, b v1alpha1.Object) int { return cloud.CompareKeys(cloud.KeyOf(a), cloud.KeyOf(b)) })
+	return im.Objects, nil
 }
 
 func (im *importer) refuse(format string, args ...any) {
-	im.err = cmp.Or(im.err, blocked(format, args...))
+	im.err = cmp.Or(im.err, cloud.Errorf(cloud.Blocked, format, args...))
 }
 
 func (im *importer) name(kind cloud.Kind, cloudName string) string {
@@ -91,12 +88,6 @@ func (im *importer) name(kind cloud.Kind, cloudName string) string {
 		im.names[kind] = cloud.Names{}
 	}
 	return im.names[kind].For(cloudName, string(kind), cloud.MaxObjectName)
-}
-
-func (im *importer) add(key cloud.Key, object v1alpha1.Object) {
-	object.SetName(key.Name())
-	object.GetObjectKind().SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(cloud.KindName(object)))
-	im.objects = append(im.objects, object)
 }
 
 // where returns, oldest first, the resources that a filter asks for and that pass the same test here.
@@ -121,25 +112,13 @@ func (im *importer) byID(t cloud.Type, id string) *cloud.Resource {
 	return &cloud.Resource{Type: t, ID: id}
 }
 
+// adopt also refuses what another project shares with this one.
 func (im *importer) adopt(r *cloud.Resource) v1alpha1.Ownership {
-	switch {
-	case r.Mark != nil:
-		im.refuse("stack %s owns %s; disown it there first", r.Mark.Stack, r.Ref())
-	case len(r.Claims) > 0:
-		im.refuse("stack %s claims %s; disown it there first", r.Claims[0].Stack, r.Ref())
-	case isForeign(r):
+	ownership := im.Adopt(r)
+	if isForeign(r) {
 		im.refuse("%s belongs to another project; use that project's credentials", r.Ref())
 	}
-	im.adopted[r.ID] = true
-	return v1alpha1.Ownership{Adopt: &v1alpha1.Adoption{ID: r.ID}}
-}
-
-// refer points at an imported object if there is one, and else at the resource.
-func (im *importer) refer(id string) *v1alpha1.Reference {
-	if ref := im.refs[id]; ref != "" {
-		return &v1alpha1.Reference{Ref: ref}
-	}
-	return &v1alpha1.Reference{ID: id}
+	return ownership
 }
 
 // labelsOf leaves out text that a manifest cannot hold, which an adopted resource then keeps as it is.

@@ -15,11 +15,11 @@ import (
 func (im *importer) balancer(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 	rec := recordOf[balancerRecord](r)
 	spec := v1alpha1.LoadBalancerSpec{
-		Labelling: labelsOf(r, key), Ownership: im.adopt(r), Subnets: []v1alpha1.Reference{*im.refer(rec.SubnetID)}, Address: r.Fields["address"],
+		Labelling: labelsOf(r, key), Ownership: im.adopt(r), Subnets: []v1alpha1.Reference{im.Ref(rec.SubnetID)}, Address: r.Fields["address"],
 		PublicIP: im.addressOn(r.Port, r.Addresses, key), OpenStack: &v1alpha1.OpenStackLoadBalancer{Provider: rec.Provider, Zone: rec.Zone},
 	}
 	if rec.FlavorID != "" {
-		spec.OpenStack.Flavor = im.refer(rec.FlavorID)
+		spec.OpenStack.Flavor = new(im.Ref(rec.FlavorID))
 	}
 	for _, ref := range rec.Listeners {
 		spec.Listeners = append(spec.Listeners, im.listener(im.byID(typeListener, ref.ID), rec.Provider))
@@ -37,7 +37,7 @@ func (im *importer) listener(r *cloud.Resource, provider string) v1alpha1.Listen
 		Name: fmt.Sprintf("%s-%d", strings.ToLower(rec.Protocol), rec.Port), Protocol: v1alpha1.ListenerProtocol(rec.Protocol), Port: rec.Port,
 		AllowedCIDRs: slices.Sorted(slices.Values(rec.AllowedCIDRs)),
 	}
-	if spec.Protocol != v1alpha1.TCP && spec.Protocol != v1alpha1.UDP || rec.PoolID == "" || im.adopted[rec.PoolID] {
+	if spec.Protocol != v1alpha1.TCP && spec.Protocol != v1alpha1.UDP || rec.PoolID == "" || im.Adopted[rec.PoolID] {
 		im.refuse("%s cannot be imported: Berth's listeners are TCP or UDP, each with a pool of its own", r.Ref())
 	}
 	if spec.Protocol == v1alpha1.TCP && provider != providerOVN && rec.ClientTimeout == rec.MemberTimeout && rec.ClientTimeout > 0 {
@@ -63,7 +63,7 @@ func (im *importer) listener(r *cloud.Resource, provider string) v1alpha1.Listen
 		}
 		entry := v1alpha1.Member{Address: canonicalAddress(m.Address), TargetPort: unless(m.Port, rec.Port)}
 		if m.Subnet != "" {
-			entry.Subnet = im.refer(m.Subnet)
+			entry.Subnet = new(im.Ref(m.Subnet))
 		}
 		spec.Members = append(spec.Members, entry)
 	}

@@ -20,10 +20,10 @@ func (im *importer) network(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 	names := cloud.Names{}
 	for _, subnet := range im.where(subnets, "network_id", r.ID, func(s *cloud.Resource) string { return s.Network }) {
 		rec, name := recordOf[subnetRecord](subnet), names.For(subnet.Name, "subnet", cloud.MaxPartName)
-		im.refs[subnet.ID] = key.Name() + "/" + name
+		im.Refs[subnet.ID] = key.Name() + "/" + name
 		options := v1alpha1.OpenStackSubnet{DHCP: unless(rec.DHCP, true), IPv6Mode: v1alpha1.IPv6Mode(subnet.Fields["ipv6Mode"])}
 		spec.Subnets = append(spec.Subnets, v1alpha1.Subnet{
-			Name: name, Labelling: labelsOf(subnet, cloud.SubnetKey(im.refs[subnet.ID])), Ownership: im.adopt(subnet),
+			Name: name, Labelling: labelsOf(subnet, cloud.SubnetKey(im.Refs[subnet.ID])), Ownership: im.adopt(subnet),
 			CIDR: subnet.CIDR.String(), Gateway: subnet.Fields["gateway"], AllocationPools: rec.Pools, DNSServers: rec.DNSServers,
 			OpenStack: unless(options, v1alpha1.OpenStackSubnet{}),
 		})
@@ -35,19 +35,19 @@ func (im *importer) network(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 func (im *importer) router(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 	spec := v1alpha1.RouterSpec{Labelling: labelsOf(r, key), Ownership: im.adopt(r)}
 	if network := r.Fields[fieldGateway]; network != "" {
-		spec.Gateway = &v1alpha1.Gateway{Network: im.refer(network)}
+		spec.Gateway = &v1alpha1.Gateway{Network: new(im.Ref(network))}
 	}
 	for _, attached := range im.where(ports, "device_id", r.ID, func(p *cloud.Resource) string { return p.Fields[fieldRouter] }) {
 		// Berth's interfaces have one subnet each. Any other stays, as somebody else's.
 		if len(attached.Addresses) == 1 && !isForeign(attached) {
 			im.adopt(attached)
-			spec.Subnets = append(spec.Subnets, *im.refer(attached.Addresses[0].Subnet))
+			spec.Subnets = append(spec.Subnets, im.Ref(attached.Addresses[0].Subnet))
 		}
 	}
 	for _, route := range routesOf(r) {
 		if route.Mark == nil {
-			im.add(cloud.KindRoute.Key(im.name(cloud.KindRoute, "to "+route.Fields[fieldDestination])), &v1alpha1.Route{Spec: v1alpha1.RouteSpec{
-				Ownership: im.adopt(route), Router: *im.refer(r.ID),
+			im.Add(im.name(cloud.KindRoute, "to "+route.Fields[fieldDestination]), &v1alpha1.Route{Spec: v1alpha1.RouteSpec{
+				Ownership: im.adopt(route), Router: im.Ref(r.ID),
 				Destination: route.Fields[fieldDestination], NextHop: v1alpha1.AddressSource{Address: route.Fields[cloud.FieldNextHop]},
 			}})
 		}
@@ -62,7 +62,7 @@ func (im *importer) securityGroup(r *cloud.Resource, key cloud.Key) v1alpha1.Obj
 	rulesTo := func(direction string) []v1alpha1.Rule {
 		rules := recordOf[securityGroupRecord](r).rules(direction)
 		slices.SortFunc(rules, func(a, b rule) int { return strings.Compare(a.String(), b.String()) })
-		return transform(rules, im.rule)
+		return cloud.Each(rules, im.rule)
 	}
 	return &v1alpha1.SecurityGroup{Spec: v1alpha1.SecurityGroupSpec{
 		Labelling: labelsOf(r, key), Ownership: im.adopt(r), Ingress: rulesTo(ingress), Egress: new(rulesTo(egress)),
@@ -79,7 +79,7 @@ func (im *importer) rule(r rule) v1alpha1.Rule {
 		spec.Family = r.Family
 	}
 	if r.Group != "" {
-		spec.SecurityGroup = im.refer(r.Group)
+		spec.SecurityGroup = new(im.Ref(r.Group))
 	}
 	if r.Protocol != "" {
 		spec.Protocol = new(intstr.Parse(cmp.Or(map[string]string{icmpV6: "ICMPv6"}[r.Protocol], strings.ToUpper(r.Protocol))))
@@ -103,14 +103,14 @@ func (im *importer) port(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 
 func (im *importer) portOptions(r *cloud.Resource, key cloud.Key) v1alpha1.PortOptions {
 	rec := recordOf[portRecord](r)
-	port := v1alpha1.PortOptions{Labelling: labelsOf(r, key), Ownership: im.adopt(r), Network: im.refer(r.Network)}
+	port := v1alpha1.PortOptions{Labelling: labelsOf(r, key), Ownership: im.adopt(r), Network: new(im.Ref(r.Network))}
 	if r.Allocation != cloud.Deferred {
-		port.Addresses = new(transform(r.Addresses, func(a cloud.Address) v1alpha1.PortAddress {
-			return v1alpha1.PortAddress{Subnet: im.refer(a.Subnet), Address: a.IP.String()}
+		port.Addresses = new(cloud.Each(r.Addresses, func(a cloud.Address) v1alpha1.PortAddress {
+			return v1alpha1.PortAddress{Subnet: new(im.Ref(a.Subnet)), Address: a.IP.String()}
 		}))
 	}
 	if im.lacks(securityGroups.feature) == "" {
-		port.SecurityGroups = new(transform(slices.Sorted(slices.Values(rec.Groups)), func(id string) v1alpha1.Reference { return *im.refer(id) }))
+		port.SecurityGroups = new(cloud.Each(slices.Sorted(slices.Values(rec.Groups)), func(id string) v1alpha1.Reference { return im.Ref(id) }))
 	}
 	for _, pair := range rec.Pairs {
 		port.AllowedAddressPairs = append(port.AllowedAddressPairs, v1alpha1.AddressPair{Address: pair.Address, MAC: cloud.OrZero(unless(pair.MAC, rec.MAC))})
@@ -121,7 +121,7 @@ func (im *importer) portOptions(r *cloud.Resource, key cloud.Key) v1alpha1.PortO
 		VNICType: cloud.OrZero(unless(rec.VNICType, "normal")),
 	}
 	if rec.QoSPolicy != "" {
-		options.QoSPolicy = im.refer(rec.QoSPolicy)
+		options.QoSPolicy = new(im.Ref(rec.QoSPolicy))
 	}
 	port.OpenStack = &options
 	return port
@@ -143,7 +143,7 @@ func (im *importer) trunkOn(parent *cloud.Resource, owner cloud.Key) *v1alpha1.T
 
 // addressOn returns the public address that is on a port's first address, which is where Berth puts one.
 func (im *importer) addressOn(port string, addresses []cloud.Address, owner cloud.Key) *v1alpha1.PublicIPRequest {
-	im.adopted[port] = true
+	im.Adopted[port] = true
 	for _, address := range im.where(floatingIPs, "port_id", port, func(f *cloud.Resource) string { return f.Port }) {
 		if len(addresses) > 0 && address.Fields[fieldFixedAddress] == addresses[0].IP.String() {
 			return new(im.addressRequest(address, owner.PublicIP()))
@@ -154,11 +154,11 @@ func (im *importer) addressOn(port string, addresses []cloud.Address, owner clou
 
 func (im *importer) addressRequest(r *cloud.Resource, key cloud.Key) v1alpha1.PublicIPRequest {
 	labels := labelsOf(r, key)
-	return v1alpha1.PublicIPRequest{Ownership: im.adopt(r), Description: labels.Description, Tags: labels.Tags, Network: im.refer(r.Network)}
+	return v1alpha1.PublicIPRequest{Ownership: im.adopt(r), Description: labels.Description, Tags: labels.Tags, Network: new(im.Ref(r.Network))}
 }
 
 func (im *importer) publicIP(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
-	if im.adopted[r.Port] {
+	if im.Adopted[r.Port] {
 		im.refuse("%s is not on the first address of port %s, so a stack with that port would detach it; leave one of them out", r.Name, r.Port)
 	}
 	return &v1alpha1.PublicIP{Spec: v1alpha1.PublicIPSpec{PublicIPRequest: im.addressRequest(r, key)}}

@@ -49,7 +49,7 @@ func (d *Driver) Leases(ctx context.Context, stack string) ([]cloud.Lease, error
 func (d *Driver) CreateLease(ctx context.Context, stack, holder string) (cloud.Lease, error) {
 	for _, needed := range []feature{subnetPools.feature, extension("standard-attr-revisions")} {
 		if lack := d.lacks(needed); lack != "" {
-			return cloud.Lease{}, blocked("this cloud lacks %s, which a lease needs; %s", lack, noLeaseAdvice)
+			return cloud.Lease{}, cloud.Errorf(cloud.Blocked, "this cloud lacks %s, which a lease needs; %s", lack, noLeaseAdvice)
 		}
 	}
 	pool, err := d.post(ctx, subnetPools, attributes{

@@ -44,11 +44,11 @@ func listAs[T any](ctx context.Context, d *Driver, c collection, filter url.Valu
 		case err != nil:
 			return nil, err
 		case next == nil || len(page) == 0:
-			return append(found, transform(page, convert)...), nil
+			return append(found, cloud.Each(page, convert)...), nil
 		case next.Get("marker") == marker.Get("marker"):
-			return nil, blocked("the %s service gives the same page of %s again and again; tell its operator", c.service, c.many)
+			return nil, cloud.Errorf(cloud.Blocked, "the %s service gives the same page of %s again and again; tell its operator", c.service, c.many)
 		default:
-			found, marker = append(found, transform(page, convert)...), next
+			found, marker = append(found, cloud.Each(page, convert)...), next
 		}
 	}
 }

@@ -28,7 +28,7 @@ var listenerKind = octaviaKind(kind{
 	},
 	delete: func(d *Driver, ctx context.Context, live *cloud.Resource) error {
 		if policy := firstID(recordOf[listenerRecord](live).Policies); policy != "" {
-			return blocked("%s has L7 policy %s, which would go with it; delete that first", live.Ref(), policy)
+			return cloud.Errorf(cloud.Blocked, "%s has L7 policy %s, which would go with it; delete that first", live.Ref(), policy)
 		}
 		return d.remove(ctx, listeners, live.ID)
 	},
@@ -55,7 +55,7 @@ func (l *listenerRecord) resource(d *Driver) *cloud.Resource {
 	r.Identity = listenerIdentity(firstID(l.LoadBalancers), l.Protocol, l.Port)
 	r.Fields[fieldBalancer], r.Fields[fieldPool] = firstID(l.LoadBalancers), l.PoolID
 	r.Fields[fieldProtocol], r.Fields["port"] = l.Protocol, strconv.Itoa(int(l.Port))
-	r.Fields["allowedCIDRs"] = setOf(transform(l.AllowedCIDRs, parseRange))
+	r.Fields["allowedCIDRs"] = setOf(cloud.Each(l.AllowedCIDRs, parseRange))
 	r.Fields["idleTimeout"] = cloud.Set(milliseconds(l.ClientTimeout).String(), milliseconds(l.MemberTimeout).String())
 	r.Fields["connectTimeout"] = milliseconds(l.ConnectTimeout).String()
 	return r

@@ -88,7 +88,7 @@ func markedDescription(live *cloud.Resource, mark *cloud.Mark) (string, error) {
 		text = mark.Describe(text)
 	}
 	if excess := utf8.RuneCountInString(text) - longestText; excess > 0 {
-		return "", blocked("the description of %s leaves no room for the mark; shorten it by %d characters", live.Ref(), excess)
+		return "", cloud.Errorf(cloud.Blocked, "the description of %s leaves no room for the mark; shorten it by %d characters", live.Ref(), excess)
 	}
 	return text, nil
 }
@@ -111,7 +111,7 @@ func (d *Driver) SetClaim(ctx context.Context, live *cloud.Resource, claim cloud
 	// A rival's claim shows only in a read that follows ours. Should it fail, the claim stands unseen.
 	fresh, err := d.read(ctx, c, live.ID)
 	if err != nil {
-		return nil, stale("reading back the claim on %s: %v", live.Ref(), err)
+		return nil, cloud.Errorf(cloud.Stale, "reading back the claim on %s: %v", live.Ref(), err)
 	}
 	return fresh, nil
 }

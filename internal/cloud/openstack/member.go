@@ -159,7 +159,7 @@ func (e *expansion) sourcesOf(v cloud.View, spec v1alpha1.Member) []v1alpha1.Add
 	var keys []cloud.Key
 	switch {
 	case spec.ServerSet != nil:
-		keys = transform(e.objects.SetServers(spec.ServerSet.Ref), func(s *cloud.Server) cloud.Key { return s.Key })
+		keys = cloud.Each(e.objects.SetServers(spec.ServerSet.Ref), func(s *cloud.Server) cloud.Key { return s.Key })
 	case cloud.OrZero(spec.Server).Ref != "":
 		keys = []cloud.Key{cloud.KindServer.Key(spec.Server.Ref)}
 	default:
@@ -181,7 +181,7 @@ func (d *Driver) setMembers(ctx context.Context, pool *cloud.Resource, wanted []
 	for _, m := range recordOf[poolRecord](pool).members {
 		have[m.endpoint()] = m
 	}
-	batch := transform(wanted, func(m member) member {
+	batch := cloud.Each(wanted, func(m member) member {
 		if kept, ok := have[m.endpoint()]; ok {
 			kept.MonitorPort = m.MonitorPort
 			return kept

@@ -68,7 +68,7 @@ func (d *Driver) deleteNetwork(ctx context.Context, live *cloud.Resource) error 
 		return err
 	}
 	if left := recordOf[networkRecord](fresh).Subnets; len(left) > 0 {
-		return stale("%s still has subnet %s, which this run may not remove", live.Ref(), cloud.Set(left...))
+		return cloud.Errorf(cloud.Stale, "%s still has subnet %s, which this run may not remove", live.Ref(), cloud.Set(left...))
 	}
 	return d.remove(ctx, networks, live.ID)
 }
@@ -80,7 +80,7 @@ func soleExternalNetwork(v cloud.View, field string) string {
 	case len(found) == 1:
 		return found[0].ID
 	case known:
-		names := transform(found, func(r *cloud.Resource) string { return r.Name })
+		names := cloud.Each(found, func(r *cloud.Resource) string { return r.Name })
 		v.Refuse("the cloud has %d external networks %q, not one; choose with %s", len(found), names, field)
 	}
 	return cloud.Placeholder("external network")

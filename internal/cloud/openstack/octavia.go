@@ -92,7 +92,7 @@ func (d *Driver) markOctavia(ctx context.Context, live *cloud.Resource, mark *cl
 	if err != nil {
 		return nil, err
 	}
-	tags := append([]string{}, without(live.Tags, tagsWhere(live.Tags, cloud.OwnerTag, nil))...)
+	tags := append([]string{}, cloud.Without(live.Tags, tagsWhere(live.Tags, cloud.OwnerTag, nil))...)
 	if mark != nil {
 		tags = append(tags, ownerTag(*mark))
 	}

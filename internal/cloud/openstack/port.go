@@ -64,7 +64,7 @@ func addressesOf(fixed []fixedIP) []cloud.Address {
 }
 
 func subnetIDs(r *cloud.Resource) []string {
-	return transform(r.Addresses, func(a cloud.Address) string { return a.Subnet })
+	return cloud.Each(r.Addresses, func(a cloud.Address) string { return a.Subnet })
 }
 
 func (p *portRecord) resource(d *Driver) *cloud.Resource {
@@ -74,7 +74,7 @@ func (p *portRecord) resource(d *Driver) *cloud.Resource {
 		return p.asInterface(r)
 	}
 	r.Allocation = map[string]cloud.Allocation{"deferred": cloud.Deferred, "none": cloud.NoAllocation}[p.Allocation]
-	r.Pairs = transform(p.Pairs, func(pair addressPair) netip.Prefix { return parseRange(pair.Address) })
+	r.Pairs = cloud.Each(p.Pairs, func(pair addressPair) netip.Prefix { return parseRange(pair.Address) })
 	if p.Status == "ERROR" {
 		r.State = cloud.Failed
 	}
@@ -173,7 +173,7 @@ func placementFields(v cloud.View, port portRequest) []cloud.Field {
 		warnOfOwnersOptions(v, port.PortOptions, placement.Network)
 	}
 	addresses := placement.Field
-	addresses.Native = attributes{"fixed_ips": transform(placement.Addresses, func(a cloud.Address) fixedIP {
+	addresses.Native = attributes{"fixed_ips": cloud.Each(placement.Addresses, func(a cloud.Address) fixedIP {
 		if !a.IP.IsValid() {
 			return fixedIP{Subnet: a.Subnet}
 		}

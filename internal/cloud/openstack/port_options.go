@@ -46,7 +46,7 @@ type addressPair struct {
 
 // pairsText leaves out the port's own MAC, which Neutron fills in.
 func pairsText(pairs []addressPair, ownMAC string) string {
-	return cloud.Set(transform(pairs, func(pair addressPair) string {
+	return cloud.Set(cloud.Each(pairs, func(pair addressPair) string {
 		text := pair.Address
 		if prefix := parseRange(text); prefix.IsSingleIP() {
 			text = prefix.Addr().String()
@@ -88,14 +88,14 @@ func pairAddresses(v cloud.View, pair v1alpha1.AddressPair) []string {
 	if !endpoint.IP.IsValid() {
 		return []string{endpoint.Text}
 	}
-	return transform(endpoint.Port.Addresses, func(a cloud.Address) string { return a.IP.String() })
+	return cloud.Each(endpoint.Port.Addresses, func(a cloud.Address) string { return a.IP.String() })
 }
 
 // portGroups returns the IDs of a port's groups. Where the manifest lists none they are
 // left alone, except that the stack's own come off, and the cloud's default takes their place.
 func portGroups(v cloud.View, port v1alpha1.PortOptions) (ids []string, managed bool) {
 	if port.SecurityGroups != nil {
-		return transform(*port.SecurityGroups, func(ref v1alpha1.Reference) string { return v.Resolve(cloud.TypeSecurityGroup, ref).ID }), true
+		return cloud.Each(*port.SecurityGroups, func(ref v1alpha1.Reference) string { return v.Resolve(cloud.TypeSecurityGroup, ref).ID }), true
 	}
 	live := recordOf[portRecord](v.Live())
 	security := cloud.OrZero(port.OpenStack).PortSecurity
@@ -183,7 +183,7 @@ func (o dhcpOption) String() string {
 
 // dhcpField removes dropped options by name, since Neutron merges what it is sent.
 func dhcpField(specs []v1alpha1.DHCPOption, live []dhcpOption) cloud.Field {
-	options := transform(specs, func(o v1alpha1.DHCPOption) dhcpOption { return dhcpOption{o.Name, &o.Value, ipVersion(o.Family)} })
+	options := cloud.Each(specs, func(o v1alpha1.DHCPOption) dhcpOption { return dhcpOption{o.Name, &o.Value, ipVersion(o.Family)} })
 	text := setOf(options)
 	for _, old := range live {
 		if !slices.ContainsFunc(options, func(o dhcpOption) bool { return o.Name == old.Name && o.Version == old.Version }) {

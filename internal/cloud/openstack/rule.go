@@ -134,7 +134,7 @@ func rulesOf(v cloud.View, direction string, spec v1alpha1.Rule) []rule {
 	case r.Protocol == icmpV6:
 		families = families[1:]
 	}
-	return transform(families, func(family v1alpha1.IPFamily) rule {
+	return cloud.Each(families, func(family v1alpha1.IPFamily) rule {
 		r.Family = family
 		return r
 	})

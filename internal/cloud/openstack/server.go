@@ -107,7 +107,7 @@ func (s *serverRecord) resource(d *Driver) *cloud.Resource {
 }
 
 func (s *serverRecord) volumeIDs() []string {
-	return transform(s.Volumes, func(v attachedVolume) string { return v.ID })
+	return cloud.Each(s.Volumes, func(v attachedVolume) string { return v.ID })
 }
 
 func (d *Driver) listServers(ctx context.Context, stack string) ([]*cloud.Resource, error) {

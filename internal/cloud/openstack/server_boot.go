@@ -22,7 +22,7 @@ func (d *Driver) createServer(ctx context.Context, creation cloud.Creation) (*cl
 	maps.Copy(server, b.options)
 	maps.Copy(server, attributes{
 		"flavorRef": b.flavor.ID, "imageRef": rec.imageID(), "tags": rec.Tags, "metadata": rec.Metadata,
-		"networks": transform(spec.Holds, func(port string) attributes { return attributes{"port": port} }),
+		"networks": cloud.Each(spec.Holds, func(port string) attributes { return attributes{"port": port} }),
 	})
 	if volumes, _ := nativeOf[[]volumeAttachment](spec.Fields, fieldVolumes); b.root != nil || len(volumes) > 0 {
 		server["block_device_mapping_v2"] = b.devices(volumes)
@@ -119,9 +119,9 @@ func (d *Driver) CheckReplacement(ctx context.Context, live *cloud.Resource, spe
 	}
 	switch {
 	case image.Status != "active":
-		return blocked("image %s is %s, not active; wait for it, or choose another", image.Name, image.Status)
+		return cloud.Errorf(cloud.Blocked, "image %s is %s, not active; wait for it, or choose another", image.Name, image.Status)
 	case needs.MinRAM > size.RAM || disk > 0 && needs.MinDisk > disk:
-		return blocked("image %s needs %d MiB of memory and %d GiB of disk; choose a larger flavor or rootVolume", image.Name, needs.MinRAM, needs.MinDisk)
+		return cloud.Errorf(cloud.Blocked, "image %s needs %d MiB of memory and %d GiB of disk; choose a larger flavor or rootVolume", image.Name, needs.MinRAM, needs.MinDisk)
 	}
 	if name, ok := b.options["key_name"].(string); ok {
 		err := d.send(ctx, request{service: nova, method: http.MethodGet, path: "os-keypairs/" + url.PathEscape(name), about: name})
@@ -150,7 +150,7 @@ func (d *Driver) checkQuota(ctx context.Context, freed, needed flavorRecord, mic
 	} {
 		limit, limited := reply.Limits.Absolute[quota.limit]
 		if total := reply.Limits.Absolute[quota.used] + quota.more; limited && limit >= 0 && total > limit {
-			return blocked("the project would use %d %s, and its quota is %d; %s", total, quota.name, limit, quotaAdvice)
+			return cloud.Errorf(cloud.Blocked, "the project would use %d %s, and its quota is %d; %s", total, quota.name, limit, quotaAdvice)
 		}
 	}
 	return nil

@@ -27,7 +27,7 @@ type volumeAttachment struct {
 func volumesField(v cloud.View, specs []v1alpha1.VolumeAttachment) cloud.Field {
 	rec := recordOf[serverRecord](v.Live())
 	all := slices.DeleteFunc(rec.volumeIDs(), func(id string) bool { return rec.Metadata[volumeRecordPrefix+id] != "" })
-	wanted := transform(specs, func(spec v1alpha1.VolumeAttachment) volumeAttachment {
+	wanted := cloud.Each(specs, func(spec v1alpha1.VolumeAttachment) volumeAttachment {
 		id := spec.Volume.ID
 		if id == "" {
 			id = v.Resolve(typeVolume, spec.Volume).ID

@@ -27,7 +27,7 @@ var serverGroupKind = kind{
 		return d.post(ctx, serverGroups, a)
 	},
 	setMark: func(_ *Driver, _ context.Context, live *cloud.Resource, _ *cloud.Mark) (*cloud.Resource, error) {
-		return nil, blocked("the mark of %s is its name, which Nova cannot change; keep it in the stack, or delete it", live.Ref())
+		return nil, cloud.Errorf(cloud.Blocked, "the mark of %s is its name, which Nova cannot change; keep it in the stack, or delete it", live.Ref())
 	},
 	delete: (*Driver).deleteServerGroup,
 }
@@ -69,7 +69,7 @@ func (d *Driver) deleteServerGroup(ctx context.Context, live *cloud.Resource) er
 		return err
 	}
 	if members := recordOf[serverGroupRecord](fresh).Members; len(members) > 0 {
-		return stale("%s still has server %s, which this run may not remove", live.Ref(), cloud.Set(members...))
+		return cloud.Errorf(cloud.Stale, "%s still has server %s, which this run may not remove", live.Ref(), cloud.Set(members...))
 	}
 	return d.remove(ctx, serverGroups, live.ID)
 }

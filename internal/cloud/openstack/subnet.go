@@ -49,7 +49,7 @@ func (s *subnetRecord) resource(d *Driver) *cloud.Resource {
 	r.Fields[fieldNetwork], r.Fields["cidr"] = s.NetworkID, r.CIDR.String()
 	r.Fields["gateway"] = cmp.Or(canonicalAddress(s.Gateway), noGateway)
 	r.Fields["allocationPools"] = rangesText(s.Pools)
-	r.Fields["dnsServers"] = strings.Join(transform(s.DNSServers, canonicalAddress), ", ")
+	r.Fields["dnsServers"] = strings.Join(cloud.Each(s.DNSServers, canonicalAddress), ", ")
 	r.Fields["dhcp"], r.Fields["ipv6Mode"] = strconv.FormatBool(s.DHCP), string(mode)
 	return r
 }
@@ -59,7 +59,7 @@ func subnetIdentity(network string, cidr netip.Prefix) string {
 }
 
 func rangesText(ranges []v1alpha1.AddressRange) string {
-	return cloud.Set(transform(ranges, func(r v1alpha1.AddressRange) string { return canonicalAddress(r.Start) + "-" + canonicalAddress(r.End) })...)
+	return cloud.Set(cloud.Each(ranges, func(r v1alpha1.AddressRange) string { return canonicalAddress(r.Start) + "-" + canonicalAddress(r.End) })...)
 }
 
 func expandSubnets(e *expansion) {
@@ -90,7 +90,7 @@ func subnetSpec(network string, subnet v1alpha1.Subnet) cloud.Spec {
 	if len(pools) == 0 {
 		pools = defaultPools(cidr, parseRange(gateway).Addr())
 	}
-	servers, mode := transform(subnet.DNSServers, canonicalAddress), ipv6Modes[options.IPv6Mode]
+	servers, mode := cloud.Each(subnet.DNSServers, canonicalAddress), ipv6Modes[options.IPv6Mode]
 	fields := []cloud.Field{
 		setting(fieldNetwork, cloud.Refused, "network_id", network),
 		setting("cidr", cloud.Refused, "cidr", cidr.String()),

@@ -21,7 +21,7 @@ var trunkKind = kind{
 	collection: trunks,
 	uses: func(r *cloud.Resource, _ cloud.Index) []cloud.Use {
 		t := recordOf[trunkRecord](r)
-		return append(hardUses(t.Parent), transform(t.Subports, func(s subport) cloud.Use { return attachedTo(s.Port) })...)
+		return append(hardUses(t.Parent), cloud.Each(t.Subports, func(s subport) cloud.Use { return attachedTo(s.Port) })...)
 	},
 	create: (*Driver).createTrunk,
 	update: (*Driver).updateTrunk,
@@ -79,7 +79,7 @@ func (s site) wantTrunk(owner, parent cloud.Key, trunk *v1alpha1.Trunk) {
 }
 
 func subportsField(v cloud.View, owner cloud.Key, specs []v1alpha1.Subport) cloud.Field {
-	wanted := transform(specs, func(spec v1alpha1.Subport) subport {
+	wanted := cloud.Each(specs, func(spec v1alpha1.Subport) subport {
 		return subport{v.Need(owner.Subport(spec.Name)).ID, "vlan", spec.VLAN}
 	})
 	for _, have := range recordOf[trunkRecord](v.Live()).Subports {
@@ -108,11 +108,11 @@ func (d *Driver) updateTrunk(ctx context.Context, live *cloud.Resource, changed 
 		return d.updateNeutron(ctx, live, changed)
 	}
 	have := recordOf[trunkRecord](live).Subports
-	dropped := transform(without(have, wanted), func(s subport) subport { return subport{Port: s.Port} })
+	dropped := cloud.Each(cloud.Without(have, wanted), func(s subport) subport { return subport{Port: s.Port} })
 	if err := d.sendSubports(ctx, live.ID, "remove_subports", dropped); err != nil {
 		return nil, err
 	}
-	return nil, d.sendSubports(ctx, live.ID, "add_subports", without(wanted, have))
+	return nil, d.sendSubports(ctx, live.ID, "add_subports", cloud.Without(wanted, have))
 }
 
 func (d *Driver) sendSubports(ctx context.Context, trunk, action string, subports []subport) error {
