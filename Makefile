@@ -4,6 +4,10 @@ SHELL := bash
 export AWS_EC2_METADATA_DISABLED := true
 export CHECKPOINT_DISABLE := 1
 
+# The release's flags, so that tests and releases compile each dependency once.
+export CGO_ENABLED := 0
+export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
+
 # Programs from conda-forge are installed here, with micromamba.
 TOOLS ?= /var/tmp/berth-tools
 TOOL_PACKAGES := golangci-lint=2.12.2 moto=5.1.22 flask flask-cors kubernetes-server=1.34.3 kubernetes-client etcd opentofu goreleaser=2.11.2
@@ -19,11 +23,11 @@ LAB := hack/lab/openstack-lab
 on-lab = $(LAB) install && { $(LAB) status >/dev/null 2>&1 || trap '$(LAB) down' EXIT; } && \
 	$(LAB) up && eval "$$($(LAB) env)" && $(1)
 
-E2E := ./test/contract ./test/lab ./test/moto ./test/kube ./test/tofu
+E2E := ./test/contract ./test/lab ./test/moto ./test/kube ./test/tofu ./test/clusterapi ./test/docs ./test/release
 # The lab's Neutron is one thread, and these take minutes of it each.
 SLOW := ^Test(WholeTree|RollResumes|TwoStacksRace|TwoNICs|RoutedNetwork|ImportWhat|WhatWasDeleted|ControlPlane|Audit|Lab[A-Z]|OnTheLab)
 
-.PHONY: build test lint race sweep property fuzz e2e lab-sweep aws-account release install-file clusterctl-files generate tools
+.PHONY: build test lint race sweep property fuzz bench bench-scale e2e lab-sweep aws-account release install-file clusterctl-files generate tools
 
 build:
 	go build -o bin/ ./cmd/...
@@ -32,12 +36,12 @@ test:
 	go test ./...
 
 lint: tools
-	go vet -tags e2e,awsaccount ./...
+	go build ./...
 	golangci-lint run
 
 # The suites that drive the engine, the transport and both drivers from many goroutines.
 race:
-	go test -race -timeout 40m ./internal/cloud ./internal/cloud/aws ./internal/sandbox ./test/behaviour -skip 'Over100ReplyOrders'
+	CGO_ENABLED=1 go test -race -timeout 40m ./internal/cloud ./internal/cloud/aws ./internal/sandbox ./test/behaviour -skip 'Over100ReplyOrders'
 
 # The crash sweeps at every call and every fault. "go test" takes a sample.
 sweep:
@@ -59,6 +63,14 @@ e2e: tools
 # The same with the slow tests, every round of each race, and a kill or a dropped reply at each write in turn.
 lab-sweep: tools
 	$(call on-lab,BERTH_SWEEP=all go test -tags e2e -count=1 -p 1 -timeout 4h $(E2E))
+
+# Berth beside a floor on the lab, for ROUNDS rounds. Run nothing else meanwhile.
+bench:
+	$(call on-lab,go test -run '^$$' -bench FleetOnLab -benchtime $(or $(ROUNDS),2)x -timeout 2h ./test/bench)
+
+# 100, 1,000 and 10,000 servers on the sandbox.
+bench-scale:
+	go test -run '^$$' -bench Scale -benchtime 1x -timeout 2h ./test/bench
 
 # Makes billed resources in your own AWS account: see docs/aws.md. CI never runs it.
 aws-account:
