@@ -62,7 +62,7 @@ func (d *Driver) itemsOf(found []*cloud.Resource) []*audit.Item {
 			item.Uses, item.Billed = []string{r.Port}, r.Fields[fieldIPv4Pool] == amazon
 		case cloud.TypeSecurityGroup:
 			item.Uses = cloud.Each(securityGroupUses(r, nil), func(use cloud.Use) string { return use.ID })
-			item.Managed, item.Foreign = r.Name == defaultGroup, d.isAnothers(rawOf[types.SecurityGroup](r).OwnerId)
+			item.Managed, item.Foreign = r.Name == defaultGroup, d.isAnothers(rawOf[securityGroup](r).owner)
 		case cloud.TypeSubnet:
 			item.Uses = []string{r.Network}
 		case cloud.TypeLoadBalancer:

@@ -36,6 +36,8 @@ const defaultGroup = "default"
 
 type securityGroup struct {
 	id, name, vpc string
+	// owner is its account, which in a shared VPC may be another.
+	owner *string
 	// rules holds them by direction.
 	rules map[string][]rule
 }
@@ -135,7 +137,9 @@ func (d *Driver) listSecurityGroups(ctx context.Context, selector cloud.Selector
 		func(page *ec2.DescribeSecurityGroupsOutput) []types.SecurityGroup { return page.SecurityGroups })
 	return cloud.Each(groups, func(group types.SecurityGroup) *cloud.Resource {
 		rules := map[string][]rule{ingress: readRules(group.IpPermissions), egress: readRules(group.IpPermissionsEgress)}
-		return readSecurityGroup(securityGroup{cloud.OrZero(group.GroupId), cloud.OrZero(group.GroupName), cloud.OrZero(group.VpcId), rules}, fromEC2(group.Tags))
+		return readSecurityGroup(securityGroup{
+			id: cloud.OrZero(group.GroupId), name: cloud.OrZero(group.GroupName), vpc: cloud.OrZero(group.VpcId), owner: group.OwnerId, rules: rules,
+		}, fromEC2(group.Tags))
 	}), err
 }
 
