@@ -1,0 +1,141 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+type target struct {
+	cloud.Member
+	// zone is "all" for an address outside the VPC.
+	zone string
+}
+
+func (t target) String() string { return t.Address.String() }
+
+func (t target) description() elbtypes.TargetDescription {
+	return elbtypes.TargetDescription{Id: new(t.Address.Addr().String()), Port: new(int32(t.Address.Port())), AvailabilityZone: optional(t.zone)}
+}
+
+func (x *expander) membersField(v cloud.View, listener v1alpha1.Listener, vpc *cloud.Resource) cloud.Field {
+	var texts []string
+	targets := map[netip.AddrPort]target{}
+	for _, member := range listener.Members {
+		port := cmp.Or(cloud.OrZero(member.TargetPort), listener.Port)
+		for _, source := range x.sourcesOf(v, member) {
+			endpoint := v.Address(source, v1alpha1.IPv4)
+			texts = append(texts, fmt.Sprintf("%s:%d", endpoint.Text, port))
+			t := target{Member: cloud.Member{Address: netip.AddrPortFrom(endpoint.IP, uint16(port)), Unhealthy: true}}
+			if vpc != nil && !holds(vpc, endpoint.IP) {
+				t.zone = "all"
+			}
+			targets[t.Address] = t
+		}
+	}
+	return inPlace(fieldMembers, cloud.Set(texts...), targets)
+}
+
+func holds(vpc *cloud.Resource, ip netip.Addr) bool {
+	cidrs, _ := rangesOf(rawOf[types.Vpc](vpc))
+	return slices.ContainsFunc(cidrs, func(cidr string) bool {
+		prefix, _ := netip.ParsePrefix(cidr)
+		return prefix.Contains(ip)
+	})
+}
+
+// sourcesOf returns the addresses of a member, less those of servers that are out of service.
+func (x *expander) sourcesOf(v cloud.View, member v1alpha1.Member) (sources []v1alpha1.AddressSource) {
+	source := v1alpha1.AddressSource{Address: member.Address, Server: member.Server, Port: member.Port, Subnet: member.Subnet}
+	var servers []cloud.Key
+	switch {
+	case member.ServerSet != nil:
+		servers = cloud.Each(x.SetServers(member.ServerSet.Ref), func(server *cloud.Server) cloud.Key { return server.Key })
+	case cloud.OrZero(member.Server).Ref != "":
+		servers = []cloud.Key{cloud.KindServer.Key(member.Server.Ref)}
+	default:
+		return []v1alpha1.AddressSource{source}
+	}
+	for _, server := range servers {
+		if source.Server = (&v1alpha1.Reference{Ref: server.Name()}); v.InService(server) != nil {
+			sources = append(sources, source)
+		}
+	}
+	return sources
+}
+
+// listTargets leaves out those that are draining, which have been deregistered.
+func (d *Driver) listTargets(ctx context.Context, group string) (targets []target, err error) {
+	reply, err := d.elb.DescribeTargetHealth(ctx, &elb.DescribeTargetHealthInput{TargetGroupArn: &group})
+	for _, health := range cloud.OrZero(reply).TargetHealthDescriptions {
+		state, registered := cloud.OrZero(health.TargetHealth).State, cloud.OrZero(health.Target)
+		ip, notAnAddress := netip.ParseAddr(cloud.OrZero(registered.Id))
+		if notAnAddress != nil || state == elbtypes.TargetHealthStateEnumDraining || cloud.OrZero(health.TargetHealth).Reason == elbtypes.TargetHealthReasonEnumNotRegistered {
+			continue
+		}
+		t := target{Member: cloud.Member{Address: netip.AddrPortFrom(ip, uint16(cloud.OrZero(registered.Port))), Unhealthy: state != elbtypes.TargetHealthStateEnumHealthy}}
+		if cloud.OrZero(registered.AvailabilityZone) == "all" {
+			t.zone = "all"
+		}
+		targets = append(targets, t)
+	}
+	return sortTargets(targets), err
+}
+
+func sortTargets(targets []target) []target {
+	slices.SortFunc(targets, func(a, b target) int { return a.Address.Compare(b.Address) })
+	return targets
+}
+
+func (d *Driver) setTargets(ctx context.Context, live *cloud.Resource, wanted map[netip.AddrPort]target) (*cloud.Resource, error) {
+	group := rawOf[targetGroup](live)
+	var kept, added, dropped []target
+	have := map[netip.AddrPort]bool{}
+	for _, t := range group.targets {
+		if _, stays := wanted[t.Address]; stays {
+			kept, have[t.Address] = append(kept, t), true
+		} else {
+			dropped = append(dropped, t)
+		}
+	}
+	for address, t := range wanted {
+		if !have[address] {
+			added = append(added, t)
+		}
+	}
+	if len(added) > 0 {
+		input := &elb.RegisterTargetsInput{TargetGroupArn: &live.ID, Targets: cloud.Each(sortTargets(added), target.description)}
+		if _, err := d.elb.RegisterTargets(ctx, input); err != nil {
+			return nil, err
+		}
+	}
+	group.targets = sortTargets(append(kept, added...))
+	return readTargetGroup(group, tagsOf(live)), d.deregister(ctx, live.ID, dropped)
+}
+
+func (d *Driver) deregister(ctx context.Context, group string, targets []target) (err error) {
+	if len(targets) > 0 {
+		_, err = d.elb.DeregisterTargets(ctx, &elb.DeregisterTargetsInput{TargetGroupArn: &group, Targets: cloud.Each(targets, target.description)})
+	}
+	return err
+}
+
+func (d *Driver) deregisterServer(ctx context.Context, group, server *cloud.Resource) error {
+	own := map[string]bool{}
+	for _, eni := range rawOf[types.Instance](server).NetworkInterfaces {
+		for _, address := range eni.PrivateIpAddresses {
+			own[cloud.OrZero(address.PrivateIpAddress)] = true
+		}
+	}
+	targets := slices.DeleteFunc(slices.Clone(rawOf[targetGroup](group).targets), func(t target) bool { return !own[t.Address.Addr().String()] })
+	return d.deregister(ctx, group.ID, targets)
+}
