@@ -3,7 +3,6 @@ package bench
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/examples"
+	"github.com/berth/berth/test/rig"
 )
 
 // fleet returns examples/fleet.yaml with that many servers, on a subnet that has room for them.
@@ -63,15 +63,7 @@ func (path binary) run(b *testing.B, cloudsYAMLPath, manifest string, args ...st
 			c.wall, c.cpu = time.Since(began), command.ProcessState.UserTime()+command.ProcessState.SystemTime()
 			return c
 		case <-time.After(10 * time.Millisecond):
-			c.peakMiB = max(c.peakMiB, peakKiB(command.Process.Pid)>>10)
+			c.peakMiB = max(c.peakMiB, rig.PeakKiB(command.Process.Pid)>>10)
 		}
 	}
-}
-
-// peakKiB reads Linux's high-water mark. The figure that wait gives would include what this process held when it forked.
-func peakKiB(pid int) (peak int) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	_, _ = fmt.Sscan(rest, &peak)
-	return peak
 }

@@ -3,20 +3,19 @@
 package contract
 
 import (
+	"bytes"
 	"net/http"
-	"os"
 	"testing"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/config/clouds"
+
+	"github.com/berth/berth/test/rig"
 )
 
 // runAlone gives the test the lab.
 func runAlone(t *testing.T, test func(*session)) {
-	path := os.Getenv("OS_CLIENT_CONFIG_FILE")
-	if path == "" {
-		t.Fatal(`OS_CLIENT_CONFIG_FILE is not set: start the lab, then run eval "$(hack/lab/openstack-lab env)"`)
-	}
+	cloudsYAML := rig.LabCloudsYAML(t)
 	test(newSession(t, http.DefaultTransport, func() []clouds.ParseOption {
-		return []clouds.ParseOption{clouds.WithLocations(path)}
+		return []clouds.ParseOption{clouds.WithCloudsYAML(bytes.NewReader(cloudsYAML))}
 	}))
 }

@@ -13,7 +13,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -43,7 +42,7 @@ func TestAuditFindsEachMakersLeaks(t *testing.T) {
 
 	line := &wire.Line{Next: http.DefaultTransport}
 	run := func(args ...string) map[string]audit.Finding {
-		output, err := auditCommand(t, rig.Proxy(t, line, cloudsYAML), append([]string{"--cloud", "lab-other", "-o", "json"}, args...)...).Output()
+		output, err := auditCommand(t, rig.Proxy(t, line, rig.LabCloudsYAML(t)), append([]string{"--cloud", "lab-other", "-o", "json"}, args...)...).Output()
 		var report struct {
 			Findings []audit.Finding
 			Summary  audit.Summary
@@ -134,7 +133,6 @@ func TestAuditOf50000PortsFitsIn256MiB(t *testing.T) {
 }
 
 // peakOf runs a command and returns its most resident memory in KiB, read whenever it writes.
-// The figure that wait gives would include what this process held when it forked.
 func peakOf(t *testing.T, command *exec.Cmd) (output []byte, peak int) {
 	stdout, err := command.StdoutPipe()
 	if err != nil || command.Start() != nil {
@@ -144,10 +142,7 @@ func peakOf(t *testing.T, command *exec.Cmd) (output []byte, peak int) {
 		var n int
 		n, err = stdout.Read(chunk)
 		output = append(output, chunk[:n]...)
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid))
-		if _, rest, alive := strings.Cut(string(status), "VmHWM:"); alive {
-			_, _ = fmt.Sscan(rest, &peak)
-		}
+		peak = max(peak, rig.PeakKiB(command.Process.Pid))
 	}
 	if err := command.Wait(); err != nil {
 		t.Fatal(err)

@@ -33,6 +33,7 @@ func remove(t *testing.T, c *rig.Client, path, id string) {
 // openstack runs the real client as the lab's user, and returns the ID of what it made.
 func openstack(t *testing.T, args ...string) string {
 	t.Helper()
+	rig.LabCloudsYAML(t) // The client reads the same file, which must be the lab's.
 	output, err := exec.Command("openstack", append(append([]string{"--os-cloud", "lab"}, args...), "-f", "value", "-c", "id")...).Output()
 	if err != nil {
 		t.Fatalf("openstack %v: %v", args, err)

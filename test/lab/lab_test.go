@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,21 +21,9 @@ import (
 	"github.com/berth/berth/test/rig"
 )
 
-var (
-	binary     string
-	cloudsYAML []byte
-)
+var binary string
 
 func TestMain(m *testing.M) {
-	var err error
-	if cloudsYAML, err = os.ReadFile(os.Getenv("OS_CLIENT_CONFIG_FILE")); err != nil {
-		log.Fatalf("these tests need the lab; run make e2e: %v", err)
-	}
-	for _, url := range regexp.MustCompile(`auth_url: *(\S+)`).FindAllSubmatch(cloudsYAML, -1) {
-		if !bytes.HasPrefix(url[1], []byte("http://127.0.0.1:")) {
-			log.Fatalf("refusing to test against %s, which is not the lab", url[1])
-		}
-	}
 	folder, err := os.MkdirTemp("", "berth-lab")
 	if err != nil {
 		log.Fatal(err)
@@ -70,7 +57,7 @@ func newStack(t *testing.T) *stack {
 }
 
 func client(t *testing.T, cloud string) *rig.Client {
-	return rig.NewClient(t, cloudsYAML, cloud, http.DefaultTransport)
+	return rig.NewClient(t, rig.LabCloudsYAML(t), cloud, http.DefaultTransport)
 }
 
 // process is one run of the binary, in an empty folder, behind its own proxy.
@@ -95,7 +82,7 @@ func (s *stack) start(inject func(wire.Call) wire.Fault, manifest string, args .
 	}
 	p.command = exec.Command(binary, args...)
 	p.command.Dir, p.command.Stdin, p.command.Stdout, p.command.Stderr = s.t.TempDir(), strings.NewReader(manifest), &p.stdout, &p.stderr
-	p.command.Env = []string{"OS_CLIENT_CONFIG_FILE=" + rig.Proxy(s.t, p.line, cloudsYAML), "HOME=" + p.command.Dir, "AWS_EC2_METADATA_DISABLED=true"}
+	p.command.Env = []string{"OS_CLIENT_CONFIG_FILE=" + rig.Proxy(s.t, p.line, rig.LabCloudsYAML(s.t)), "HOME=" + p.command.Dir, "AWS_EC2_METADATA_DISABLED=true"}
 	if err := p.command.Start(); err != nil {
 		s.t.Fatal(err)
 	}

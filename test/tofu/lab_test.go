@@ -30,7 +30,7 @@ type labStack struct {
 }
 
 func onLab(t *testing.T) *labStack {
-	s := &labStack{name: fmt.Sprintf("tofu%08x", rand.Uint32()), cloudsYAML: labCloudsYAML(t)}
+	s := &labStack{name: fmt.Sprintf("tofu%08x", rand.Uint32()), cloudsYAML: rig.LabCloudsYAML(t)}
 	s.workspace = newWorkspace(t, "vpn", fmt.Sprintf("stack = %q\ncloud = \"lab\"", s.name))
 	s.user = rig.NewClient(t, s.cloudsYAML, "lab", http.DefaultTransport)
 	t.Cleanup(func() {
@@ -180,15 +180,4 @@ func killAt(t *testing.T, write string, nth int) {
 	s.apply()
 	s.wantWhole()
 	s.destroyClean()
-}
-
-func labCloudsYAML(t *testing.T) []byte {
-	data, err := os.ReadFile(os.Getenv("OS_CLIENT_CONFIG_FILE"))
-	if err != nil {
-		t.Fatalf("this test needs the lab; run make e2e: %v", err)
-	}
-	if strings.Count(string(data), "auth_url:") != strings.Count(string(data), "auth_url: http://127.0.0.1:") {
-		t.Fatal("refusing to test against a cloud that is not the lab")
-	}
-	return data
 }
