@@ -49,11 +49,11 @@ func (p point) String() string {
 type reference struct {
 	scenario
 	saved []byte
-	// foreign is what was there before the stack, and start what was there before the job.
-	foreign, start rig.State
-	decoys         []string
-	calls          []wire.Call
-	shape, status  []string
+	// foreign is what was there before the stack.
+	foreign       rig.State
+	decoys        []string
+	calls         []wire.Call
+	shape, status []string
 	// remains is the shape once the stack has been destroyed.
 	remains []string
 }
@@ -76,7 +76,6 @@ func record(t *testing.T, s scenario) *reference {
 		if r.saved, err = site.MarshalJSON(); err != nil {
 			t.Fatal(err)
 		}
-		r.start = site.State()
 		clean := site.Must(r.job)
 		for _, event := range clean.Events {
 			if event.Outcome == engine.Blocked {
