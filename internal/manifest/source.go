@@ -29,9 +29,8 @@ func (r *reader) readSource(name string, data []byte) {
 	}
 	text := lineBreaks.Replace(string(data))
 	if bad := firstNonText(text); bad >= 0 {
-		line := text[strings.LastIndexByte(text[:bad], '\n')+1 : bad]
-		r.report(Position{name, strings.Count(text[:bad], "\n") + 1, utf8.RuneCountInString(line) + 1},
-			"this is a control character, or not UTF-8. Remove it, or save the file as UTF-8")
+		line, column := placeOf(text, bad)
+		r.report(Position{name, line, column}, "this is a control character, or not UTF-8. Remove it, or save the file as UTF-8")
 		r.incomplete = true
 		return
 	}
@@ -131,7 +130,11 @@ func jsonAsYAML(text string) string {
 	})
 }
 
+// pasted matches what comes along with text from a web page or a chat. The parser blames some later place, or gives no cause.
+var pasted = regexp.MustCompile(`(?m)^(\x60{3})|^[ -]*(?:[\w./-]+:)?(\x{a0})`)
+
 func (s *syntax) reportSyntax(err error, text string) {
+	s.incomplete = true
 	at, cause := s.position(1, 1), ""
 	if located, ok := errors.AsType[*yaml.LoadError](err); ok {
 		at, cause = s.position(located.Mark.Line, located.Mark.Column), ": "+located.Message
@@ -139,10 +142,35 @@ func (s *syntax) reportSyntax(err error, text string) {
 			cause += fmt.Sprintf(" %s from line %d", located.ContextMsg, s.linesBefore+start.Line)
 		}
 	}
+	if s.reportPasted(text, at) {
+		return
+	}
 	if strings.Contains(text, "Secret") && !strings.HasPrefix(cause, ": did not find") {
 		// The parser may quote its input, and an unquoted password can look like an alias.
 		cause = ""
 	}
 	s.report(at, "not valid YAML%s. Check the brackets and quotes, and indent with spaces", cause)
-	s.incomplete = true
+}
+
+// reportPasted reports a code fence or a no-break space, if there is one by the line where the parser stopped.
+func (s *syntax) reportPasted(text string, stopped Position) bool {
+	match := pasted.FindStringSubmatchIndex(text)
+	if match == nil {
+		return false
+	}
+	offset, message := match[2], "this line is a Markdown code fence. Remove it"
+	if offset < 0 {
+		offset, message = match[4], "this is a no-break space, which YAML does not take for a space. Type a plain one"
+	}
+	at := s.position(placeOf(text, offset))
+	if at.Line > stopped.Line {
+		return false
+	}
+	s.report(at, "not valid YAML: %s", message)
+	return true
+}
+
+func placeOf(text string, offset int) (line, column int) {
+	before := text[:offset]
+	return strings.Count(before, "\n") + 1, utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
 }
