@@ -11,13 +11,15 @@ func (a *app) destroyCommand() *cobra.Command {
 	c := &change{app: a, question: "Destroy these resources?", request: engine.Request{Destroy: true}}
 	c.conclude = func(screen *display.Screen, plan *engine.Plan) error {
 		screen.Leftovers(plan)
-		subject := "Stack " + plan.Stack
+		subject, listing := "Stack "+plan.Stack, "`berth stacks"+a.projectFlags(c.stack)+"` lists the stacks there."
 		if len(c.request.Targets) > 0 {
 			subject = "The targeted part of stack " + plan.Stack
+			listing = "`berth status --stack " + plan.Stack + a.projectFlags(c.stack) + "` lists what it has."
 		}
 		switch {
 		case !c.confirmed.Load():
 			screen.Heading("%s has nothing to destroy on %s.", subject, a.place(c.stack))
+			screen.Say("%s", listing)
 			a.hintAtAWS(screen, c.selection)
 		case len(plan.Steps) > 0:
 			screen.Heading("%s is destroyed, but for %s.", subject, display.Count(len(plan.Steps), "retained resource"))

@@ -96,7 +96,7 @@ func durationFlag(cmd *cobra.Command, value *time.Duration, name, usage string) 
 		if duration, err := time.ParseDuration(text); err == nil && duration >= 0 {
 			return duration, nil
 		}
-		return 0, errors.New("it must be 0 or a duration, such as 50ms or 24h")
+		return 0, errors.New("it must be 0 or a duration in ms, s, m or h, such as 50ms or 48h")
 	}}, name, usage)
 }
 

@@ -109,5 +109,5 @@ func (n named) id(ctx context.Context, d driver) (string, error) {
 			return ids[0], nil
 		}
 	}
-	return "", fmt.Errorf("no %s has the ID or name %q", n.Type, n.text)
+	return "", fmt.Errorf("no %s has the ID or name %q; give its ID or its exact name in the cloud, and check --cloud and --region", n.Type, n.text)
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
@@ -29,6 +30,11 @@ func wordMistakes(root *cobra.Command) {
 		case cmd.HasSubCommands():
 			// Cobra answers a mistyped subcommand with help and success, unless its parent can run.
 			cmd.Args, cmd.RunE = noSubcommand, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+			if cmd.Name() == "completion" {
+				for _, shell := range cmd.Commands() {
+					shell.Args = noArguments
+				}
+			}
 		case cmd.Name() == "help":
 			cmd.Args = func(_ *cobra.Command, args []string) error {
 				topic, rest, _ := root.Find(args)
@@ -76,7 +82,12 @@ func flagError(cmd *cobra.Command, err error) error {
 		if _, ok := errors.AsType[*strconv.NumError](cause); ok {
 			cause = errors.New("it must be true or false")
 		}
-		err = fmt.Errorf("--%s cannot be %q: %w", invalid.GetFlag().Name, invalid.GetValue(), cause)
+		// A cause that begins with the value need not say it twice.
+		reason := cause.Error()
+		if rest, repeats := strings.CutPrefix(reason, strconv.Quote(invalid.GetValue())); repeats {
+			reason = "it" + rest
+		}
+		err = fmt.Errorf("--%s cannot be %q: %s", invalid.GetFlag().Name, invalid.GetValue(), reason)
 	}
 	if missing, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
 		err = fmt.Errorf("--%s needs a value", missing.GetFlag().Name)
@@ -92,8 +103,12 @@ func flagError(cmd *cobra.Command, err error) error {
 		if name := meant(word, names); name != "" {
 			return fmt.Errorf("%w; did you mean --%s?", err, name)
 		}
-		if word == "dry-run" && cmd.Name() == "apply" {
+		switch {
+		case word != "dry-run":
+		case cmd.Name() == "apply":
 			return fmt.Errorf("%w; did you mean `berth plan`?", err)
+		case cmd.Flags().Lookup("yes") != nil:
+			return fmt.Errorf("%w; without --yes, `%s` shows what it would change and asks first", err, cmd.CommandPath())
 		}
 	}
 	return seeHelp(cmd, err)
@@ -110,6 +125,9 @@ func arguments(least, most int) cobra.PositionalArgs {
 		switch {
 		case len(args) < least:
 			return fmt.Errorf("an argument is missing; the usage is `%s`", usage)
+		case len(args) > most && cmd.Flags().Changed("filename") && isFile(args[most]):
+			// The shell has expanded -f *.yaml.
+			return fmt.Errorf("unexpected argument %q; put -f before each file, or give their folder", args[most])
 		case len(args) > most:
 			return fmt.Errorf("unexpected argument %q; the usage is `%s`", args[most], usage)
 		}
@@ -118,3 +136,8 @@ func arguments(least, most int) cobra.PositionalArgs {
 }
 
 var noArguments = arguments(0, 0)
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}

@@ -47,7 +47,7 @@ func (s Sandbox) Listen(address string, faults Faults) (*Server, error) {
 	}
 	listener, err := net.Listen("tcp", local.String())
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; choose another port, or 0 for a free one", err)
 	}
 	server := &Server{URL: "http://" + listener.Addr().String(), CloudsYAMLPath: s.path(cloudsYAMLFile), listener: listener}
 	server.handler = faults.inject(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {

@@ -24,7 +24,7 @@ func Clusters(files, names []string) ([]audit.Cluster, error) {
 	for _, file := range files {
 		config, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: file}).Load()
 		if err != nil {
-			return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+			return nil, fmt.Errorf("reading the kubeconfig: %w; --kubeconfig takes a file that kubectl can use", err)
 		}
 		if configs = append(configs, config); len(names) > 0 {
 			continue
