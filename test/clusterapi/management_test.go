@@ -220,7 +220,7 @@ func (c *management) installClusterAPI(module string, options envtest.CRDInstall
 }
 
 func (c *management) startClusterAPI(ctx context.Context) error {
-	const name = "cluster-api"
+	name := "cluster-api-" + c.name
 	mgr, err := manager.New(c.env.Config, manager.Options{
 		Scheme: scheme, Cache: setup.ManagerCacheOptions(scheme, name, "", 10*time.Minute), Client: setup.ManagerClientOptions(),
 		Metrics: metricsserver.Options{BindAddress: "0"},

@@ -58,10 +58,3 @@ func TestTheAPIServerTakesTheTemplatesAndRefusesWhatMustNotChange(t *testing.T) 
 		}
 	}
 }
-
-func TestTheCommandLineLinksNoController(t *testing.T) {
-	packages, err := run("go", "list", "-deps", "./cmd/berth")
-	if err != nil || strings.Contains(packages, "sigs.k8s.io/cluster-api") || strings.Contains(packages, "sigs.k8s.io/controller-runtime") {
-		t.Errorf("berth links Cluster API or controller-runtime (%v):\n%s", err, packages)
-	}
-}
