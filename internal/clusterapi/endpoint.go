@@ -2,7 +2,9 @@ package clusterapi
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
+	"strings"
 
 	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
 	"github.com/berth/berth/api/v1alpha1"
@@ -47,8 +49,14 @@ func EndpointAddresses(observed map[cloud.Key]v1alpha1.Object) []string {
 	return texts
 }
 
-// SetMembers puts the balancer among the objects, with the control plane's servers, and by listener the members to keep.
-func (o Objects) SetMembers(spec *infrav1.BerthClusterSpec, servers []cloud.Key, kept map[string][]v1alpha1.Member) {
+// LeadsElsewhere reports whether the host is none of the endpoint's addresses. A name of the user's own may stand for any.
+func LeadsElsewhere(host string, addresses []string) bool {
+	_, err := netip.ParseAddr(host)
+	return (err == nil || strings.Contains(host, ".elb.")) && len(addresses) > 0 && !slices.Contains(addresses, host)
+}
+
+// balancerOf fills in the default listener, and the default member of each.
+func balancerOf(spec *infrav1.BerthClusterSpec) *v1alpha1.LoadBalancer {
 	balancer := &v1alpha1.LoadBalancer{Spec: *spec.APIServer.LoadBalancer.DeepCopy()}
 	if len(balancer.Spec.Listeners) == 0 {
 		balancer.Spec.Listeners = []v1alpha1.Listener{{
@@ -58,11 +66,23 @@ func (o Objects) SetMembers(spec *infrav1.BerthClusterSpec, servers []cloud.Key,
 	}
 	for i, listener := range balancer.Spec.Listeners {
 		if len(listener.Members) == 0 {
-			listener.Members = []v1alpha1.Member{{}}
+			balancer.Spec.Listeners[i].Members = []v1alpha1.Member{{}}
 		}
+	}
+	return balancer
+}
+
+func standsForControlPlane(member v1alpha1.Member) bool {
+	return member.Server == nil && member.ServerSet == nil && member.Address == ""
+}
+
+// SetMembers puts the balancer among the objects, with the control plane's servers, and by listener the members to keep.
+func (o Objects) SetMembers(spec *infrav1.BerthClusterSpec, servers []cloud.Key, kept map[string][]v1alpha1.Member) {
+	balancer := balancerOf(spec)
+	for i, listener := range balancer.Spec.Listeners {
 		members := slices.Clone(kept[listener.Name])
 		for _, member := range listener.Members {
-			if member.Server != nil || member.ServerSet != nil || member.Address != "" {
+			if !standsForControlPlane(member) {
 				members = append(members, member)
 				continue
 			}
@@ -74,6 +94,21 @@ func (o Objects) SetMembers(spec *infrav1.BerthClusterSpec, servers []cloud.Key,
 		balancer.Spec.Listeners[i].Members = members
 	}
 	o.add(endpointName, balancer)
+}
+
+// IsMember reports whether each listener that takes the control plane has one of the server's addresses.
+func IsMember(spec *infrav1.BerthClusterSpec, observed map[cloud.Key]v1alpha1.Object, server v1alpha1.ServerStatus) bool {
+	has := map[string]bool{}
+	if balancer, ok := observed[BalancerKey].(*v1alpha1.LoadBalancer); ok {
+		for _, listener := range balancer.Status.Listeners {
+			has[listener.Name] = slices.ContainsFunc(listener.Members, func(member v1alpha1.MemberStatus) bool {
+				return slices.ContainsFunc(server.Addresses, func(a v1alpha1.Address) bool { return a.Address == member.Address })
+			})
+		}
+	}
+	return !slices.ContainsFunc(balancerOf(spec).Spec.Listeners, func(listener v1alpha1.Listener) bool {
+		return !has[listener.Name] && slices.ContainsFunc(listener.Members, standsForControlPlane)
+	})
 }
 
 // MembersOf returns, by listener, the members that some servers are now. It takes the objects that a stack's marks tell of.

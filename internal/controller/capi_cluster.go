@@ -130,10 +130,18 @@ func (p *clusterPass) stackName() (string, *metav1.Condition) {
 	return cmp.Or(name, clusterapi.NewStackName(p.request.Name)), nil
 }
 
+// managerID makes up no other ID unasked: the stack would then be another manager's, and a deletion would leave all of it behind.
+func (p *clusterPass) managerID() (string, *metav1.Condition) {
+	if p.infra.Annotations[managerAnnotation] == "" && (isHeld(p.infra) || p.anyHeld()) && !takesOver(p.infra) {
+		return "", notReady(v1alpha1.ReasonBlocked, "the BerthCluster has lost its annotation %s; restore it, or set %s=true", managerAnnotation, takeOverAnnotation)
+	}
+	return managerOf(p.infra)
+}
+
 // prepare logs in, and stores all that must outlive the first cloud write.
 func (p *clusterPass) prepare(ctx context.Context) (*metav1.Condition, error) {
 	name, obstacle := p.stackName()
-	id, unfit := managerOf(p.infra)
+	id, unfit := p.managerID()
 	if obstacle = cmp.Or(obstacle, unfit); obstacle != nil {
 		return obstacle, nil
 	}

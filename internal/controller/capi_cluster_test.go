@@ -257,7 +257,7 @@ func TestAWatchFilterLeavesOtherClustersAlone(t *testing.T) {
 }
 
 // What a cluster made for its Services outlives it, and would keep its network from being deleted.
-func TestTeardownFirstRemovesTheServicesBalancersAndNamesForeignBlockers(t *testing.T) {
+func TestCase10TeardownFirstRemovesTheServicesBalancersAndNamesForeignBlockers(t *testing.T) {
 	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
 		w := k.newWorkload(namespace, "kube", onNodes+balanced, cloudsSecret("", o))
 		w.converge()
@@ -304,6 +304,22 @@ func TestTeardownDestroysNoStackThatIsNotOfServices(t *testing.T) {
 		k.runFor(5 * time.Minute)
 		k.wantCondition(readyOf(w.get()), v1alpha1.ReasonBlocked, "network/lan, which was not made for a Service")
 		edit(k, w.infra(), func(c *infrav1.BerthCluster) { delete(c.Annotations, serviceStackAnnotation) })
+		w.tearDown()
+	})
+}
+
+// With a new ID it would take its own stack for another manager's, and let deleted objects go.
+func TestALostManagerAnnotationLeaksNothing(t *testing.T) {
+	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+		w := k.newWorkload(namespace, "kube", onNodes, cloudsSecret("", o))
+		w.add("worker", tiny)
+		w.converge()
+		edit(k, w.infra(), func(c *infrav1.BerthCluster) { c.Annotations = nil })
+		w.deleteAll()
+		if k.runFor(5 * time.Minute); len(k.infrastructure()) != 2 {
+			k.Fatalf("the objects were let go, and the cloud has %v", w.keys())
+		}
+		edit(k, w.infra(), func(c *infrav1.BerthCluster) { annotate(c, takeOverAnnotation, "true") })
 		w.tearDown()
 	})
 }

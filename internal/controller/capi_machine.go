@@ -113,6 +113,7 @@ func (p *clusterPass) endpointHolder(ctx context.Context) *machine {
 		return cmp.Or(
 			count(isDeleted(a.owner))-count(isDeleted(b.owner)),
 			count(isAnnotated(b, endpointAnnotation))-count(isAnnotated(a, endpointAnnotation)),
+			count(b.canServe())-count(a.canServe()),
 			count(b.owner.Status.NodeRef.IsDefined())-count(a.owner.Status.NodeRef.IsDefined()),
 			a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
 	})

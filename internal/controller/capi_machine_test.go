@@ -280,3 +280,37 @@ func TestLongNamesThatDifferOnlyAtTheEnd(t *testing.T) {
 		test(k, onVPC+", apiServer: {loadBalancer: {subnets: [{ref: vpc/a}]}}", micro, "instance", credentials)
 	})
 }
+
+func TestANewMachineThatCannotBeMadeHoldsUpNoOther(t *testing.T) {
+	const fixed, borrowed = "ports: [{name: main, addresses: [{address: 10.6.0.50}]}]", "{name: outside, from: {port: {name: spare}}}"
+	for name, spec := range map[string]string{
+		"the same address": tiny + ", " + fixed,
+		"the same port":    tiny + ", ports: [{name: main}, " + borrowed + "]",
+		"no trunks":        tiny + ", ports: [{name: main, trunk: {}}]",
+		"no volumes":       tiny + ", rootVolume: {sizeGiB: 1}",
+		"no image":         "image: {name: typo}, flavor: {name: m1.tiny}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+				o.Sandbox.Configure(func(options *sandbox.Options) {
+					options.MissingExtensions, options.MissingServices = []string{"trunk"}, []string{"volumev3"}
+				})
+				w := k.newWorkload(namespace, "kube", onNodes+balanced, cloudsSecret("", o))
+				w.converge()
+				o.Client("lab").Create("ports", `{"port": {"network_id": %q, "name": "spare"}}`, w.get().Status.IDs["network/storage"])
+				running := w.add("running", tiny+", "+strings.TrimSuffix(fixed, "]")+", "+borrowed+"]", controlPlane)
+				w.converge()
+				faulty, sound := w.add("faulty", spec, controlPlane), w.add("sound", tiny, controlPlane)
+				k.runFor(5 * time.Minute)
+				for _, object := range []v1alpha1.Object{get(k, running), get(k, sound), w.get()} {
+					k.wantCondition(readyOf(object), v1alpha1.ReasonConverged, "")
+				}
+				if w.wantMembers("running", "sound"); !needsAction(readyOf(get(k, faulty))) {
+					k.Errorf("the faulty one says %v", readyOf(faulty))
+				}
+				k.delete(faulty)
+				w.converge()
+			})
+		})
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -80,6 +79,20 @@ func (r *clusterRun) trouble(key cloud.Key) *metav1.Condition {
 	return worst(r.refused[key], r.ready(key))
 }
 
+// awaitMembership keeps a new control-plane machine from being provisioned, after which a rollout would delete one that is a member.
+func (p *clusterPass) awaitMembership(m *machine, run *clusterRun, server v1alpha1.ServerStatus) *metav1.Condition {
+	if cloud.OrZero(m.Status.Initialization.Provisioned) || !slices.Contains(run.own, clusterapi.BalancerKey) || !slices.Contains(run.serving, m.server) ||
+		clusterapi.IsMember(&p.infra.Spec, run.observed, server) {
+		return nil
+	}
+	const outside = "it is not a member of the load balancer yet"
+	if trouble := run.trouble(clusterapi.BalancerKey); trouble != nil {
+		return notReady(trouble.Reason, "%s: %s", outside, trouble.Message)
+	}
+	p.again(whileWaiting)
+	return notReady(v1alpha1.ReasonWaiting, outside)
+}
+
 func (p *clusterPass) reportMachine(ctx context.Context, m *machine, run *clusterRun) {
 	if m.mapped == nil {
 		reportPausable(ctx, p, m.BerthMachine, m.ready, nil)
@@ -92,7 +105,8 @@ func (p *clusterPass) reportMachine(ctx context.Context, m *machine, run *cluste
 		return
 	}
 	step := run.stepOf[m.server]
-	ready = cmp.Or(worst(ready, p.record(ctx, m, server.Status, step.Outcome == engine.Done)), converged())
+	outside := p.awaitMembership(m, run, server.Status)
+	ready = cmp.Or(worst(ready, p.record(ctx, m, server.Status, step.Outcome == engine.Done)), outside, converged())
 	idle := run.offSubnet[m.server] || m.Spec.PrimarySubnet == nil && slices.ContainsFunc(step.Warnings, func(w string) bool { return strings.Contains(w, "primarySubnet") })
 	marked := slices.ContainsFunc(m.Spec.Ports, func(port v1alpha1.ServerPort) bool { return cloud.OrZero(port.Primary) })
 	if ready.Status == metav1.ConditionTrue && idle && !marked {
@@ -100,7 +114,7 @@ func (p *clusterPass) reportMachine(ctx context.Context, m *machine, run *cluste
 	}
 	reportPausable(ctx, p, m.BerthMachine, ready, func(o *infrav1.BerthMachine) {
 		o.Status.ServerStatus, o.Status.FailureDomain = server.Status, cmp.Or(server.Status.Zone, o.Status.FailureDomain)
-		if o.Spec.ProviderID != "" && server.Status.ID != "" {
+		if o.Spec.ProviderID != "" && server.Status.ID != "" && outside == nil {
 			o.Status.Initialization.Provisioned = new(true)
 		}
 	})
@@ -145,13 +159,13 @@ func (p *clusterPass) summarize(ctx context.Context, run *clusterRun, removing *
 	ready := cmp.Or(worst(lacking, run.trouble(clusterapi.BastionKey), removing), converged())
 	strays := slices.DeleteFunc(slices.Clone(run.leftovers), func(key cloud.Key) bool { return !clusterapi.IsMachines(key) })
 	host := p.infra.Spec.ControlPlaneEndpoint.Host
-	switch _, isName := netip.ParseAddr(host); {
+	switch {
 	case isDeleted(p.infra):
 		ready = worst(notReady(v1alpha1.ReasonWaiting, "it is deleted once its machines are"), ready)
 	case ready.Status != metav1.ConditionTrue:
 	case len(strays) > 0:
 		p.warn(p.infra, ready, "Leftovers", fmt.Sprint("the cloud has resources of machines that are not here, which stay until the cluster is deleted: ", strays))
-	case isName == nil && len(addresses) > 0 && !slices.Contains(addresses, host):
+	case clusterapi.LeadsElsewhere(host, addresses):
 		p.warn(p.infra, ready, "EndpointDiffers", fmt.Sprintf("the controlPlaneEndpoint is %s, and apiServer has %s", host, addresses[0]))
 	}
 	p.reportCluster(ctx, ready, func(c *infrav1.BerthCluster) {

@@ -138,5 +138,10 @@ func (m *machine) isControlPlane() bool {
 	return labelled
 }
 
+// canServe reports whether its API server can take over from another's, as far as Kubernetes tells.
+func (m *machine) canServe() bool {
+	return m.isControlPlane() && !isDeleted(m.owner) && m.owner.Status.NodeRef.IsDefined() && isCurrent(readyOf(m), m)
+}
+
 // leaves reports whether its resources are to be removed.
 func (m *machine) leaves() bool { return isDeleted(m) && !isPaused(m) }
