@@ -21,7 +21,10 @@ spec:
   subnet: {ref: nodes/main}
   networks:
     - name: nodes
-      subnets: [{name: main, cidr: "${NODE_CIDR:=10.6.0.0/24}"}]
+      subnets:
+        - name: main
+          cidr: "${NODE_CIDR:=10.6.0.0/24}"
+          dnsServers: ${OPENSTACK_DNS_SERVERS:=[]}
   routers:
     - name: edge
       gateway:
@@ -33,8 +36,8 @@ spec:
         - securityGroup: {ref: nodes}
     - name: control-plane
       ingress:
-        # With OVN, which keeps clients' addresses, add their ranges here.
-        - {protocol: TCP, portRange: 6443, cidr: "${NODE_CIDR:=10.6.0.0/24}"}
+        # An OVN balancer keeps its clients' addresses. The machines have no public address of their own.
+        - {protocol: TCP, portRange: 6443, cidr: 0.0.0.0/0}
   serverGroups:
     - {name: control-plane, policy: SoftAntiAffinity}
   apiServer:
@@ -59,11 +62,15 @@ spec:
     initConfiguration:
       nodeRegistration:
         name: "{{ local_hostname }}"
-        kubeletExtraArgs: [{name: cloud-provider, value: external}]
+        kubeletExtraArgs:
+          - {name: cloud-provider, value: external}
+          - {name: provider-id, value: "openstack:///{{ instance_id }}"}
     joinConfiguration:
       nodeRegistration:
         name: "{{ local_hostname }}"
-        kubeletExtraArgs: [{name: cloud-provider, value: external}]
+        kubeletExtraArgs:
+          - {name: cloud-provider, value: external}
+          - {name: provider-id, value: "openstack:///{{ instance_id }}"}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
 kind: BerthMachineTemplate
@@ -108,7 +115,9 @@ spec:
       joinConfiguration:
         nodeRegistration:
           name: "{{ local_hostname }}"
-          kubeletExtraArgs: [{name: cloud-provider, value: external}]
+          kubeletExtraArgs:
+            - {name: cloud-provider, value: external}
+            - {name: provider-id, value: "openstack:///{{ instance_id }}"}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
 kind: BerthMachineTemplate
