@@ -93,6 +93,8 @@ var spellings = []struct {
 	{regexp.MustCompile(`adopt: \{id: ("[^"]*")\}`), "adopt = { id = $1 }"},
 	{regexp.MustCompile(`adopt\.acceptLoss(: true)?`), "accept_loss = true in adopt"},
 	{regexp.MustCompile(`aws: \{cidrs: \[([^]]*)\]\}`), `aws = { cidrs = ["$1"] }`},
+	// The name is a part of a sensitive value.
+	{regexp.MustCompile(`(?s)\$\{berth\..* is not defined\..*`), "it has a $${berth.NAME}, which only a manifest can define; build the text with templatefile"},
 	{regexp.MustCompile(`ref, id, name (or|and) tags`), "the ID or the name"},
 	{regexp.MustCompile(`add a Router with gateway: \{\} for its public subnets|and Berth adds none to a VPC that it only refers to; attach one`),
 		"so attach one, as internet_gateway = {} on a berth_network does"},

@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 
@@ -37,6 +38,20 @@ func (d difference) from(before any) []difference {
 	case open || d.isPart() && (before == nil || d.value == nil):
 	case d.shape == object:
 		return d.within(d.fields, fieldsOf(before), fieldsOf(d.value))
+	case d.shape == dictionary && d.element.shape == object:
+		var found []difference
+		old, wanted := fieldsOf(before), fieldsOf(d.value)
+		keys := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(wanted))
+		slices.Sort(keys)
+		for _, key := range slices.Compact(keys) {
+			if _, open := wanted[key].(unknown); open {
+				return []difference{d}
+			}
+			inner := d
+			inner.at = d.at.AtMapKey(key)
+			found = append(found, inner.within(d.element.fields, fieldsOf(old[key]), fieldsOf(wanted[key]))...)
+		}
+		return found
 	case d.isKeyed():
 		var found []difference
 		if !slices.Equal(itemNames(before), itemNames(d.value)) {

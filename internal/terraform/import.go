@@ -140,13 +140,17 @@ func (r *objectResource) adopt(ctx context.Context, pending *imported, config va
 		adoption[attrAdopt] = map[string]any{attrID: pending.ID}
 	}
 	adoption[attrName] = config[attrName]
+	// A removed block of this name deletes whatever carries the mark, so it has to go first or not at all.
+	key := r.key(config)
+	defer r.ledger.lock(key)()
 	plan, err := r.inspect(ctx, adoption)
 	if err != nil {
 		return err
 	}
-	if _, main := stepsOf(plan, r.key(config)); main.ID != "" && main.ID != pending.ID {
+	if _, main := stepsOf(plan, key); main.ID != "" && main.ID != pending.ID {
 		return fmt.Errorf("the stack has %s already, as %s; give the block another name", main.Key, main.ID)
 	}
+	r.ledger.noteCreated(key, nil)
 	_, err = r.converge(ctx, adoption)
 	return err
 }

@@ -31,6 +31,7 @@ const (
 	attrHandle   = "handle"
 	attrPorts    = "ports"
 	attrPublicIP = "public_ip"
+	attrPortID   = "port_id"
 	attrTimeouts = "timeouts"
 )
 

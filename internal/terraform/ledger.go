@@ -15,7 +15,7 @@ type ledger struct {
 }
 
 type entry struct {
-	// busy is held for the whole of a create or a delete. That of a set is shared by the servers that bear its name.
+	// busy is held for the whole of a create, an adoption or a delete. That of a set is shared by the servers that bear its name.
 	busy sync.RWMutex
 	// declared counts the blocks, held the entries of the state, and staying those of them that a block still has.
 	declared, held, staying int

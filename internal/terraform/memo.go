@@ -19,6 +19,8 @@ type memo struct {
 	// Chosen names the inputs whose value in the state is the cloud's choice, and no demand.
 	Chosen []string `json:"chosen,omitempty"`
 	Drift  reach    `json:"drift,omitempty"`
+	// Going names the servers of a set that the last refresh found due to be replaced or deleted.
+	Going []string `json:"going,omitempty"`
 	// Import is set from an import until the first apply.
 	Import *imported `json:"import,omitempty"`
 	// Planned tells the second plan of a replacement from another block's first.

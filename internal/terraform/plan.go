@@ -126,6 +126,13 @@ func (r *objectResource) replacements(ctx context.Context, state, config values,
 		case d.ofSet:
 		case d.top == attrName || d.isSource && !d.inAddress:
 			certain = append(certain, d.at)
+		case d.name == attrPorts && r.main == cloud.TypeServer && r.stack.Spec.AWS != nil:
+			// An instance cannot lose its first port, and only the engine knows which that is.
+			if kept := keptPorts(state[attrPorts], d.value); len(kept) == 0 {
+				certain = append(certain, d.at)
+			} else if len(kept) < len(items(state[attrPorts])) {
+				suspects, asked[attrPorts] = append(suspects, d.at), kept
+			}
 		case !d.mayReplace(d.inList):
 		case !isKnown(d.value):
 			certain = append(certain, d.at)
@@ -151,6 +158,19 @@ func (r *objectResource) replacements(ctx context.Context, state, config values,
 		return nil
 	}
 	return suspects
+}
+
+// keptPorts returns the ports that were applied, without those that the configuration is known to drop.
+func keptPorts(applied, wanted any) []any {
+	if items(wanted) == nil || !isKnown(itemNames(wanted)) || slices.Contains(itemNames(wanted), nil) {
+		return items(applied)
+	}
+	return slices.DeleteFunc(slices.Clone(items(applied)), func(port any) bool {
+		return !slices.ContainsFunc(items(wanted), func(other any) bool {
+			before, after := fieldsOf(port), fieldsOf(other)
+			return before[attrName] == after[attrName] || before[attrPortID] != nil && before[attrPortID] == after[attrPortID]
+		})
+	})
 }
 
 // knownOr returns the value with what was applied in place of each part that is not known.

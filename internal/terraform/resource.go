@@ -111,10 +111,14 @@ func (r *objectResource) Create(ctx context.Context, req resource.CreateRequest,
 	var first, plan *engine.Plan
 	request.Confirm = func(shown *engine.Plan) (bool, error) {
 		first = cmp.Or(first, shown)
-		return true, nil
+		// The engine would go on with the parts of a server that it may not replace, and so change the one that has to stay.
+		return !slices.ContainsFunc(first.Steps, isServerInTheWay), nil
 	}
 	if err == nil {
 		plan, err = r.apply(ctx, request)
+	}
+	if errors.Is(err, engine.ErrDeclined) {
+		err = &engine.IncompleteError{Obstacles: plan.Obstacles()}
 	}
 	if err != nil && plan != nil && needsAnother(plan, key) && needsAnother(cmp.Or(first, plan), key) {
 		err = errors.Join(err, r.nameTaken())
@@ -190,6 +194,9 @@ func (r *objectResource) refresh(ctx context.Context, state values, notes *memo)
 		}
 	}
 	state[attrDrift], notes.Drift = driftOf(plan, key)
+	if r.isSet() {
+		notes.Going = serversFor(plan, engine.Replace, engine.Delete)
+	}
 	return true, err
 }
 
@@ -198,10 +205,13 @@ func (r *objectResource) Update(ctx context.Context, req resource.UpdateRequest,
 	notes, failure := r.recall(ctx, req.Private, &resp.Diagnostics), "Cannot update "+string(r.key(config))
 	ctx, cancel := within(ctx, config, "update")
 	defer cancel()
+	r.driver.end()
 
 	var err error
 	if notes.Import != nil {
 		err = r.adopt(ctx, notes.Import, config)
+	} else if r.isSet() {
+		err = r.checkForeseen(ctx, state, config, notes.Going)
 	} else if between := withoutMovingAddresses(state, config); !reflect.DeepEqual(between, config) {
 		_, err = r.converge(ctx, between)
 	}

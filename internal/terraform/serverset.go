@@ -29,11 +29,10 @@ func (r *objectResource) warnOfLosses(ctx context.Context, state, config values,
 	if key != r.key(state) || len(changes) == 0 && !drifted {
 		return
 	}
-	remade := slices.ContainsFunc(changes, func(d difference) bool { return d.change == cloud.Replace && !d.inList })
 	if !isKnown(map[string]any(config)) {
-		if drifted || remade || slices.ContainsFunc(changes, func(d difference) bool { return d.name == d.top }) {
-			diags.AddWarning("Servers of "+string(key)+" may go", "Some values are not known yet. Another image, flavor, zone, root volume "+
-				"or generation replaces servers, and fewer replicas deletes some.")
+		if drifted || slices.ContainsFunc(changes, func(d difference) bool { return !quiet[d.name] }) {
+			diags.AddWarning("Servers of "+string(key)+" may go", "Some values are not known yet. Another image, flavor, zone, root volume, "+
+				"generation or, on AWS, first port replaces servers, and fewer replicas deletes some.")
 		}
 		return
 	}
@@ -43,27 +42,56 @@ func (r *objectResource) warnOfLosses(ctx context.Context, state, config values,
 	if r.report(diags, "Cannot plan "+string(key), err); err != nil {
 		return
 	}
-	steps, _ := stepsOf(plan, key)
-	going := map[engine.Action][]string{}
-	for _, step := range steps {
-		switch {
-		case isRefused(step) || remade && step.Type == cloud.TypeServer && step.Outcome == engine.Blocked && !step.HeldUp:
+	remade := slices.ContainsFunc(changes, func(d difference) bool { return d.change == cloud.Replace && !d.inList })
+	for _, step := range plan.Steps {
+		if isRefused(step) || remade && step.Type == cloud.TypeServer && step.Outcome == engine.Blocked && !step.HeldUp {
 			r.report(diags, "Cannot plan "+string(key), fmt.Errorf("%s: %s", step.Key, step.Message))
 			return
-		case step.Type == cloud.TypeServer:
-			going[step.Action] = append(going[step.Action], step.Subject())
 		}
 	}
 	var lines []string
-	if servers := going[engine.Replace]; servers != nil {
+	if servers := serversFor(plan, engine.Replace); servers != nil {
 		lines = append(lines, "It replaces, at the pace of update: "+strings.Join(servers, ", ")+".")
 	}
-	if servers := going[engine.Delete]; servers != nil {
+	if servers := serversFor(plan, engine.Delete); servers != nil {
 		lines = append(lines, "It deletes: "+strings.Join(servers, ", ")+".")
 	}
 	if lines != nil {
 		diags.AddWarning("Servers of "+string(key)+" will go", strings.Join(lines, "\n"))
 	}
+}
+
+// serversFor names the servers that a plan has one of the actions for.
+func serversFor(plan *engine.Plan, actions ...engine.Action) (servers []string) {
+	for _, step := range plan.Steps {
+		if step.Type == cloud.TypeServer && slices.Contains(actions, step.Action) {
+			servers = append(servers, step.Subject())
+		}
+	}
+	return servers
+}
+
+// checkForeseen refuses an update that would cost a server over drift that came after the refresh, as a saved plan's may.
+// It cannot compare with the plan's own warning, which Terraform does not pass on to the apply.
+func (r *objectResource) checkForeseen(ctx context.Context, state, config values, foreseen []string) error {
+	applied, err := r.inspect(ctx, state)
+	if err != nil {
+		return err
+	}
+	unseen := slices.DeleteFunc(serversFor(applied, engine.Replace, engine.Delete), func(server string) bool { return slices.Contains(foreseen, server) })
+	if len(unseen) == 0 {
+		return nil
+	}
+	next, err := r.inspect(ctx, config)
+	if err != nil {
+		return err
+	}
+	for _, server := range serversFor(next, engine.Replace, engine.Delete) {
+		if slices.Contains(unseen, server) {
+			return fmt.Errorf("%s would go, as it has drifted since the last refresh; nothing was changed, so plan again with a refresh", server)
+		}
+	}
+	return nil
 }
 
 // sparing returns the set's servers but for those that blocks of their own have just taken.

@@ -59,6 +59,10 @@ func needsAnother(plan *engine.Plan, key cloud.Key) bool {
 	})
 }
 
+func isServerInTheWay(step *engine.Step) bool {
+	return step.Type == cloud.TypeServer && step.Action == engine.Replace && step.Outcome == engine.Blocked
+}
+
 func isRefused(step *engine.Step) bool {
 	return step.Action == engine.Update && slices.ContainsFunc(step.Changes, func(c engine.Change) bool { return c.Behaviour == cloud.Refused })
 }

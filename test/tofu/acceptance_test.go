@@ -139,13 +139,15 @@ func TestAcceptanceOnAWS(t *testing.T) {
 
 const meddled = "meddled"
 
-// accept takes every subject through create, update, drift, a lost state and both sorts of import.
+// accept takes every subject through create, an older state, update, drift, a lost state and both sorts of import.
 func (s *site) accept(meddle func(kind string, record wire.Record)) {
 	t := s.t
 	actions := s.applyForActions()
 	for kind := range subjects {
 		equal(t, "creating "+kind, []any{actions[address(kind)], len(s.recordsOf(kind)) > 0}, "[create true]")
 	}
+	s.wantEmptyPlan()
+	s.forgetStack()
 	s.wantEmptyPlan()
 
 	var edits strings.Builder

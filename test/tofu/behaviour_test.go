@@ -123,9 +123,7 @@ func (w *workspace) depose(resourceType string) {
 			resource["instances"] = append(resource["instances"].([]any), deposed)
 		}
 	}
-	data, err = json.Marshal(file)
-	w.must(err)
-	w.write(stateFile, string(data))
+	w.write(stateFile, string(w.marshal(file)))
 }
 
 func serverOnProvider(s *site, lines ...string) {

@@ -113,6 +113,8 @@ func TestASetsServersGoOnlyWhenThePlanSaysSo(t *testing.T) {
 
 	f.write("main.tf", f.set(3, "mistyped"))
 	f.fails("nothing matches flavor {name: mistyped}", "plan")
+	f.write("main.tf", f.set(3, "m1.tiny", `instances = { 1 = { flavor_name = "mistyped" } }`))
+	f.fails("nothing matches flavor {name: mistyped}", "plan")
 
 	f.loseState()
 	f.write("main.tf", f.set(2, "m1.small"))
@@ -122,8 +124,11 @@ func TestASetsServersGoOnlyWhenThePlanSaysSo(t *testing.T) {
 	equal(t, "the servers after a create that found three", f.servers(), three)
 	f.says(f.apply(), "server/web-2: it is not one of the replicas", "It deletes: server/web-2.")
 
-	f.write("main.tf", f.set(2, "m1.tiny", `instances = { 1 = { generation = 1 } }`))
-	f.says(f.apply(), "It replaces, at the pace of update: server/web-1.")
+	f.write("main.tf", f.set(2, "m1.tiny", `instances = { 1 = { generation = 1 }, 0 = { user_data = file("secret") } }`))
+	f.write("secret", "hunter2")
+	output := f.apply()
+	f.says(output, "It replaces, at the pace of update: server/web-1.", `instances["0"].user_data has no effect on the servers that exist`)
+	equal(t, "whether the user data shows", strings.Contains(output, "hunter2"), false)
 	two := f.servers()
 	equal(t, "which servers an override kept", []bool{two[0] == three[0], two[1] == three[1]}, []bool{true, false})
 
@@ -144,6 +149,51 @@ func TestASetsServersGoOnlyWhenThePlanSaysSo(t *testing.T) {
 
 	f.run("state", "rm", "berth_server_set.web")
 	f.fails("has no server blog-0", "import", "berth_server_set.web", "blog")
+}
+
+func TestAStalePlanTakesNoServerOfASet(t *testing.T) {
+	t.Parallel()
+	f, simulated := fleetOnOpenStack(t)
+	const pinned = `instances = { 1 = { zone = "nova" } }`
+	f.write("main.tf", f.set(2, "m1.tiny", pinned))
+	f.apply()
+	two := f.servers()
+
+	f.write("main.tf", f.set(3, "m1.tiny", pinned))
+	f.run("plan", "-out=saved")
+	simulated.Sandbox.Edit("server", two[1], func(fields map[string]any) { fields["OS-EXT-AZ:availability_zone"] = "elsewhere" })
+	f.fails("server/web-1 would go", "apply", "saved")
+	equal(t, "the servers after a stale plan", f.servers(), two)
+
+	f.says(f.run("plan", "-out=saved"), "It replaces, at the pace of update: server/web-1.")
+	f.run("apply", "saved")
+	three := f.servers()
+	equal(t, "the servers, and which were kept", []any{len(three), three[0] == two[0], three[1] == two[1]}, "[3 true false]")
+}
+
+func TestThePlanShowsThatAnInstanceGoesWithItsFirstPort(t *testing.T) {
+	t.Parallel()
+	f := fleetOnAWS(t)
+	configure := func(subnet string, ports ...string) {
+		template := fmt.Sprintf("%s\nflavor_name = %q\nports = [for name in [\"%s\"] : { name = name, fixed_ips = [{ subnet_id = %s }] }]",
+			f.image, f.flavors[0], strings.Join(ports, `", "`), subnet)
+		f.write("main.tf", block("server", "a", `name = "a"`, template)+block("server_set", "web", `name = "web"`, "template = {\n"+template+"\n}"))
+	}
+	configure("berth_subnet.lan.id", "a", "b")
+	f.apply()
+
+	configure("berth_subnet.lan.id", "a")
+	output := f.run("plan")
+	f.says(output, "berth_server.a will be updated in-place")
+	equal(t, "whether the second port costs the set a server", strings.Contains(output, "Servers of"), false)
+
+	configure("berth_subnet.lan.id", "b")
+	f.says(f.run("plan"), "berth_server.a must be replaced", "It replaces, at the pace of update: server/web-0.")
+
+	f.write("late.tf", `resource "terraform_data" "subnet" { input = berth_subnet.lan.id }`)
+	configure("terraform_data.subnet.output", "c")
+	f.says(f.apply(), "berth_server.a must be replaced", "Servers of serverset/web may go")
+	f.wantEmptyPlan()
 }
 
 func TestASetAndServersOfItsNameShareNothing(t *testing.T) {

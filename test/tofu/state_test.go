@@ -3,6 +3,8 @@
 package tofu
 
 import (
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
@@ -31,6 +33,51 @@ func TestAnotherStackNameLeaksAndDoublesNothing(t *testing.T) {
 	s.destroyClean()
 }
 
+// forgetStack leaves the state as the first release wrote it, whose private state has no stack.
+func (w *workspace) forgetStack() {
+	w.t.Helper()
+	data, err := os.ReadFile(filepath.Join(w.dir, stateFile))
+	w.must(err)
+	var file map[string]any
+	w.must(json.Unmarshal(data, &file))
+	for _, resource := range file["resources"].([]any) {
+		for _, entry := range resource.(map[string]any)["instances"].([]any) {
+			instance := entry.(map[string]any)
+			encoded, err := base64.StdEncoding.DecodeString(fmt.Sprint(instance["private"]))
+			w.must(err)
+			var private map[string][]byte
+			w.must(json.Unmarshal(encoded, &private))
+			var memo map[string]any
+			w.must(json.Unmarshal(private["berth/1"], &memo))
+			equal(w.t, "the stack in the private state", memo["stack"], stackName)
+			delete(memo, "stack")
+			private["berth/1"] = w.marshal(memo)
+			instance["private"] = w.marshal(private)
+		}
+	}
+	w.write(stateFile, string(w.marshal(file)))
+}
+
+func (w *workspace) marshal(value any) []byte {
+	w.t.Helper()
+	data, err := json.Marshal(value)
+	w.must(err)
+	return data
+}
+
+func TestAStateWithoutItsStackGainsOne(t *testing.T) {
+	t.Parallel()
+	s, _ := onOpenStack(t, "")
+	s.write("main.tf", block("network", "a", `name = "a"`))
+	s.apply()
+	s.forgetStack()
+	s.says(s.apply(), "0 added, 0 changed, 0 destroyed")
+
+	s.forgetStack()
+	s.run("destroy", "-auto-approve", "-refresh=false")
+	equal(t, "what destroy left", idsOf(s.made()), []string{})
+}
+
 func TestABlockIsRelabelledWithoutLoss(t *testing.T) {
 	t.Parallel()
 	s, _ := onOpenStack(t, "")
@@ -44,6 +91,33 @@ func TestABlockIsRelabelledWithoutLoss(t *testing.T) {
 	s.write("main.tf", block("network", "c", `name = "a"`)+fmt.Sprintf("import {\nto = berth_network.c\nid = %q\n}", s.state()["berth_network.b"].id()))
 	s.fails("the state holds network/a twice", "apply", "-auto-approve")
 	equal(t, "the cloud", idsOf(s.made()), whole)
+}
+
+func TestARemovedBlockSparesWhatIsImportedUnderItsName(t *testing.T) {
+	t.Parallel()
+	s, _ := onOpenStack(t, "")
+	// With create_before_destroy and a user, the block that goes is destroyed last.
+	s.write("main.tf", block("network", "old", `name = "a"`, createBeforeDestroy)+`resource "terraform_data" "user" { input = berth_network.old.id }`)
+	s.apply()
+	whole := idsOf(s.made())
+	s.disown("network/a")
+
+	s.write("main.tf", block("network", "new", `name = "a"`)+`resource "terraform_data" "user" { input = [berth_network.new.id] }`+
+		fmt.Sprintf("\nimport {\nto = berth_network.new\nid = %q\n}", s.state()["berth_network.old"].id()))
+	s.says(s.apply("-refresh=false"), "network/a was kept")
+	equal(t, "the cloud", idsOf(s.made()), whole)
+}
+
+func TestACreateThatNeedsAnotherServerLeavesThePartsOfTheFirst(t *testing.T) {
+	t.Parallel()
+	f, _ := fleetOnOpenStack(t)
+	f.write("main.tf", block("server", "a", `name = "a"`, f.template("m1.tiny"), createBeforeDestroy))
+	f.apply()
+
+	line := f.tap(nil)
+	f.write("main.tf", block("server", "a", `name = "a"`, strings.Replace(f.template("m1.small"), `name = "a"`, `name = "b"`, 1), createBeforeDestroy))
+	f.fails("create_before_destroy needs a new name", "apply", "-auto-approve")
+	equal(t, "the writes", line.Writes(), []wire.Call{})
 }
 
 func TestAFailedCreateTaintsNothingThatItFound(t *testing.T) {
@@ -85,7 +159,7 @@ func TestUserDataReachesNoOutputOrLog(t *testing.T) {
 	log := filepath.Join(s.dir, "log")
 	s.env = append(s.env, "TF_LOG=trace", "TF_LOG_PATH="+log)
 	var said string
-	for _, secret := range []string{"hunter2", "hunter2 again", "hunter2 ${berth.missing}"} {
+	for _, secret := range []string{"hunter2", "hunter2 again", "${berth.hunter2}"} {
 		serverOnProvider(s, `image_name = "cirros"`, `flavor_name = "m1.tiny"`, `user_data = file("secret")`)
 		s.write("secret", secret)
 		output, _ := s.try("apply", "-auto-approve")
@@ -93,6 +167,6 @@ func TestUserDataReachesNoOutputOrLog(t *testing.T) {
 	}
 	logged, err := os.ReadFile(log)
 	s.must(err)
-	s.says(said+string(logged), "1 added", "1 changed", "key=server/a")
+	s.says(said+string(logged), "1 added", "1 changed", "build the text with templatefile", "key=server/a")
 	equal(t, "whether the user data shows", strings.Contains(said+string(logged), "hunter2"), false)
 }
