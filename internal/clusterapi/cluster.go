@@ -42,6 +42,10 @@ func ClusterObjects(spec *infrav1.BerthClusterSpec) Objects {
 		o.add(item.Name, &v1alpha1.Router{Spec: item.RouterSpec})
 	}
 	for _, item := range spec.SecurityGroups {
+		// Left to the driver, its VPC would follow the ports that use it, and one machine could block it for all.
+		if spec.AWS != nil && item.Network == nil && len(spec.Networks) == 1 && spec.Subnet.Ref != "" {
+			item.Network = &v1alpha1.Reference{Ref: spec.Networks[0].Name}
+		}
 		o.add(item.Name, &v1alpha1.SecurityGroup{Spec: item.SecurityGroupSpec})
 	}
 	for _, item := range spec.ServerGroups {

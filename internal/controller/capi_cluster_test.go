@@ -15,6 +15,7 @@ import (
 	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/clusterapi"
+	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
 )
@@ -320,6 +321,46 @@ func TestALostManagerAnnotationLeaksNothing(t *testing.T) {
 			k.Fatalf("the objects were let go, and the cloud has %v", w.keys())
 		}
 		edit(k, w.infra(), func(c *infrav1.BerthCluster) { annotate(c, takeOverAnnotation, "true") })
+		w.tearDown()
+	})
+}
+
+func TestARetainThatIsAddedLateEndsADeletionThatPolicyForbids(t *testing.T) {
+	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+		o.Sandbox.Configure(func(options *sandbox.Options) { options.ForbidFloatingIPRelease = true })
+		w := k.newWorkload(namespace, "kube", onNodes+balanced, cloudsSecret("", o))
+		m := w.add("cp", tiny+", publicIP: {}", controlPlane)
+		w.add("worker", tiny)
+		w.converge()
+		w.deleteAll()
+		k.runFor(5 * time.Minute)
+		k.wantCondition(readyOf(get(k, m)), v1alpha1.ReasonBlocked, "retain")
+		k.wantCount("server", 0)
+		edit(k, m, func(m *infrav1.BerthMachine) { m.Spec.PublicIP.Retain = new(true) })
+		k.runFor(10 * time.Minute)
+		k.wantCondition(readyOf(w.get()), v1alpha1.ReasonBlocked, "retain")
+		edit(k, w.infra(), func(c *infrav1.BerthCluster) { c.Spec.APIServer.LoadBalancer.PublicIP.Retain = new(true) })
+		if k.settle(); len(k.infrastructure()) > 0 || len(k.ids("floatingip")) != 2 || len(k.ids("network")) > 0 {
+			k.Errorf("%d objects are left, and the cloud has %v", len(k.infrastructure()), w.keys())
+		}
+	})
+}
+
+func TestWhatAMachineStillRefersToOutlivesItsPlaceInTheSpec(t *testing.T) {
+	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+		w := k.newWorkload(namespace, "kube", onNodes+balanced+", securityGroups: [{name: old}]", cloudsSecret("", o))
+		old := w.add("old", tiny+", publicIP: {}, ports: [{name: main, securityGroups: [{ref: old}]}]", controlPlane)
+		w.converge()
+		edit(k, w.infra(), func(c *infrav1.BerthCluster) { c.Spec.SecurityGroups[0].Name = "new" })
+		w.add("new", tiny+", ports: [{name: main, securityGroups: [{ref: new}]}]", controlPlane)
+		k.runFor(5 * time.Minute)
+		k.wantCondition(readyOf(w.get()), v1alpha1.ReasonBlocked, "securitygroup/old")
+		w.wantMembers("old", "new")
+		k.delete(old)
+		w.converge()
+		if left := k.cloud.State().Marked("securitygroup/old"); len(left) > 0 {
+			k.Errorf("the cloud still has %v", left)
+		}
 		w.tearDown()
 	})
 }

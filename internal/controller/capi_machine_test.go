@@ -314,3 +314,14 @@ func TestANewMachineThatCannotBeMadeHoldsUpNoOther(t *testing.T) {
 		})
 	}
 }
+
+func TestOnAWSAMachineOnAMistypedSubnetBlocksNoGroup(t *testing.T) {
+	onAWS(t, func(k *testCluster, credentials *corev1.Secret) {
+		w := k.newWorkload(namespace, "kube", onVPC+", securityGroups: [{name: nodes}]", credentials)
+		faulty := w.add("faulty", micro+", ports: [{name: main, addresses: [{subnet: {name: typo}}], securityGroups: [{ref: nodes}]}]")
+		sound := w.add("sound", micro+", ports: [{name: main, securityGroups: [{ref: nodes}]}]")
+		k.runFor(3 * time.Minute)
+		k.wantCondition(readyOf(get(k, faulty)), v1alpha1.ReasonBlocked, "typo")
+		k.wantCondition(readyOf(get(k, sound)), v1alpha1.ReasonConverged, "")
+	})
+}
