@@ -24,7 +24,7 @@ func TestPagesThatNeedTools(t *testing.T) {
 		}
 		t.Run(p.name(), func(t *testing.T) {
 			r := newReader(t)
-			if slices.ContainsFunc(p.commands(), func(command string) bool { return strings.Contains(command, "kubectl ") }) {
+			if slices.ContainsFunc(p.commands(), func(command string) bool { return strings.Contains(command, "kube") }) {
 				r.startCluster()
 			}
 			must(t, r.follow(p))

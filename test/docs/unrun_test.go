@@ -21,6 +21,10 @@ var unrun = map[string]string{
 	"tar -xf berth_0.1.0_linux_amd64.tar.gz berth":                               inRelease,
 	"./berth version": inRelease,
 
+	"docker build -t REGISTRY/berth-controller:dev . && docker push REGISTRY/berth-controller:dev": "It needs Docker and a registry.",
+
+	"clusterctl init --config clusterctl.yaml --infrastructure berth:v0.1.0": "It downloads cert-manager and Cluster API, and waits for their pods.",
+
 	"ansible -i inventory.yaml serverset_web -m ping": "Nothing answers at the sandbox's addresses.",
 
 	"BERTH_TEST_AWS_ACCOUNT=123456789012 BERTH_TEST_AWS_REGION=eu-west-1 BERTH_TEST_AWS_IMAGE=ami-… BERTH_TEST_AWS_POOL=ipv4pool-ec2-… make aws-account": "It needs a real AWS account.",
