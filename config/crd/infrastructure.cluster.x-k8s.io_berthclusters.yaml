@@ -3632,6 +3632,12 @@ spec:
               rule: '!has(oldSelf.controlPlaneEndpoint) || !has(oldSelf.controlPlaneEndpoint.host)
                 || has(self.controlPlaneEndpoint) && has(self.controlPlaneEndpoint.host)
                 && self.controlPlaneEndpoint.host == oldSelf.controlPlaneEndpoint.host'
+            - message: controlPlaneEndpoint.port cannot change
+              rule: '!oldSelf.?controlPlaneEndpoint.?port.hasValue() || self.?controlPlaneEndpoint.?port
+                == oldSelf.?controlPlaneEndpoint.?port'
+            - message: apiServer.loadBalancer.publicIP is the endpoint, and cannot
+                be dropped
+              rule: '!oldSelf.?apiServer.?loadBalancer.?publicIP.hasValue() || self.?apiServer.?loadBalancer.?publicIP.hasValue()'
             - message: apiServer cannot be dropped or change its kind
               rule: '!has(oldSelf.apiServer) || has(self.apiServer) && has(self.apiServer.loadBalancer)
                 == has(oldSelf.apiServer.loadBalancer) && has(self.apiServer.publicIP)

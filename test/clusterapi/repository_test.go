@@ -37,12 +37,15 @@ func TestTheAPIServerTakesTheTemplatesAndRefusesWhatMustNotChange(t *testing.T) 
 		template.Spec.Template.Spec = w.infra.Spec
 		machine := &infrav1.BerthMachine{ObjectMeta: w.meta(""), Spec: w.workers.Spec.Template.Spec}
 		w.infra.Spec.ControlPlaneEndpoint.Host, machine.Spec.ProviderID, machine.Labels = "api.example.com", "openstack:///one", nil
+		w.infra.Spec.ControlPlaneEndpoint.Port = 6443
 		w.create(template, &w.infra, &w.workers, machine)
 		for _, c := range []struct {
 			object        client.Object
 			spec, refusal string
 		}{
 			{&w.infra, `"controlPlaneEndpoint": null`, "host cannot change"},
+			{&w.infra, `"controlPlaneEndpoint": {"port": 443}`, "port cannot change"},
+			{&w.infra, `"apiServer": {"loadBalancer": {"publicIP": null}}`, "is the endpoint"},
 			{&w.infra, `"apiServer": null`, "cannot be dropped"},
 			{&w.infra, `"apiServer": {"publicIP": {}}`, "exactly one of loadBalancer"},
 			{&w.infra, `"deletionProtection": true`, "use retain"},

@@ -23,6 +23,8 @@ type BerthCluster struct {
 	metav1.ObjectMeta `json:"metadata,omitzero"`
 
 	// +kubebuilder:validation:XValidation:rule="!has(oldSelf.controlPlaneEndpoint) || !has(oldSelf.controlPlaneEndpoint.host) || has(self.controlPlaneEndpoint) && has(self.controlPlaneEndpoint.host) && self.controlPlaneEndpoint.host == oldSelf.controlPlaneEndpoint.host",message="controlPlaneEndpoint.host cannot change"
+	// +kubebuilder:validation:XValidation:rule="!oldSelf.?controlPlaneEndpoint.?port.hasValue() || self.?controlPlaneEndpoint.?port == oldSelf.?controlPlaneEndpoint.?port",message="controlPlaneEndpoint.port cannot change"
+	// +kubebuilder:validation:XValidation:rule="!oldSelf.?apiServer.?loadBalancer.?publicIP.hasValue() || self.?apiServer.?loadBalancer.?publicIP.hasValue()",message="apiServer.loadBalancer.publicIP is the endpoint, and cannot be dropped"
 	// +kubebuilder:validation:XValidation:rule="!has(oldSelf.apiServer) || has(self.apiServer) && has(self.apiServer.loadBalancer) == has(oldSelf.apiServer.loadBalancer) && has(self.apiServer.publicIP) == has(oldSelf.apiServer.publicIP)",message="apiServer cannot be dropped or change its kind"
 	Spec BerthClusterSpec `json:"spec"`
 	// +optional
