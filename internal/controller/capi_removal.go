@@ -50,7 +50,7 @@ func (p *clusterPass) removeUnwanted(ctx context.Context, run *clusterRun) (*met
 	p.machines = slices.DeleteFunc(p.machines, func(m *machine) bool {
 		if !m.leaves() {
 			return false
-		} else if m.ready = worst(removed.pending(m.server), removed.pending(m.address)); m.ready != nil {
+		} else if m.ready = removed.pending(m.server, m.address); m.ready != nil {
 			return false
 		}
 		m.ready = notReady(v1alpha1.ReasonWaiting, "waiting to remove its finalizer")
@@ -60,7 +60,10 @@ func (p *clusterPass) removeUnwanted(ctx context.Context, run *clusterRun) (*met
 	if !p.anyHeld() && (isDeleted(p.infra) || p.external()) {
 		p.again(whileWaiting)
 	}
-	return worst(cloud.Each(dropped, func(key cloud.Key) *metav1.Condition { return removed.pending(key) })...), nil
+	if len(dropped) == 0 {
+		return nil, nil
+	}
+	return removed.pending(dropped...), nil
 }
 
 func (p *clusterPass) serviceStack() string {

@@ -207,16 +207,17 @@ func (p *pass) remove(ctx context.Context, s *session, request engine.Request, l
 
 // pending says what the removal of the objects still waits for. It is nil once they are gone.
 func (r *removal) pending(keys ...cloud.Key) *metav1.Condition {
+	var waits []*metav1.Condition
 	for _, key := range append(keys, "") {
 		if step := r.unfinished[key]; step != nil {
 			reason := v1alpha1.ReasonWaiting
 			if step.Outcome == engine.Blocked {
 				reason = v1alpha1.ReasonBlocked
 			}
-			return notReady(reason, "deleting %s: %s", step.Subject(), cmp.Or(step.Message, step.Why))
+			waits = append(waits, notReady(reason, "deleting %s: %s", step.Subject(), cmp.Or(step.Message, step.Why)))
 		}
 	}
-	return r.obstacle
+	return cmp.Or(worst(waits...), r.obstacle)
 }
 
 const leftInPlace = "nothing was deleted from the cloud, as the stack is managed by "
