@@ -74,12 +74,12 @@ func (d *desired) add(expansion *cloud.Expansion) error {
 func (d *desired) checkNames() error {
 	for _, key := range d.Replace {
 		if kind := key.Kind(); !d.objects.Has(key) || kind != cloud.KindServer && kind != cloud.KindServerSet {
-			return fmt.Errorf("cannot replace %s: the objects have no such server or server set", key)
+			return fmt.Errorf("cannot replace %s: the objects have no such server or server set; name one of theirs, as server/NAME or serverset/NAME", key)
 		}
 	}
 	for _, key := range d.Targets {
 		if !d.Destroy && !d.Disown && !d.Prune && !d.objects.Has(key) {
-			return fmt.Errorf("cannot target %s: it is not among the objects", key)
+			return fmt.Errorf("cannot target %s: it is not among the objects; check its kind and name, or prune to remove it", key)
 		}
 	}
 	return nil

@@ -87,6 +87,10 @@ func (s *scope) objectsByDigest() map[string]cloud.Key {
 	}
 	for _, key := range slices.Concat(s.Absent, s.Targets) {
 		keys = append(keys, key)
+		if key.Kind() == cloud.KindRoute {
+			// A status without objects names a route by its digest.
+			objects[key.Name()] = key
+		}
 		for i := 0; key.Kind() == cloud.KindServerSet && i < len(ours); i++ {
 			keys = append(keys, cloud.KindServer.Key(key.Name()+"-"+strconv.Itoa(i)))
 		}

@@ -211,7 +211,7 @@ func (s *scope) checkUsers(d *decision, l *leftover, p progress) {
 	switch {
 	case len(blockers) > 0:
 		d.HeldUp = false
-		d.block("%s is still used by %s, which this run may not remove", r.Ref(), summarise(blockers, ", "))
+		d.block("%s is still used by %s, which this run may not remove; remove or detach that first", r.Ref(), summarise(blockers, ", "))
 	case d.HeldUp || first == nil:
 	default:
 		d.target, d.op = first, opDelete

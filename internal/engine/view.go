@@ -157,7 +157,7 @@ func (v *view) Resolve(t cloud.Type, ref v1alpha1.Reference) *cloud.Resource {
 
 func notExactlyOne(selector cloud.Selector, found []*cloud.Resource) string {
 	if len(found) == 0 {
-		return fmt.Sprintf("nothing matches %s", selector)
+		return fmt.Sprintf("nothing matches %s; correct the reference, or make what it names", selector)
 	}
 	return fmt.Sprintf("%s matches %d (%s); select one by id", selector, len(found), summarise(idsOf(found), ", "))
 }
