@@ -33,19 +33,19 @@ func (r *clusterReconciler) watchOnceInstalled(mgr manager.Manager) error {
 		clusterv1.GroupVersion.WithKind("Cluster"), clusterv1.GroupVersion.WithKind("Machine"),
 		infrav1.GroupVersion.WithKind("BerthCluster"), infrav1.GroupVersion.WithKind("BerthMachine"),
 	}
-	installed := func(context.Context) (bool, error) {
+	installed := func() bool {
 		for _, kind := range kinds {
 			if _, err := mgr.GetRESTMapper().RESTMapping(kind.GroupKind(), kind.Version); err != nil {
 				if !meta.IsNoMatchError(err) {
 					mgr.GetLogger().Info("cannot tell whether Cluster API is installed", "reason", err.Error())
 				}
-				return false, nil
+				return false
 			}
 		}
-		return true, nil
+		return true
 	}
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		if wait.PollUntilContextCancel(ctx, installPoll, true, installed) != nil {
+		if wait.PollUntilContextCancel(ctx, installPoll, true, func(context.Context) (bool, error) { return installed(), nil }) != nil {
 			return nil
 		}
 		return r.watch(mgr)

@@ -36,15 +36,15 @@ func TestResourcesShareTheirReadsAndOneLease(t *testing.T) {
 		block("server", "a", "count = var.servers", `name = "a${count.index}"`, `image_name = "cirros"`, `flavor_name = "m1.tiny"`,
 			`ports = [for name in ["front", "back"] : { name = name, fixed_ips = [{ subnet_id = berth_subnet.lan.id }] }]`)+
 		`variable "servers" {}`)
-	reads := func(args ...string) (int, []wire.Call) {
+	callsOf := func(args ...string) []wire.Call {
 		line := s.tap(nil)
 		s.run(args...)
 		calls := line.Calls()
 		count := len(slices.DeleteFunc(slices.Clone(calls), func(call wire.Call) bool { return call.Write }))
 		t.Logf("tofu %v: %d reads, %d writes, %d leases in turn", args, count, len(calls)-count, len(rig.Named(calls, "POST /network/v2.0/subnetpools")))
-		return count, calls
+		return calls
 	}
-	_, calls := reads("apply", "-auto-approve", "-var", "servers=20")
+	calls := callsOf("apply", "-auto-approve", "-var", "servers=20")
 	equal(t, "the servers and ports", []int{len(s.made().Kind("server")), s.markedPorts()}, []int{20, 40})
 	leases := 0
 	for _, call := range calls {
@@ -57,7 +57,7 @@ func TestResourcesShareTheirReadsAndOneLease(t *testing.T) {
 			t.Fatalf("%s was sent under %d leases", call.Name, leases)
 		}
 	}
-	_, calls = reads("plan", "-detailed-exitcode", "-var", "servers=20")
+	calls = callsOf("plan", "-detailed-exitcode", "-var", "servers=20")
 	made := map[string]int{}
 	for _, call := range calls {
 		made[call.Method+" "+call.Path+"?"+call.Query]++
@@ -67,7 +67,7 @@ func TestResourcesShareTheirReadsAndOneLease(t *testing.T) {
 			t.Errorf("the plan made %s %d times", call, times)
 		}
 	}
-	reads("destroy", "-auto-approve", "-var", "servers=20")
+	callsOf("destroy", "-auto-approve", "-var", "servers=20")
 	equal(t, "what destroy left", idsOf(s.made()), []string{})
 }
 
