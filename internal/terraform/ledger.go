@@ -19,6 +19,8 @@ type entry struct {
 	busy sync.RWMutex
 	// declared counts the blocks, held the entries of the state, and staying those of them that a block still has.
 	declared, held, staying int
+	// refreshed says that the state has it. A plan of a tainted resource does not tell.
+	refreshed bool
 	// created says that this apply has put the resource in the state, so that deleting it would delete the survivor.
 	created bool
 }
@@ -41,6 +43,28 @@ func (l *ledger) lock(key cloud.Key) (unlock func()) {
 		own.busy.Unlock()
 		shared.busy.RUnlock()
 	}
+}
+
+func (l *ledger) noteRefreshed(key cloud.Key) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.at(key).refreshed = true
+}
+
+// isUnrecorded reports whether a resource is of an object that a block declares and the state lacks.
+func (l *ledger) isUnrecorded(resource cloud.Key) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	declared := false
+	for key, e := range l.entries {
+		if key != "" && isOf(resource, key) {
+			if e.held > 0 || e.refreshed {
+				return false
+			}
+			declared = declared || e.declared > 0
+		}
+	}
+	return declared
 }
 
 func (l *ledger) noteCreated(key cloud.Key, servers []*cloud.Server) {

@@ -54,7 +54,11 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		return
 	}
 
-	changes, extent := r.differences(state, config), notes.Drift
+	expected, err := r.expected(ctx, config, state)
+	if r.report(diags, "Cannot plan "+string(r.key(config)), err); diags.HasError() {
+		return
+	}
+	changes, extent := r.differences(state, expected), notes.Drift
 	switch {
 	case state == nil:
 		extent = reachesAll
@@ -62,7 +66,7 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		extent = reachesAddresses
 		r.report(diags, "Cannot import "+notes.Import.ID, r.checkImport(notes.Import, state, config))
 	default:
-		if resp.RequiresReplace = r.replacements(ctx, state, config, changes, notes, diags); len(resp.RequiresReplace) == 0 {
+		if resp.RequiresReplace = r.replacements(ctx, state, expected, changes, notes, diags); len(resp.RequiresReplace) == 0 {
 			warnOfNextCreation(changes, diags)
 		}
 	}

@@ -20,6 +20,7 @@ type session struct {
 	takeOver bool
 	ledger   *ledger
 	slots    *slots
+	marks    marks
 }
 
 func newSession(connected driver, stack *v1alpha1.Stack, options engine.Options, takeOver bool) *session {

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -125,6 +126,14 @@ func TestLabAppliesInOneRun(t *testing.T) {
 	sideBySide(t, runs)
 }
 
+// The key of a router's interface holds a hash of its subnet's ID.
+var interfaceHash = regexp.MustCompile(`(/interface/|/ports/ID/tags/berth1\.STACK\.)\w+`)
+
+// nameOf returns what a write is called in every run.
+func (s *labStack) nameOf(write wire.Call) string {
+	return interfaceHash.ReplaceAllString(strings.ReplaceAll(write.Name, s.name, "STACK"), "${1}HASH")
+}
+
 // TestLabLosesItsStateAndIsKilled applies without a fault, again without the state, and then with a kill at each write in turn.
 func TestLabLosesItsStateAndIsKilled(t *testing.T) {
 	t.Parallel()
@@ -141,7 +150,7 @@ func TestLabLosesItsStateAndIsKilled(t *testing.T) {
 
 	points, seen := map[string]func(*testing.T){}, map[string]int{}
 	for _, write := range writes {
-		name := strings.ReplaceAll(write.Name, clean.name, "STACK")
+		name := clean.nameOf(write)
 		seen[name]++
 		// How often the lease is renewed, or given up and taken again, depends on the run's speed.
 		if nth := seen[name]; (nth == 1 || !strings.Contains(name, "subnetpools")) && (thorough() || name == "POST /v2.0/ports port/vpn") {
@@ -157,7 +166,7 @@ func TestLabLosesItsStateAndIsKilled(t *testing.T) {
 func killAt(t *testing.T, write string, nth int) {
 	s := onLab(t)
 	line := s.connect(func(call wire.Call) wire.Fault {
-		if strings.ReplaceAll(call.Name, s.name, "STACK") == write {
+		if s.nameOf(call) == write {
 			if nth--; nth == 0 {
 				return wire.KilledAfter
 			}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -169,4 +170,61 @@ func TestUserDataReachesNoOutputOrLog(t *testing.T) {
 	s.must(err)
 	s.says(said+string(logged), "1 added", "1 changed", "build the text with templatefile", "key=server/a")
 	equal(t, "whether the user data shows", strings.Contains(said+string(logged), "hunter2"), false)
+}
+
+// A kill can leave such a state.
+func TestAStateThatLacksWhatOthersStandOnReplacesNothing(t *testing.T) {
+	t.Parallel()
+	first, _ := onOpenStack(t, "openstack")
+	second, _ := onAWS(t, "aws")
+	for name, s := range map[string]*site{"openstack": first, "aws": second} {
+		s.apply()
+		whole := idsOf(s.made())
+		for _, lost := range []string{"network", "subnet|router", "port|security_group|server_group|public_ip|port_pool|public_ip_pool"} {
+			args := []string{"state", "rm"}
+			for address := range s.state() {
+				if regexp.MustCompile(`^berth_(` + lost + `)\.`).MatchString(address) {
+					args = append(args, address)
+				}
+			}
+			s.run(args...)
+			for address, action := range s.applyForActions() {
+				// A route to an address that is not known cannot tell that it stays the same.
+				if action == "replace" && !strings.HasPrefix(address, "berth_route.") {
+					t.Errorf("on %s without %s, %s was replaced", name, lost, address)
+				}
+			}
+			equal(t, "the cloud after the state lost "+lost, idsOf(s.made()), whole)
+		}
+		s.wantEmptyPlan()
+	}
+}
+
+func TestWhatStandsOnAReplacedNetworkFollows(t *testing.T) {
+	t.Parallel()
+	first, _ := onOpenStack(t, "")
+	second, _ := onAWS(t, "")
+	for s, extra := range map[*site][2]string{first: {}, second: {`aws = { cidrs = ["10.0.0.0/16"] }`, `zone = "eu-west-1a"`}} {
+		write := func(subnets ...string) {
+			text, ids := block("network", "a", `name = "a"`, extra[0]), ""
+			for i, name := range subnets {
+				text += block("subnet", name, fmt.Sprintf("name = %q", name), "network_id = berth_network.a.id", fmt.Sprintf(`cidr = "10.0.%d.0/24"`, i), extra[1])
+				ids += "berth_subnet." + name + ".id,"
+			}
+			s.write("main.tf", text+block("router", "a", `name = "a"`, "subnet_ids = ["+ids+"]"))
+		}
+		write("a", "b")
+		s.apply()
+		write("a")
+		equal(t, "the actions for a dropped subnet", s.applyForActions(), "map[berth_router.a:update berth_subnet.b:delete]")
+		s.run("taint", "berth_subnet.a")
+		equal(t, "the actions for a tainted subnet", s.applyForActions(), "map[berth_router.a:update berth_subnet.a:replace]")
+		s.wantEmptyPlan()
+
+		s.write("main.tf", block("network", "a", `name = "a"`, extra[0])+block("subnet", "a", `name = "a"`, "network_id = berth_network.a.id", `cidr = "10.0.0.0/24"`, extra[1]))
+		s.apply()
+		s.run("taint", "berth_network.a")
+		equal(t, "the actions for a tainted network", s.applyForActions(), "map[berth_network.a:replace berth_subnet.a:replace]")
+		s.destroyClean()
+	}
 }
