@@ -112,6 +112,8 @@ type Request struct {
 
 	// IncludeRetained removes retained resources too.
 	IncludeRetained bool
+	// LeaveRouters lets a subnet that goes be taken off the stack's routers first, for a caller that edits those only afterwards.
+	LeaveRouters bool
 	// AllowReplace reports whether a server that has run may be replaced when its spec calls for that. Nil is no.
 	AllowReplace func(server cloud.Key) bool
 	// Replace names servers, or sets, to replace whatever their spec says.

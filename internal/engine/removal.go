@@ -204,6 +204,8 @@ func (s *scope) checkUsers(d *decision, l *leftover, p progress) {
 		case !ours && (l.claim != nil || r.Type == cloud.TypeServer):
 		case ours && (l.replacing && (use.Loose || s.types[user.Type].Incidental) || use.Loose && len(s.wantsOf(user)) == 0):
 			first = cmp.Or(first, user)
+		case ours && s.LeaveRouters && r.Type == cloud.TypeSubnet && s.types[user.Type].Incidental && user.Mark != nil && user.Mark.Key.Kind() == cloud.KindRouter:
+			first = cmp.Or(first, user)
 		default:
 			blockers = append(blockers, s.describe(user))
 		}

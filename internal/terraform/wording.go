@@ -19,7 +19,8 @@ var descriptions = sync.OnceValue(func() map[string]string {
 	if err := json.Unmarshal(manifestschema.JSON, &document); err != nil {
 		panic(err)
 	}
-	all := map[string]string{}
+	// A manifest has no such field, as its subnets are parts of their networks.
+	all := map[string]string{"SubnetSpec.network": changeLabel + string(cloud.Refused)}
 	for owner, definition := range document.Definitions {
 		for name, property := range definition.Properties {
 			doc := fieldsOf(property).text("description")
