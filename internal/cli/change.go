@@ -46,7 +46,7 @@ func (c *change) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "do not ask for confirmation")
 	cmd.Flags().BoolVar(&c.options.NoLease, "no-lease", false, "write without the stack's lease, so that nothing keeps two writers apart")
 	c.options.Parallelism = engine.DefaultParallelism
-	countFlag(cmd, &c.options.Parallelism, "parallelism", "how many writes may be in flight")
+	countFlag(cmd, &c.options.Parallelism, "parallelism", "the most writes that may be in flight")
 }
 
 func (c *change) run(ctx context.Context, stack *v1alpha1.Stack) error {

@@ -7,7 +7,6 @@ import (
 	"context"
 	"math/rand/v2"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/berth/berth/internal/cloud"
@@ -27,7 +26,7 @@ type Options struct {
 	Holder string
 	// SettleTime is how long a write may take to show in the cloud.
 	SettleTime time.Duration
-	// Parallelism is how many writes may be in flight.
+	// Parallelism is the most writes that may be in flight. A saturated cloud gets fewer.
 	Parallelism int
 	// NoLease writes without a lease on a cloud that has them.
 	NoLease bool
@@ -56,12 +55,10 @@ type Engine struct {
 	traits cloud.Traits
 	types  map[cloud.Type]cloud.TypeInfo
 
-	world   *world
-	lease   *sharedLease
-	unsure  *unsettled
-	workers turn
-	// queued counts the writes that wait for a worker.
-	queued   atomic.Int64
+	world    *world
+	lease    *sharedLease
+	unsure   *unsettled
+	workers  *workers
 	keyLocks sync.Map
 }
 
@@ -80,7 +77,7 @@ func New(driver cloud.Driver, options Options) *Engine {
 		Options: options, driver: driver, traits: driver.Traits(),
 		types:   map[cloud.Type]cloud.TypeInfo{},
 		unsure:  &unsettled{until: map[*time.Time]struct{}{}},
-		workers: make(turn, options.Parallelism),
+		workers: newWorkers(options.Parallelism),
 	}
 	for _, info := range e.traits.Types {
 		e.types[info.Type] = info

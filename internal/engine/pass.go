@@ -40,7 +40,8 @@ type task struct {
 	waitsFor *task
 	// midRoll makes inService answer at once, for a pool that is converged between two servers.
 	midRoll bool
-	// queue, if set, is taken for each write of the operation under way.
+	// kind is that of the operation under way, and queue, if set, is taken for each of its writes.
+	kind  writeKind
 	queue turn
 	// failure is a read that failed while a decision was being made.
 	failure error

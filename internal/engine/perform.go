@@ -15,6 +15,7 @@ const bindPatience = 2 * time.Minute
 // perform carries out a decision's operation, and records its effect in the world.
 func (t *task) perform(d *decision) error {
 	driver, r := t.driver, d.target
+	t.kind = writeKind{d.Type, d.op}
 	if t.queue = nil; t.types[d.Type].OneAtATime {
 		t.queue = t.turnAt("writes of " + string(d.Key.Object()))
 	}
@@ -63,12 +64,12 @@ func (t *task) write(call func(context.Context) error) error {
 		}
 		defer t.queue.give()
 	}
-	t.queued.Add(1)
-	err := t.workers.take(t.ctx)
-	if t.queued.Add(-1); err != nil {
+	done, err := t.workers.take(t.ctx, t.kind)
+	if err != nil {
 		return notSent(err)
 	}
-	defer t.workers.give()
+	began := t.Clock.Now()
+	defer func() { done(t.Clock.Now().Sub(began)) }()
 	if err := t.gate(); err != nil {
 		return notSent(err)
 	}

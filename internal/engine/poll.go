@@ -39,7 +39,7 @@ func (w *world) poll(ctx context.Context, t cloud.Type) (time.Time, error) {
 // whatever it found could only join the queue, and the list would slow them.
 func (w *world) pauseAfter(last *listed) time.Duration {
 	pause := max(pollInterval, pollDuty*min(last.took, last.tookBefore))
-	if w.engine.queued.Load() > 0 {
+	if w.engine.workers.queued.Load() > 0 {
 		pause = longestPause
 	}
 	return last.began.Add(min(pause, longestPause)).Sub(w.engine.Clock.Now())

@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+const (
+	fewestWorkers = 2
+	// A cloud is saturated if half as many writes at once take at most this share of the time each.
+	saturatedShare = 0.65
+	// shortestRest and longestRest bound the rounds between two trials.
+	shortestRest, longestRest = 4, 64
+)
+
+// workers bounds the writes in flight. A saturated cloud gets less done when it is sent more, so while
+// writes are queued it now and then tries half or twice as many for a round, and keeps the fewest that are as fast.
+type workers struct {
+	slots turn
+	// queued counts the writes that wait for a worker.
+	queued atomic.Int64
+
+	mu sync.Mutex
+	// parked counts the slots that are withheld to come down to the limit.
+	limit, parked int
+	round         *round
+	// beforeTrial is the last round at the earlier limit, and nil unless this round is a trial.
+	beforeTrial    *round
+	raising        bool
+	rest, nextRest int
+}
+
+// writeKind tells apart writes whose times cannot be compared.
+type writeKind struct {
+	cloud.Type
+	operation
+}
+
+// round lasts until its first limit writes have ended, so that fast ones do not speak for slow ones.
+type round struct {
+	limit, started, ended int
+	times                 map[writeKind]tally
+}
+
+type tally struct {
+	count int
+	total time.Duration
+}
+
+func newWorkers(most int) *workers {
+	w := &workers{slots: make(turn, most), nextRest: shortestRest}
+	w.beginRound(most)
+	return w
+}
+
+// take waits for a worker. Done gives it back, with the time that the write took.
+func (w *workers) take(ctx context.Context, kind writeKind) (done func(took time.Duration), err error) {
+	w.queued.Add(1)
+	err = w.slots.take(ctx)
+	if w.queued.Add(-1); err != nil {
+		return nil, err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	r := w.round
+	r.started++
+	isFirst := r.started <= r.limit
+	return func(took time.Duration) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if r == w.round {
+			w.record(kind, took, isFirst)
+		}
+		for w.parked++; w.parked > cap(w.slots)-w.limit; w.parked-- {
+			w.slots.give()
+		}
+	}, nil
+}
+
+func (w *workers) record(kind writeKind, took time.Duration, isFirst bool) {
+	r := w.round
+	if w.queued.Load() == 0 {
+		// With nothing queued, the limit is not what sets the pace.
+		w.beginRound(w.limit)
+		return
+	}
+	r.times[kind] = tally{r.times[kind].count + 1, r.times[kind].total + took}
+	if isFirst {
+		r.ended++
+	}
+	if r.ended == r.limit {
+		w.beginRound(w.nextLimit())
+	}
+}
+
+func (w *workers) beginRound(limit int) {
+	w.limit, w.round = limit, &round{limit: limit, times: map[writeKind]tally{}}
+}
+
+// nextLimit goes on in a direction for as long as its trials succeed. Then it rests, and turns round.
+func (w *workers) nextLimit() int {
+	earlier := w.beforeTrial
+	w.beforeTrial = nil
+	if earlier != nil && !w.round.isBetterThan(earlier) {
+		w.turnRound()
+		return earlier.limit
+	}
+	if w.rest > 0 {
+		w.rest--
+		return w.limit
+	}
+	if w.step() == w.limit {
+		if earlier != nil {
+			w.turnRound()
+			return w.limit
+		}
+		w.raising = !w.raising
+	}
+	if w.step() != w.limit {
+		w.beforeTrial = w.round
+	}
+	return w.step()
+}
+
+func (w *workers) step() int {
+	if w.raising {
+		return min(2*w.limit, cap(w.slots))
+	}
+	return min(max(w.limit/2, fewestWorkers), w.limit)
+}
+
+func (w *workers) turnRound() {
+	w.raising, w.rest, w.nextRest = !w.raising, w.nextRest, min(2*w.nextRest, longestRest)
+}
+
+// isBetterThan prefers more writes at once, unless the kinds that both rounds had show the cloud saturated.
+func (r *round) isBetterThan(other *round) bool {
+	if r.limit > other.limit {
+		return !other.isBetterThan(r)
+	}
+	var own, others time.Duration
+	for kind, t := range r.times {
+		if o := other.times[kind]; o.count > 0 {
+			own, others = own+t.total, others+o.total*time.Duration(t.count)/time.Duration(o.count)
+		}
+	}
+	// The share is for a halving. A smaller step, as from 3 to 2, is asked for as much throughput.
+	return others > 0 && float64(own)/float64(others) <= saturatedShare*2*float64(r.limit)/float64(other.limit)
+}
