@@ -129,7 +129,9 @@ func launchInput(spec cloud.Spec) *ec2.RunInstancesInput {
 	}
 	// Some images would leave their root volume behind, so every launch says what becomes of it.
 	if root := cloud.OrZero(plan.root); plan.root != nil || plan.imageRoot.Ebs != nil {
-		volume := &types.EbsBlockDevice{VolumeType: types.VolumeType(root.Type), DeleteOnTermination: new(!root.Retain)}
+		volume := &types.EbsBlockDevice{
+			VolumeSize: cloud.OrZero(plan.imageRoot.Ebs).VolumeSize, VolumeType: types.VolumeType(root.Type), DeleteOnTermination: new(!root.Retain),
+		}
 		if root.SizeGiB > 0 {
 			volume.VolumeSize = &root.SizeGiB
 		}
