@@ -66,10 +66,7 @@ func ParseObjectKey(text string) (Key, error) {
 			return known.Key(name), nil
 		}
 	}
-	names := make([]string, len(Kinds))
-	for i, known := range Kinds {
-		names[i] = string(known)
-	}
+	names := Each(Kinds, func(known Kind) string { return string(known) })
 	return "", fmt.Errorf("%q is not KIND/NAME, such as server/web-0; the kinds are %s", text, strings.Join(names, ", "))
 }
 

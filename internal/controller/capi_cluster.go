@@ -156,12 +156,9 @@ func (p *clusterPass) prepare(ctx context.Context) (*metav1.Condition, error) {
 		return refusal(leavesOf(err), false), nil
 	}
 	credentials := clusterCredentialsOf(p.infra)
-	if !isSecretName(credentials) {
-		return notReady(v1alpha1.ReasonInvalid, "credentialsRef.name: %q is no Secret's name. Name a Secret of this namespace", credentials), nil
-	}
-	secret, err := p.readSecret(ctx, client.ObjectKey{Namespace: p.infra.Namespace, Name: credentials})
+	secret, obstacle, err := p.readCredentials(ctx, "credentialsRef.name", credentials)
 	if secret == nil {
-		return missingSecret(credentials), err
+		return obstacle, err
 	}
 	// A copy of the object, annotations and all, is another manager. A move keeps the names.
 	manager := managerPrefix + cloud.Hash(managerLength, id, p.infra.Namespace, p.infra.Name)

@@ -38,6 +38,18 @@ func (p *pass) readSecret(ctx context.Context, key client.ObjectKey) (*corev1.Se
 	return secret, nil
 }
 
+// readCredentials returns the Secret that a field names in the request's namespace, or else the condition that says why there is none.
+func (p *pass) readCredentials(ctx context.Context, field, name string) (*corev1.Secret, *metav1.Condition, error) {
+	if !isSecretName(name) {
+		return nil, notReady(v1alpha1.ReasonInvalid, "%s: %q is no Secret's name. Name a Secret of this namespace", field, name), nil
+	}
+	secret, err := p.readSecret(ctx, client.ObjectKey{Namespace: p.request.Namespace, Name: name})
+	if secret == nil {
+		return nil, missingSecret(name), err
+	}
+	return secret, nil, nil
+}
+
 func missingSecret(name string) *metav1.Condition {
 	return notReady(v1alpha1.ReasonWaiting, "waiting for the Secret %s, with the key %s or the keys %s and %s", name, keyCloudsYAML, keyAccessKeyID, keySecretAccessKey)
 }

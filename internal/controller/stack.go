@@ -113,12 +113,9 @@ func (p *stackPass) prepare(ctx context.Context) (*metav1.Condition, error) {
 		return refusal(leavesOf(err), false), nil
 	}
 	name := credentialsOf(p.stack)
-	if !isSecretName(name) {
-		return notReady(v1alpha1.ReasonInvalid, "stack credentialsRef.name: %q is no Secret's name. Name a Secret of this namespace", name), nil
-	}
-	secret, err := p.readSecret(ctx, client.ObjectKey{Namespace: p.stack.Namespace, Name: name})
+	secret, obstacle, err := p.readCredentials(ctx, "stack credentialsRef.name", name)
 	if secret == nil {
-		return missingSecret(name), err
+		return obstacle, err
 	}
 	manager, obstacle := managerOf(p.stack)
 	if obstacle != nil {
