@@ -69,7 +69,11 @@ func splitPath(path string) []string {
 }
 
 func (a *assembly) locate(e *cloud.SpecError) location {
-	key, steps := e.Object.Object(), splitPath(e.Field)
+	key, steps := e.Object, splitPath(e.Field)
+	// A name with a slash makes an object's key look like a part's.
+	if a.documents[key] == nil {
+		key = key.Object()
+	}
 	if d := a.documents[key]; d != nil {
 		found := d.locate(steps)
 		if key.Kind() == cloud.KindServerSet && found.steps == 0 {

@@ -13,6 +13,19 @@ import (
 
 func port(name, spec string) string { return object("Port", name, "network: {ref: lan}, "+spec) }
 
+func TestANameWithASlashIsRefusedAtItsOwnObject(t *testing.T) {
+	for kind, spec := range map[string]string{
+		"Router": "", "SecurityGroup": "", "ServerGroup": "policy: Affinity", "Port": "network: {ref: lan}",
+		"PortPool": "network: {ref: lan}, match: {tags: [a]}", "Server": boot + nic, "ServerSet": "replicas: 2, template: {" + boot + nic + "}",
+	} {
+		for _, name := range []string{"a/b", "edge/x", "/", "a/"} {
+			t.Run(kind+" "+name, func(t *testing.T) {
+				refuses(base+object(kind, "»"+name, spec), strings.ToLower(kind)+"/"+name+": the name").check(t, Options{})
+			})
+		}
+	}
+}
+
 func TestStackAndNames(t *testing.T) {
 	checkRefusals(t, "", map[string]refusal{
 		"no cloud":   refuses(object("Stack", "»s", ""), "stack: it needs one of openstack or aws"),
