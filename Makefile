@@ -9,9 +9,9 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
 
 # Programs from conda-forge are installed here, with micromamba.
-TOOLS ?= /var/tmp/berth-tools
-TOOL_PACKAGES := golangci-lint=2.12.2 moto=5.1.22 flask flask-cors kubernetes-server=1.34.3 kubernetes-client etcd opentofu goreleaser=2.11.2
-TOOL_PROGRAMS := $(addprefix $(TOOLS)/bin/,golangci-lint moto_server kube-apiserver kubectl etcd tofu goreleaser)
+export TOOLS ?= /var/tmp/berth-tools
+TOOL_PACKAGES := golangci-lint=2.12.2 moto=5.1.22 flask flask-cors kubernetes-server=1.34.3 kubernetes-client etcd opentofu goreleaser=2.11.2 crane=0.21.6 ansible-core=2.20.3
+TOOL_PROGRAMS := $(addprefix $(TOOLS)/bin/,golangci-lint moto_server kube-apiserver kubectl etcd tofu goreleaser crane ansible)
 export PATH := $(TOOLS)/bin:$(PATH)
 
 # The version of a release, and the image that its Kubernetes files name.
@@ -27,7 +27,7 @@ E2E := ./test/contract ./test/lab ./test/moto ./test/kube ./test/tofu ./test/clu
 # The lab's Neutron is one thread, and these take minutes of it each.
 SLOW := ^Test(WholeTree|RollResumes|TwoStacksRace|TwoNICs|RoutedNetwork|ImportWhat|WhatWasDeleted|ControlPlane|Audit|Lab[A-Z]|OnTheLab)
 
-.PHONY: build test lint race sweep property fuzz bench bench-scale e2e lab-sweep aws-account release install-file clusterctl-files generate tools
+.PHONY: build test lint race sweep property fuzz bench bench-scale e2e lab-sweep aws-account release image install-file clusterctl-files generate tools
 
 build:
 	go build -o bin/ ./cmd/...
@@ -72,7 +72,7 @@ bench:
 bench-scale:
 	go test -run '^$$' -bench Scale -benchtime 1x -timeout 2h ./test/bench
 
-# Makes billed resources in your own AWS account: see docs/aws.md. CI never runs it.
+# Makes billed resources in your own AWS account: see docs/aws.md. CI runs it on the sandbox only.
 aws-account:
 	go test -tags awsaccount -count=1 -timeout 1h -v ./test/awsaccount
 
@@ -86,6 +86,10 @@ release: $(TOOLS)/bin/goreleaser
 	VERSION=$(VERSION) goreleaser release --snapshot --parallelism 1 --timeout 3h --config hack/release/provider.yaml
 	find dist/.{berth,provider} -maxdepth 1 \( -name "*.tar.gz" -o -name "*.zip" -o -name "*SHA256SUMS" \) -exec mv {} dist \;
 	rm -r dist/.{berth,provider}
+
+# Builds the controller's image for ARCH, and pushes it as IMAGE.
+image: $(TOOLS)/bin/crane
+	hack/image '$(IMAGE)' '$(or $(ARCH),amd64)' '$(TOOLS)/ssl/cacert.pem'
 
 # The controller as one file for kubectl apply.
 install-file:

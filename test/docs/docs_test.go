@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"berth": func() { os.Exit(cli.Main()) }})
 }
 
-var e2eTool = regexp.MustCompile(`\b(kubectl|kubeconfig|clusterctl|tofu) `)
+var e2eTool = regexp.MustCompile(`\b(kubectl|kubeconfig|clusterctl|tofu|ansible|make) `)
 
 // needsTools says that the page is run under the e2e tag, and not by a plain go test.
 func needsTools(p *page) bool {

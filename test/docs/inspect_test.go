@@ -37,8 +37,6 @@ func inspect(command string) error {
 		return inspectMake(words[1:])
 	case words[0] == "go":
 		return inspectGo(words[1:])
-	case words[0] == "docker" && slices.Contains(words, "build"):
-		return inspectImage()
 	case strings.HasPrefix(words[0], ".ci/") || strings.HasPrefix(words[0], "hack/") && len(words) > 1:
 		_, err := exec.LookPath(filepath.Join(checkout, words[0]))
 		return err
@@ -104,24 +102,6 @@ func inspectGo(args []string) error {
 		}
 		if chosen, err := regexp.Compile(pattern); err != nil || !slices.ContainsFunc(tests, chosen.MatchString) {
 			return fmt.Errorf("%s %s chooses no test", args[i-1], args[i])
-		}
-	}
-	return nil
-}
-
-// inspectImage checks that the build's context has all of the controller's source.
-func inspectImage() error {
-	ignore, err := os.ReadFile(filepath.Join(checkout, ".dockerignore"))
-	if err != nil {
-		return err
-	}
-	imports, err := exec.Command("go", "list", "-C", checkout, "-deps", "./cmd/berth-controller").Output()
-	if err != nil {
-		return err
-	}
-	for _, own := range regexp.MustCompile(`(?m)^github.com/berth/berth/(\w+)`).FindAllSubmatch(imports, -1) {
-		if !slices.Contains(strings.Fields(string(ignore)), "!"+string(own[1])) {
-			return fmt.Errorf(".dockerignore leaves out %s", own[1])
 		}
 	}
 	return nil

@@ -80,6 +80,9 @@ func (r *reader) lendCheckout() {
 		r.env = append(r.env, names[i]+"="+value)
 	}
 	r.env = append(r.env, "GOBIN="+r.bin)
+	if tools := os.Getenv("TOOLS"); tools != "" {
+		r.env = append(r.env, "TOOLS="+tools)
+	}
 	// Its uploader would outlive the test, and write to the home.
 	telemetry := exec.Command("go", "telemetry", "off")
 	telemetry.Env = r.env

@@ -10,7 +10,7 @@ import (
 
 const inRelease = "test/release takes it from the page, and runs it on a release for one platform."
 
-// unrun holds every command of an sh fence that this package does not run, with the reason. Each is still inspected.
+// unrun holds every command of an sh fence that another suite runs. Each is still inspected.
 // So are the commands that a sentence or a table mentions, which are fragments or suites.
 var unrun = map[string]string{
 	"go test ./...": "It is the suite that this test is in.",
@@ -20,14 +20,6 @@ var unrun = map[string]string{
 	"sha256sum --check --ignore-missing SHA256SUMS":                              inRelease,
 	"tar -xf berth_0.1.0_linux_amd64.tar.gz berth":                               inRelease,
 	"./berth version": inRelease,
-
-	"docker build -t REGISTRY/berth-controller:dev . && docker push REGISTRY/berth-controller:dev": "It needs Docker and a registry.",
-
-	"clusterctl init --config clusterctl.yaml --infrastructure berth:v0.1.0": "It downloads cert-manager and Cluster API, and waits for their pods.",
-
-	"ansible -i inventory.yaml serverset_web -m ping": "Nothing answers at the sandbox's addresses.",
-
-	"BERTH_TEST_AWS_ACCOUNT=123456789012 BERTH_TEST_AWS_REGION=eu-west-1 BERTH_TEST_AWS_IMAGE=ami-… BERTH_TEST_AWS_POOL=ipv4pool-ec2-… make aws-account": "It needs a real AWS account.",
 }
 
 // oneLine is how unrun spells a command.

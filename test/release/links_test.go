@@ -2,7 +2,9 @@
 package release
 
 import (
+	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -21,6 +23,19 @@ func TestBerthLinksNoLibraryOfTheOtherFrontEnds(t *testing.T) {
 		}
 		if !strings.Contains(others, "\n"+library) {
 			t.Errorf("no program links %s, so its name is out of date here", library)
+		}
+	}
+}
+
+func TestTheDockerfilesContextHasAllOfTheControllersSource(t *testing.T) {
+	ignore, err := os.ReadFile(checkout + "/.dockerignore")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name := range strings.FieldsSeq(imports(t, "./cmd/berth-controller")) {
+		own, isOwn := strings.CutPrefix(name, module+"/")
+		if folder, _, _ := strings.Cut(own, "/"); isOwn && !slices.Contains(strings.Fields(string(ignore)), "!"+folder) {
+			t.Errorf(".dockerignore leaves out %s", own)
 		}
 	}
 }
