@@ -17,8 +17,8 @@ const (
 	shortestRest, longestRest = 4, 64
 )
 
-// workers bounds the writes in flight. A saturated cloud gets less done when it is sent more, so while
-// writes are queued it now and then tries half or twice as many for a round, and keeps the fewest that are as fast.
+// workers bounds the writes in flight. A saturated cloud gets less done when it is sent more, so it starts with few. While
+// writes are queued it now and then tries twice or half as many for a round, and keeps the fewest that are as fast.
 type workers struct {
 	slots turn
 	// queued counts the writes that wait for a worker.
@@ -52,8 +52,11 @@ type tally struct {
 }
 
 func newWorkers(most int) *workers {
-	w := &workers{slots: make(turn, most), nextRest: shortestRest}
-	w.beginRound(most)
+	w := &workers{slots: make(turn, most), raising: true, nextRest: shortestRest}
+	w.beginRound(min(most, fewestWorkers))
+	for ; w.parked < most-w.limit; w.parked++ {
+		w.slots <- struct{}{}
+	}
 	return w
 }
 
@@ -105,6 +108,10 @@ func (w *workers) beginRound(limit int) {
 func (w *workers) nextLimit() int {
 	earlier := w.beforeTrial
 	w.beforeTrial = nil
+	if earlier != nil && !w.round.sharesAKindWith(earlier) {
+		// The trial shows nothing, so it is made again after a round.
+		return earlier.limit
+	}
 	if earlier != nil && !w.round.isBetterThan(earlier) {
 		w.turnRound()
 		return earlier.limit
@@ -135,6 +142,15 @@ func (w *workers) step() int {
 
 func (w *workers) turnRound() {
 	w.raising, w.rest, w.nextRest = !w.raising, w.nextRest, min(2*w.nextRest, longestRest)
+}
+
+func (r *round) sharesAKindWith(other *round) bool {
+	for kind := range r.times {
+		if other.times[kind].count > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // isBetterThan prefers more writes at once, unless the kinds that both rounds had show the cloud saturated.

@@ -64,6 +64,28 @@ func TestWorkersFindWhatTheCloudCanTake(t *testing.T) {
 	}
 }
 
+func TestAShortRunDoesNotFloodASmallCloud(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		steady := func(inFlight int) time.Duration { return time.Duration(inFlight) * time.Second }
+		if mean := send(t, newWorkers(8), 20, steady); mean > 3 {
+			t.Errorf("%.1f writes were in flight", mean)
+		}
+	})
+}
+
+func TestATrialOfOtherWritesIsMadeAgain(t *testing.T) {
+	w := newWorkers(8)
+	for i, c := range []struct {
+		operation
+		next int
+	}{{1, 4}, {2, 2}, {2, 4}, {2, 8}} {
+		w.round.times[writeKind{operation: c.operation}] = tally{1, time.Second}
+		if w.beginRound(w.nextLimit()); w.limit != c.next {
+			t.Fatalf("after round %d the limit is %d, not %d", i+1, w.limit, c.next)
+		}
+	}
+}
+
 func TestWorkersComeBackWhenTheCloudRecovers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorkers(8)
