@@ -64,3 +64,19 @@ type SpecError struct {
 func (e *SpecError) Error() string {
 	return strings.TrimSpace(cmp.Or(string(e.Object), "stack")+" "+e.Field) + ": " + e.Message
 }
+
+// Unjoin undoes errors.Join at any depth, and drops what was wrapped around a join.
+func Unjoin(err error) []error {
+	if err == nil {
+		return nil
+	}
+	var joined interface{ Unwrap() []error }
+	if !errors.As(err, &joined) {
+		return []error{err}
+	}
+	var all []error
+	for _, inner := range joined.Unwrap() {
+		all = append(all, Unjoin(inner)...)
+	}
+	return all
+}

@@ -153,7 +153,7 @@ func (p *clusterPass) prepare(ctx context.Context) (*metav1.Condition, error) {
 		err = clusterapi.Check(&p.infra.Spec)
 	}
 	if err != nil {
-		return refusal(leavesOf(err), false), nil
+		return refusal(cloud.Unjoin(err), false), nil
 	}
 	credentials := clusterCredentialsOf(p.infra)
 	secret, obstacle, err := p.readCredentials(ctx, "credentialsRef.name", credentials)

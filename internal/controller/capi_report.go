@@ -138,7 +138,7 @@ func (p *clusterPass) storeEndpoint(ctx context.Context, addresses []string) (co
 func (p *clusterPass) summarize(ctx context.Context, run *clusterRun, removing *metav1.Condition) {
 	var essential []*metav1.Condition
 	if err := clusterapi.Check(&p.infra.Spec); err != nil {
-		essential = append(essential, refusal(leavesOf(err), false))
+		essential = append(essential, refusal(cloud.Unjoin(err), false))
 	}
 	if run.observed == nil {
 		essential = append(essential, run.overall)

@@ -115,7 +115,7 @@ func (p *clusterPass) siftNewcomersLast(ctx context.Context, objects clusterapi.
 func (p *clusterPass) dropIdleSubnets(ctx context.Context, objects clusterapi.Objects) map[cloud.Key]bool {
 	idle, dropped := map[cloud.Key]bool{}, map[cloud.Key]bool{}
 	if _, err := p.sieve.check(ctx, objects); err != nil {
-		for _, fault := range leavesOf(err) {
+		for _, fault := range cloud.Unjoin(err) {
 			if spec, ok := errors.AsType[*cloud.SpecError](fault); ok && (spec.Field == "primarySubnet" || spec.Field == "primarySubnet.ref") {
 				idle[spec.Object] = true
 			}

@@ -223,7 +223,7 @@ func (p *servicePass) translate(ctx context.Context) (offers []offer, objects ma
 		case !held:
 			o.obstacle = notReady(v1alpha1.ReasonWaiting, "waiting to store its finalizer")
 		case err != nil:
-			o.obstacle = refusal(leavesOf(err), false)
+			o.obstacle = refusal(cloud.Unjoin(err), false)
 		default:
 			for _, balancer := range balancers {
 				o.keys, objects[cloud.KeyOf(balancer)] = append(o.keys, cloud.KeyOf(balancer)), normalized(balancer)

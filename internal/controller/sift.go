@@ -90,7 +90,7 @@ func bySeniority(a, b v1alpha1.Object) int {
 // faultsByObject blames the Stack for whatever names no candidate.
 func faultsByObject(err error, candidates map[cloud.Key]v1alpha1.Object) map[cloud.Key][]error {
 	faults := map[cloud.Key][]error{}
-	for _, fault := range leavesOf(err) {
+	for _, fault := range cloud.Unjoin(err) {
 		var owner cloud.Key
 		if spec, ok := errors.AsType[*cloud.SpecError](fault); ok {
 			set, _, _ := spec.Object.SetMember()
@@ -103,18 +103,6 @@ func faultsByObject(err error, candidates map[cloud.Key]v1alpha1.Object) map[clo
 		faults[owner] = append(faults[owner], fault)
 	}
 	return faults
-}
-
-func leavesOf(err error) []error {
-	var joined interface{ Unwrap() []error }
-	if !errors.As(err, &joined) {
-		return []error{err}
-	}
-	var leaves []error
-	for _, inner := range joined.Unwrap() {
-		leaves = append(leaves, leavesOf(inner)...)
-	}
-	return leaves
 }
 
 // refusal counts a reference to what is not there as a wait, since objects arrive one by one in any order.

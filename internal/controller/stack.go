@@ -110,7 +110,7 @@ func (p *stackPass) prepare(ctx context.Context) (*metav1.Condition, error) {
 	bare := normalized(p.stack)
 	bare.Spec.Defaults = nil
 	if err := manifest.Validate(cloud.NewObjects(bare)); err != nil {
-		return refusal(leavesOf(err), false), nil
+		return refusal(cloud.Unjoin(err), false), nil
 	}
 	name := credentialsOf(p.stack)
 	secret, obstacle, err := p.readCredentials(ctx, "stack credentialsRef.name", name)

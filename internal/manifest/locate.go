@@ -18,7 +18,7 @@ func (r *reader) place(a *assembly, err error) {
 	}
 	// A mistake in a set's template comes back from every one of its servers.
 	seen, unreadable := map[report]bool{}, len(r.problems) > 0
-	for _, err := range unjoin(err) {
+	for _, err := range cloud.Unjoin(err) {
 		specError, ok := errors.AsType[*cloud.SpecError](err)
 		if !ok {
 			r.problems = append(r.problems, &Problem{Err: err})
@@ -31,22 +31,6 @@ func (r *reader) place(a *assembly, err error) {
 			r.problems = append(r.problems, &Problem{found.at, specError})
 		}
 	}
-}
-
-func unjoin(err error) []error {
-	if err == nil {
-		return nil
-	}
-	for inner := err; inner != nil; inner = errors.Unwrap(inner) {
-		if joined, ok := inner.(interface{ Unwrap() []error }); ok {
-			var errs []error
-			for _, err := range joined.Unwrap() {
-				errs = append(errs, unjoin(err)...)
-			}
-			return errs
-		}
-	}
-	return []error{err}
 }
 
 // location is as far as a path could be followed.

@@ -32,7 +32,7 @@ func (k *kind) report(diags *diag.Diagnostics, summary string, err error) {
 	}
 }
 
-// leaves undoes errors.Join.
+// leaves undoes errors.Join. Unlike cloud.Unjoin it keeps a wrapped join whole, since the wrapper says what failed.
 func leaves(err error) []error {
 	joined, ok := err.(interface{ Unwrap() []error })
 	if err == nil {
