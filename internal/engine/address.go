@@ -122,7 +122,12 @@ func (v *view) serverAddress(ref v1alpha1.Reference, query addressQuery) cloud.E
 	var nics []nic
 	var name, primarySubnet string
 	if server := v.objects.Server(ref.Ref); server != nil {
-		name, nics = string(server.Key), specNICs(server, v.addressed)
+		name, nics = string(server.Key), specNICs(server, func(key cloud.Key) *cloud.Resource {
+			if port := v.stillServing(server.Key, key); port != nil {
+				return port
+			}
+			return v.addressed(key)
+		})
 		if server.PrimarySubnet != nil {
 			primarySubnet = v.Resolve(cloud.TypeSubnet, *server.PrimarySubnet).ID
 		}
@@ -142,6 +147,24 @@ func (v *view) serverAddress(ref v1alpha1.Reference, query addressQuery) cloud.E
 		v.Wait("waiting for %s to have %s", name, query)
 	}
 	return v.unknownAddress(name, v.placeholder(cloud.TypePort, "port of "+name))
+}
+
+// stillServing returns a member's port as it stands, if a change to it is stuck while the server has it.
+// Waiting for that change would keep every other server from joining or leaving the same pool.
+func (v *view) stillServing(server, key cloud.Key) *cloud.Resource {
+	if !slices.Contains(v.serves, server) || v.byKey[key] == nil {
+		return nil
+	}
+	step := v.progress.step(key)
+	if step.proceeds() {
+		return nil
+	}
+	port := v.ByID(step.ID)
+	if live, _ := v.survivor(v.byKey[server]); live == nil || port == nil || port.Holder != live.ID || len(port.Addresses) == 0 {
+		return nil
+	}
+	v.needs = append(v.needs, key)
+	return port
 }
 
 func specNICs(server *cloud.Server, port func(cloud.Key) *cloud.Resource) []nic {

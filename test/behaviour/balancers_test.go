@@ -135,3 +135,21 @@ func TestRollTakesEachServerOutOfItsPoolFirst(t *testing.T) {
 		rig.Equal(p.t, "the members", p.members(), all)
 	})
 }
+
+func TestAServerWithABlockedPortHoldsUpNoOtherMember(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		manifest := func(groups string, replicas int) string {
+			return rig.Manifest("s", rig.LAN,
+				"Server odd: "+rig.Tiny+"ports: [{name: a, network: {ref: lan}, addresses: [{address: 10.0.0.200}]"+groups+"}]",
+				fmt.Sprintf("ServerSet web: replicas: %d, template: {%sports: [{name: a, network: {ref: lan}}]}", replicas, rig.Tiny),
+				"LoadBalancer lb: subnets: [{ref: lan/main}], listeners: [{name: l, port: 80, members: [{server: {ref: odd}}, {serverSet: {ref: web}}]}]")
+		}
+		p.Apply(manifest("", 1))
+		for _, replicas := range []int{3, 0} {
+			p.fails(with(manifest(", securityGroups: [{name: gone}]", replicas), engine.Request{Prune: true}), "server/odd/port/a", "nothing matches")
+			p.wantCount("server", 1+replicas)
+			p.wantCount("member", 1+replicas)
+		}
+		rig.Equal(p.t, "the members", p.members(), "10.0.0.200")
+	})
+}
