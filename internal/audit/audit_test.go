@@ -161,6 +161,23 @@ func TestABalancerInErrorIsFound(t *testing.T) {
 	})
 }
 
+func TestWithOctaviaClosedTheReportSaysSoAndAccusesNothingMore(t *testing.T) {
+	onOpenStack(t, func(s *scene) {
+		open := map[string]audit.Verdict{}
+		for _, finding := range s.audit().Findings {
+			open[finding.ID] = finding.Verdict
+		}
+		s.line.Next = rig.Forbid("/lbaas/", s.line.Next)
+		report := s.audit()
+		rig.Equal(s.t, "the notes", report.Notes, []string{"Octavia is closed to this user, so no load balancer was read."})
+		for _, finding := range report.Findings {
+			if finding.Verdict != audit.Kept && finding.Verdict != open[finding.ID] {
+				s.t.Errorf("%s is %q, and now %s: %s", finding.ID, open[finding.ID], finding.Verdict, finding.Evidence)
+			}
+		}
+	})
+}
+
 func TestDeleteRemovesTheLeakedAndNothingElse(t *testing.T) {
 	for name, on := range clouds {
 		t.Run(name, func(t *testing.T) {

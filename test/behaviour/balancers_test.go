@@ -2,6 +2,7 @@ package behaviour
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -151,5 +152,31 @@ func TestAServerWithABlockedPortHoldsUpNoOtherMember(t *testing.T) {
 			p.wantCount("member", 1+replicas)
 		}
 		rig.Equal(p.t, "the members", p.members(), "10.0.0.200")
+	})
+}
+
+// withoutOctavia runs a job as a user who lacks Octavia's role.
+func withoutOctavia(job rig.Job) rig.Job {
+	job.Wrap = func(open http.RoundTripper) http.RoundTripper { return rig.Forbid("/lbaas/", open) }
+	return job
+}
+
+func TestAStackWithNoBalancerNeedsNoRoleInOctavia(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		result := p.Must(withoutOctavia(rig.Job{Manifest: publicServer}))
+		if !slices.ContainsFunc(result.Line.Calls(), func(call wire.Call) bool { return strings.Contains(call.Path, "/lbaas/") }) {
+			p.t.Fatal("Octavia was not asked")
+		}
+		p.Must(withoutOctavia(rig.Destroy("s")))
+		p.wantAsFound()
+	})
+}
+
+func TestAnUnseenBalancerKeepsItsNetworkFromBeingDestroyed(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		p.Apply(balanced("b/main", ""))
+		p.fails(withoutOctavia(rig.Destroy("s")), "network/b/subnet/main", "SubnetInUse")
+		p.wantCount("loadbalancer", 1)
+		p.destroyClean("s")
 	})
 }

@@ -119,6 +119,22 @@ func TestReplacementNeedsConsentAndAPossibleSuccessor(t *testing.T) {
 	})
 }
 
+func TestAServerThatMayNotBeReplacedKeepsItsPorts(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		manifest := func(ports string) string {
+			return rig.Manifest("s", rig.LAN, rig.Edge, "Server a: "+rig.Tiny+"ports: [{name: main, network: {ref: lan}}"+ports+"]")
+		}
+		p.Apply(manifest(", {name: extra, network: {ref: lan}, publicIP: {}}"))
+		server, extra := p.serverIDs(), p.one("server/a/port/extra").ID
+		p.fails(rig.Job{Manifest: nextImage(manifest(""))}, "has to be replaced; allow that")
+		rig.Equal(p.t, "the server", p.serverIDs(), server)
+		rig.Equal(p.t, "the holder of the dropped port", field(p.byID(extra), "device_id"), server)
+		p.wantCount("floatingip", 0)
+		p.Must(rolling(nextImage(manifest(""))))
+		rig.Equal(p.t, "the number of dropped ports", len(p.State().Marked("server/a/port/extra")), 0)
+	})
+}
+
 func TestGenerationReplacesExactlyOnce(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
 		manifest := func(generation int) rig.Job {
