@@ -35,6 +35,9 @@ type View interface {
 
 	// Place works out the network and the addresses of a port. Zone is the server's, if it has one.
 	Place(port v1alpha1.PortOptions, zone string) Placement
+	// Draw says that a new resource takes an address from a range that others share: a subnet's ID, or PublicRange.
+	// Those that name their address go first. Place says this for a port.
+	Draw(from string, named bool)
 	// Address follows the primary address rule. The family is used when the source names none.
 	Address(source v1alpha1.AddressSource, family v1alpha1.IPFamily) Endpoint
 	// PortAddress picks an address of the port with that key, by the same rule.
@@ -49,6 +52,9 @@ type View interface {
 	// Warn adds a line to the plan.
 	Warn(format string, args ...any)
 }
+
+// PublicRange stands for all public addresses in View.Draw.
+const PublicRange = "public"
 
 // Placement is where a port goes.
 type Placement struct {

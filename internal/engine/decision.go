@@ -38,6 +38,7 @@ type decision struct {
 	mark          cloud.Mark
 	// serves holds the servers that the want sends traffic to.
 	serves []cloud.Key
+	draws  []draw
 }
 
 func (d *decision) about(r *cloud.Resource) {

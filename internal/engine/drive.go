@@ -112,6 +112,10 @@ func (t *task) drive(next func() *decision) *Step {
 	c := &course{succeeded: map[string]int{}, failed: map[failure]int{}}
 	for {
 		d := next()
+		if d.op == opAwait && d.target.State == cloud.Pending && len(d.draws) == 0 {
+			// A balancer has its address minutes before it is up.
+			t.noteDrawn()
+		}
 		if c.doubt != nil && t.failure == nil && c.doubt.resolvedBy(d) {
 			c.doubt.seen()
 			c.doubt = nil

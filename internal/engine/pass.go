@@ -36,6 +36,9 @@ type task struct {
 	*pass
 	done   chan struct{}
 	result *Step
+	// drawn is closed, by noteDrawn, once the task has taken its addresses or has ended.
+	drawn     chan struct{}
+	noteDrawn func()
 	// waitsFor lets a cycle be seen. The pass's lock guards it.
 	waitsFor *task
 	// midRoll makes inService answer at once, for a pool that is converged between two servers.
@@ -59,12 +62,16 @@ func (p *pass) runAll() {
 	p.mu.Lock()
 	// The wants of one pool take turns in the plan's order, so that each gets what the plan showed.
 	lastOfPool := map[cloud.Key]*task{}
+	after := p.orderDraws()
 	for _, want := range p.planned.order {
 		var pool cloud.Key
 		if want.Borrow != nil {
 			pool = want.Borrow.Pool
 		}
-		if t := p.startWant(want, lastOfPool[pool]); pool != "" {
+		if last := lastOfPool[pool]; last != nil {
+			after[want.Key] = append(after[want.Key], last)
+		}
+		if t := p.startWant(want, after[want.Key]); pool != "" {
 			lastOfPool[pool] = t
 		}
 	}
@@ -75,10 +82,10 @@ func (p *pass) runAll() {
 	p.running.Wait()
 }
 
-func (p *pass) startWant(want *cloud.Want, after *task) *task {
+func (p *pass) startWant(want *cloud.Want, after []*task) *task {
 	p.wants[want.Key] = p.launch(func(t *task) *Step {
-		if after != nil {
-			t.await(after)
+		for _, other := range after {
+			t.await(other)
 		}
 		// A refusal stands for the whole pass: it may rest on what other steps would have done.
 		if planned := p.planned.decisions[want.Key]; planned != nil && (planned.refused || planned.Action == Adopt && planned.HeldUp) {
@@ -92,8 +99,10 @@ func (p *pass) startWant(want *cloud.Want, after *task) *task {
 }
 
 func (p *pass) launch(work func(*task) *Step) *task {
-	t := &task{pass: p, done: make(chan struct{})}
+	t := &task{pass: p, done: make(chan struct{}), drawn: make(chan struct{})}
+	t.noteDrawn = sync.OnceFunc(func() { close(t.drawn) })
 	p.running.Go(func() {
+		defer t.noteDrawn()
 		defer close(t.done)
 		t.result = work(t)
 	})
@@ -102,30 +111,39 @@ func (p *pass) launch(work func(*task) *Step) *task {
 
 // await returns another task's result, unless that task is waiting for this one.
 func (t *task) await(other *task) *Step {
+	if !t.awaitSignal(other, other.done) {
+		return &Step{Type: "another step", Outcome: Waiting}
+	}
+	return other.result
+}
+
+// awaitSignal waits for one of another task's channels, and reports false if that would close a cycle.
+func (t *task) awaitSignal(other *task, signal <-chan struct{}) bool {
 	t.mu.Lock()
 	for next := other; next != nil; next = next.waitsFor {
 		if next == t {
 			t.mu.Unlock()
-			return &Step{Type: "another step", Outcome: Waiting}
+			return false
 		}
 	}
 	t.waitsFor = other
 	t.mu.Unlock()
-	<-other.done
+	<-signal
 	t.mu.Lock()
 	t.waitsFor = nil
 	t.mu.Unlock()
-	return other.result
+	return true
 }
 
-func (t *task) step(key cloud.Key) *Step {
-	t.mu.Lock()
-	other := t.wants[key]
-	if other == nil {
-		other = t.startWant(t.desired.byKey[key], nil)
+func (t *task) step(key cloud.Key) *Step { return t.await(t.taskOf(key)) }
+
+func (p *pass) taskOf(key cloud.Key) *task {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if other := p.wants[key]; other != nil {
+		return other
 	}
-	t.mu.Unlock()
-	return t.await(other)
+	return p.startWant(p.desired.byKey[key], nil)
 }
 
 func (t *task) removal(l *leftover) *Step {

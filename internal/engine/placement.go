@@ -32,6 +32,7 @@ func (v *view) Place(port v1alpha1.PortOptions, zone string) cloud.Placement {
 	default:
 		placement.Addresses = v.defaultAddresses(have, network, object, zone)
 	}
+	v.drawForPort(placement.Addresses)
 	placement.Field = cloud.Field{
 		Name: cloud.FieldAddresses, Value: cloud.AddressText(placement.Addresses), Change: cloud.InPlace,
 		Default: port.Addresses == nil, Native: placement.Addresses,

@@ -17,6 +17,7 @@ type view struct {
 	live     *cloud.Resource
 
 	needs, serves             []cloud.Key
+	draws                     []draw
 	heldBy                    *Step
 	waits, refusals, warnings []string
 	// guessed is set once a placeholder has been handed out.
@@ -33,7 +34,7 @@ func (s *scope) newView(p progress, live *cloud.Resource) *view {
 func (v *view) stops(d *decision) bool {
 	d.Needs = slices.Compact(slices.SortedFunc(slices.Values(append(d.Needs, v.needs...)), cloud.CompareKeys))
 	d.Warnings = slices.Compact(slices.Sorted(slices.Values(append(d.Warnings, v.warnings...))))
-	d.serves = v.serves
+	d.serves, d.draws = v.serves, v.draws
 	switch {
 	case len(v.refusals) > 0:
 		d.refuse("%s", strings.Join(slices.Compact(v.refusals), "; "))

@@ -89,6 +89,7 @@ func (s site) expandBalancer(spec v1alpha1.LoadBalancerSpec) {
 		var subnets, allocations []string
 		for i, ref := range spec.Subnets {
 			subnet := v.Resolve(cloud.TypeSubnet, ref)
+			v.Draw(subnet.ID, i == 0 && spec.Address != "")
 			subnets, plan.mappings = append(subnets, subnet.ID), append(plan.mappings, elbtypes.SubnetMapping{SubnetId: &subnet.ID})
 			if spec.PublicIP != nil {
 				s.needInternet(v, locus{subnet: &ref}, subnet.Network)

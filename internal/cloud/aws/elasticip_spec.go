@@ -65,6 +65,7 @@ func (s site) wantElasticIP(key cloud.Key, request v1alpha1.PublicIPRequest, ori
 	mayFallBack := source.Fallback == v1alpha1.FallbackAmazon
 	s.want(cloud.Want{Key: key, Type: cloud.TypePublicIP, Ownership: request.Ownership, Borrow: origin.Borrow, Spec: func(v cloud.View) cloud.Spec {
 		spec := specOf(labels)
+		v.Draw(cloud.PublicRange, request.Address != "")
 		if request.Address != "" && (v.Live() == nil || v.Live().State != cloud.Pending) {
 			spec.Fields = append(spec.Fields, fixed(fieldAddress, request.Address))
 		}

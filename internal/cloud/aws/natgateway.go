@@ -32,6 +32,7 @@ func (s site) expandNATGateway(nat v1alpha1.NATGateway, ownership v1alpha1.Owner
 	s.want(cloud.Want{Key: key, Type: typeNATGateway, Ownership: ownership, Spec: func(v cloud.View) cloud.Spec {
 		subnet := v.Resolve(cloud.TypeSubnet, nat.Subnet)
 		s.needInternet(v, locus{subnet: &nat.Subnet}, subnet.Network)
+		v.Draw(subnet.ID, false)
 		spec := specOf(labels, fixed(fieldSubnet, subnet.ID))
 		// One that failed has let go of its address.
 		if allocation := v.Need(address).ID; v.Live() == nil || v.Live().Fields[fieldPublicIP] != "" {

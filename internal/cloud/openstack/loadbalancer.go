@@ -135,6 +135,7 @@ func expandBalancers(e *expansion) {
 
 func balancerFields(v cloud.View, spec v1alpha1.LoadBalancerSpec) []cloud.Field {
 	subnet, options, flavor := v.Resolve(cloud.TypeSubnet, spec.Subnets[0]), cloud.OrZero(spec.OpenStack), ""
+	v.Draw(subnet.ID, spec.Address != "")
 	if options.Flavor != nil {
 		flavor = v.Resolve(typeBalancerFlavor, *options.Flavor).ID
 	}

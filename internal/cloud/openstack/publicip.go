@@ -97,6 +97,7 @@ func (s site) wantAddress(key cloud.Key, request v1alpha1.PublicIPRequest, origi
 			path = s.pathTo(v, to)
 			spec.Fields, spec.Identity = append(spec.Fields, path.fields()...), path.identity()
 		}
+		v.Draw(cloud.PublicRange, request.Address != "")
 		if request.Address != "" {
 			spec.Fields = append(spec.Fields, setting("address", cloud.Refused, "floating_ip_address", canonicalAddress(request.Address)))
 		}
