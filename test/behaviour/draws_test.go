@@ -17,8 +17,9 @@ const firstPrivate, firstPublic = "10.0.0.2", "198.18.0.2"
 const (
 	anyPort       = "Port any: network: {ref: lan}"
 	namedPort     = "Port named: addresses: [{subnet: {ref: lan/main}, address: " + firstPrivate + "}]"
-	anyBalancer   = "LoadBalancer lb: subnets: [{ref: lan/main}], listeners: [{name: l, port: 80}]"
-	namedBalancer = anyBalancer + ", address: " + firstPrivate
+	anyBalancer   = "LoadBalancer any: " + balancerSpec
+	namedBalancer = "LoadBalancer named: " + balancerSpec + ", address: " + firstPrivate
+	balancerSpec  = "subnets: [{ref: lan/main}], listeners: [{name: l, port: 80}]"
 )
 
 func TestANamedAddressIsTakenBeforeTheCloudChoosesAny(t *testing.T) {
@@ -33,7 +34,7 @@ func TestANamedAddressIsTakenBeforeTheCloudChoosesAny(t *testing.T) {
 				// After a server error the named write is late, by the settle time.
 				delayed := false
 				p.Must(rig.Job{Manifest: rig.Manifest("s", append(objects, rig.LAN)...), Inject: func(call wire.Call) wire.Fault {
-					if !delayed && (strings.Contains(call.Body, `"`+firstPrivate+`"`) || strings.Contains(call.Body, `"`+firstPublic+`"`)) {
+					if !delayed && strings.HasSuffix(call.Name, "/named") {
 						delayed = true
 						return wire.ServerError
 					}
