@@ -37,10 +37,8 @@ func (k *testCluster) outlastFault() {
 	// A fault may have frozen the cache just now. Its catching up, and a dead writer's lease, take a further look.
 	k.cache.frozen = false
 	for range 2 {
-		if len(k.lines) > 2 || k.onWrite != nil {
-			time.Sleep(time.Minute)
-			k.settle()
-		}
+		time.Sleep(time.Minute)
+		k.settle()
 	}
 }
 
@@ -113,6 +111,26 @@ func liveAsCluster(k *testCluster, o *rig.OpenStack) (h history) {
 	k.wantNothingLeft()
 	h.cloudWrites = len(k.writes())
 	return h
+}
+
+func TestAKilledControllersLeaseGoesAtAResync(t *testing.T) {
+	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+		w := k.newWorkload(namespace, "kube", onNodes, cloudsSecret("", o))
+		k.onCall = func(call wire.Call) wire.Fault {
+			if call.Method == "DELETE" && strings.Contains(call.Path, "/subnetpools/") {
+				k.onCall = nil
+				return wire.KilledBefore
+			}
+			return wire.NoFault
+		}
+		leases := func() int { return len(k.cloud.State().Without(k.start).Kind("subnetpool")) }
+		k.settle()
+		w.wantAllReady()
+		rig.Equal(k.T, "leases after the restart", leases(), 1)
+		time.Sleep(resync)
+		k.settle()
+		rig.Equal(k.T, "leases after a resync", leases(), 0)
+	})
 }
 
 func TestSweep(t *testing.T) { sweepFaults(t, live) }
