@@ -1,106 +1,156 @@
 package openstack
 
 import (
-	"cmp"
-	"crypto/tls"
-	"crypto/x509"
+	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strconv"
+	"net/http"
 	"strings"
 
 	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack"
+	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
+
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/openstack/credentials"
 )
 
-// domain returns the first ID or name that is set, never both, which Keystone's client refuses.
-func (c *credentials) domain(of func(login) (id, name string)) (id, name string) {
-	for _, l := range []login{c.Auth, c.Outside} {
-		if id, name = of(l); id == "" && name == "" {
-			id, name = l.DomainID, l.DomainName
-		}
-		if id != "" {
-			return id, ""
-		}
-		if name != "" {
-			return "", name
-		}
-	}
-	return cmp.Or(c.Auth.DefaultDomain, c.Outside.DefaultDomain, "default"), ""
+// authenticator gets tokens, at first and whenever one has expired.
+type authenticator struct {
+	credentials.Login
+	// transport counts no request as a write, so that a login needs no lease and may be sent again.
+	transport http.RoundTripper
 }
 
-func (c *credentials) authOptions() (*gophercloud.AuthOptions, error) {
-	a := c.Auth
-	if a.URL == "" {
-		return nil, errors.New("the credentials have no auth.auth_url")
+// session is a token, and what Keystone says of it.
+type session struct {
+	client  *gophercloud.ProviderClient
+	user    *tokens.User
+	project *tokens.Project
+	catalog *tokens.ServiceCatalog
+}
+
+func newClient(transport http.RoundTripper) *gophercloud.ProviderClient {
+	client := &gophercloud.ProviderClient{HTTPClient: http.Client{Transport: transport}}
+	client.UseTokenLock()
+	client.UserAgent.Prepend("berth")
+	return client
+}
+
+// logIn returns a session in a project.
+func (a authenticator) logIn(ctx context.Context) (*session, error) {
+	options := &gophercloud.AuthOptions{Scope: &gophercloud.AuthScope{
+		ProjectID: a.Project.ID, ProjectName: a.Project.Name, DomainID: a.ProjectDomain.ID, DomainName: a.ProjectDomain.Name, TrustID: a.TrustID,
+	}}
+	user := func() {
+		options.UserID, options.Username, options.DomainID, options.DomainName = a.User.ID, a.User.Name, a.UserDomain.ID, a.UserDomain.Name
 	}
-	options := &gophercloud.AuthOptions{IdentityEndpoint: a.URL, AllowReauth: true, UserID: a.UserID, Scope: &gophercloud.AuthScope{}}
-	if a.UserID == "" {
-		options.Username = a.Username
-		options.DomainID, options.DomainName = c.domain(func(l login) (string, string) { return l.UserDomainID, l.UserDomainName })
-	}
-	switch method := strings.TrimPrefix(c.AuthType, "v3"); {
-	case method == "applicationcredential" || method == "" && a.CredentialSecret != "":
+	var err error
+	switch a.Method {
+	case credentials.Password:
+		user()
+		options.Password = a.Secret
+	case credentials.ApplicationCredential:
+		user()
+		options.ApplicationCredentialID, options.ApplicationCredentialName, options.ApplicationCredentialSecret = a.Credential.ID, a.Credential.Name, a.Secret
 		// It has its project in it, and Keystone refuses any scope beside it.
-		options.ApplicationCredentialID, options.ApplicationCredentialName = a.CredentialID, a.CredentialName
-		options.ApplicationCredentialSecret = a.CredentialSecret
-		return options, nil
-	case method == "token" || method == "" && a.Token != "" && a.Password == "":
-		options = &gophercloud.AuthOptions{IdentityEndpoint: a.URL, TokenID: a.Token, Scope: options.Scope}
-	case method == "password" || method == "":
-		options.Password = a.Password
+		options.Scope = &gophercloud.AuthScope{}
+	case credentials.Token:
+		options.TokenID = a.Secret
 	default:
-		return nil, fmt.Errorf("auth_type %s is not supported; use an application credential, a password or a token", c.AuthType)
-	}
-	switch scope, id, name := options.Scope, cmp.Or(a.ProjectID, a.TenantID), cmp.Or(a.ProjectName, a.TenantName); {
-	case a.TrustID != "":
-		scope.TrustID = a.TrustID
-	case id != "":
-		scope.ProjectID = id
-	case name != "":
-		scope.ProjectName = name
-		scope.DomainID, scope.DomainName = c.domain(func(l login) (string, string) { return l.ProjectDomainID, l.ProjectDomainName })
-	}
-	return options, nil
-}
-
-func (c *credentials) tlsConfig(config Config) (*tls.Config, error) {
-	pem := func(setting, value string) ([]byte, error) {
-		switch {
-		case value == "" || strings.Contains(value, "-----BEGIN"):
-			return []byte(value), nil
-		case config.CloudsYAML != nil:
-			return nil, fmt.Errorf("%s names a file, which these credentials may not read; put the PEM text there instead", setting)
-		}
-		return os.ReadFile(value)
-	}
-	verify, err := strconv.ParseBool(cmp.Or(c.Verify, "true"))
-	if err != nil {
-		return nil, fmt.Errorf("verify is %q; write true or false, and name a private CA in cacert", c.Verify)
-	}
-	insecure, _ := strconv.ParseBool(c.Insecure)
-	result := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: !verify || insecure}
-
-	authority := config.CACert
-	if authority == nil {
-		if authority, err = pem("cacert", c.CACert); err != nil {
+		if options.TokenID, err = a.federatedToken(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if len(authority) > 0 {
-		if result.RootCAs = x509.NewCertPool(); !result.RootCAs.AppendCertsFromPEM(authority) {
-			return nil, errors.New("cacert holds no PEM certificate")
+	s, err := a.open(ctx, options)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.project == nil:
+		return nil, cloud.Errorf(cloud.Blocked, "the credentials are for no project; add project_name or project_id")
+	case a.Method == credentials.ApplicationCredential && !matches(a.Project, s.project):
+		return nil, cloud.Errorf(cloud.Blocked, "the application credential is for project %s (%s), and project_id or project_name names another; remove those", s.project.ID, s.project.Name)
+	case a.Method == credentials.Token && *options.Scope == gophercloud.AuthScope{}:
+		return s, a.checkDefaultProject(ctx, s)
+	}
+	return s, nil
+}
+
+// start logs in for the first time.
+func (a authenticator) start(ctx context.Context) (s *session, err error) {
+	err = persist(ctx, func() error {
+		s, err = a.logIn(ctx)
+		if classified, ok := errors.AsType[*cloud.Error](err); ok {
+			return classified
 		}
+		return loginError(err)
+	})
+	return s, err
+}
+
+func matches(named credentials.Reference, project *tokens.Project) bool {
+	return named == credentials.Reference{} || named.ID == project.ID || strings.EqualFold(named.Name, project.Name)
+}
+
+// checkDefaultProject refuses a token that the openstack client, given no project, would trade for one in another project.
+func (a authenticator) checkDefaultProject(ctx context.Context, own *session) error {
+	identity := &gophercloud.ServiceClient{ProviderClient: newClient(a.transport), Endpoint: a.URL + "v3/"}
+	project, err := tokens.Create(ctx, identity, &tokens.AuthOptions{TokenID: a.Secret}).ExtractProject()
+	if status := statusOf(err); status == http.StatusUnauthorized || status == http.StatusForbidden {
+		// Keystone may forbid such a trade.
+		return nil
 	}
-	if c.Cert == "" {
-		return result, nil
+	if err == nil && project != nil && project.ID != own.project.ID {
+		return cloud.Errorf(cloud.Blocked, "the token is for project %s, and its user's default project is %s; choose with project_id", own.project.ID, project.ID)
 	}
-	cert, certErr := pem("cert", c.Cert)
-	key, keyErr := pem("key", cmp.Or(c.Key, c.Cert))
-	pair, err := tls.X509KeyPair(cert, key)
-	if err = cmp.Or(certErr, keyErr, err); err != nil {
-		return nil, fmt.Errorf("client certificate: %w", err)
+	return err
+}
+
+func (a authenticator) open(ctx context.Context, options *gophercloud.AuthOptions) (*session, error) {
+	s := &session{client: newClient(a.transport)}
+	s.client.IdentityBase = a.URL
+	if err := openstack.AuthenticateV3(ctx, s.client, options, gophercloud.EndpointOpts{}); err != nil {
+		return nil, err
 	}
-	result.Certificates = []tls.Certificate{pair}
-	return result, nil
+	token, ok := s.client.GetAuthResult().(interface {
+		ExtractUser() (*tokens.User, error)
+		ExtractProject() (*tokens.Project, error)
+		ExtractServiceCatalog() (*tokens.ServiceCatalog, error)
+	})
+	if !ok {
+		return nil, errors.New("the identity service gave no version 3 token")
+	}
+	var userErr, projectErr, catalogErr error
+	s.user, userErr = token.ExtractUser()
+	s.project, projectErr = token.ExtractProject()
+	s.catalog, catalogErr = token.ExtractServiceCatalog()
+	if err := errors.Join(userErr, projectErr, catalogErr); err != nil {
+		return nil, fmt.Errorf("reading the token: %w", err)
+	}
+	if s.user == nil {
+		return nil, errors.New("the identity service's reply names no user")
+	}
+	return s, nil
+}
+
+// provider returns a client that starts with the session's token, and logs in again when that expires.
+func (a authenticator) provider(first *session, transport http.RoundTripper) *gophercloud.ProviderClient {
+	provider := newClient(transport)
+	provider.CopyTokenFrom(first.client)
+	if a.Method == credentials.Token {
+		// What it was traded for expires with it.
+		return provider
+	}
+	provider.ReauthFunc = func(ctx context.Context) error {
+		next, err := a.logIn(ctx)
+		if err != nil {
+			return err
+		}
+		if next.project.ID != first.project.ID {
+			return fmt.Errorf("the credentials were for project %s, and have come to be for %s", first.project.ID, next.project.ID)
+		}
+		provider.CopyTokenFrom(next.client)
+		return nil
+	}
+	return provider
 }

@@ -3,21 +3,14 @@ package openstack
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
-	"regexp"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/gophercloud/gophercloud/v2"
-	"github.com/gophercloud/gophercloud/v2/openstack"
-	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 	"golang.org/x/time/rate"
 
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/openstack/credentials"
 )
 
 const (
@@ -30,7 +23,7 @@ const (
 type Config struct {
 	// Cloud names an entry of clouds.yaml. Without it, OS_CLOUD or the other OS_* variables apply.
 	Cloud string
-	// Region overrides that of the credentials.
+	// Region chooses among the regions of the credentials.
 	Region string
 	// ProjectID refuses credentials for any other project.
 	ProjectID string
@@ -45,29 +38,12 @@ type Config struct {
 
 // Connect logs in, and reads which extensions Neutron has.
 func Connect(ctx context.Context, config Config) (*Driver, error) {
-	c, err := loadCredentials(config)
-	if err != nil {
-		return nil, refused(err)
-	}
-	options, err := c.authOptions()
-	if err != nil {
-		return nil, refused(err)
-	}
 	d := &Driver{kinds: map[cloud.Type]*kind{}, extensions: map[string]bool{}}
 	for _, k := range kinds {
 		d.kinds[k.Type] = k
 	}
-	if d.provider, err = newProvider(c, config); err != nil {
-		return nil, refused(err)
-	}
-	err = persist(ctx, func() error {
-		return loginError(openstack.AuthenticateV3(ctx, d.provider, options, gophercloud.EndpointOpts{}))
-	})
-	if err != nil {
+	if err := d.logIn(ctx, config); err != nil {
 		return nil, err
-	}
-	if err := d.readToken(c, config); err != nil {
-		return nil, refused(err)
 	}
 	if err := persist(ctx, func() error { return d.readExtensions(ctx) }); err != nil {
 		return nil, err
@@ -93,14 +69,38 @@ func persist(ctx context.Context, read func() error) error {
 	}
 }
 
-func newProvider(c *credentials, config Config) (*gophercloud.ProviderClient, error) {
-	provider, err := openstack.NewClient(c.Auth.URL)
+// logIn gives the driver its client, its project and its endpoints.
+func (d *Driver) logIn(ctx context.Context, config Config) error {
+	c, err := credentials.Load(credentials.Source{Cloud: config.Cloud, Region: config.Region, CloudsYAML: config.CloudsYAML, CACert: config.CACert})
 	if err != nil {
-		return nil, fmt.Errorf("auth_url: %w", err)
+		return refused(err)
 	}
+	transport, err := newTransport(c.TLS, config)
+	if err != nil {
+		return refused(err)
+	}
+	forLogin := *transport
+	forLogin.IsWrite = func(*http.Request) bool { return false }
+	auth := authenticator{c.Login, &forLogin}
+	s, err := auth.start(ctx)
+	if err != nil {
+		return err
+	}
+	if config.ProjectID != "" && s.project.ID != config.ProjectID {
+		return cloud.Errorf(cloud.Blocked, "the credentials are for project %s (%s), and the stack's projectID is %s; use that project's credentials", s.project.ID, s.project.Name, config.ProjectID)
+	}
+	if d.endpoints, err = s.endpoints(c.Services); err != nil {
+		return refused(err)
+	}
+	d.project, d.provider = s.project.ID, auth.provider(s, transport)
+	transport.Log.DebugContext(ctx, "logged in", "user", s.user.ID, "project", d.project, "endpoints", d.endpoints)
+	return nil
+}
+
+func newTransport(trust credentials.TLS, config Config) (*cloud.Transport, error) {
 	base := config.Transport
 	if base == nil {
-		tlsConfig, err := c.tlsConfig(config)
+		tlsConfig, err := trust.Config()
 		if err != nil {
 			return nil, err
 		}
@@ -112,95 +112,13 @@ func newProvider(c *credentials, config Config) (*gophercloud.ProviderClient, er
 		}
 	}
 	limiter := rate.NewLimiter(requestsPerSecond, requestsPerSecond)
-	provider.UserAgent.Prepend("berth")
-	provider.HTTPClient.Transport = &cloud.Transport{
-		Base:    base,
-		Limiter: func(*http.Request) *rate.Limiter { return limiter },
-		IsWrite: func(r *http.Request) bool {
-			return r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/auth/tokens")
-		},
+	return &cloud.Transport{
+		Base:     base,
+		Limiter:  func(*http.Request) *rate.Limiter { return limiter },
+		IsWrite:  func(r *http.Request) bool { return r.Method != http.MethodGet },
 		Log:      cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
 		Describe: func(r *http.Request) string { return r.Method + " " + r.URL.RequestURI() },
-	}
-	return provider, nil
-}
-
-// readToken takes the project and the endpoints from the token.
-func (d *Driver) readToken(c *credentials, config Config) error {
-	token, ok := d.provider.GetAuthResult().(interface {
-		ExtractProject() (*tokens.Project, error)
-		ExtractServiceCatalog() (*tokens.ServiceCatalog, error)
-	})
-	if !ok {
-		return errors.New("the identity service gave no version 3 token")
-	}
-	project, projectErr := token.ExtractProject()
-	catalog, catalogErr := token.ExtractServiceCatalog()
-	switch err := errors.Join(projectErr, catalogErr); {
-	case err != nil:
-		return fmt.Errorf("reading the token: %w", err)
-	case project == nil:
-		return errors.New("the credentials are for no project; add auth.project_name or auth.project_id")
-	case config.ProjectID != "" && project.ID != config.ProjectID:
-		return fmt.Errorf("the credentials are for project %s (%s), and the stack's projectID is %s; use that project's credentials", project.ID, project.Name, config.ProjectID)
-	}
-	d.project = project.ID
-	d.endpoints = map[service]string{
-		neutron: c.NetworkEndpoint, nova: c.ComputeEndpoint, glance: c.ImageEndpoint, cinder: c.BlockStorageEndpoint, octavia: c.LoadBalancerEndpoint,
-	}
-	region, visibility := cmp.Or(config.Region, c.Region), strings.TrimSuffix(cmp.Or(c.Interface, c.EndpointType, "public"), "URL")
-	for s, override := range d.endpoints {
-		address, regions := s.locate(catalog, region, visibility)
-		if override == "" && len(regions) > 1 {
-			return fmt.Errorf("the cloud has the regions %q; choose one with region_name or openstack.region", regions)
-		}
-		d.endpoints[s] = s.versioned(cmp.Or(override, address))
-	}
-	if d.endpoints[neutron] == "" {
-		return fmt.Errorf("the catalog has no %s network endpoint in region %q; check region_name and interface", visibility, region)
-	}
-	return nil
-}
-
-// service is a type of the catalog.
-type service string
-
-const (
-	neutron service = "network"
-	nova    service = "compute"
-	glance  service = "image"
-	cinder  service = "block-storage"
-	octavia service = "load-balancer"
-)
-
-func (s service) locate(catalog *tokens.ServiceCatalog, region, visibility string) (address string, regions []string) {
-	for _, entry := range catalog.Entries {
-		if entry.Type != string(s) && (s != cinder || entry.Type != "volumev3") {
-			continue
-		}
-		for _, endpoint := range entry.Endpoints {
-			if endpoint.Interface == visibility && (region == "" || region == endpoint.Region || region == endpoint.RegionID) {
-				address, regions = endpoint.URL, append(regions, cmp.Or(endpoint.RegionID, endpoint.Region))
-			}
-		}
-	}
-	return address, slices.Compact(slices.Sorted(slices.Values(regions)))
-}
-
-var (
-	versionInPath = regexp.MustCompile(`[^/]/v[0-9]+(\.[0-9]+)?/`)
-	versions      = map[service]string{neutron: "v2.0/", nova: "v2.1/", glance: "v2/", cinder: "v3/", octavia: "v2/"}
-)
-
-// versioned adds the API version where the catalog leaves it out, which spares a discovery call for each service.
-func (s service) versioned(address string) string {
-	if address == "" {
-		return ""
-	}
-	if address = gophercloud.NormalizeURL(address); versionInPath.MatchString(address) {
-		return address
-	}
-	return address + versions[s]
+	}, nil
 }
 
 func (d *Driver) readExtensions(ctx context.Context) error {

@@ -24,7 +24,11 @@ func isolate(t *testing.T) string {
 			t.Setenv(name, "")
 		}
 	}
-	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	for _, name := range []string{"HOME", "XDG_CONFIG_HOME"} {
+		t.Setenv(name, t.TempDir())
+	}
+	t.Setenv("REQUESTS_CA_BUNDLE", "")
+	t.Setenv("CURL_CA_BUNDLE", "")
 	folder := t.TempDir()
 	t.Chdir(folder)
 	return folder
@@ -43,7 +47,11 @@ func TestCredentials(t *testing.T) {
 		"an auth_url without a version": {secret: "{a: {auth: {auth_url: BARE, username: demo, password: PASSWORD, project_id: PROJECT}}}"},
 		"a domain by both ID and name":  {secret: "{a: {auth: {" + demo + ", user_domain_id: default, user_domain_name: Default}}}"},
 		"an application credential beside a project and a password": {
-			secret: "{a: {auth_type: v3applicationcredential, auth: {auth_url: URL, project_name: other, password: wrong, application_credential_id: demo-credential, application_credential_secret: PASSWORD}}}",
+			secret: "{a: {auth_type: v3applicationcredential, auth: {auth_url: URL, project_name: demo, password: wrong, application_credential_id: demo-credential, application_credential_secret: PASSWORD}}}",
+		},
+		"a region's own project": {
+			config: openstack.Config{Region: sandbox.Region},
+			secret: "{a: {auth: {auth_url: URL, username: other, password: PASSWORD, project_name: other}, regions: [Mars, {name: RegionOne, values: {auth: {username: demo, project_name: demo}}}]}}",
 		},
 		"a Secret ignores the environment": {secret: "{a: {auth: {" + demo + "}}}", env: map[string]string{"OS_CLOUD": "b", "OS_REGION_NAME": "Mars", "OS_CACERT": "missing.pem"}},
 		"a profile and secure.yaml": {config: openstack.Config{Cloud: "a"}, files: map[string]string{
@@ -57,13 +65,18 @@ func TestCredentials(t *testing.T) {
 		},
 		"variables alone": {env: map[string]string{"OS_AUTH_URL": "URL", "OS_USERNAME": "demo", "OS_PASSWORD": "PASSWORD", "OS_PROJECT_NAME": "demo", "OS_USER_DOMAIN_NAME": "Default"}},
 
-		"nothing":            {refusal: "there are no OpenStack credentials"},
-		"an unknown cloud":   {config: openstack.Config{Cloud: "b"}, secret: "{a: {auth: {" + demo + "}}}", refusal: `no cloud "b"; set openstack.cloud to one of ["a"]`},
-		"a wrong password":   {secret: "{a: {auth: {auth_url: URL, username: demo, password: hunter2, project_name: demo}}}", refusal: "check the credentials"},
-		"a malformed entry":  {secret: "{a: {auth: hunter2}}", refusal: "must be mappings"},
-		"another project":    {config: openstack.Config{ProjectID: sandbox.OtherProjectID}, secret: "{a: {auth: {" + demo + "}}}", refusal: "the stack's projectID is " + sandbox.OtherProjectID},
-		"an unknown region":  {config: openstack.Config{Region: "Mars"}, secret: "{a: {auth: {" + demo + "}}}", refusal: `network endpoint in region "Mars"`},
-		"federated identity": {secret: "{a: {auth_type: v3oidcpassword, auth: {" + demo + "}}}", refusal: "auth_type v3oidcpassword is not supported"},
+		"nothing":                          {refusal: "there are no OpenStack credentials"},
+		"an unknown cloud":                 {config: openstack.Config{Cloud: "b"}, secret: "{a: {auth: {" + demo + "}}}", refusal: `no cloud "b"; set openstack.cloud to one of ["a"]`},
+		"a wrong password":                 {secret: "{a: {auth: {auth_url: URL, username: demo, password: hunter2, project_name: demo}}}", refusal: "check the credentials"},
+		"a malformed entry":                {secret: "{a: {auth: hunter2}}", refusal: "auth, at line 1, must be a mapping"},
+		"another project":                  {config: openstack.Config{ProjectID: sandbox.OtherProjectID}, secret: "{a: {auth: {" + demo + "}}}", refusal: "the stack's projectID is " + sandbox.OtherProjectID},
+		"an unknown region":                {config: openstack.Config{Region: "Mars"}, secret: "{a: {auth: {" + demo + "}}}", refusal: `network endpoint in region "Mars"`},
+		"a login in a browser":             {secret: "{a: {auth_type: v3oidcauthcode, auth: {" + demo + "}}}", refusal: "auth_type v3oidcauthcode is not supported"},
+		"no project":                       {secret: "{a: {auth: {auth_url: URL, username: demo, password: PASSWORD}}}", refusal: "add project_name or project_id"},
+		"a service that the catalog lacks": {secret: "{a: {image_interface: admin, auth: {" + demo + "}}}", refusal: "check image_interface"},
+		"an application credential of another project than the entry's": {
+			secret: "{a: {auth: {auth_url: URL, project_name: other, application_credential_id: demo-credential, application_credential_secret: PASSWORD}}}", refusal: "project_name names another",
+		},
 		"a revoked application credential": {
 			secret: "{a: {auth: {auth_url: URL, application_credential_id: gone, application_credential_secret: hunter2}}}", refusal: "cannot log in",
 		},
