@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/gophercloud/gophercloud/v2"
-	"github.com/gophercloud/gophercloud/v2/openstack"
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 
 	"github.com/berth/berth/internal/cloud"
@@ -94,8 +93,7 @@ func matches(named credentials.Reference, project *tokens.Project) bool {
 
 // checkDefaultProject refuses a token that the openstack client, given no project, would trade for one in another project.
 func (a authenticator) checkDefaultProject(ctx context.Context, own *session) error {
-	identity := &gophercloud.ServiceClient{ProviderClient: newClient(a.transport), Endpoint: a.URL + "v3/"}
-	project, err := tokens.Create(ctx, identity, &tokens.AuthOptions{TokenID: a.Secret}).ExtractProject()
+	project, err := tokens.Create(ctx, a.identity(), &tokens.AuthOptions{TokenID: a.Secret}).ExtractProject()
 	if status := statusOf(err); status == http.StatusUnauthorized || status == http.StatusForbidden {
 		// Keystone may forbid such a trade.
 		return nil
@@ -106,19 +104,29 @@ func (a authenticator) checkDefaultProject(ctx context.Context, own *session) er
 	return err
 }
 
+// identity returns a client for Keystone. Gophercloud's own would cut a path such as /dev3/identity at what looks like a version.
+func (a authenticator) identity() *gophercloud.ServiceClient {
+	return &gophercloud.ServiceClient{ProviderClient: newClient(a.transport), Endpoint: a.URL + "v3/"}
+}
+
+// open gets a token. One that it is given with no scope is looked up instead, so that it keeps its project.
 func (a authenticator) open(ctx context.Context, options *gophercloud.AuthOptions) (*session, error) {
-	s := &session{client: newClient(a.transport)}
-	s.client.IdentityBase = a.URL
-	if err := openstack.AuthenticateV3(ctx, s.client, options, gophercloud.EndpointOpts{}); err != nil {
-		return nil, err
-	}
-	token, ok := s.client.GetAuthResult().(interface {
+	var token interface {
+		gophercloud.AuthResult
 		ExtractUser() (*tokens.User, error)
 		ExtractProject() (*tokens.Project, error)
 		ExtractServiceCatalog() (*tokens.ServiceCatalog, error)
-	})
-	if !ok {
-		return nil, errors.New("the identity service gave no version 3 token")
+	}
+	identity := a.identity()
+	if options.TokenID != "" && *options.Scope == (gophercloud.AuthScope{}) {
+		identity.SetToken(options.TokenID)
+		token = tokens.Get(ctx, identity, options.TokenID)
+	} else {
+		token = tokens.Create(ctx, identity, options)
+	}
+	s := &session{client: identity.ProviderClient}
+	if err := s.client.SetTokenAndAuthResult(token); err != nil {
+		return nil, err
 	}
 	var userErr, projectErr, catalogErr error
 	s.user, userErr = token.ExtractUser()
