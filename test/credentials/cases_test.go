@@ -74,7 +74,7 @@ var cases = []testCase{
 	{name: "a service's unknown region", entry: plain + "compute_region_name: Mars", client: fails, refusal: "compute_region_name"},
 	{name: "overrides", both: usual,
 		entry: plain + "compute_endpoint: '$http/at/own/compute/v2.1', image_endpoint_override: '$http/at/own/image', load_balancer_endpoint_override: '$http/at/own/load-balancer'"},
-	{name: "an override with the project in it", entry: plain + "volumev3_endpoint_override: '$http/at/own/block-storage/v3/%(project_id)s'", both: usual},
+	{name: "an override with the project in it", entry: plain + "network_endpoint_override: '$http/at/%(project_id)s/network/v2.0'", both: "ann shop $shop_id"},
 	{name: "a service turned off", entry: plain + "has_load_balancer: no", both: usual},
 	{name: "an override for no service", entry: plain + "endpoint_override: '$http/at/own/network'", client: usual, refusal: "endpoint_override"},
 

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from typing import Any
 
+from keystoneauth1 import session
 from openstack.config import loader
 from openstackclient import shell
 
@@ -34,8 +35,10 @@ def arrive(case: dict[str, Any], root: str) -> dict[str, Any]:
             return {"error": output.getvalue()}
     manager = client.client_manager
     connection = manager.sdk_connection
+    # The session fills in an override's placeholders only when it sends a request.
+    placeholders = session._StringFormatter(manager.session, None)
     endpoints = {
-        service: getattr(connection, service.replace("-", "_")).get_endpoint()
+        service: getattr(connection, service.replace("-", "_")).get_endpoint() % placeholders
         for service in SERVICES
         if connection.config.has_service(service)
     }

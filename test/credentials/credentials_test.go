@@ -157,7 +157,7 @@ func TestBerthArrivesWhereTheClientDoes(t *testing.T) {
 	for i, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			client, berth := clients[i], askBerth(t, c, inputs[i])
-			if got, want := f.describe(client), cmp.Or(c.client, c.both); got != want {
+			if got, want := f.describe(client), f.fill(cmp.Or(c.client, c.both)); got != want {
 				t.Errorf("the client: %s, want %s\n%s", got, want, client.Error)
 			}
 			switch {
