@@ -18,16 +18,21 @@ export PATH := $(TOOLS)/bin:$(PATH)
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-dev)
 IMAGE ?= berth-controller:$(VERSION)
 
-LAB := hack/lab/openstack-lab
-# on-lab runs a command with the lab up, and stops the lab again unless it was up before.
-on-lab = $(LAB) install && { $(LAB) status >/dev/null 2>&1 || trap '$(LAB) down' EXIT; } && \
-	$(LAB) up && eval "$$($(LAB) env)" && $(1)
+# The last release, whose stacks today's binary must take as they are.
+RELEASED := 0ecaa809c02c575a0ce8df5d99cb0db08e8d34c6
 
-E2E := ./test/contract ./test/lab ./test/moto ./test/kube ./test/tofu ./test/clusterapi ./test/docs ./test/release
-# The lab's Neutron is one thread, and these take minutes of it each.
-SLOW := ^Test(WholeTree|RollResumes|TwoStacksRace|TwoNICs|RoutedNetwork|ImportWhat|WhatWasDeleted|ControlPlane|Audit|Lab[A-Z]|OnTheLab)
+# on-lab runs a command on a new instance of a lab. That has no route out, so the modules come first.
+on-lab = go mod download && hack/lab/lab $(1) fresh $(2)
 
-.PHONY: build test lint race sweep property fuzz bench bench-scale e2e lab-sweep aws-account release image install-file clusterctl-files generate tools
+E2E := go test -tags e2e -count=1 -timeout $(if $(BERTH_SWEEP),4h,40m)
+FRONT_ENDS := ./test/kube ./test/tofu ./test/clusterapi
+# These are the front ends' tests that need a lab.
+FRONT_ENDS_ON_LAB := OnTheLab|Lab[A-Z]
+# CI leaves these to lab-sweep, since each takes minutes of a lab's one Neutron process.
+SLOW := WholeTree|RollResumes|TwoStacksRace|TwoNICs|ImportWhat|WhatWasDeleted|ControlPlane|Audit|LabLoses|ZedRoutedNetwork
+SLOW_ON_ZED := $(SLOW)|ThreeApplies|PoolBorrows|KillSweep
+
+.PHONY: build test lint race sweep property fuzz bench bench-scale e2e e2e-local e2e-ovn e2e-zed on-ovn on-zed lab-sweep aws-account release image install-file clusterctl-files generate tools
 
 build:
 	go build -o bin/ ./cmd/...
@@ -56,17 +61,42 @@ property:
 fuzz:
 	hack/fuzz '$(or $(FUZZTIME),1m)' '$(or $(FUZZ),.)'
 
-# Real OpenStack, moto, kube-apiserver and OpenTofu, all on 127.0.0.1. Installing the lab needs root on Debian 12.
-e2e: tools
-	$(call on-lab,go test -tags e2e -count=1 -p 1 -timeout 40m -skip '$(SLOW)' $(E2E))
+e2e: e2e-local e2e-ovn e2e-zed
 
-# The same with the slow tests, every round of each race, and a kill or a dropped reply at each write in turn.
-lab-sweep: tools
-	$(call on-lab,BERTH_SWEEP=all go test -tags e2e -count=1 -p 1 -timeout 4h $(E2E))
+# moto, kube-apiserver and OpenTofu on 127.0.0.1, the guides and a release.
+e2e-local: tools
+	$(E2E) -p 1 -skip '^Test($(FRONT_ENDS_ON_LAB))' ./test/moto $(FRONT_ENDS) ./test/docs ./test/release
 
-# Berth beside a floor on the lab, for ROUNDS rounds. Run nothing else meanwhile.
+# The labs need root on Debian.
+e2e-ovn: tools
+	$(call on-lab,ovn,$(MAKE) on-ovn)
+
+e2e-zed: tools bin/released/berth
+	$(call on-lab,zed,$(MAKE) on-zed)
+
+# The tests of one lab, which is up already: hack/lab/lab ovn run make on-ovn
+on-ovn:
+	$(E2E) -p 1 -parallel 4 -skip '^Test(Zed$(if $(BERTH_SWEEP),,|$(SLOW)))' ./test/contract ./test/lab
+	$(E2E) -p 2 -run '^Test($(FRONT_ENDS_ON_LAB))' $(if $(BERTH_SWEEP),$(FRONT_ENDS),-skip '^Test($(SLOW))' ./test/kube ./test/tofu)
+
+on-zed:
+	$(E2E) -p 1 -parallel 4 -skip '^Test(OVN$(if $(BERTH_SWEEP),,|$(SLOW_ON_ZED)))' ./test/contract ./test/lab
+	$(if $(BERTH_SWEEP),$(E2E) -p 2 -run '^Test($(FRONT_ENDS_ON_LAB))' $(FRONT_ENDS))
+
+# Every test on both labs, or on LAB, with every round of each race, and a kill or a dropped reply at each write in turn.
+lab-sweep:
+	$(MAKE) $(addprefix e2e-,$(or $(LAB),ovn zed)) BERTH_SWEEP=all
+
+# The last release's binary and examples, from the history.
+bin/released/berth:
+	set -eo pipefail; source=$$(mktemp -d); trap 'rm -r "$$source"' EXIT; \
+	git archive $(RELEASED) | tar -xC "$$source"; \
+	install -D -m 644 -t $(@D)/examples "$$source"/examples/*.yaml; \
+	go build -C "$$source" -buildvcs=false -o $(abspath $@) ./cmd/berth
+
+# Berth beside a floor on Zed, or on LAB, for ROUNDS rounds. Run nothing else meanwhile.
 bench:
-	$(call on-lab,go test -run '^$$' -bench FleetOnLab -benchtime $(or $(ROUNDS),2)x -timeout 2h ./test/bench)
+	$(call on-lab,$(or $(LAB),zed),go test -run '^$$' -bench FleetOnLab -benchtime $(or $(ROUNDS),2)x -timeout 2h ./test/bench)
 
 # 100, 1,000 and 10,000 servers on the sandbox.
 bench-scale:

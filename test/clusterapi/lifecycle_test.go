@@ -119,7 +119,7 @@ func TestOnTheOpenStackSandbox(t *testing.T) {
 }
 
 func TestOnTheLab(t *testing.T) {
-	cloudsYAML := rig.LabCloudsYAML(t)
+	cloudsYAML := rig.LabProject(t).CloudsYAML
 	w := newWorkload(t, "openstack")
 	w.patience = 20 * time.Minute
 	w.onOpenStack(cloudsYAML)

@@ -3,7 +3,6 @@
 package kube
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -30,16 +29,7 @@ func TestOnTheSandbox(t *testing.T) {
 }
 
 func TestOnTheLab(t *testing.T) {
-	cloudsYAML, err := os.ReadFile(os.Getenv("OS_CLIENT_CONFIG_FILE"))
-	if err != nil {
-		t.Fatalf("this test needs the lab; run make e2e: %v", err)
-	}
-	for _, url := range regexp.MustCompile(`auth_url: *(\S+)`).FindAllSubmatch(cloudsYAML, -1) {
-		if !bytes.HasPrefix(url[1], []byte("http://127.0.0.1:")) {
-			t.Fatalf("refusing to test against %s, which is not the lab", url[1])
-		}
-	}
-	lifecycle(t, cloudsYAML, true)
+	lifecycle(t, rig.LabProject(t).CloudsYAML, true)
 }
 
 const service = `

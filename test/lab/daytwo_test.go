@@ -5,8 +5,6 @@ package lab
 import (
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -18,11 +16,7 @@ import (
 func TestRollResumesAfterAKill(t *testing.T) {
 	t.Parallel()
 	s := newStack(t)
-	disk := filepath.Join(t.TempDir(), "disk")
-	if err := os.WriteFile(disk, make([]byte, 1024), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	image := openstack(t, "image", "create", "--file", disk, "next")
+	image := s.openstack(string(make([]byte, 1024)), "image", "create", "next")
 	t.Cleanup(func() { remove(t, s.user, "images", image) })
 	manifest := rig.Manifest("s", rig.LAN, rig.Edge, "ServerSet web: replicas: 3, template: {"+rig.Tiny+"ports: [{name: main, network: {ref: lan}, publicIP: {}}]}")
 	s.apply(manifest)
@@ -59,15 +53,15 @@ func TestRollResumesAfterAKill(t *testing.T) {
 
 func TestImportWhatTheOpenStackClientMade(t *testing.T) {
 	t.Parallel()
-	user := client(t, "lab")
-	_, network := providerNetwork(t, user)
-	port := openstack(t, "port", "create", "--network", network, "--description", "uplink", "Old Port (1)")
+	p := newProject(t)
+	user, network := p.user, providerNetwork(t, p.user)
+	port := p.openstack("", "port", "create", "--network", network, "--description", "uplink", "Old Port (1)")
 	t.Cleanup(func() { remove(t, user, "ports", port) })
-	server := openstack(t, "server", "create", "--image", "cirros", "--flavor", "m1.tiny", "--port", port, "--property", "role=db", "Légacy_DB.01")
+	server := p.openstack("", "server", "create", "--image", "cirros", "--flavor", "m1.tiny", "--port", port, "--property", "role=db", "Légacy_DB.01")
 	t.Cleanup(func() { remove(t, user, "servers", server) })
 	eventually(t, "the server", func() bool { return user.Do(http.MethodGet, "servers/"+server, "")["status"] == "ACTIVE" })
 
-	s := newStack(t)
+	s := p.newStack()
 	manifest := s.run("", "import", "--server", server, "--cloud", "lab").stdout.String()
 	for _, write := range s.apply(manifest).line.Writes() {
 		if !strings.Contains(write.Path, "subnetpools") && (write.Method == http.MethodDelete || !strings.Contains(write.Path+write.Body, "berth")) {
@@ -97,7 +91,7 @@ func TestWhatWasDeletedByHandComesBack(t *testing.T) {
 	s.destroyClean()
 }
 
-func TestControlPlane(t *testing.T) {
+func TestControlPlaneScalesOutAndIn(t *testing.T) {
 	t.Parallel()
 	s, three := newStack(t), rig.Example(t, "control-plane")
 	wantMembers := func(count int) {

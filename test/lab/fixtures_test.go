@@ -3,9 +3,7 @@
 package lab
 
 import (
-	"fmt"
 	"net/http"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -13,9 +11,12 @@ import (
 	"github.com/berth/berth/test/rig"
 )
 
+// patience suits a lab on a busy machine.
+const patience = 3 * time.Minute
+
 func eventually(t *testing.T, what string, happened func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !happened(); time.Sleep(time.Second) {
+	for deadline := time.Now().Add(patience); !happened(); time.Sleep(time.Second) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
@@ -30,23 +31,19 @@ func remove(t *testing.T, c *rig.Client, path, id string) {
 	})
 }
 
-// openstack runs the real client as the lab's user, and returns the ID of what it made.
-func openstack(t *testing.T, args ...string) string {
+// fixture makes a resource by hand, and deletes it when the test ends.
+func fixture(t *testing.T, c *rig.Client, path, body string, args ...any) string {
 	t.Helper()
-	rig.LabCloudsYAML(t) // The client reads the same file, which must be the lab's.
-	output, err := exec.Command("openstack", append(append([]string{"--os-cloud", "lab"}, args...), "-f", "value", "-c", "id")...).Output()
-	if err != nil {
-		t.Fatalf("openstack %v: %v", args, err)
-	}
-	return strings.TrimSpace(string(output))
+	id := c.Create(path, body, args...)
+	t.Cleanup(func() { remove(t, c, path, id) })
+	return id
 }
 
-// providerNetwork makes a network that belongs to no stack.
-func providerNetwork(t *testing.T, c *rig.Client) (name, id string) {
-	name = "provider-" + strings.ToLower(t.Name()) + fmt.Sprint(time.Now().UnixNano())
-	id = fixture(t, c, "networks", `{"network": {"name": %q}}`, name)
+// providerNetwork makes the network that pool.yaml expects, which belongs to no stack.
+func providerNetwork(t *testing.T, c *rig.Client) string {
+	id := fixture(t, c, "networks", `{"network": {"name": "provider"}}`)
 	c.Create("subnets", `{"subnet": {"network_id": %q, "cidr": "10.50.0.0/24", "ip_version": 4}}`, id)
-	return name, id
+	return id
 }
 
 func approvedPort(t *testing.T, c *rig.Client, network string) string {

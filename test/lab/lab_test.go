@@ -1,6 +1,7 @@
 //go:build e2e
 
-// Package lab runs the real berth binary against the real OpenStack of hack/lab, as its non-admin user.
+// Package lab runs the real berth binary against a real OpenStack of hack/lab, as a plain member of a project.
+// A test whose name starts with TestOVN or TestZed needs that lab. The others run on either.
 package lab
 
 import (
@@ -39,25 +40,25 @@ func TestMain(m *testing.M) {
 // thorough is set by make lab-sweep.
 func thorough() bool { return os.Getenv("BERTH_SWEEP") == "all" }
 
-// stack is one test's stack on the lab. Its name is new, so that tests can share the project.
+// stack is a stack on the lab, and the binary that manages it.
 type stack struct {
-	t    *testing.T
-	name string
-	user *rig.Client
+	*project
+	name, binary string
+	// before is what the project held when the stack was new.
+	before rig.State
 }
 
-func newStack(t *testing.T) *stack {
-	s := &stack{t: t, name: fmt.Sprintf("e2e%08x", rand.Uint32()), user: client(t, "lab")}
-	t.Cleanup(func() {
-		if t.Failed() {
+// newStack returns a stack in a project of its own.
+func newStack(t *testing.T) *stack { return newProject(t).newStack() }
+
+func (p *project) newStack() *stack {
+	s := &stack{project: p, name: fmt.Sprintf("e2e%08x", rand.Uint32()), binary: binary, before: p.contents()}
+	p.t.Cleanup(func() {
+		if p.t.Failed() {
 			s.start(nil, "", "destroy", "--cloud", "lab", "--yes", "--include-retained").wait()
 		}
 	})
 	return s
-}
-
-func client(t *testing.T, cloud string) *rig.Client {
-	return rig.NewClient(t, rig.LabCloudsYAML(t), cloud, http.DefaultTransport)
 }
 
 // process is one run of the binary, in an empty folder, behind its own proxy.
@@ -80,9 +81,9 @@ func (s *stack) start(inject func(wire.Call) wire.Fault, manifest string, args .
 		<-started
 		_ = p.command.Process.Kill()
 	}
-	p.command = exec.Command(binary, args...)
+	p.command = exec.Command(s.binary, args...)
 	p.command.Dir, p.command.Stdin, p.command.Stdout, p.command.Stderr = s.t.TempDir(), strings.NewReader(manifest), &p.stdout, &p.stderr
-	p.command.Env = []string{"OS_CLIENT_CONFIG_FILE=" + rig.Proxy(s.t, p.line, rig.LabCloudsYAML(s.t)), "HOME=" + p.command.Dir, "AWS_EC2_METADATA_DISABLED=true"}
+	p.command.Env = []string{"OS_CLIENT_CONFIG_FILE=" + rig.Proxy(s.t, p.line, s.cloudsYAML), "HOME=" + p.command.Dir, "AWS_EC2_METADATA_DISABLED=true"}
 	if err := p.command.Start(); err != nil {
 		s.t.Fatal(err)
 	}
@@ -115,8 +116,10 @@ func (s *stack) apply(manifest string, flags ...string) *process {
 	return s.run(manifest, append([]string{"apply", "--yes"}, flags...)...)
 }
 
+// wantQuiet requires an empty plan, and an apply that writes nothing.
 func (s *stack) wantQuiet(manifest string) {
 	s.t.Helper()
+	s.run(manifest, "plan", "--detailed-exitcode")
 	if writes := s.apply(manifest).line.Writes(); len(writes) > 0 {
 		s.t.Errorf("a second apply wrote: %s %s", writes[0].Name, writes[0].Body)
 	}
@@ -136,23 +139,18 @@ func (s *stack) destroyClean(flags ...string) *process {
 	return p
 }
 
-// state returns whatever names the stack, in a mark, a tag or a name.
+// state returns what the project has gained since the stack was new, marked or not, and whatever else names the stack.
 func (s *stack) state() rig.State {
-	var state rig.State
-	for _, path := range []string{
-		"networks", "subnets", "routers", "security-groups", "ports", "trunks", "floatingips", "subnetpools",
-		"servers/detail?name=" + s.name, "os-server-groups", "lbaas/loadbalancers",
-	} {
-		state = append(state, s.user.List(path)...)
-	}
-	return slices.DeleteFunc(state, func(r wire.Record) bool { return !strings.Contains(fmt.Sprint(r.Fields), s.name) })
+	return slices.DeleteFunc(s.contents(), func(r wire.Record) bool {
+		return slices.ContainsFunc(s.before, func(old wire.Record) bool { return old.ID == r.ID }) && !strings.Contains(fmt.Sprint(r.Fields), s.name)
+	})
 }
 
 // shape is the same for two stacks that ended alike.
 func (s *stack) shape() []string {
-	shape := s.state().Shape(nil)
+	shape, names := s.state().Shape(nil), strings.NewReplacer(s.name, "STACK", s.id, "PROJECT", s.userID, "USER")
 	for i := range shape {
-		shape[i] = strings.ReplaceAll(shape[i], s.name, "STACK")
+		shape[i] = names.Replace(shape[i])
 	}
 	return shape
 }
@@ -164,12 +162,4 @@ func (s *stack) one(state rig.State, key cloud.Key) wire.Record {
 		s.t.Fatalf("%d resources are marked %s", len(found), key)
 	}
 	return found[0]
-}
-
-// fixture makes a resource by hand, and deletes it when the test ends.
-func fixture(t *testing.T, c *rig.Client, path, body string, args ...any) string {
-	t.Helper()
-	id := c.Create(path, body, args...)
-	t.Cleanup(func() { remove(t, c, path, id) })
-	return id
 }

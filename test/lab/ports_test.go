@@ -5,7 +5,6 @@ package lab
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -16,8 +15,8 @@ import (
 
 func TestPoolBorrowsOnlyFitPorts(t *testing.T) {
 	t.Parallel()
-	user := client(t, "lab")
-	name, network := providerNetwork(t, user)
+	p := newProject(t)
+	user, network := p.user, providerNetwork(t, p.user)
 	bound, parent, vip := approvedPort(t, user, network), approvedPort(t, user, network), approvedPort(t, user, network)
 	fit := []string{approvedPort(t, user, network), approvedPort(t, user, network)}
 	fixture(t, user, "trunks", `{"trunk": {"port_id": %q}}`, parent)
@@ -42,7 +41,7 @@ func TestPoolBorrowsOnlyFitPorts(t *testing.T) {
 	}
 	before := pool()
 
-	s, manifest := newStack(t), strings.Replace(rig.Example(t, "pool"), "{name: provider}", "{name: "+name+"}", 1)
+	s, manifest := p.newStack(), rig.Example(t, "pool")
 	s.apply(manifest)
 	state := s.state()
 	for _, id := range fit {
@@ -58,18 +57,18 @@ func TestPoolBorrowsOnlyFitPorts(t *testing.T) {
 
 func TestTwoStacksRaceForOnePool(t *testing.T) {
 	t.Parallel()
-	user := client(t, "lab")
-	name, network := providerNetwork(t, user)
+	p := newProject(t)
+	user, network := p.user, providerNetwork(t, p.user)
 	approvedPort(t, user, network)
 	approvedPort(t, user, network)
-	manifest := rig.Manifest("s", "PortPool approved: network: {name: "+name+"}, match: {tags: [approved]}",
+	manifest := rig.Manifest("s", "PortPool approved: network: {name: provider}, match: {tags: [approved]}",
 		"Server a: "+rig.Tiny+"ports: [{name: main, from: {pool: {ref: approved}}}]")
 	rounds, contested := 2, 0
 	if thorough() {
 		rounds = 10
 	}
 	for range rounds {
-		a, b := newStack(t), newStack(t)
+		a, b := p.newStack(), p.newStack()
 		first, second := a.start(nil, manifest, "apply", "--yes"), b.start(nil, manifest, "apply", "--yes")
 		if slices.ContainsFunc(append(a.succeeded(first).line.Writes(), b.succeeded(second).line.Writes()...), func(c wire.Call) bool {
 			return c.Method == http.MethodDelete && strings.Contains(c.Path, "/tags/bc1.")
@@ -77,7 +76,7 @@ func TestTwoStacksRaceForOnePool(t *testing.T) {
 			contested++
 		}
 		holders := map[any]bool{}
-		for _, port := range user.List("ports?network_id=" + network) {
+		for _, port := range user.List("ports?tags=approved&network_id=" + network) {
 			holders[port.Fields["device_id"]] = true
 			rig.Equal(t, "the number of tags on a port", len(port.Fields["tags"].([]any)), 2)
 		}
@@ -107,7 +106,7 @@ func TestTwoNICsOnOneNetworkAndChangesWhileRunning(t *testing.T) {
 	rig.Equal(t, "the number of ports", len(state.Kind("port")), 3)
 
 	trunked := strings.Replace(changed, "{name: three,", "{name: three, trunk: {},", 1)
-	if os.Getenv("OPENSTACK_LAB_TRUNK_BOUND_PORTS") == "1" {
+	if rig.Lab(t) == rig.OVNLab {
 		s.apply(trunked)
 		rig.Equal(t, "the number of trunks", len(s.state().Kind("trunk")), 2)
 		s.apply(changed)
@@ -118,9 +117,12 @@ func TestTwoNICsOnOneNetworkAndChangesWhileRunning(t *testing.T) {
 	s.destroyClean()
 }
 
-func TestRoutedNetwork(t *testing.T) {
+// The OVN lab's host is cabled to no segment of a routed network.
+func TestZedRoutedNetwork(t *testing.T) {
 	t.Parallel()
-	admin, user := client(t, "lab-admin"), client(t, "lab")
+	rig.NeedLab(t, rig.ZedLab)
+	p := newProject(t)
+	admin, user := client(t, "lab-admin"), p.user
 	network, subnet := admin.RoutedNetwork("routed", "10.60.0.0/24")
 	t.Cleanup(func() { remove(t, admin, "networks", network) })
 	router := fixture(t, user, "routers", `{"router": {"name": "theirs"}}`)
@@ -129,7 +131,7 @@ func TestRoutedNetwork(t *testing.T) {
 		admin.Do(http.MethodPut, "routers/"+router+"/remove_router_interface", `{"subnet_id": %q}`, subnet)
 	})
 
-	s := newStack(t)
+	s := p.newStack()
 	manifest := rig.Manifest("s", fmt.Sprintf("Server a: %sports: [{name: main, network: {id: %s}}]", rig.Tiny, network),
 		"Route r: router: {id: "+router+"}, destination: 10.9.0.0/24, nextHop: {server: {ref: a}}")
 	s.apply(manifest)

@@ -22,7 +22,7 @@ import (
 // thorough is set by make lab-sweep.
 func thorough() bool { return os.Getenv("BERTH_SWEEP") == "all" }
 
-// labStack is examples/terraform/vpn on the lab, under a new name, so that tests can share the project.
+// labStack is examples/terraform/vpn on the lab, in a project of its own.
 type labStack struct {
 	*workspace
 	name       string
@@ -31,7 +31,7 @@ type labStack struct {
 }
 
 func onLab(t *testing.T) *labStack {
-	s := &labStack{name: fmt.Sprintf("tofu%08x", rand.Uint32()), cloudsYAML: rig.LabCloudsYAML(t)}
+	s := &labStack{name: fmt.Sprintf("tofu%08x", rand.Uint32()), cloudsYAML: rig.LabProject(t).CloudsYAML}
 	s.workspace = newWorkspace(t, "vpn", fmt.Sprintf("stack = %q\ncloud = \"lab\"", s.name))
 	s.user = rig.NewClient(t, s.cloudsYAML, "lab", http.DefaultTransport)
 	t.Cleanup(func() {
