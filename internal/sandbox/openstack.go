@@ -9,7 +9,8 @@ import (
 // OpenStack returns the folder's OpenStack. It fails if the stored state cannot be used.
 func (s Sandbox) OpenStack() (http.Handler, error) {
 	return s.open(openStackFile,
-		func() simulation { return openstack.New(openstack.Options{}) },
+		// The store answers one request at a time, so none can overlap a slow one.
+		func() simulation { return openstack.New(openstack.Options{RouteWriteTime: -1}) },
 		func(r *http.Request) bool { return r.Method != http.MethodGet && r.Method != http.MethodHead })
 }
 

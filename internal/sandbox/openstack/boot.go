@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"net/http"
@@ -23,7 +24,7 @@ var bootFields = schema{
 	"OS-DCF:diskConfig": optional(oneOf("AUTO", "MANUAL")),
 	"description":       optional(nullOr(isLabel)).at(19),
 	"tags":              optional(isServerTags).at(52),
-	"hostname":          optional(isText(63)).at(90),
+	"hostname":          optional(isHostname).at(90),
 	"user_data": optional(func(v any) string {
 		if _, err := base64.StdEncoding.DecodeString(spell(v)); err != nil || len(spell(v)) > 65535 {
 			return "It is too long or not a 'base64'"
@@ -52,6 +53,7 @@ func boot(c *call) reply {
 		"tags": distinct(input.texts("tags")), "OS-EXT-SRV-ATTR:user_data": input["user_data"],
 		"_flavor": flavor.id(), "_networks": c.checkNetworks(input), "_volumes": c.checkBlockDevices(input),
 	}.with(input.only("name", "metadata", "description", "key_name"))
+	server[hostnameField] = cmp.Or(input.text("hostname"), hostnameFrom(input.text("name")), "Server-"+server.id())
 	if input.flag("config_drive") {
 		server["config_drive"] = "True"
 	}
@@ -63,7 +65,7 @@ func boot(c *call) reply {
 	}
 	var image doc
 	if imageID != "" {
-		image = c.bootImage(imageID, flavor)
+		image = c.bootImage(imageID, flavor, first(keep(server.children("_volumes"), having("boot_index", "0"))))
 	}
 	failing := c.options.FailImage
 	server["_doomed"] = c.options.FailBoots || failing != "" && (failing == image.id() || failing == image.text("name"))
@@ -83,8 +85,11 @@ func boot(c *call) reply {
 	}}}
 }
 
-func (c *call) bootImage(id string, flavor doc) doc {
+// bootImage checks the image against the root volume if there is one, and else against the flavor's disk.
+func (c *call) bootImage(id string, flavor, rootVolume doc) doc {
+	const gib = 1 << 30
 	image := c.get("image", id)
+	disk, minimum := flavor.number("disk")*gib, image.number("min_disk")*gib
 	switch {
 	case image == nil:
 		refuse(http.StatusBadRequest, "Can not find requested image")
@@ -92,6 +97,18 @@ func (c *call) bootImage(id string, flavor doc) doc {
 		refuse(http.StatusBadRequest, "Image %s is not active.", id)
 	case image.number("min_ram") > flavor.number("ram"):
 		refuse(http.StatusBadRequest, "Flavor's memory is too small for requested image.")
+	case rootVolume != nil:
+		if size := rootVolume.number("volume_size") * gib; size > 0 && size < minimum {
+			refuse(http.StatusBadRequest, "Volume is smaller than the minimum size specified in image metadata. Volume size is %d bytes, minimum size is %d bytes.", size, minimum)
+		}
+	case disk == 0:
+		if !c.user.admin {
+			refuse(http.StatusForbidden, "Only volume-backed servers are allowed for flavors with zero disk.")
+		}
+	case image.number("size") > disk:
+		refuse(http.StatusBadRequest, "Flavor's disk is too small for requested image. Flavor disk is %d bytes, image is %d bytes.", disk, image.number("size"))
+	case minimum > disk:
+		refuse(http.StatusBadRequest, "Flavor's disk is smaller than the minimum size specified in image metadata. Flavor disk is %d bytes, minimum size is %d bytes.", disk, minimum)
 	}
 	return image
 }
@@ -154,6 +171,9 @@ func (c *call) checkNetworks(input doc) []doc {
 		port := c.freePort(id, http.StatusBadRequest)
 		if len(port.children("fixed_ips")) == 0 && port.text("ip_allocation") == "immediate" {
 			refuse(http.StatusBadRequest, "Port %s requires a FixedIP in order to be used.", id)
+		}
+		if c.microversion < 72 && c.requestsResources(port) {
+			refuse(http.StatusBadRequest, "Creating servers with ports having resource requests, like a port with a QoS minimum bandwidth policy, is not supported until microversion 2.72.")
 		}
 	}
 	return requests

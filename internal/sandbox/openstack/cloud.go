@@ -35,7 +35,7 @@ type Cloud struct {
 
 // New returns a cloud that holds only what an operator would have prepared.
 func New(options Options) *Cloud {
-	c := &Cloud{api: sharedAPI(), store: newStore(), options: Options{Seed: options.Seed}}
+	c := &Cloud{api: sharedAPI(), store: newStore(), options: Options{Seed: options.Seed, Release: options.Release, NoDHCPPorts: options.NoDHCPPorts}}
 	c.random = rand.New(rand.NewPCG(options.Seed, 0))
 	c.operator(time.Now()).prepare(options.Bare)
 	c.options = options

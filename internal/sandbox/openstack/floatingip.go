@@ -20,11 +20,15 @@ func floatingIPs() *collection {
 			"router_id":           field(readOnly, nil, nil),
 			"status":              field(readOnly, "DOWN", nil),
 			"port_details":        field(unfiltered, nil, nil).from("fip-port-details"),
+			"port_forwardings":    field(unfiltered, none, nil).from(forwardingExtensions[1]),
 			"qos_policy_id":       qosPolicyField,
 			"revision_number":     field(readOnly, 0, nil).from("standard-attr-revisions"),
 		}),
 		creating: createFloatingIP,
 		updating: func(c *call, old, changes doc) {
+			if changes["port_id"] != nil && len(c.forwardingsOf(old)) > 0 {
+				conflict("FipInUseByPortForwarding", "Floating IP %s in use by Port Forwarding resources.", old.id())
+			}
 			// An empty update disassociates, and one with another port moves the address.
 			if len(changes) == 0 || changes.has("port_id") || changes.has("fixed_ip_address") {
 				c.associate(old, changes)
@@ -35,8 +39,10 @@ func floatingIPs() *collection {
 				forbid("delete_floatingip", "")
 			}
 			c.drop(c.where("port", "device_id", d.id())...)
+			c.drop(c.forwardingsOf(d)...)
 		},
 		view: func(c *call, stored, shown doc) {
+			shown["port_forwardings"] = plain(collect(c.forwardingsOf(stored), c.describe))
 			if port := c.get("port", stored.text("port_id")); port != nil {
 				shown["port_details"] = plain(port.only("name", "network_id", "mac_address", "admin_state_up", "status", "device_id", "device_owner"))
 			}
@@ -106,4 +112,14 @@ func (c *call) routerBetween(port doc, subnetID, externalID string) string {
 	refuseAs(http.StatusNotFound, "ExternalGatewayForFloatingIPNotFound",
 		"External network %s is not reachable from subnet %s.  Therefore, cannot associate Port %s with a Floating IP.", externalID, subnetID, port.id())
 	return ""
+}
+
+// addressesBehind are the fixed addresses that the router's floating IPs lead to.
+func (c *call) addressesBehind(router doc) []string {
+	var addresses []string
+	for _, floatingIP := range c.where("floatingip", "router_id", router.id()) {
+		addresses = append(addresses, floatingIP.text("fixed_ip_address"))
+		addresses = append(addresses, column(c.forwardingsOf(floatingIP), "internal_ip_address")...)
+	}
+	return addresses
 }

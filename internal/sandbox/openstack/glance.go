@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"encoding/csv"
 	"net/http"
 	"slices"
 	"strings"
@@ -52,16 +53,32 @@ func (c *call) addImage(input doc) doc {
 	}.with(input))
 }
 
+// filterValues takes whatever precedes the first colon for an operator, even in a name.
+func filterValues(filter string) []string {
+	operator, operand, hasOperator := strings.Cut(filter, ":")
+	switch {
+	case !hasOperator:
+		return []string{filter}
+	case operator == "eq":
+		return []string{operand}
+	case operator != "in":
+		refuse(http.StatusBadRequest, "Unable to filter by unknown operator '%s'.", operator)
+	}
+	values, err := csv.NewReader(strings.NewReader(operand)).Read()
+	if err != nil && operand != "" {
+		refuse(http.StatusBadRequest, "Invalid filter value %s.", operand)
+	}
+	return values
+}
+
 func listImages(c *call) reply {
 	query := c.request.URL.Query()
+	accepted := map[string][]string{"owner": {query.Get("owner")}}
+	for _, name := range []string{"id", "name", "status"} {
+		accepted[name] = filterValues(query.Get(name))
+	}
 	found, next := c.page("image", c.table("image").ids, func(d doc) bool {
-		differs := func(name string) bool {
-			values, isList := strings.CutPrefix(query.Get(name), "in:")
-			if isList {
-				return !containsFold(strings.Split(values, ","), d.text(name))
-			}
-			return query.Has(name) && !strings.EqualFold(values, d.text(name))
-		}
+		differs := func(name string) bool { return query.Has(name) && !containsFold(accepted[name], d.text(name)) }
 		isMissing := func(tag string) bool { return !containsFold(d.texts("tags"), tag) }
 		return c.seesImage(d) && !slices.ContainsFunc([]string{"id", "name", "status", "owner"}, differs) &&
 			!slices.ContainsFunc(query["tag"], isMissing)

@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ func loadBalancers() *balancerPart {
 			"vip_network_id":    id,
 			"vip_qos_policy_id": field(writable, nil, isUUID),
 			"flavor_id":         id,
-			"provider":          field(onCreate, "amphora", isLabel),
+			"provider":          field(onCreate, "", isLabel),
 			"availability_zone": field(onCreate, nil, isLabel),
 			"additional_vips":   field(readOnly, none, nil),
 			"listeners":         field(onCreate, none, listOf(isObject)),
@@ -33,11 +34,9 @@ func loadBalancers() *balancerPart {
 	}
 }
 
-var providers = []string{"amphora", "octavia", "ovn"}
-
 func (a *api) serveBalancerOffers() {
 	a.octavia("GET", "providers", func(c *call) reply {
-		return ok(doc{"providers": shuffle(c, collect(providers, func(name string) doc { return doc{"name": name, "description": ""} }))})
+		return ok(doc{"providers": shuffle(c, collect(c.options.providers(), func(name string) doc { return doc{"name": name, "description": ""} }))})
 	})
 	a.octavia("GET", "availabilityzones", func(*call) reply {
 		return ok(doc{"availability_zones": []doc{{"name": zone, "description": "", "enabled": true}}})
@@ -55,9 +54,10 @@ func (a *api) serveBalancerOffers() {
 }
 
 func createBalancer(c *call, _, d doc) {
-	provider := d.text("provider")
+	provider := cmp.Or(d.text("provider"), c.options.providers()[0])
+	d["provider"] = provider
 	switch {
-	case !slices.Contains(providers, provider):
+	case !slices.Contains(c.options.providers(), provider):
 		refuse(http.StatusBadRequest, "Provider '%s' is not enabled.", provider)
 	case d["flavor_id"] != nil && c.get("loadbalancer_flavor", d.text("flavor_id")) == nil:
 		validationFailure("Invalid flavor_id.")
@@ -119,7 +119,9 @@ func (c *call) createVIP(balancer, subnet doc) (port doc) {
 		"name": "ovn-lb-vip-" + balancer.id(), "network_id": subnet["network_id"], "project_id": balancer.project(),
 		"fixed_ips": []doc{{"subnet_id": subnet.id(), "ip_address": balancer["vip_address"]}},
 	}
-	if balancer.text("provider") != "ovn" {
+	if isOVNBalancer(balancer) && c.options.VIPOwner {
+		input = input.with(doc{"device_owner": "ovn-lb:vip", "device_id": "lb-" + balancer.id()})
+	} else if !isOVNBalancer(balancer) {
 		input = input.with(doc{"name": "octavia-lb-" + balancer.id(), "admin_state_up": false, "device_owner": "Octavia", "device_id": "lb-" + balancer.id()})
 	}
 	if failure := c.try(func() { port = c.elevated().create("port", input) }); failure != nil {
@@ -153,7 +155,10 @@ func createTree(c *call, balancer, input doc) {
 		}
 		c.createPart("listener", balancer, listener)
 	}
-	// In the lab the load balancer turns ACTIVE, and these go on saying PENDING_CREATE.
+	if isOVNBalancer(balancer) {
+		return
+	}
+	// With amphora the load balancer turns ACTIVE, and these go on saying PENDING_CREATE.
 	for _, kind := range childKinds {
 		for _, child := range c.where(kind, "_loadbalancer", balancer.id()) {
 			c.set(child, doc{"_stuck": true})

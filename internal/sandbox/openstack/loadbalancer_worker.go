@@ -12,8 +12,8 @@ const serviceProject = "d0000000000040008000000000000004"
 // childKinds has pools before what goes with them.
 var childKinds = []string{"pool", "listener", "member", "healthmonitor"}
 
-// provision finishes every pending change to a load balancer. Its operating_status stays OFFLINE,
-// as it does on a cloud whose amphorae send no heartbeat.
+// provision finishes every pending change to a load balancer. With amphora its operating_status
+// stays OFFLINE, as it does on a cloud whose amphorae send no heartbeat.
 func provision(c *call, balancer doc, _ string) {
 	state := balancer.text(provisioning)
 	fails := state == "PENDING_CREATE" && balancer.flag("_doomed")
@@ -46,7 +46,11 @@ func provision(c *call, balancer doc, _ string) {
 		c.set(balancer, doc{provisioning: "ERROR"})
 	default:
 		c.set(balancer, doc{provisioning: "ACTIVE", "updated_at": c.now.UTC().Format(octaviaTime)})
+		if isOVNBalancer(balancer) {
+			c.set(balancer, doc{"operating_status": "ONLINE"})
+		}
 	}
+	c.placeMonitorPorts()
 }
 
 func amphoraOf(balancer doc) string { return "amphora-" + balancer.id() }
@@ -54,7 +58,7 @@ func amphoraOf(balancer doc) string { return "amphora-" + balancer.id() }
 // plugAmphora gives the amphora a port on the VIP's subnet and on every member's. The network's
 // owner sees these ports, and they keep the subnet from being deleted.
 func (c *call) plugAmphora(balancer doc) {
-	if balancer.text("provider") == "ovn" {
+	if isOVNBalancer(balancer) {
 		return
 	}
 	vip := c.find("port", balancer.text("vip_port_id"))
@@ -84,10 +88,11 @@ func (c *call) plugAmphora(balancer doc) {
 	}
 }
 
-// dismantle leaves a floating IP on the VIP allocated, and a user's VIP port with no security group.
+// dismantle leaves a floating IP on the VIP allocated. Amphora leaves a VIP port that the user
+// made, with no security group, and the ovn provider deletes it.
 func (c *call) dismantle(balancer doc) {
 	c.drop(c.where("port", "device_id", amphoraOf(balancer))...)
-	if vip := c.get("port", balancer.text("vip_port_id")); vip != nil && balancer.flag("_owns_vip") {
+	if vip := c.get("port", balancer.text("vip_port_id")); vip != nil && (balancer.flag("_owns_vip") || isOVNBalancer(balancer)) {
 		c.remove(vip)
 	}
 	if group := c.get("security_group", balancer.text("_security_group")); group != nil {

@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -27,10 +28,13 @@ func members() *balancerPart {
 				duplicateMember(member)
 			}
 		},
-		checking: func(_ *call, balancer, member doc) {
+		checking: func(c *call, balancer, member doc) {
 			refuseOnOVN(balancer, member["monitor_address"] != nil || member["monitor_port"] != nil, "monitor options")
 			refuseOnOVN(balancer, address(member.text("address")).Is4() != address(balancer.text("vip_address")).Is4(),
 				"mixing IPv4/IPv6 configuration within the same Load Balancer.")
+			if isOVNBalancer(balancer) && member["subnet_id"] == nil && !covering(member.text("address"))(c.get("subnet", balancer.text("vip_subnet_id"))) {
+				refuse(http.StatusNotImplemented, "Provider 'ovn' does not support a requested option: Subnet is required, or Loadbalancer associated with Pool must have a subnet")
+			}
 		},
 		view: func(c *call, stored, shown doc) { shown["operating_status"] = c.health(stored) },
 	}
@@ -55,6 +59,12 @@ func (c *call) health(member doc) string {
 		return "OFFLINE"
 	case monitor == nil:
 		return "NO_MONITOR"
+	case isOVNBalancer(c.balancerOf(member)) && member.has("_active_since") && monitor.has("_active_since"):
+		// The provider takes a member for healthy until a check has failed.
+		isFailing := !isUnjudged(member) && !isUnjudged(monitor) && slices.Contains(c.options.UnhealthyMembers, member.text("address"))
+		if isFailing || c.memberPort(member) == nil {
+			return "ERROR"
+		}
 	case isUnjudged(member) || isUnjudged(monitor):
 		return "OFFLINE"
 	case slices.Contains(c.options.UnhealthyMembers, member.text("address")):
@@ -69,6 +79,9 @@ func replaceMembers(c *call) reply {
 	for _, input := range batch {
 		c.api.parts["member"].validate(input, onCreate)
 	}
+	if c.options.isOVN() && len(batch)+c.count("member", "_pool", pool.id()) == 0 && c.balancerOf(pool).text(provisioning) == "ACTIVE" {
+		return accepted
+	}
 	if c.try(func() { c.lock(pool) }) != nil {
 		refuse(http.StatusConflict, "Pool %s is immutable and cannot be updated.", pool.id())
 	}
@@ -76,19 +89,26 @@ func replaceMembers(c *call) reply {
 	for _, member := range c.where("member", "_pool", pool.id()) {
 		unlisted[endpoint(member)] = member
 	}
+	var added, kept, removed []string
 	for _, input := range batch {
-		if kept := unlisted[endpoint(input)]; kept != nil {
-			c.updatePart(kept, input.only("name", "tags", "weight", "backup", "admin_state_up", "monitor_address", "monitor_port"))
+		if member := unlisted[endpoint(input)]; member != nil {
+			kept = append(kept, c.updatePart(member, input.only("name", "tags", "weight", "backup", "admin_state_up", "monitor_address", "monitor_port")).id())
 			delete(unlisted, endpoint(input))
 		} else {
-			c.createPart("member", pool, input)
+			added = append(added, c.createPart("member", pool, input).id())
 		}
 	}
-	if !strings.EqualFold(c.request.URL.Query().Get("additive_only"), "true") {
-		for _, member := range unlisted {
-			c.set(member, doc{provisioning: "PENDING_DELETE"})
+	for _, key := range slices.Sorted(maps.Keys(unlisted)) {
+		if strings.EqualFold(c.request.URL.Query().Get("additive_only"), "true") {
+			kept = append(kept, unlisted[key].id())
+		} else {
+			removed = append(removed, c.set(unlisted[key], doc{provisioning: "PENDING_DELETE"}).id())
 		}
 	}
-	c.work(pool)
+	if balancer := c.balancerOf(pool); isOVNBalancer(balancer) && len(added)+len(kept)+len(removed) > 0 {
+		c.enqueueMembers(balancer, added, kept, removed)
+	} else {
+		c.work(pool)
+	}
 	return accepted
 }

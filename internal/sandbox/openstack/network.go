@@ -26,6 +26,7 @@ func networks() *collection {
 		}),
 		public:   func(_ *call, d doc) bool { return d.flag("shared") || d.flag("router:external") },
 		creating: func(_ *call, _, input doc) { checkMTU(input) },
+		created:  addMetadataPort,
 		updating: func(_ *call, _, changes doc) { checkMTU(changes) },
 		deleting: deleteNetwork,
 		view: func(c *call, stored, shown doc) {
@@ -48,7 +49,7 @@ func (c *call) isRouted(networkID string) bool {
 // deleteNetwork takes the subnets too, whoever made them.
 func deleteNetwork(c *call, network doc) {
 	attached := c.where("port", "network_id", network.id())
-	if slices.ContainsFunc(attached, lacking("device_owner", ownerDHCP)) {
+	if len(keep(attached, isDHCPPort)) < len(attached) {
 		conflict("NetworkInUse", "Unable to complete operation on network %s. There are one or more ports still in use on the network.", network.id())
 	}
 	c.drop(attached...)

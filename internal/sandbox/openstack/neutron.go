@@ -65,6 +65,8 @@ func (a *api) serveNeutron() {
 	a.serveExtensions()
 	a.serveRouterActions()
 	a.serveSubports()
+	a.servePortForwardings()
+	a.serveQoSRules()
 	a.serveNeutronQuotas()
 }
 

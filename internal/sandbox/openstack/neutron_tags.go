@@ -29,6 +29,7 @@ func (a *api) serveTags(k *collection) {
 		if len(distinct(body.texts("tags"))) != len(body.texts("tags")) {
 			invalidInput("Duplicate items in the list: '%s'", strings.Join(body.texts("tags"), ", "))
 		}
+		c.checkTagCount(d, body.texts("tags"))
 		c.revise(d, doc{"tags": addTags(nil, body.texts("tags")...)})
 		return ok(body.only("tags"))
 	})
@@ -44,6 +45,7 @@ func (a *api) serveTags(k *collection) {
 		if problem := isLabel(c.path("tag")); problem != "" {
 			invalidInput("%s", problem)
 		}
+		c.checkTagCount(d, append(d.texts("tags"), c.path("tag")))
 		if !containsFold(d.texts("tags"), c.path("tag")) {
 			c.revise(d, doc{"tags": addTags(d.texts("tags"), c.path("tag"))})
 		}
@@ -53,6 +55,15 @@ func (a *api) serveTags(k *collection) {
 		c.revise(d, doc{"tags": withoutTag(d, c.path("tag"))})
 		return noContent
 	})
+}
+
+const maxNeutronTags = 50
+
+// checkTagCount applies a limit that Zed does not have.
+func (c *call) checkTagCount(d doc, tags []string) {
+	if c.options.isOVN() && len(distinct(tags)) > maxNeutronTags {
+		badRequest(c.api.collections[d.kind()].plural, "The number of tags exceed the per-resource limit of %d", maxNeutronTags)
+	}
 }
 
 // addTags silently skips a tag that differs from one already there only in case.

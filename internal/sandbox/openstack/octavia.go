@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 const (
@@ -44,7 +45,10 @@ func balancerFields(fields schema) schema {
 }
 
 func (a *api) serveOctavia() {
-	a.serveVersions("/load-balancer", "v2", http.StatusOK, func(_ *call, version doc) doc {
+	a.serveVersions("/load-balancer", "v2", http.StatusOK, func(c *call, version doc) doc {
+		if c.options.isOVN() {
+			return version.with(doc{"id": "v2.28"})
+		}
 		return version.with(doc{"id": "v2.26"})
 	})
 	for _, p := range []*balancerPart{loadBalancers(), listeners(), pools(), members(), healthMonitors()} {
@@ -60,6 +64,7 @@ func (a *api) serveOctavia() {
 	a.octavia("PUT", "pools/{pool}/members", replaceMembers)
 	a.octavia("GET", "loadbalancers/{id}/status", statusTree)
 	a.steps["provision"] = provision
+	a.steps["add-member"], a.steps["update-member"], a.steps["remove-member"] = addMember, updateMember, removeMember
 	a.serveBalancerOffers()
 	for _, root := range octaviaRoots {
 		a.serveQuotas(root+"quotas/{project}", "quota", octaviaQuotas, http.StatusAccepted, http.StatusAccepted)
@@ -246,18 +251,21 @@ func (c *call) lock(d doc) {
 
 // work hands the pending changes to the worker. It comes last, since no fault takes an event back.
 func (c *call) work(d doc) {
-	c.schedule(delay(c.options.ProvisionTime), "provision", c.balancerOf(d), "")
+	c.enqueue(c.balancerOf(d), "provision", "")
+}
+
+// enqueue puts a step behind the work that the load balancer already has.
+func (c *call) enqueue(balancer doc, step, detail string) {
+	after := delay(c.options.ProvisionTime)
+	if ends := c.get("loadbalancer", balancer.id()).time("_work_ends"); ends.After(c.now) {
+		after += ends.Sub(c.now)
+	}
+	c.set(balancer, doc{"_work_ends": c.now.Add(after).Format(time.RFC3339Nano)})
+	c.schedule(after, step, balancer, detail)
 }
 
 func validationFailure(format string, args ...any) {
 	refuse(http.StatusBadRequest, "Validation failure: "+format, args...)
-}
-
-// refuseOnOVN raises 501 for an option that only amphora has.
-func refuseOnOVN(balancer doc, isUsed bool, option string) {
-	if isUsed && balancer.text("provider") == "ovn" {
-		refuse(http.StatusNotImplemented, "Provider 'ovn' does not support a requested option: OVN provider does not support %s", option)
-	}
 }
 
 func references(ids ...string) any {

@@ -9,6 +9,8 @@ import (
 // Options shape the cloud. The zero value is a healthy one. For a duration, zero means the default
 // and a negative value means at once.
 type Options struct {
+	// Release is OVN by default. Set it before New. A state that is loaded brings its own.
+	Release Release
 	// Seed drives IDs, the order of replies and random faults. Set it before New.
 	Seed uint64
 	// Bare leaves out the network "provider" and its four ports tagged "approved". Only New reads it.
@@ -26,9 +28,16 @@ type Options struct {
 
 	// MissingExtensions are Neutron aliases that the cloud lacks, with their attributes and paths.
 	MissingExtensions []string
-	// NoDHCPPorts is a cloud with no DHCP agent, where a subnet gets no port of its own.
+	// AtomicRoutes makes OVN list extraroute-atomic, as it does from 2026.1. The calls work without.
+	AtomicRoutes bool
+	// RouteWriteTime is how long OVN takes to answer a write of routes, 100 ms by default.
+	// Of the writes to one router that overlap, only the last reaches the data plane.
+	RouteWriteTime time.Duration
+	// PortForwarding loads the plugin for port forwardings of floating IPs.
+	PortForwarding bool
+	// NoDHCPPorts is a cloud with no DHCP agent or OVN metadata, where Neutron keeps no port for either.
 	NoDHCPPorts bool
-	// TrunkBoundPorts lets a trunk be created and deleted while its parent is bound, as OVN does.
+	// TrunkBoundPorts lets Zed create and delete a trunk while its parent is bound, as OVN always does.
 	TrunkBoundPorts bool
 	// AllowAdminAttributes lets members read and write what default policy keeps for administrators,
 	// such as binding:profile, binding:host_id and floating_ip_address.
@@ -43,7 +52,7 @@ type Options struct {
 	// TagDeadlockRate is the share, from 0 to 1, of Neutron tag writes that fail with 500.
 	TagDeadlockRate float64
 
-	// MaxMicroversion is the minor part of Nova's newest microversion. The default is 93.
+	// MaxMicroversion is the minor part of Nova's newest microversion. The default is 100, or 93 on Zed.
 	MaxMicroversion int
 	// BootTime is how long a server stays in BUILD, 500 ms by default. Its ports are bound halfway.
 	BootTime time.Duration
@@ -59,8 +68,17 @@ type Options struct {
 	SoftDelete bool
 	// HideServers is a cell that is down: lists omit every server, while a GET by ID works.
 	HideServers bool
+	// UnifiedLimits makes Nova report 0 for each limit that Quotas lacks, and not enforce it.
+	UnifiedLimits bool
+	// FailVolumeDetach is a guest that keeps its disks: a detach is accepted, and later rolled back.
+	FailVolumeDetach bool
 
+	// Providers are Octavia's enabled providers, the default first. Each release has its lab's by default.
+	Providers []string
+	// VIPOwner makes the ovn provider give its VIP ports an owner and a device, as it does from 2026.
+	VIPOwner bool
 	// ProvisionTime is how long a load balancer stays pending after a change, 500 ms by default.
+	// The ovn provider takes as long for each member of a batch.
 	ProvisionTime time.Duration
 	// FailLoadBalancers ends the creation of every load balancer in ERROR.
 	FailLoadBalancers bool
@@ -72,10 +90,9 @@ type Options struct {
 
 func (o *Options) pageSize() int { return cmp.Or(max(o.PageSize, 0), 100) }
 
-func (o *Options) maxMicroversion() int { return cmp.Or(o.MaxMicroversion, 93) }
-
 func (o *Options) lacks(extension string) bool {
-	return slices.Contains(o.MissingExtensions, extension)
+	return slices.Contains(o.MissingExtensions, extension) ||
+		!o.PortForwarding && slices.Contains(forwardingExtensions, extension)
 }
 
 func delay(option time.Duration) time.Duration { return max(cmp.Or(option, 500*time.Millisecond), 0) }

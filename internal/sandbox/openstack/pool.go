@@ -60,7 +60,7 @@ func checkPool(_ *call, balancer, pool doc) {
 	algorithm, protocol := pool.text("lb_algorithm"), pool.text("protocol")
 	refuseOnOVN(balancer, algorithm != "SOURCE_IP_PORT", algorithm+" algorithm")
 	refuseOnOVN(balancer, oneOf("TCP", "UDP", "SCTP")(protocol) != "", protocol+" protocol")
-	if algorithm == "SOURCE_IP_PORT" && balancer.text("provider") != "ovn" {
+	if algorithm == "SOURCE_IP_PORT" && !isOVNBalancer(balancer) {
 		refuse(http.StatusNotImplemented, "Provider '%s' does not support a requested option: Amphora provider does not support SOURCE_IP_PORT algorithm.", balancer["provider"])
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 const (
 	ownerDHCP            = "network:dhcp"
+	ownerMetadata        = "network:distributed"
 	ownerFloatingIP      = "network:floatingip"
 	ownerRouterGateway   = "network:router_gateway"
 	ownerRouterInterface = "network:router_interface"
@@ -96,6 +97,7 @@ func (c *call) checkPortPolicy(rule string, network, input doc) {
 func createPort(c *call, d, input doc) {
 	network := c.find("network", d.text("network_id"))
 	c.checkPortPolicy("create_port", network, input)
+	c.checkRouterOfPort(d)
 	c.assignMAC(d)
 	if !input.has("port_security_enabled") || isTrusted(d) {
 		d["port_security_enabled"] = network.flag("port_security_enabled") && !isTrusted(d)
@@ -191,6 +193,7 @@ func mergeDHCPOptions(options, changes []doc) []doc {
 func updatePort(c *call, old, changes doc) {
 	c.checkPortPolicy("update_port", c.get("network", old.text("network_id")), changes)
 	port := old.with(changes)
+	c.checkRouterOfPort(port)
 	if changes.has("mac_address") && !c.privileged() {
 		forbid("update_port", "mac_address")
 	}
@@ -211,9 +214,9 @@ func updatePort(c *call, old, changes doc) {
 	if changes.has("fixed_ips") {
 		addresses, before := c.allocationFor(port), old.children("fixed_ips")
 		addresses.requested(changes.children("fixed_ips"), before)
-		// An autoconfigured address cannot be given up.
+		// Only a router's interface can give up an autoconfigured address.
 		for _, ip := range before {
-			if subnet := c.get("subnet", ip.text("subnet_id")); isAutoconfigured(subnet) && !addresses.holds(subnet, ip.text("ip_address")) {
+			if subnet := c.get("subnet", ip.text("subnet_id")); isAutoconfigured(subnet) && !isRouterInterface(old) && !addresses.holds(subnet, ip.text("ip_address")) {
 				addresses.held = append(addresses.held, ip)
 			}
 		}
@@ -240,5 +243,8 @@ func deletePort(c *call, port doc) {
 	}
 	for _, floatingIP := range c.where("floatingip", "port_id", port.id()) {
 		c.revise(floatingIP, disassociated)
+	}
+	for _, forwarding := range c.where("port_forwarding", "internal_port_id", port.id()) {
+		c.dropForwarding(forwarding)
 	}
 }

@@ -1,6 +1,9 @@
 package openstack
 
-import "net/http"
+import (
+	"net/http"
+	"slices"
+)
 
 var (
 	neutronQuotas = []string{"network", "subnet", "subnetpool", "port", "router", "floatingip", "security_group", "security_group_rule", "trunk"}
@@ -19,6 +22,15 @@ func (c *call) limit(project, name string) int {
 		return limit
 	}
 	return unlimited
+}
+
+// reportedLimit is what the API says. Under unified limits, Nova says 0 for a limit that nobody registered.
+func (c *call) reportedLimit(project, name string) int {
+	_, isRegistered := c.options.Quotas[name]
+	if c.options.UnifiedLimits && slices.Contains(novaQuotas, name) && !isRegistered && !c.get("quota", project).has(name) {
+		return 0
+	}
+	return c.limit(project, name)
 }
 
 func (c *call) used(project, name string) int {
@@ -99,7 +111,7 @@ func (c *call) quotaReport(names []string, entry func(limit, used int) any) doc 
 	}
 	report := doc{}
 	for _, name := range names {
-		report[name] = entry(c.limit(project, name), c.used(project, name))
+		report[name] = entry(c.reportedLimit(project, name), c.used(project, name))
 	}
 	return report
 }
@@ -125,11 +137,11 @@ func (a *api) serveNovaQuotas() {
 	a.nova("GET", "limits", func(c *call) reply {
 		p := c.user.project
 		return ok(doc{"limits": doc{"rate": none, "absolute": doc{
-			"maxTotalInstances": c.limit(p, "instances"), "totalInstancesUsed": c.used(p, "instances"),
-			"maxTotalCores": c.limit(p, "cores"), "totalCoresUsed": c.used(p, "cores"),
-			"maxTotalRAMSize": c.limit(p, "ram"), "totalRAMUsed": c.used(p, "ram"),
-			"maxServerGroups": c.limit(p, "server_groups"), "totalServerGroupsUsed": c.used(p, "server_groups"),
-			"maxServerGroupMembers": c.limit(p, "server_group_members"), "maxServerMeta": maxMetadata,
+			"maxTotalInstances": c.reportedLimit(p, "instances"), "totalInstancesUsed": c.used(p, "instances"),
+			"maxTotalCores": c.reportedLimit(p, "cores"), "totalCoresUsed": c.used(p, "cores"),
+			"maxTotalRAMSize": c.reportedLimit(p, "ram"), "totalRAMUsed": c.used(p, "ram"),
+			"maxServerGroups": c.reportedLimit(p, "server_groups"), "totalServerGroupsUsed": c.used(p, "server_groups"),
+			"maxServerGroupMembers": c.reportedLimit(p, "server_group_members"), "maxServerMeta": maxMetadata,
 		}}})
 	})
 }

@@ -1,12 +1,5 @@
 package openstack
 
-import (
-	"net/http"
-	"slices"
-)
-
-const maxRoutes = 30
-
 func routers() *collection {
 	isGateway := objectOf(map[string]check{"network_id": isUUID, "enable_snat": isBool, "external_fixed_ips": listOf(isFixedIP), "qos_policy_id": nullOr(isUUID)})
 	return &collection{
@@ -32,6 +25,9 @@ func routers() *collection {
 			if changes.has("routes") {
 				c.checkRoutes(old, changes.children("routes"))
 			}
+			c.installRoutes(old, changes, func(seen []doc) []doc {
+				return doc{"routes": seen}.with(changes).children("routes")
+			})
 		},
 		deleting: func(c *call, d doc) {
 			if len(c.interfacesOf(d.id())) > 0 {
@@ -89,40 +85,9 @@ func (c *call) setGateway(rule string, router, info doc) any {
 	return doc{"network_id": networkID, "enable_snat": info["enable_snat"] != false, "external_fixed_ips": port["fixed_ips"]}
 }
 
-func (c *call) checkRoutes(router doc, routes []doc) {
-	if len(routes) > maxRoutes {
-		refuseAs(http.StatusBadRequest, "RoutesExhausted", "Unable to complete operation for %s. The number of routes exceeds the maximum %d.", router.id(), maxRoutes)
-	}
-	own := c.where("port", "device_id", router.id())
-	for _, route := range routes {
-		hop, reason := route.text("nexthop"), ""
-		isOwn := func(port doc) bool { return slices.ContainsFunc(port.children("fixed_ips"), having("ip_address", hop)) }
-		switch {
-		case !slices.ContainsFunc(c.subnetsOf(own...), covering(hop)):
-			reason = "the nexthop is not connected with router"
-		case slices.ContainsFunc(own, isOwn):
-			reason = "the nexthop is used by router"
-		default:
-			continue
-		}
-		refuseAs(http.StatusBadRequest, "InvalidRoutes", "Invalid format for routes: [{'destination': '%s', 'nexthop': '%s'}], %s", route["destination"], hop, reason)
-	}
-}
-
 func (a *api) serveRouterActions() {
 	a.neutron("PUT", "routers/{id}/add_router_interface", "router", addRouterInterface)
 	a.neutron("PUT", "routers/{id}/remove_router_interface", "router", removeRouterInterface)
-	for action, adding := range map[string]bool{"add_extraroutes": true, "remove_extraroutes": false} {
-		a.neutron("PUT", "routers/{id}/"+action, "extraroute-atomic", func(c *call) reply {
-			router, input := c.findOwn("router", "update"), c.wrapped("router")
-			c.api.collections["router"].validate(c, input, onUpdate)
-			routes := router.children("routes")
-			for _, route := range input.children("routes") {
-				if routes = slices.DeleteFunc(routes, equalTo(route)); adding {
-					routes = append(routes, route)
-				}
-			}
-			return ok(doc{"router": c.show(c.update(router, doc{"routes": plain(routes)}))})
-		})
-	}
+	a.neutron("PUT", "routers/{id}/add_extraroutes", "extraroute-atomic", editRoutes(withRoutes))
+	a.neutron("PUT", "routers/{id}/remove_extraroutes", "extraroute-atomic", editRoutes(withoutRoutes))
 }

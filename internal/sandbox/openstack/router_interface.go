@@ -21,6 +21,13 @@ func addRouterInterface(c *call) reply {
 			badRequest("router", "Router port must have at least one fixed IP")
 		}
 		for _, subnet := range c.subnetsOf(port) {
+			checkAddressMode(subnet)
+		}
+		if other := c.ipv6Interface(router, port.text("network_id")); other != nil && c.hasIPv6(port) {
+			badRequest("router", "Router already contains IPv6 port %s belonging to network id %s. "+
+				"Only one IPv6 port from the same network subnet can be connected to a router.", other.id(), other["network_id"])
+		}
+		for _, subnet := range c.subnetsOf(port) {
 			c.checkRouterSubnet(router, subnet)
 			c.checkBorrowedSubnet(port, subnet)
 		}
@@ -30,6 +37,8 @@ func addRouterInterface(c *call) reply {
 		port = c.revise(port, attachment)
 	case input.has("subnet_id"):
 		port = c.attachSubnet(router, c.find("subnet", input.text("subnet_id")), attachment)
+		c.revise(router, nil)
+		return describeInterface(router, port, []string{input.text("subnet_id")})
 	default:
 		badRequest("router", "Either subnet_id or port_id must be specified")
 	}
@@ -44,14 +53,12 @@ func (c *call) attachSubnet(router, subnet, attachment doc) doc {
 	case subnet["gateway_ip"] == nil:
 		badRequest("router", "Subnet for router interface must have a gateway IP")
 	}
+	checkAddressMode(subnet)
 	c.checkRouterSubnet(router, subnet)
 	gateway := fixedIP(subnet, address(subnet.text("gateway_ip")))
-	isIPv6 := having("ip_version", "6")
 	// The IPv6 subnets of one network share a port.
-	for _, port := range keep(c.interfacesOf(router.id()), having("network_id", subnet.text("network_id"))) {
-		if isIPv6(subnet) && slices.ContainsFunc(c.subnetsOf(port), isIPv6) {
-			return c.elevated().update(port, doc{"fixed_ips": plain(append([]doc{gateway}, port.children("fixed_ips")...))})
-		}
+	if port := c.ipv6Interface(router, subnet.text("network_id")); port != nil && isIPv6(subnet) {
+		return c.elevated().update(port, doc{"fixed_ips": plain(append([]doc{gateway}, port.children("fixed_ips")...))})
 	}
 	return c.elevated().create("port", attachment.with(doc{
 		"network_id": subnet["network_id"], "project_id": router.project(), "fixed_ips": []doc{gateway},
@@ -71,10 +78,28 @@ func (c *call) checkBorrowedSubnet(port, subnet doc) {
 	}
 }
 
-func (c *call) checkRouterSubnet(router, subnet doc) {
+var isIPv6 = having("ip_version", "6")
+
+func (c *call) hasIPv6(port doc) bool { return slices.ContainsFunc(c.subnetsOf(port), isIPv6) }
+
+func (c *call) ipv6Interface(router doc, networkID string) doc {
+	return first(keep(keep(c.interfacesOf(router.id()), having("network_id", networkID)), c.hasIPv6))
+}
+
+// checkRouterOfPort crashes as the OVN driver does, which looks up the flavor of a router that is not there.
+func (c *call) checkRouterOfPort(port doc) {
+	if c.options.isOVN() && isRouterPort(port) && c.get("router", port.text("device_id")) == nil {
+		refuseAs(http.StatusInternalServerError, "MechanismDriverError", "create_port_precommit failed.")
+	}
+}
+
+func checkAddressMode(subnet doc) {
 	if subnet["ipv6_address_mode"] != nil && subnet["ipv6_ra_mode"] == nil {
 		badRequest("router", "IPv6 subnet %s configured to receive RAs from an external router cannot be added to Neutron Router.", subnet.id())
 	}
+}
+
+func (c *call) checkRouterSubnet(router, subnet doc) {
 	for _, attached := range c.subnetsOf(c.where("port", "device_id", router.id())...) {
 		if attached.id() == subnet.id() {
 			badRequest("router", "Router already has a port on subnet %s", subnet.id())
@@ -95,6 +120,9 @@ func removeRouterInterface(c *call) reply {
 		if port = first(keep(c.interfacesOf(router.id()), having("id", input.text("port_id")))); port == nil {
 			refuseAs(http.StatusNotFound, "RouterInterfaceNotFound", "Router %s does not have an interface with id %s", router.id(), input["port_id"])
 		}
+		if input.has("subnet_id") && !isOnSubnet(port, input.text("subnet_id")) {
+			refuseAs(http.StatusBadRequest, "SubnetMismatchForPort", "Subnet on port %s does not match the requested subnet %s.", port.id(), input["subnet_id"])
+		}
 		leaving = c.subnetsOf(port)
 	case input.has("subnet_id"):
 		subnet := c.find("subnet", input.text("subnet_id"))
@@ -110,7 +138,7 @@ func removeRouterInterface(c *call) reply {
 	for _, subnet := range leaving {
 		isInside := func(ip string) bool { return covering(ip)(subnet) }
 		const needed = "Router interface for subnet %s on router %s cannot be deleted, as it is required by one or more %s."
-		if slices.ContainsFunc(column(c.where("floatingip", "router_id", router.id()), "fixed_ip_address"), isInside) {
+		if slices.ContainsFunc(c.addressesBehind(router), isInside) {
 			conflict("RouterInterfaceInUseByFloatingIP", needed, subnet.id(), router.id(), "floating IPs")
 		}
 		if slices.ContainsFunc(column(router.children("routes"), "nexthop"), isInside) {

@@ -51,6 +51,8 @@ type call struct {
 	// microversion is the minor part of Nova's.
 	microversion int
 	answer       reply
+	// duration holds the answer back, with the cloud unlocked, so that other requests can overlap this one.
+	duration time.Duration
 }
 
 type reply struct {
@@ -107,6 +109,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		}
 	}
 	sharedAPI().mux.ServeHTTP(w, request.WithContext(context.WithValue(request.Context(), callKey{}, current)))
+	time.Sleep(current.duration)
 	switch answer := current.answer; {
 	case answer.body != nil:
 		w.Header().Set("Content-Type", "application/json")

@@ -51,7 +51,7 @@ func (c *call) showServer(server doc) doc {
 	return shown
 }
 
-var serverFieldsSince = map[string]int{"locked": 9, "description": 19, "tags": 26, "server_groups": 71}
+var serverFieldsSince = map[string]int{"locked": 9, "description": 19, "tags": 26, "server_groups": 71, hostnameField: 90}
 
 func viewServer(c *call, server, shown doc) {
 	flavor := c.get("flavor", server.text("_flavor"))

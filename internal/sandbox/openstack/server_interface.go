@@ -5,8 +5,6 @@ import (
 	"slices"
 )
 
-var unbound = doc{"device_id": "", "device_owner": "", "binding:host_id": "", "binding:vif_type": "unbound", "status": "DOWN"}
-
 func (a *api) serveInterfaces() {
 	a.steps["unplug"] = unplug
 	const path = "servers/{id}/os-interface"
@@ -49,7 +47,11 @@ func attachInterface(c *call) reply {
 	}
 	var port doc
 	request := doc{"port": input["port_id"], "uuid": input["net_id"], "fixed_ip": first(input.children("fixed_ips"))["ip_address"]}
-	if c.try(func() { port = c.elevated().plug(server, request) }) != nil {
+	switch failure := c.try(func() { port = c.elevated().plug(server, request) }); {
+	case failure == nil:
+	case failure.class == "PortNotUsableDNS":
+		refuse(http.StatusBadRequest, "%s", failure.message)
+	default:
 		refuse(http.StatusInternalServerError, "Failed to attach network adapter device to %s", server.id())
 	}
 	return ok(doc{"interfaceAttachment": c.showInterface(port)})
@@ -66,6 +68,10 @@ func (c *call) plug(server, request doc) doc {
 			input["fixed_ips"] = []doc{{"ip_address": request["fixed_ip"]}}
 		}
 		port = c.create("port", input)
+	}
+	c.nameAfter(server, port)
+	if c.isVirtual(port) {
+		badRequest("port", "A virtual logical switch port cannot be bound to a host")
 	}
 	if c.count("trunk", "subport", port.id()) > 0 || slices.ContainsFunc(c.subnetsOf(port), func(s doc) bool { return !c.hostReaches(s) }) {
 		conflict("PortBindingFailed", "Binding failed for port %s.", port.id())
@@ -88,6 +94,22 @@ func unplug(c *call, port doc, serverID string) {
 		return
 	}
 	if port.text("_made_by") != serverID || c.try(func() { c.remove(port) }) != nil {
-		c.revise(port, unbound)
+		c.unbind(port)
 	}
+}
+
+// unbind also clears the DNS name, whoever set it.
+func (c *call) unbind(port doc) {
+	changes := doc{"device_id": "", "device_owner": "", "binding:host_id": "", "binding:vif_type": "unbound", "status": "DOWN"}
+	if c.options.isOVN() {
+		changes["dns_name"] = ""
+	}
+	c.revise(port, changes)
+}
+
+// isVirtual reports a port that OVN takes for a VIP: another port has its address, with no prefix length, as an address pair.
+func (c *call) isVirtual(port doc) bool {
+	return c.options.isOVN() && slices.ContainsFunc(port.children("fixed_ips"), func(ip doc) bool {
+		return slices.ContainsFunc(c.where("port", "pair", port.text("network_id")+ip.text("ip_address")), lacking("id", port.id()))
+	})
 }

@@ -12,6 +12,7 @@ var vmStates = map[string]doc{
 	"SHUTOFF":           {vmState: "stopped", powerState: 4},
 	"SHELVED_OFFLOADED": {vmState: "shelved_offloaded", powerState: 4},
 	"SOFT_DELETED":      {vmState: "soft-delete", powerState: 4},
+	"DELETED":           {vmState: "deleted", powerState: 0},
 	"ERROR":             {vmState: "error", powerState: 0},
 }
 
@@ -36,11 +37,12 @@ func (a *api) serveServerLife() {
 		}
 	}
 	a.steps["rest"] = func(c *call, server doc, status string) {
-		if server[taskState] != "deleting" {
+		if server[taskState] != "deleting" && server.text("status") != "DELETED" {
 			c.rest(server, status, nil)
 		}
 	}
 	a.steps["destroy"] = destroy
+	a.steps["purge"] = func(c *call, server doc, _ string) { c.drop(server) }
 	a.nova("DELETE", "servers/{id}", func(c *call) reply {
 		c.deleteServer(c.server(), c.options.SoftDelete)
 		return noContent
@@ -75,7 +77,7 @@ func (c *call) deleteServer(server doc, soft bool) {
 	switch {
 	case server.flag("locked") && !c.user.admin:
 		refuse(http.StatusConflict, "Instance %s is locked", server.id())
-	case server[taskState] == "deleting":
+	case server[taskState] == "deleting" || server.text("status") == "DELETED":
 	case soft && server[launchedAt] != nil:
 		c.touch(server, doc{taskState: "soft-deleting"})
 		c.schedule(delay(c.options.DeleteTime), "rest", server, "SOFT_DELETED")
@@ -109,7 +111,7 @@ func build(c *call, server doc, _ string) {
 	// The clean-up clears the requested ports without asking who holds them by now.
 	for _, port := range c.load("port", column(server.children("_networks"), "port")) {
 		if port != nil {
-			c.revise(port, unbound)
+			c.unbind(port)
 		}
 	}
 	if failure.status == http.StatusNotFound || failure.class == "" {
@@ -119,6 +121,7 @@ func build(c *call, server doc, _ string) {
 	}
 }
 
+// destroy leaves the server DELETED for a moment, in which Nova still lists it, and so does its group.
 func destroy(c *call, server doc, _ string) {
 	for _, port := range c.where("port", "device_id", server.id()) {
 		c.schedule(max(c.options.UnbindTime, 0), "unplug", port, server.id())
@@ -130,5 +133,10 @@ func destroy(c *call, server doc, _ string) {
 			c.set(volume, detached)
 		}
 	}
-	c.drop(server)
+	if !c.options.isOVN() {
+		c.drop(server)
+		return
+	}
+	c.rest(server, "DELETED", nil)
+	c.schedule(delay(c.options.DeleteTime)/2, "purge", server, "")
 }

@@ -106,7 +106,11 @@ func (a *api) serveVolumeAttachments() {
 		return volume
 	}
 	a.steps["detach-volume"] = func(c *call, volume doc, serverID string) {
-		if volume.text("_server") == serverID {
+		switch {
+		case volume.text("_server") != serverID:
+		case c.options.FailVolumeDetach:
+			c.set(volume, doc{"status": "in-use"})
+		default:
 			c.set(volume, detached)
 		}
 	}

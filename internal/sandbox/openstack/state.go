@@ -4,23 +4,26 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 )
 
 const stateVersion = 1
 
-// state is the stored format. Options are not part of it: they stay as the cloud was given them.
+// state is the stored format. Of the options it holds only those that its resources depend on.
 type state struct {
 	Version    int              `json:"version"`
 	Serial     uint64           `json:"serial"`
 	TokenEpoch int              `json:"tokenEpoch"`
 	Resources  map[string][]doc `json:"resources"`
 	Events     []event          `json:"events"`
+	Release    Release          `json:"release"`
+	Providers  []string         `json:"providers"`
 }
 
 // MarshalJSON returns the whole state, with the work that is under way.
 func (c *Cloud) MarshalJSON() ([]byte, error) {
 	defer c.enter()()
-	saved := state{stateVersion, c.serial, c.tokenEpoch, map[string][]doc{}, append([]event{}, c.events...)}
+	saved := state{stateVersion, c.serial, c.tokenEpoch, map[string][]doc{}, append([]event{}, c.events...), c.options.release(), c.options.providers()}
 	for kind, t := range c.tables {
 		if len(t.ids) > 0 {
 			saved.Resources[kind] = c.all(kind)
@@ -38,6 +41,13 @@ func (c *Cloud) UnmarshalJSON(data []byte) error {
 	if saved.Version != stateVersion {
 		return fmt.Errorf("the OpenStack sandbox's state has version %d, and this build reads version %d",
 			saved.Version, stateVersion)
+	}
+	// A state with no release is from a sandbox that had only this one.
+	if saved.Release == "" {
+		saved.Release, saved.Providers = Zed, []string{"amphora", "octavia", "ovn"}
+	}
+	if !slices.Contains(Releases, saved.Release) {
+		return fmt.Errorf("the OpenStack sandbox's state has the unknown release %q", saved.Release)
 	}
 	loaded := newStore()
 	for kind, docs := range saved.Resources {
@@ -59,5 +69,6 @@ func (c *Cloud) UnmarshalJSON(data []byte) error {
 	defer c.mu.Unlock()
 	c.api, c.random = sharedAPI(), rand.New(rand.NewPCG(c.options.Seed, saved.Serial))
 	c.store, c.serial, c.tokenEpoch = loaded, saved.Serial, saved.TokenEpoch
+	c.options.Release, c.options.Providers = saved.Release, saved.Providers
 	return nil
 }

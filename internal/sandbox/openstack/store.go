@@ -31,6 +31,7 @@ type replaced struct {
 var indexedFields = []string{
 	"project_id", "network_id", "device_id", "port_id", "router_id", "security_group_id",
 	"remote_group_id", "qos_policy_id", "_server", "_group", "_loadbalancer", "_pool",
+	"_floatingip", "internal_port_id",
 }
 
 func newStore() store {
@@ -53,6 +54,12 @@ func indexKeys(d doc) []indexKey {
 		for _, ip := range d.children("fixed_ips") {
 			add("subnet", ip.text("subnet_id"))
 			add("address", ip.text("subnet_id")+ip.text("ip_address"))
+		}
+		if d.text("device_owner") == ownerMonitor {
+			add("monitor", ownerMonitor)
+		}
+		for _, pair := range d.children("allowed_address_pairs") {
+			add("pair", d.text("network_id")+pair.text("ip_address"))
 		}
 		for _, group := range d.texts("security_groups") {
 			add("security_group_id", group)

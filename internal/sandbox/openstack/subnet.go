@@ -134,26 +134,6 @@ func populateSubnet(c *call, subnet, _ doc) {
 	c.startDHCP(subnet)
 }
 
-// startDHCP does what the DHCP agent does, which gives up quietly on a full subnet or quota.
-func (c *call) startDHCP(subnet doc) {
-	if !subnet.flag("enable_dhcp") || c.options.NoDHCPPorts {
-		return
-	}
-	network, agent := c.get("network", subnet.text("network_id")), c.elevated()
-	device, wanted := "dhcp-"+network.id(), doc{"subnet_id": subnet.id()}
-	_ = c.try(func() {
-		port := first(c.where("port", "device_id", device))
-		if port == nil {
-			agent.create("port", doc{
-				"network_id": network.id(), "project_id": network.project(), "status": "ACTIVE",
-				"device_owner": ownerDHCP, "device_id": device, "fixed_ips": []doc{wanted},
-			})
-		} else if !isOnSubnet(port, subnet.id()) {
-			agent.update(port, doc{"fixed_ips": plain(append(port.children("fixed_ips"), wanted))})
-		}
-	})
-}
-
 func updateSubnet(c *call, old, changes doc) {
 	subnet := old.with(changes)
 	checkSubnet(subnet)
@@ -170,12 +150,11 @@ func updateSubnet(c *call, old, changes doc) {
 // deleteSubnet takes a SLAAC subnet away from under any port but a router's.
 func deleteSubnet(c *call, subnet doc) {
 	for _, port := range c.where("port", "subnet", subnet.id()) {
-		isDHCP := port.text("device_owner") == ownerDHCP
-		if !isDHCP && (!isAutoconfigured(subnet) || isRouterPort(port)) {
+		if !isDHCPPort(port) && (!isAutoconfigured(subnet) || isRouterPort(port)) {
 			conflict("SubnetInUse", "Unable to complete operation on subnet %s: One or more ports have an IP allocation from this subnet.", subnet.id())
 		}
 		rest := keep(port.children("fixed_ips"), lacking("subnet_id", subnet.id()))
-		if isDHCP && len(rest) == 0 {
+		if port.text("device_owner") == ownerDHCP && len(rest) == 0 {
 			c.drop(port)
 		} else {
 			c.revise(port, doc{"fixed_ips": rest})

@@ -7,7 +7,6 @@ import (
 
 var isSubports = listOf(objectOf(map[string]check{"port_id": isUUID, "segmentation_type": isLabel, "segmentation_id": between(0, 1<<24)}, "port_id"))
 
-// trunks stay DOWN, and their subports get no device_owner, as with a back end that reports neither.
 func trunks() *collection {
 	return &collection{
 		kind: "trunk", title: "Trunk", extension: "trunk",
@@ -24,18 +23,39 @@ func trunks() *collection {
 			if c.count("trunk", "subport", parent.id()) > 0 {
 				trunkPortInUse(parent)
 			}
-			if c.count("trunk", "port_id", parent.id()) > 0 || isBound(parent) && !c.options.TrunkBoundPorts {
+			if c.count("trunk", "port_id", parent.id()) > 0 || isBound(parent) && !c.options.trunksBoundPorts() {
 				conflict("ParentPortInUse", "Port %s is currently in use and is not eligible for use as a parent port.", parent.id())
 			}
 			d["sub_ports"] = c.withSubports(d, nil, d.children("sub_ports"))
 		},
+		created: func(c *call, d, _ doc) { c.wireSubports(d, nil, d.children("sub_ports")) },
 		deleting: func(c *call, d doc) {
 			checkTrunkEnabled(d)
-			if isBound(c.get("port", d.text("port_id"))) && !c.options.TrunkBoundPorts {
+			if isBound(c.get("port", d.text("port_id"))) && !c.options.trunksBoundPorts() {
 				conflict("TrunkInUse", "Trunk %s is currently in use.", d.id())
 			}
+			c.wireSubports(d, d.children("sub_ports"), nil)
 		},
 	}
+}
+
+// wireSubports is the OVN driver's part. Zed's back end reports nothing, so its trunks stay DOWN.
+func (c *call) wireSubports(trunk doc, before, after []doc) {
+	if !c.options.isOVN() {
+		return
+	}
+	for _, subport := range before {
+		if !slices.ContainsFunc(after, equalTo(subport)) {
+			c.revise(c.get("port", subport.text("port_id")), doc{"device_owner": "", "binding:vif_type": "unbound", "status": "DOWN"})
+		}
+	}
+	status := c.get("port", trunk.text("port_id"))["status"]
+	for _, subport := range after {
+		if !slices.ContainsFunc(before, equalTo(subport)) {
+			c.revise(c.get("port", subport.text("port_id")), doc{"device_owner": "trunk:subport", "binding:vif_type": "ovs", "status": status})
+		}
+	}
+	c.set(trunk, doc{"status": "ACTIVE"})
 }
 
 func trunkPortInUse(port doc) {
@@ -82,7 +102,9 @@ func (a *api) serveSubports() {
 				invalidInput("%s", problem)
 			}
 			checkTrunkEnabled(trunk)
-			return ok(c.show(c.revise(trunk, doc{"sub_ports": apply(c, trunk, body.children("sub_ports"))})))
+			subports := apply(c, trunk, body.children("sub_ports"))
+			c.wireSubports(trunk, trunk.children("sub_ports"), subports)
+			return ok(c.show(c.revise(trunk, doc{"sub_ports": subports})))
 		})
 	}
 	change("add_subports", func(c *call, trunk doc, named []doc) []doc {
