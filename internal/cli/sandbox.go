@@ -18,13 +18,24 @@ func (a *app) sandboxCommand() *cobra.Command {
 		Long: `The sandbox is a simulated OpenStack and AWS, which --sandbox makes any command use.
 It is kept in ` + sandbox.DirVariable + `, by default in your cache folder.`,
 	}
-	cmd.AddCommand(a.serveCommand(), &cobra.Command{
+	cmd.AddCommand(a.serveCommand(), a.resetCommand())
+	return cmd
+}
+
+func (a *app) resetCommand() *cobra.Command {
+	var release string
+	cmd := &cobra.Command{
 		Use:   "reset",
 		Short: "Return the embedded clouds to how they began",
 		Args:  noArguments,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			box, err := sandbox.Locate()
-			if err == nil {
+			if err != nil {
+				return err
+			}
+			if cmd.Flags().Changed("openstack") {
+				err = box.ResetTo(release)
+			} else {
 				err = box.Reset()
 			}
 			if err == nil {
@@ -32,7 +43,8 @@ It is kept in ` + sandbox.DirVariable + `, by default in your cache folder.`,
 			}
 			return err
 		},
-	})
+	}
+	cmd.Flags().StringVar(&release, "openstack", "ovn", "the OpenStack `RELEASE` to imitate: ovn (2025.1 with OVN) or zed (Zed with amphora)")
 	return cmd
 }
 

@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/berth/berth/internal/sandbox/openstack"
 )
@@ -12,6 +14,20 @@ func (s Sandbox) OpenStack() (http.Handler, error) {
 		// The store answers one request at a time, so none can overlap a slow one.
 		func() simulation { return openstack.New(openstack.Options{RouteWriteTime: -1}) },
 		func(r *http.Request) bool { return r.Method != http.MethodGet && r.Method != http.MethodHead })
+}
+
+// ResetTo is Reset, after which the OpenStack is of the named release.
+func (s Sandbox) ResetTo(release string) error {
+	options := openstack.Options{Release: openstack.Release(release)}
+	if !slices.Contains(openstack.Releases, options.Release) {
+		return fmt.Errorf("the sandbox has no OpenStack %q; choose %s or %s", release, openstack.OVN, openstack.Zed)
+	}
+	return s.locked(func() error {
+		if err := s.removeClouds(); err != nil {
+			return err
+		}
+		return (&store{path: s.path(openStackFile), cloud: openstack.New(options)}).save()
+	})
 }
 
 // CloudsYAML returns the credentials of the OpenStack that answers at baseURL.

@@ -46,15 +46,15 @@ func Locate() (Sandbox, error) {
 
 // Reset returns the clouds to how they began, also for a process that is using them.
 // The lock file stays, since another process may be waiting on it.
-func (s Sandbox) Reset() error {
-	return s.locked(func() error {
-		for _, name := range []string{openStackFile, awsFile, openStackFile + draftSuffix, awsFile + draftSuffix} {
-			if err := os.Remove(s.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
+func (s Sandbox) Reset() error { return s.locked(s.removeClouds) }
+
+func (s Sandbox) removeClouds() error {
+	for _, name := range []string{openStackFile, awsFile, openStackFile + draftSuffix, awsFile + draftSuffix} {
+		if err := os.Remove(s.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 func (s Sandbox) path(name string) string { return filepath.Join(s.Dir, name) }

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -22,7 +23,7 @@ func TestMarksAndTags(t *testing.T) {
 		s.get("neutron/ports?tags=$run-prod").has(`{"ports": [{"tags": ["$run-Prod"], "revision_number": 2}]}`)
 		s.get("neutron/ports?tags=$run-prod,b").has(`{"ports": []}`)
 		s.get("neutron/ports?tags-any=$run-prod,$run-b").has(`{"ports": [{"id": "$port"}]}`)
-		s.get("neutron/ports?network_id=$net&not-tags=$run-prod").has(`{"ports": []}`)
+		s.get("neutron/ports?network_id=$net&device_owner=&not-tags=$run-prod").has(`{"ports": []}`)
 		s.put("neutron/ports/$port/tags/${long}x", "").raises(400, "InvalidInput")
 		s.delete("neutron/ports/$port/tags/absent").raises(404, "TagNotFound")
 		s.put("neutron/ports/$port/tags", `{"tags": ["a", "$long"]}`).is(200)
@@ -35,8 +36,20 @@ func TestMarksAndTags(t *testing.T) {
 		stale.put("neutron/ports/$port", `{"port": {"name": "n"}}`).raises(412, "RevisionNumberConstraintFailed")
 		stale.delete("neutron/ports/$port").raises(412, "RevisionNumberConstraintFailed")
 		current.put("neutron/ports/$port", `{"port": {"name": ""}}`).is(200)
-		current.put("neutron/ports/$port", `{"port": {"name": ""}}`).is(412)
+		// Only on Zed does a write that changes nothing raise the revision.
+		current.put("neutron/ports/$port", `{"port": {"name": "m"}}`).is(either(s, 200, 412))
+		current.put("neutron/ports/$port", `{"port": {"name": "n"}}`).is(412)
 		s.with("If-Match", "99").put("neutron/ports/$port", `{"port": {"name": "n"}}`).is(200)
+
+		var fifty []string
+		for i := range 50 {
+			fifty = append(fifty, fmt.Sprintf(`"%d"`, i))
+		}
+		s.values["fifty"] = strings.Join(fifty, ",")
+		s.put("neutron/networks/$net/tags", `{"tags": [$fifty]}`).is(200)
+		s.put("neutron/networks/$net/tags/more", "").is(either(s, 400, 201))
+		s.put("neutron/networks/$net/tags", `{"tags": [$fifty, "more"]}`).is(either(s, 400, 200))
+		s.boot(`"networks": "none", "tags": [$fifty, "more"]`).is(400)
 	})
 }
 
@@ -65,7 +78,7 @@ func TestSubnets(t *testing.T) {
 		s.create("subnet", `"network_id": "$net", "ip_version": 6, "cidr": "fd77::/64"`).has(`{"subnet": {"gateway_ip": "fd77::"}}`)
 		s.put("neutron/subnets/$subnet", `{"subnet": {"gateway_ip": "10.77.0.9"}}`).raises(409, "GatewayConflictWithAllocationPools")
 		s.put("neutron/networks/$net", `{"network": {"mtu": 9000}}`).raises(400, "InvalidInput")
-		s.get("neutron/networks/$net").has(`{"network": {"subnets": ["$subnet", "*", "*"], "mtu": 1450, "l2_adjacency": true, "provider:network_type": "-"}}`)
+		s.get("neutron/networks/$net").has(`{"network": {"subnets": ["$subnet", "*", "*"], "mtu": ` + either(s, "1442", "1450") + `, "l2_adjacency": true, "provider:network_type": "-"}}`)
 		s.delete("neutron/networks/$net").is(204)
 		s.get("neutron/subnets/$subnet").raises(404, "SubnetNotFound")
 	})
@@ -101,7 +114,7 @@ func TestListingAndErrors(t *testing.T) {
 	run(t, func(s *session) {
 		s.create("network", `"name": "$run"`).named("net")
 		s.ports("a", "b")
-		s.get("neutron/ports?network_id=$net&limit=1").keep("next", "ports_links.0.href").named("marker")
+		s.get("neutron/ports?network_id=$net&device_owner=&limit=1").keep("next", "ports_links.0.href").named("marker")
 		s.get("$next").has(`{"ports": [{}]}`).is(200, `"next"`)
 		s.get("neutron/ports?network_id=$net&fields=id&name=&device_id=").has(`{"ports": [{"id": "$a", "name": "-"}, {"id": "$b"}]}`)
 		for _, filter := range []string{"id", "network_id", "tags"} {
@@ -129,8 +142,8 @@ func TestListingAndErrors(t *testing.T) {
 func TestQuotas(t *testing.T) {
 	runAlone(t, func(s *session) {
 		s.lan()
-		s.withoutQuota("neutron/quotas", "quota", "port", func() {
-			s.create("port", `"network_id": "$net"`).raises(409, "OverQuota").is(409, "Quota exceeded for resources: ['port'].")
+		s.withoutQuota("neutron/quotas", "quota", "router", func() {
+			s.create("router", `"name": "$run"`).raises(409, "OverQuota").is(409, "Quota exceeded for resources: ['router'].")
 		})
 		s.withoutQuota("nova/os-quota-sets", "quota_set", "instances", func() {
 			s.get("nova/limits").has(`{"limits": {"absolute": {"maxTotalInstances": 0}}}`)
@@ -139,5 +152,24 @@ func TestQuotas(t *testing.T) {
 		s.withoutQuota("octavia/quotas", "quota", "load_balancer", func() {
 			s.post("octavia/loadbalancers", `{"loadbalancer": {"vip_subnet_id": "$subnet"}}`).is(403, "Quota has been met for resources: Load Balancer")
 		})
+	})
+}
+
+func TestWhatTheCloudOffers(t *testing.T) {
+	run(t, func(s *session) {
+		listed := s.get("neutron/extensions").is(200)
+		for alias, isListed := range map[string]bool{
+			"extraroute": true, "trunk": true, "revision-if-match": true, "standard-attr-tag": true, "quota_details": true,
+			"extraroute-atomic": !s.isOVN(), "port-security-groups-filtering": !s.isOVN(),
+			"dns-integration": s.isOVN(), "qos": s.isOVN(), "floating-ip-port-forwarding": false,
+		} {
+			if strings.Contains(listed.raw, `"`+alias+`"`) != isListed {
+				s.t.Errorf("%s: want listed to be %t", alias, isListed)
+			}
+		}
+		s.get("neutron/extensions/extraroute-atomic").is(either(s, 404, 200))
+		s.get("octavia/providers").has(either(s, `{"providers": [{"name": "ovn"}]}`, `{"providers": [{"name": "amphora"}, {"name": "octavia"}]}`))
+		s.microversion(either(s, "2.100", "2.93")).get("nova/flavors").is(200)
+		s.microversion(either(s, "2.101", "2.94")).get("nova/flavors").is(406)
 	})
 }

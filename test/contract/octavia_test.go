@@ -9,7 +9,7 @@ func (s *session) settle() {
 	s.until(balancer, `{"loadbalancer": {"provisioning_status": "ACTIVE"}}`)
 }
 
-func TestLoadBalancerLife(t *testing.T) {
+func TestZedLoadBalancerLife(t *testing.T) {
 	run(t, func(s *session) {
 		s.lan()
 		const bare = `{"loadbalancer": {"vip_subnet_id": "$subnet", "vip_address": "10.77.0.9", "name": "$run", "tags": ["$run"]}}`
@@ -69,7 +69,7 @@ func TestLoadBalancerLife(t *testing.T) {
 	})
 }
 
-func TestWholeTreeOnAnOwnPort(t *testing.T) {
+func TestZedWholeTreeOnAnOwnPort(t *testing.T) {
 	run(t, func(s *session) {
 		s.lan()
 		s.ports("vip")

@@ -13,8 +13,8 @@ func TestPortsWithoutAnAddress(t *testing.T) {
 		s.boot(`"networks": [{"uuid": "$net"}]`).is(400, "requires a subnet in order to boot instances on")
 		s.boot(`"networks": [{"port": "$early"}]`).is(400, "requires a FixedIP in order to be used")
 
-		s.create("subnet", `"network_id": "$net", "ip_version": 4, "cidr": "10.77.0.0/30"`).named("subnet").
-			has(`{"subnet": {"gateway_ip": "10.77.0.1", "enable_dhcp": true, "allocation_pools": [{"start": "10.77.0.2", "end": "10.77.0.2"}]}}`)
+		s.create("subnet", `"network_id": "$net", "ip_version": 4, "cidr": "10.77.0.0/30", "enable_dhcp": false`).named("subnet").
+			has(`{"subnet": {"gateway_ip": "10.77.0.1", "allocation_pools": [{"start": "10.77.0.2", "end": "10.77.0.2"}]}}`)
 		s.put("neutron/ports/$early", `{"port": {"name": "n"}}`).has(`{"port": {"fixed_ips": []}}`)
 		const repair, repaired = `{"port": {"fixed_ips": [{"subnet_id": "$subnet"}]}}`, `{"port": {"revision_number": 3, "fixed_ips": [{"ip_address": "10.77.0.2"}]}}`
 		s.put("neutron/ports/$early", repair).has(repaired)
@@ -48,6 +48,10 @@ func TestRoutedNetworks(t *testing.T) {
 		s.create("port", `"network_id": "$net", "fixed_ips": [{"subnet_id": "$physnet2"}]`).named("far").
 			has(`{"port": {"fixed_ips": [{"subnet_id": "$physnet2"}], "ip_allocation": "immediate"}}`)
 
+		// The OVN lab's host is on neither physical network.
+		if s.isOVN() {
+			return
+		}
 		s.boot(`"networks": [{"port": "$deferred"}]`).is(202).named("server")
 		s.until("nova/servers/$server", active)
 		s.discard("nova/servers/$server")
@@ -95,20 +99,21 @@ func TestSharedNetworkPolicy(t *testing.T) {
 			s.create("port", `"network_id": "$net", `+field).raises(403, "PolicyNotAuthorized")
 		}
 		s.create("port", `"network_id": "$net", "fixed_ips": [{"subnet_id": "$subnet"}]`).is(201)
-		s.create("subnet", `"network_id": "$net", "ip_version": 4, "cidr": "10.78.0.0/24"`).is(201)
+		s.create("subnet", `"network_id": "$net", "ip_version": 4, "cidr": "10.78.0.0/24"`).is(either(s, 403, 201))
 		s.delete("neutron/networks/$net").raises(403, "PolicyNotAuthorized")
 		s.get("neutron/networks?name=public").named("public")
-		s.get("neutron/subnets?network_id=$public").has(`{"subnets": []}`)
+		s.get("neutron/subnets?network_id=$public").has(either(s, `{"subnets": [{"name": "public-subnet"}]}`, `{"subnets": []}`))
 	})
 }
 
-func TestBulkCreationLeaksAddresses(t *testing.T) {
+func TestBulkCreationThatRunsOutOfAddresses(t *testing.T) {
 	run(t, func(s *session) {
 		s.create("network", `"name": "$run"`).named("net")
-		s.create("subnet", `"network_id": "$net", "ip_version": 4, "cidr": "10.77.0.0/30"`).is(201)
+		s.create("subnet", `"network_id": "$net", "ip_version": 4, "cidr": "10.77.0.0/30", "enable_dhcp": false`).is(201)
 		s.post("neutron/ports", `{"ports": [{"network_id": "$net"}, {"network_id": "$net"}]}`).raises(409, "IpAddressGenerationFailure")
-		s.get("neutron/ports?network_id=$net").has(`{"ports": []}`)
-		s.create("port", `"network_id": "$net"`).raises(409, "IpAddressGenerationFailure")
+		s.get("neutron/ports?network_id=$net&device_owner=").has(`{"ports": []}`)
+		// Zed has lost the address.
+		s.create("port", `"network_id": "$net"`).is(either(s, 201, 409))
 	})
 }
 
@@ -120,9 +125,9 @@ func TestTrunks(t *testing.T) {
 			return `"sub_ports": [{"port_id": "$` + name + `", "segmentation_type": "vlan", "segmentation_id": ` + vlan + `}]`
 		}
 		s.create("trunk", `"port_id": "$parent", "tags": ["a"]`).is(400, "Attribute 'tags' not allowed in POST")
-		s.create("trunk", `"port_id": "$parent", `+subport("child", "100")).named("trunk").has(`{"trunk": {"status": "DOWN"}}`)
+		s.create("trunk", `"port_id": "$parent", `+subport("child", "100")).named("trunk").has(`{"trunk": {"status": "` + either(s, "ACTIVE", "DOWN") + `"}}`)
 		s.get("neutron/ports/$parent").has(`{"port": {"trunk_details": {"trunk_id": "$trunk", "sub_ports": [{"port_id": "$child", "mac_address": "*"}]}}}`)
-		s.get("neutron/ports/$child").has(`{"port": {"device_owner": "", "trunk_details": "-"}}`)
+		s.get("neutron/ports/$child").has(`{"port": {"device_id": "", "device_owner": "` + either(s, "trunk:subport", "") + `", "trunk_details": "-"}}`)
 		s.get("neutron/trunks?port_id=$parent").has(`{"trunks": [{"id": "$trunk"}]}`)
 		s.delete("neutron/ports/$parent").raises(409, "PortInUseAsTrunkParent")
 		s.delete("neutron/ports/$child").raises(409, "PortInUseAsSubPort")
@@ -133,11 +138,30 @@ func TestTrunks(t *testing.T) {
 
 		s.boot(`"networks": [{"port": "$parent"}, {"port": "$spare"}]`).named("server")
 		s.until("nova/servers/$server", active)
-		s.delete("neutron/trunks/$trunk").raises(409, "TrunkInUse")
-		s.create("trunk", `"port_id": "$spare"`).raises(409, "ParentPortInUse")
 		s.put("neutron/trunks/$trunk/remove_subports", `{"sub_ports": [{"port_id": "$child"}]}`).is(200).has(`{"id": "$trunk", "sub_ports": []}`)
+		s.get("neutron/ports/$child").has(`{"port": {"device_owner": ""}}`)
+		if s.isOVN() {
+			s.create("trunk", `"port_id": "$spare"`).is(201).named("late")
+			s.delete("neutron/trunks/$late").is(204)
+		} else {
+			s.create("trunk", `"port_id": "$spare"`).raises(409, "ParentPortInUse")
+			s.delete("neutron/trunks/$trunk").raises(409, "TrunkInUse")
+		}
 		s.discard("nova/servers/$server")
 		s.delete("neutron/trunks/$trunk").is(204)
 		s.get("neutron/ports/$parent").has(`{"port": {"device_id": ""}}`)
+	})
+}
+
+func TestOVNMetadataPort(t *testing.T) {
+	run(t, func(s *session) {
+		s.create("network", `"name": "$run"`).named("net")
+		const ports = "neutron/ports?network_id=$net"
+		s.get(ports).has(`{"ports": [{"device_owner": "network:distributed", "device_id": "ovnmeta-$net", "project_id": "$project", "fixed_ips": []}]}`)
+		s.create("subnet", `"network_id": "$net", "ip_version": 4, "cidr": "10.77.0.0/24"`).named("subnet")
+		s.get(ports).has(`{"ports": [{"fixed_ips": [{"ip_address": "10.77.0.2"}]}]}`)
+		s.delete("neutron/subnets/$subnet").is(204)
+		s.get(ports).has(`{"ports": [{"fixed_ips": []}]}`)
+		s.delete("neutron/networks/$net").is(204)
 	})
 }

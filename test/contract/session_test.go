@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -16,23 +17,28 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/config"
 	"github.com/gophercloud/gophercloud/v2/openstack/config/clouds"
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
+
+	"github.com/berth/berth/internal/sandbox/openstack"
 )
 
 // session sends raw requests as one user. In every path, body and expectation, $name stands for a
 // value that an earlier reply gave. $run is unique to the test, and $project is the user's project.
 type session struct {
-	t         *testing.T
-	client    *http.Client
-	source    func() []clouds.ParseOption
-	values    map[string]string
-	header    map[string]string
-	endpoints map[string]string
+	t          *testing.T
+	client     *http.Client
+	release    openstack.Release
+	cloudsYAML []byte
+	values     map[string]string
+	header     map[string]string
+	endpoints  map[string]string
+	// installedRoutes reads a router's data plane, as "DESTINATION via NEXTHOP", in order.
+	installedRoutes func(routerID string) []string
 }
 
 // services maps the first word of a path to its catalog type and what follows the catalog's URL.
 var services = map[string][2]string{
 	"neutron": {"network", "v2.0/"}, "nova": {"compute", ""}, "glance": {"image", "v2/"},
-	"octavia": {"load-balancer", "v2/lbaas/"}, "keystone": {"identity", ""},
+	"octavia": {"load-balancer", "v2/lbaas/"}, "keystone": {"identity", ""}, "cinder": {"block-storage", ""},
 }
 
 // run lets tests overlap their waits. One that lowers a quota must use runAlone.
@@ -41,15 +47,31 @@ func run(t *testing.T, test func(*session)) {
 	runAlone(t, test)
 }
 
-func newSession(t *testing.T, transport http.RoundTripper, source func() []clouds.ParseOption) *session {
+// isFor goes by the test's name, as the Makefile does.
+func isFor(t *testing.T, release openstack.Release) bool {
+	other := map[openstack.Release]string{openstack.OVN: "TestZed", openstack.Zed: "TestOVN"}
+	return !strings.HasPrefix(t.Name(), other[release])
+}
+
+func (s *session) isOVN() bool { return s.release == openstack.OVN }
+
+// either picks what to expect where the releases differ.
+func either[T any](s *session, onOVN, onZed T) T {
+	if s.isOVN() {
+		return onOVN
+	}
+	return onZed
+}
+
+func newSession(t *testing.T, release openstack.Release, transport http.RoundTripper, cloudsYAML []byte) *session {
 	values := map[string]string{"run": "contract-" + strings.ToLower(rand.Text()[:8])}
-	return (&session{t: t, client: &http.Client{Transport: transport}, source: source, values: values}).as("lab-other")
+	return (&session{t: t, client: &http.Client{Transport: transport}, release: release, cloudsYAML: cloudsYAML, values: values}).as("lab-other")
 }
 
 // as logs in to another entry of clouds.yaml. The values are shared.
 func (s *session) as(cloud string) *session {
 	s.t.Helper()
-	auth, _, _, err := clouds.Parse(append(s.source(), clouds.WithCloudName(cloud))...)
+	auth, _, _, err := clouds.Parse(clouds.WithCloudsYAML(bytes.NewReader(s.cloudsYAML)), clouds.WithCloudName(cloud))
 	s.check(err)
 	provider, err := config.NewProviderClient(s.t.Context(), auth, config.WithHTTPClient(*s.client))
 	s.check(err)
@@ -67,7 +89,7 @@ func (s *session) as(cloud string) *session {
 	for _, entry := range catalog.Entries {
 		for _, endpoint := range entry.Endpoints {
 			if endpoint.Interface == "public" {
-				other.endpoints[entry.Type] = gophercloud.NormalizeURL(endpoint.URL)
+				other.endpoints[strings.Replace(entry.Type, "volumev3", "block-storage", 1)] = gophercloud.NormalizeURL(endpoint.URL)
 			}
 		}
 	}
@@ -114,7 +136,7 @@ func (s *session) post(path, body string) *answer {
 	a := s.send("POST", path, body)
 	service, collection, _ := strings.Cut(a.path, "/")
 	isBalancerPart := service == "octavia" && collection != "loadbalancers"
-	if a.status < 300 && !isBalancerPart && !strings.Contains(collection, "/") {
+	if a.status < 300 && !isBalancerPart && !strings.Contains(strings.TrimPrefix(collection, "qos/"), "/") {
 		for _, id := range a.createdIDs() {
 			s.t.Cleanup(func() { s.discard(a.path + "/" + id) })
 		}
@@ -125,7 +147,7 @@ func (s *session) post(path, body string) *answer {
 // discard waits out both a resource that is busy and one that goes slowly.
 func (s *session) discard(path string) {
 	s.t.Helper()
-	if strings.HasPrefix(path, "neutron/") {
+	if strings.HasPrefix(path, "neutron/") || strings.HasPrefix(path, "glance/") {
 		s.await("deleting "+path, func() bool { status := s.delete(path).status; return status == 204 || status == 404 })
 		return
 	}
@@ -146,6 +168,9 @@ func (s *session) send(method, path, body string) *answer {
 	s.check(err)
 	for name, value := range s.header {
 		request.Header.Set(name, value)
+	}
+	if strings.HasPrefix(path, "cinder/") {
+		request.Header.Set("OpenStack-API-Version", "volume 3.0")
 	}
 	response, err := s.client.Do(request)
 	s.check(err)

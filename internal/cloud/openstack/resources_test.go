@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -16,6 +17,7 @@ func TestOthersMetadataAndVolumesStay(t *testing.T) {
 			return p.call("demo", "POST", "/volume/v3/"+sandbox.DemoProjectID+"/volumes", `{"volume": {"name": "%s", "size": 1}}`, name)
 		}
 		first, second, theirs := volume("first"), volume("second"), volume("theirs")
+		time.Sleep(time.Second)
 		p.apply(lan, server("metadata: {ours: a}, volumes: [{volume: {name: first}}]"))
 		p.expect(p.the("server", ""), "os-extended-volumes:volumes_attached", first)
 		path := "/compute/v2.1/servers/" + p.the("server", "").ID

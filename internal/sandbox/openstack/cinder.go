@@ -12,7 +12,7 @@ const cinderTime = "2006-01-02T15:04:05.000000"
 func (a *api) serveCinder() {
 	const path = " /volume/v3/{project}/volumes"
 	version := func(_ *call, version doc) doc {
-		return version.with(doc{"id": "v3.0", "min_version": "3.0", "version": "3.70"})
+		return version.with(doc{"id": "v3.0", "min_version": "3.0", "version": "3.71"})
 	}
 	a.serveVersions("/volume", "v3", http.StatusMultipleChoices, version)
 	a.views["volume"] = func(_ *call, stored, shown doc) {
@@ -21,21 +21,25 @@ func (a *api) serveCinder() {
 			shown["attachments"] = plain([]doc{{"id": stored.id(), "volume_id": stored.id(), "server_id": server, "device": stored["_device"]}})
 		}
 	}
+	a.steps["create-volume"] = func(c *call, volume doc, _ string) { c.set(volume, doc{"status": "available"}) }
+	a.steps["delete-volume"] = func(c *call, volume doc, _ string) { c.drop(volume) }
 	find := func(c *call) doc { return c.lookUp("volume", c.path("id"), http.StatusNotFound, missingVolume) }
 	a.handle("GET"+path, listVolumes)
 	a.handle("GET"+path+"/detail", listVolumes)
 	a.handle("GET"+path+"/{id}", func(c *call) reply { return ok(doc{"volume": c.show(find(c))}) })
 	a.handle("POST"+path, func(c *call) reply {
-		return reply{http.StatusAccepted, doc{"volume": c.show(c.addVolume(c.user.project, c.wrapped("volume")))}}
+		volume := c.set(c.addVolume(c.user.project, c.wrapped("volume")), doc{"status": "creating"})
+		c.schedule(delay(c.options.VolumeTime), "create-volume", volume, "")
+		return reply{http.StatusAccepted, doc{"volume": c.show(volume)}}
 	})
 	a.handle("PUT"+path+"/{id}", func(c *call) reply {
 		return ok(doc{"volume": c.show(c.set(find(c), c.wrapped("volume").only("name", "description", "metadata")))})
 	})
 	a.handle("DELETE"+path+"/{id}", func(c *call) reply {
-		if find(c).text("_server") != "" {
+		if status := find(c).text("status"); status != "available" && status != "error" {
 			refuse(http.StatusBadRequest, "Invalid volume: Volume status must be available or error and must not be attached.")
 		}
-		c.drop(find(c))
+		c.schedule(delay(c.options.VolumeTime), "delete-volume", c.set(find(c), doc{"status": "deleting"}), "")
 		return accepted
 	})
 }

@@ -178,7 +178,7 @@ func covering(ip string) func(subnet doc) bool {
 	return func(subnet doc) bool { return prefix(subnet.text("cidr")).Contains(address(ip)) }
 }
 
-// leakAddresses loses the addresses of ports that a failed bulk request rolled back, as Neutron does.
+// leakAddresses loses the addresses of ports that a failed bulk request rolled back, as Zed does.
 func (c *call) leakAddresses(ports []doc) {
 	for _, port := range ports {
 		for _, ip := range port.children("fixed_ips") {

@@ -71,7 +71,11 @@ func createBalancer(c *call, _, d doc) {
 
 	subnet := c.vipSubnet(d)
 	port := c.get("port", d.text("vip_port_id"))
-	if port == nil {
+	// The ovn provider always makes a port, and so collides with the one that it was given.
+	if port != nil && isOVNBalancer(d) {
+		d["vip_address"] = first(keep(port.children("fixed_ips"), having("subnet_id", subnet.id())))["ip_address"]
+	}
+	if port == nil || isOVNBalancer(d) {
 		port, d["_owns_vip"] = c.createVIP(d, subnet), true
 	}
 	ip := first(keep(port.children("fixed_ips"), having("subnet_id", subnet.id())))

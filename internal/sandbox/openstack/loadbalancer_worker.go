@@ -88,11 +88,10 @@ func (c *call) plugAmphora(balancer doc) {
 	}
 }
 
-// dismantle leaves a floating IP on the VIP allocated. Amphora leaves a VIP port that the user
-// made, with no security group, and the ovn provider deletes it.
+// dismantle leaves a floating IP on the VIP allocated, and a user's VIP port with no security group.
 func (c *call) dismantle(balancer doc) {
 	c.drop(c.where("port", "device_id", amphoraOf(balancer))...)
-	if vip := c.get("port", balancer.text("vip_port_id")); vip != nil && (balancer.flag("_owns_vip") || isOVNBalancer(balancer)) {
+	if vip := c.get("port", balancer.text("vip_port_id")); vip != nil && balancer.flag("_owns_vip") {
 		c.remove(vip)
 	}
 	if group := c.get("security_group", balancer.text("_security_group")); group != nil {

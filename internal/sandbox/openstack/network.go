@@ -1,6 +1,9 @@
 package openstack
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 func networks() *collection {
 	provider := field(onCreate|adminWrites|adminReads, nil, anything).from("provider")
@@ -14,7 +17,7 @@ func networks() *collection {
 			"shared":                    field(writable|adminWrites, false, isBool),
 			"router:external":           field(writable|adminWrites, false, isBool),
 			"is_default":                field(writable|adminWrites, false, isBool),
-			"mtu":                       field(writable, 1450, between(0, 65535)).from("net-mtu"),
+			"mtu":                       field(writable, 0, between(0, 65535)).from("net-mtu"),
 			"port_security_enabled":     field(writable, true, isBool).from("port-security"),
 			"l2_adjacency":              field(unfiltered, true, nil).from("l2_adjacency"),
 			"availability_zone_hints":   field(onCreate, none, listOf(isLabel)),
@@ -24,10 +27,13 @@ func networks() *collection {
 			"provider:physical_network": provider,
 			"provider:segmentation_id":  provider,
 		}),
-		public:   func(_ *call, d doc) bool { return d.flag("shared") || d.flag("router:external") },
-		creating: func(_ *call, _, input doc) { checkMTU(input) },
+		public: func(_ *call, d doc) bool { return d.flag("shared") || d.flag("router:external") },
+		creating: func(c *call, d, _ doc) {
+			c.checkMTU(d)
+			d["mtu"] = cmp.Or(d.number("mtu"), c.options.mtu())
+		},
 		created:  addMetadataPort,
-		updating: func(_ *call, _, changes doc) { checkMTU(changes) },
+		updating: func(c *call, _, changes doc) { c.checkMTU(changes) },
 		deleting: deleteNetwork,
 		view: func(c *call, stored, shown doc) {
 			shown["subnets"] = plain(c.idsWhere("subnet", "network_id", stored.id()))
@@ -36,9 +42,9 @@ func networks() *collection {
 	}
 }
 
-func checkMTU(input doc) {
-	if input.number("mtu") > 1450 {
-		invalidInput("Requested MTU is too big, maximum is 1450")
+func (c *call) checkMTU(input doc) {
+	if input.number("mtu") > c.options.mtu() {
+		invalidInput("Requested MTU is too big, maximum is %d", c.options.mtu())
 	}
 }
 

@@ -27,8 +27,10 @@ type collection struct {
 	created  func(c *call, d, input doc)
 	// updating checks and completes the changes.
 	updating func(c *call, old, changes doc)
-	deleting func(c *call, d doc)
-	view     func(c *call, stored, shown doc)
+	// beforeDelete runs first, and what it does stands even if the delete is refused.
+	beforeDelete func(c *call, d doc)
+	deleting     func(c *call, d doc)
+	view         func(c *call, stored, shown doc)
 }
 
 // standard adds the fields that nearly every Neutron resource has.
@@ -105,7 +107,12 @@ func (a *api) serveCollection(k *collection) {
 	a.neutron("DELETE", k.path+"/{id}", k.extension, func(c *call) reply {
 		d := c.findOwn(k.kind, "delete")
 		c.matchRevision(d)
-		c.remove(d)
+		if k.beforeDelete != nil {
+			k.beforeDelete(c, d)
+		}
+		if failure := c.try(func() { c.remove(d) }); failure != nil {
+			return failure.reply("network")
+		}
 		return noContent
 	})
 }
@@ -247,7 +254,7 @@ func (k *collection) post(c *call) reply {
 	if failure == nil {
 		return reply{http.StatusCreated, doc{k.plural: collect(made, c.show)}}
 	}
-	if strings.HasPrefix(failure.class, "IpAddress") {
+	if strings.HasPrefix(failure.class, "IpAddress") && !c.options.isOVN() {
 		c.leakAddresses(made)
 	}
 	return failure.reply("network")

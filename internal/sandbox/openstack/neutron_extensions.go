@@ -17,7 +17,7 @@ var extensions = []string{
 }
 
 // unlistedByOVN work there, but the OVN driver filters them out of the list.
-var unlistedByOVN = []string{"extraroute-atomic"}
+var unlistedByOVN = []string{"extraroute-atomic", "port-security-groups-filtering"}
 
 func (o *Options) listedExtensions() []string {
 	return keep(slices.Concat(extensions, forwardingExtensions), func(alias string) bool {

@@ -47,7 +47,7 @@ func balancerFields(fields schema) schema {
 func (a *api) serveOctavia() {
 	a.serveVersions("/load-balancer", "v2", http.StatusOK, func(c *call, version doc) doc {
 		if c.options.isOVN() {
-			return version.with(doc{"id": "v2.28"})
+			return version.with(doc{"id": "v2.30"})
 		}
 		return version.with(doc{"id": "v2.26"})
 	})

@@ -70,6 +70,11 @@ type Options struct {
 	HideServers bool
 	// UnifiedLimits makes Nova report 0 for each limit that Quotas lacks, and not enforce it.
 	UnifiedLimits bool
+
+	// VolumeTime is how long a volume takes to be created, attached or deleted, 500 ms by default.
+	VolumeTime time.Duration
+	// FailVolumeAttach accepts an attach to a running server, and later drops the attachment.
+	FailVolumeAttach bool
 	// FailVolumeDetach is a guest that keeps its disks: a detach is accepted, and later rolled back.
 	FailVolumeDetach bool
 

@@ -104,6 +104,7 @@ func TestOptionsChangeOneAnswer(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			for status, options := range map[int]openstack.Options{c.without: {}, c.with: c.options} {
+				options.Release = openstack.Zed
 				play(t, options, func(s scene) {
 					r := c.prepare(s)
 					s.expect(status, r.method, r.path, "%s", r.body)
@@ -159,7 +160,7 @@ func TestOverlappingUpdatesBothPassIfMatch(t *testing.T) {
 }
 
 func TestDHCPPortComesAndGoesWithItsSubnet(t *testing.T) {
-	play(t, openstack.Options{}, func(s scene) {
+	play(t, openstack.Options{Release: openstack.Zed}, func(s scene) {
 		network := s.make(neutron+"networks", "network", "")
 		subnet := s.make(neutron+"subnets", "subnet", `"network_id": %q, "ip_version": 4, "cidr": "10.1.0.0/24"`, network)
 		s.says(s.expect(200, "GET", neutron+"ports?device_owner=network:dhcp", ""), "10.1.0.2", true)
@@ -169,7 +170,7 @@ func TestDHCPPortComesAndGoesWithItsSubnet(t *testing.T) {
 }
 
 func TestMemberHealthTakesTime(t *testing.T) {
-	play(t, openstack.Options{HealthTime: time.Minute}, func(s scene) {
+	play(t, openstack.Options{Release: openstack.Zed, HealthTime: time.Minute}, func(s scene) {
 		s.balance()
 		wait()
 		s.want("member", "member", "operating_status", "OFFLINE")
@@ -177,17 +178,6 @@ func TestMemberHealthTakesTime(t *testing.T) {
 		s.want("member", "member", "operating_status", "ONLINE")
 		s.Configure(func(o *openstack.Options) { o.UnhealthyMembers = []string{"10.50.0.99"} })
 		s.want("member", "member", "operating_status", "ERROR")
-	})
-}
-
-func TestOVNRefusesWhatOnlyAmphoraHas(t *testing.T) {
-	play(t, openstack.Options{}, func(s scene) {
-		id := s.make(octavia+"loadbalancers", "loadbalancer", `"provider": "ovn", "vip_subnet_id": %q`, s.record("subnet", "provider-subnet").ID)
-		wait()
-		const pool = `{"pool": {"loadbalancer_id": %q, "protocol": "TCP", "lb_algorithm": %q}}`
-		s.expect(501, "POST", octavia+"listeners", `{"listener": {"loadbalancer_id": %q, "protocol": "TCP", "protocol_port": 80, "allowed_cidrs": ["10.0.0.0/8"]}}`, id)
-		s.expect(501, "POST", octavia+"pools", pool, id, "ROUND_ROBIN")
-		s.expect(201, "POST", octavia+"pools", pool, id, "SOURCE_IP_PORT")
 	})
 }
 

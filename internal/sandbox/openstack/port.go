@@ -3,6 +3,7 @@ package openstack
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"reflect"
@@ -225,6 +226,18 @@ func updatePort(c *call, old, changes doc) {
 			delete(changes, "fixed_ips")
 		}
 	}
+	// Zed raises the revision even if nothing changes.
+	if c.options.isOVN() {
+		maps.DeleteFunc(changes, func(name string, value any) bool { return isScalar(value) && value == old[name] })
+	}
+}
+
+func isScalar(value any) bool {
+	switch value.(type) {
+	case string, bool, float64, nil:
+		return true
+	}
+	return false
 }
 
 func isBound(port doc) bool { return port.text("binding:vif_type") != "unbound" }

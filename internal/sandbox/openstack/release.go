@@ -38,3 +38,11 @@ func (o *Options) providers() []string {
 }
 
 func (o *Options) trunksBoundPorts() bool { return o.isOVN() || o.TrunkBoundPorts }
+
+// mtu is what Geneve or VXLAN leaves of 1500 bytes.
+func (o *Options) mtu() int {
+	if o.isOVN() {
+		return 1442
+	}
+	return 1450
+}

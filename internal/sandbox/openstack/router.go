@@ -29,6 +29,12 @@ func routers() *collection {
 				return doc{"routes": seen}.with(changes).children("routes")
 			})
 		},
+		// The extension for several gateways removes them all before Neutron asks whether the router is in use.
+		beforeDelete: func(c *call, d doc) {
+			if c.options.isOVN() && d["external_gateway_info"] != nil {
+				c.revise(d, doc{"external_gateway_info": c.setGateway("delete_router", d, nil)})
+			}
+		},
 		deleting: func(c *call, d doc) {
 			if len(c.interfacesOf(d.id())) > 0 {
 				conflict("RouterInUse", "Router %s still has ports", d.id())

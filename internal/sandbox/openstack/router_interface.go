@@ -24,6 +24,10 @@ func addRouterInterface(c *call) reply {
 			checkAddressMode(subnet)
 		}
 		if other := c.ipv6Interface(router, port.text("network_id")); other != nil && c.hasIPv6(port) {
+			if !c.options.isOVN() {
+				badRequest("router", "Cannot have multiple router ports with the same network id if both contain IPv6 subnets. "+
+					"Existing port %s has IPv6 subnet(s) and network id %s", other.id(), other["network_id"])
+			}
 			badRequest("router", "Router already contains IPv6 port %s belonging to network id %s. "+
 				"Only one IPv6 port from the same network subnet can be connected to a router.", other.id(), other["network_id"])
 		}
@@ -89,7 +93,7 @@ func (c *call) ipv6Interface(router doc, networkID string) doc {
 // checkRouterOfPort crashes as the OVN driver does, which looks up the flavor of a router that is not there.
 func (c *call) checkRouterOfPort(port doc) {
 	if c.options.isOVN() && isRouterPort(port) && c.get("router", port.text("device_id")) == nil {
-		refuseAs(http.StatusInternalServerError, "MechanismDriverError", "create_port_precommit failed.")
+		refuse(http.StatusInternalServerError, "Request Failed: internal server error while processing your request.")
 	}
 }
 
@@ -101,7 +105,8 @@ func checkAddressMode(subnet doc) {
 
 func (c *call) checkRouterSubnet(router, subnet doc) {
 	for _, attached := range c.subnetsOf(c.where("port", "device_id", router.id())...) {
-		if attached.id() == subnet.id() {
+		// With OVN, a subnet that is added twice overlaps with itself.
+		if attached.id() == subnet.id() && !c.options.isOVN() {
 			badRequest("router", "Router already has a port on subnet %s", subnet.id())
 		}
 		if prefix(attached.text("cidr")).Overlaps(prefix(subnet.text("cidr"))) {

@@ -50,7 +50,7 @@ func attachInterface(c *call) reply {
 	switch failure := c.try(func() { port = c.elevated().plug(server, request) }); {
 	case failure == nil:
 	case failure.class == "PortNotUsableDNS":
-		refuse(http.StatusBadRequest, "%s", failure.message)
+		refuse(http.StatusInternalServerError, "Unexpected API Error.\n<class 'nova.exception_Remote.PortNotUsableDNS_Remote'>")
 	default:
 		refuse(http.StatusInternalServerError, "Failed to attach network adapter device to %s", server.id())
 	}
@@ -98,8 +98,12 @@ func unplug(c *call, port doc, serverID string) {
 	}
 }
 
-// unbind also clears the DNS name, whoever set it.
+// unbind also clears the DNS name, whoever set it. OVN refuses it for a port that has become virtual,
+// and Nova only logs that.
 func (c *call) unbind(port doc) {
+	if port.text("device_id") != "" && c.isVirtual(port) {
+		return
+	}
 	changes := doc{"device_id": "", "device_owner": "", "binding:host_id": "", "binding:vif_type": "unbound", "status": "DOWN"}
 	if c.options.isOVN() {
 		changes["dns_name"] = ""

@@ -51,8 +51,11 @@ func (c *call) checkBlockDevices(input doc) []doc {
 
 func (c *call) freeVolume(id string, missingStatus int) doc {
 	volume := c.lookUp("volume", id, missingStatus, missingVolume)
-	if volume.text("status") != "available" {
-		refuse(http.StatusBadRequest, "Invalid volume: volume %s status must be 'available'. Currently in '%s'", id, volume["status"])
+	switch {
+	case volume.text("_server") != "":
+		refuse(http.StatusBadRequest, "Invalid volume: volume %s is already attached to instances: %s", id, volume["_server"])
+	case volume.text("status") != "available":
+		refuse(http.StatusBadRequest, "Invalid volume: Volume %s status must be available or downloading to reserve, but the current status is %s.", id, volume["status"])
 	}
 	return volume
 }
@@ -105,6 +108,15 @@ func (a *api) serveVolumeAttachments() {
 		}
 		return volume
 	}
+	a.steps["attach-volume"] = func(c *call, volume doc, serverID string) {
+		switch {
+		case volume.text("_server") != serverID:
+		case c.options.FailVolumeAttach:
+			c.set(volume, detached)
+		default:
+			c.set(volume, doc{"status": "in-use"})
+		}
+	}
 	a.steps["detach-volume"] = func(c *call, volume doc, serverID string) {
 		switch {
 		case volume.text("_server") != serverID:
@@ -124,7 +136,8 @@ func (a *api) serveVolumeAttachments() {
 			"tag": optional(isServerTag).at(49), "delete_on_termination": optional(isBool).at(79),
 		})
 		needIdle(c.server(), "attach_volume", settled...)
-		volume := c.attachVolume(c.server(), c.freeVolume(input.text("volumeId"), http.StatusNotFound), input, "in-use")
+		volume := c.attachVolume(c.server(), c.freeVolume(input.text("volumeId"), http.StatusNotFound), input, "reserved")
+		c.schedule(delay(c.options.VolumeTime), "attach-volume", volume, c.path("id"))
 		return ok(doc{"volumeAttachment": c.showAttachment(volume)})
 	})
 	a.nova("PUT", path+"/{volume}", func(c *call) reply {
@@ -138,6 +151,9 @@ func (a *api) serveVolumeAttachments() {
 		needIdle(c.server(), "detach_volume", settled...)
 		if volume.text("_device") == "/dev/vda" {
 			refuse(http.StatusBadRequest, "Cannot detach a root device volume")
+		}
+		if volume.text("status") != "in-use" {
+			refuse(http.StatusBadRequest, "Invalid volume: Unable to detach volume. Volume status must be 'in-use' and attach_status must be 'attached' to detach.")
 		}
 		c.schedule(delay(c.options.DeleteTime), "detach-volume", c.set(volume, doc{"status": "detaching"}), c.path("id"))
 		return accepted

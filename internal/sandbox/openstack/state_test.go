@@ -11,7 +11,7 @@ import (
 )
 
 func TestStateSurvivesMidBoot(t *testing.T) {
-	play(t, openstack.Options{Seed: 7}, func(s scene) {
+	play(t, openstack.Options{Seed: 7, Release: openstack.Zed}, func(s scene) {
 		s.boot("cirros", "reserved-1")
 		s.balance()
 		loaded := scene{s.T, openstack.New(openstack.Options{Seed: 7, Bare: true})}
@@ -32,7 +32,7 @@ func TestStateSurvivesMidBoot(t *testing.T) {
 
 // The file holds a server in BUILD and a pending load balancer. Users have such files: never rewrite it.
 func TestVersion1KeepsLoading(t *testing.T) {
-	play(t, openstack.Options{Bare: true}, func(s scene) {
+	play(t, openstack.Options{Release: openstack.OVN, Bare: true}, func(s scene) {
 		if err := json.Unmarshal(must(os.ReadFile("testdata/state-v1.json")), s.Cloud); err != nil {
 			s.Fatal(err)
 		}
@@ -43,6 +43,7 @@ func TestVersion1KeepsLoading(t *testing.T) {
 		s.want("server", server, "status", "ACTIVE")
 		s.want("port", "reserved-1", "device_id", server)
 		s.want("member", "member", "operating_status", "ONLINE")
+		s.want("loadbalancer", s.balance(), "provider", "amphora")
 		s.says(s.expect(409, "POST", neutron+"ports", `{"port": {"network_id": %q, "fixed_ips": [{"ip_address": "10.50.0.2"}]}}`,
 			s.record("network", "provider").ID), "IpAddressAlreadyAllocated", true)
 	})
@@ -54,6 +55,7 @@ func TestBadStateIsRefusedAndChangesNothing(t *testing.T) {
 		for state, problem := range map[string]string{
 			`{"version": 2}`: "has version 2", `{}`: "has version 0", `[]`: "cannot unmarshal",
 			`{"version": 1, "resources": {"port": [{}]}}`: "damaged port",
+			`{"version": 1, "release": "austin"}`:         `unknown release "austin"`,
 			`{"version": 1, "events": [{"step": "fly"}]}`: `unknown step "fly"`,
 		} {
 			err := s.UnmarshalJSON([]byte(state))

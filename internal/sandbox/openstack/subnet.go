@@ -30,10 +30,10 @@ func subnets() *collection {
 			"segment_id":        field(writable|adminWrites|adminReads, nil, nullOr(isUUID)).from("segment"),
 			"revision_number":   field(readOnly, 0, nil).from("standard-attr-revisions"),
 		}),
-		// The subnets of an external network are hidden unless it is shared as well.
+		// Zed hides the subnets of an external network unless it is shared as well.
 		public: func(c *call, d doc) bool {
 			network := c.get("network", d.text("network_id"))
-			return network.flag("shared") || c.owns(network)
+			return network.flag("shared") || c.owns(network) || c.options.isOVN() && network.flag("router:external")
 		},
 		creating: createSubnet,
 		created:  populateSubnet,
@@ -43,8 +43,11 @@ func subnets() *collection {
 }
 
 func createSubnet(c *call, d, input doc) {
-	// Zed's default policy lets a member add a subnet to any network that they can see.
 	network := c.find("network", d.text("network_id"))
+	// Zed's default policy lets a member add a subnet to any network that they can see.
+	if c.options.isOVN() && !c.owns(network) {
+		forbid("create_subnet", "")
+	}
 	if !input.has("cidr") {
 		badRequest("subnets", "a subnetpool must be specified in the absence of a cidr")
 	}
