@@ -91,12 +91,8 @@ func (l *lab) describe(a arrival) string {
 func askClient(t *testing.T, inputs []input) []arrival {
 	table, err := json.Marshal(inputs)
 	must(t, err)
-	script := os.Getenv("BERTH_LAB")
-	if script == "" {
-		t.Fatal("this needs the OVN lab, which make e2e starts, and its script in BERTH_LAB")
-	}
 	var stderr bytes.Buffer
-	command := exec.CommandContext(t.Context(), script, "tool", "python3", "-c", clientScript)
+	command := exec.CommandContext(t.Context(), os.Getenv("BERTH_LAB_COMMAND"), os.Getenv("BERTH_LAB"), "tool", "python3", "-c", clientScript)
 	command.Stdin, command.Stderr = bytes.NewReader(table), &stderr
 	output, err := command.Output()
 	var arrivals []arrival
