@@ -29,7 +29,7 @@ FRONT_ENDS := ./test/kube ./test/tofu ./test/clusterapi
 # These are the front ends' tests that need a lab.
 FRONT_ENDS_ON_LAB := OnTheLab|Lab[A-Z]
 # CI leaves these to lab-sweep, since each takes minutes of a lab's one Neutron process.
-SLOW := WholeTree|RollResumes|TwoStacksRace|TwoNICs|ImportWhat|WhatWasDeleted|ControlPlane|Audit|LabLoses|ZedRoutedNetwork
+SLOW := ZedWholeTree|RollResumes|TwoStacksRace|TwoNICs|ImportWhat|WhatWasDeleted|ControlPlane|Audit|LabLoses|ZedRoutedNetwork
 SLOW_ON_ZED := $(SLOW)|ThreeApplies|PoolBorrows|KillSweep
 
 .PHONY: build test lint race sweep property fuzz bench bench-scale e2e e2e-local e2e-ovn e2e-zed on-ovn on-zed lab-sweep aws-account release image install-file clusterctl-files generate tools
@@ -76,7 +76,7 @@ e2e-zed: tools bin/released/berth
 
 # The tests of one lab, which is up already: hack/lab/lab ovn run make on-ovn
 on-ovn:
-	$(E2E) -p 1 -parallel 4 -skip '^Test(Zed$(if $(BERTH_SWEEP),,|$(SLOW)))' ./test/contract ./test/lab
+	$(E2E) -p 1 -parallel 4 -skip '^Test(Zed$(if $(BERTH_SWEEP),,|$(SLOW)))' ./test/credentials ./test/contract ./test/lab
 	$(E2E) -p 2 -run '^Test($(FRONT_ENDS_ON_LAB))' $(if $(BERTH_SWEEP),$(FRONT_ENDS),-skip '^Test($(SLOW))' ./test/kube ./test/tofu)
 
 on-zed:

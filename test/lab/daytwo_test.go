@@ -57,7 +57,7 @@ func TestImportWhatTheOpenStackClientMade(t *testing.T) {
 	user, network := p.user, providerNetwork(t, p.user)
 	port := p.openstack("", "port", "create", "--network", network, "--description", "uplink", "Old Port (1)")
 	t.Cleanup(func() { remove(t, user, "ports", port) })
-	server := p.openstack("", "server", "create", "--image", "cirros", "--flavor", "m1.tiny", "--port", port, "--property", "role=db", "Légacy_DB.01")
+	server := p.openstack("", "server", "create", "--image", "cirros", "--flavor", "m1.tiny", "--port", port, "--property", "role=db", "Legacy_DB.01 東京")
 	t.Cleanup(func() { remove(t, user, "servers", server) })
 	eventually(t, "the server", func() bool { return user.Do(http.MethodGet, "servers/"+server, "")["status"] == "ACTIVE" })
 
@@ -70,7 +70,7 @@ func TestImportWhatTheOpenStackClientMade(t *testing.T) {
 	}
 	s.run(manifest, "plan", "--detailed-exitcode")
 	adopted := user.Do(http.MethodGet, "servers/"+server, "")
-	rig.Equal(t, "the name", adopted["name"], "Légacy_DB.01")
+	rig.Equal(t, "the name", adopted["name"], "Legacy_DB.01 東京")
 	rig.Equal(t, "the port's server", s.state().Kind("port")[0].Fields["device_id"], server)
 	s.destroyClean()
 }
