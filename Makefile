@@ -51,7 +51,7 @@ race:
 # The crash sweeps at every call and every fault. "go test" takes a sample.
 sweep:
 	BERTH_SWEEP=all go test -count=1 -timeout 2h -run 'TestSweep$$/$(or $(SCENARIOS),.)' ./test/crash
-	BERTH_SWEEP=all go test -count=1 -timeout 1h ./internal/controller
+	BERTH_SWEEP=all go test -count=1 -timeout 1h ./internal/controller/...
 
 # Random sequences of edits, outside changes and faults. "go test" takes a quick round.
 property:

@@ -9,12 +9,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/clusterapi"
+	"github.com/berth/berth/internal/controller/reconciler"
+	"github.com/berth/berth/internal/controller/service"
 	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
@@ -64,14 +67,14 @@ func TestAMoveWritesNothingToTheCloudWhereverTheControllersLook(t *testing.T) {
 		source.add("cp", tiny+", publicIP: {}", controlPlane)
 		source.add("worker", tiny)
 		source.converge()
-		if _, moves := get(k, source.secret("kube")).Labels[moveLabel]; !moves || !isAnnotated(source.get(), blockMoveAnnotation) {
+		if _, moves := get(k, source.secret("kube")).Labels[moveLabel]; !moves || !metav1.HasAnnotation(source.get().ObjectMeta, blockMoveAnnotation) {
 			k.Fatal("the Secret would stay behind, or the move would not wait for the run in flight")
 		}
 		target := newCluster(k.T, o.Cloud, "two").serveCluster(namespace, "kube")
 		target.start = k.start
 		k.wantNoCloudWriteIn(func() {
 			source.pause(true)
-			if k.settle(); isAnnotated(source.get(), blockMoveAnnotation) || !isPausedByStatus(source.get()) || !isPausedByStatus(source.machine("cp")) {
+			if k.settle(); metav1.HasAnnotation(source.get().ObjectMeta, blockMoveAnnotation) || !isPausedByStatus(source.get()) || !isPausedByStatus(source.machine("cp")) {
 				k.Fatalf("the pause was not confirmed: %+v", source.get())
 			}
 			objects := source.movable("cp", "worker")
@@ -104,13 +107,13 @@ func TestAMachineThatIsMissingPausedOrInvalidKeepsAllThatItHas(t *testing.T) {
 		backup := w.machine("missing")
 		k.wantNoCloudWriteIn(func() {
 			edit(k, missing, func(m *infrav1.BerthMachine) { m.Finalizers = nil })
-			edit(k, paused, func(m *infrav1.BerthMachine) { annotate(m, clusterv1.PausedAnnotation, "") })
+			edit(k, paused, func(m *infrav1.BerthMachine) { reconciler.Annotate(m, clusterv1.PausedAnnotation, "") })
 			edit(k, invalid, func(m *infrav1.BerthMachine) { m.Spec.Flavor = nil })
 			k.delete(missing, paused)
 			k.settle()
 		})
-		k.wantCondition(readyOf(get(k, invalid)), v1alpha1.ReasonInvalid, "flavor")
-		k.wantCondition(readyOf(w.get()), v1alpha1.ReasonConverged, "server/missing-")
+		k.wantCondition(reconciler.ReadyOf(get(k, invalid)), v1alpha1.ReasonInvalid, "flavor")
+		k.wantCondition(reconciler.ReadyOf(w.get()), v1alpha1.ReasonConverged, "server/missing-")
 		w.add("new", tiny, controlPlane)
 		k.settle()
 		k.wantCount("member", 4)
@@ -137,7 +140,7 @@ func TestWithoutItsClusterNothingIsDeleted(t *testing.T) {
 			w.deleteAll()
 			k.settle()
 		})
-		k.wantCondition(readyOf(get(k, m)), v1alpha1.ReasonBlocked, "the Cluster kube is not there")
+		k.wantCondition(reconciler.ReadyOf(get(k, m)), v1alpha1.ReasonBlocked, "the Cluster kube is not there")
 		k.arrive(owner)
 		w.tearDown()
 	})
@@ -164,7 +167,7 @@ func TestClustersOfOneNameAndCopiesTakeNothingOfEachOther(t *testing.T) {
 				k.arrive(object)
 			}
 			k.runFor(time.Minute)
-			k.wantCondition(readyOf(copied.get()), v1alpha1.ReasonBlocked, takeOverAnnotation+"=true on the BerthCluster")
+			k.wantCondition(reconciler.ReadyOf(copied.get()), v1alpha1.ReasonBlocked, takeOverAnnotation+"=true on the BerthCluster")
 			copied.deleteAll()
 			first.converge()
 		})
@@ -183,9 +186,9 @@ func TestALostAnnotationStartsNoSecondStack(t *testing.T) {
 		before := k.cloud.State()
 		edit(k, w.infra(), func(c *infrav1.BerthCluster) { c.Annotations = nil })
 		k.wantNoCloudWriteIn(func() { k.runFor(time.Minute) })
-		k.wantCondition(readyOf(w.get()), v1alpha1.ReasonBlocked, takeOverAnnotation)
-		edit(k, w.infra(), func(c *infrav1.BerthCluster) { annotate(c, takeOverAnnotation, "true") })
-		if w.converge(); len(k.cloud.State().Without(before)) > 0 || takesOver(w.get()) {
+		k.wantCondition(reconciler.ReadyOf(w.get()), v1alpha1.ReasonBlocked, takeOverAnnotation)
+		edit(k, w.infra(), func(c *infrav1.BerthCluster) { reconciler.Annotate(c, takeOverAnnotation, "true") })
+		if w.converge(); len(k.cloud.State().Without(before)) > 0 || reconciler.TakesOver(w.get()) {
 			k.Errorf("taking it back made %v, and left %v", k.cloud.State().Without(before), w.get().Annotations)
 		}
 		w.tearDown()
@@ -197,7 +200,7 @@ func TestAnExternallyManagedClusterGetsOnlyItsMachines(t *testing.T) {
 		w := k.newWorkload(namespace, "kube", strings.Replace(onNodes, "subnet: {ref: nodes/main}", "subnet: {name: base-lan-main}", 1)+balanced, cloudsSecret("", o))
 		o.Apply(rig.Manifest("base", rig.LAN))
 		k.start = k.cloud.State()
-		edit(k, w.infra(), func(c *infrav1.BerthCluster) { annotate(c, clusterv1.ManagedByAnnotation, "terraform") })
+		edit(k, w.infra(), func(c *infrav1.BerthCluster) { reconciler.Annotate(c, clusterv1.ManagedByAnnotation, "terraform") })
 		untouched := w.get()
 		if k.settle(); len(k.calls()) > 0 || w.get().ResourceVersion != untouched.ResourceVersion {
 			k.Fatalf("it was reconciled: %+v", w.get())
@@ -205,8 +208,8 @@ func TestAnExternallyManagedClusterGetsOnlyItsMachines(t *testing.T) {
 		edit(k, w.cluster(), func(c *clusterv1.Cluster) { c.Status.Initialization.InfrastructureProvisioned = new(true) })
 		m := w.add("cp", tiny, controlPlane)
 		k.settle()
-		k.wantCondition(readyOf(get(k, m)), v1alpha1.ReasonConverged, "")
-		if len(w.keys()) != 2 || readyOf(w.get()) != nil {
+		k.wantCondition(reconciler.ReadyOf(get(k, m)), v1alpha1.ReasonConverged, "")
+		if len(w.keys()) != 2 || reconciler.ReadyOf(w.get()) != nil {
 			k.Errorf("the cloud has %v, and the status is %+v", w.keys(), w.get().Status)
 		}
 		w.tearDown()
@@ -240,7 +243,7 @@ func TestAClusterThatIsNotValidWritesNothingAndCanBeDeleted(t *testing.T) {
 		onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
 			w := k.newWorkload(namespace, "kube", "openstack: {cloud: lab}, "+spec, cloudsSecret("", o))
 			k.wantNoCloudWriteIn(k.settle)
-			k.wantCondition(readyOf(w.get()), v1alpha1.ReasonInvalid, text)
+			k.wantCondition(reconciler.ReadyOf(w.get()), v1alpha1.ReasonInvalid, text)
 			w.tearDown()
 		})
 	}
@@ -265,7 +268,7 @@ func TestCase10TeardownFirstRemovesTheServicesBalancersAndNamesForeignBlockers(t
 		status := w.get().Status
 		inside := newCluster(k.T, o.Cloud, "workload")
 		inside.create(cloudsSecret("shop", o), web())
-		inside.serve(ServiceOptions{Cloud: "lab", Stack: status.ServiceStack, NodeGroup: "node-ports", Subnets: []string{status.IDs["network/nodes/subnet/main"]}})
+		inside.serve(service.Options{Cloud: "lab", Stack: status.ServiceStack, NodeGroup: "node-ports", Subnets: []string{status.IDs["network/nodes/subnet/main"]}})
 		inside.settle()
 		w.add("worker", tiny+", ports: [{name: main, securityGroups: [{name: node-ports}]}]")
 		w.converge()
@@ -276,7 +279,7 @@ func TestCase10TeardownFirstRemovesTheServicesBalancersAndNamesForeignBlockers(t
 
 		w.deleteAll()
 		k.runFor(10 * time.Minute)
-		k.wantCondition(readyOf(w.get()), v1alpha1.ReasonBlocked, port)
+		k.wantCondition(reconciler.ReadyOf(w.get()), v1alpha1.ReasonBlocked, port)
 		k.wantCount("loadbalancer", 0)
 		k.wantCount("security_group", 0)
 		if !slices.Contains(k.ids("port"), port) || strings.Contains(fmt.Sprint(k.writes()), port) {
@@ -300,10 +303,10 @@ func TestTeardownDestroysNoStackThatIsNotOfServices(t *testing.T) {
 		k.start = k.cloud.State()
 		w := k.newWorkload(namespace, "kube", onNodes, cloudsSecret("", o))
 		w.converge()
-		edit(k, w.infra(), func(c *infrav1.BerthCluster) { annotate(c, serviceStackAnnotation, "base") })
+		edit(k, w.infra(), func(c *infrav1.BerthCluster) { reconciler.Annotate(c, serviceStackAnnotation, "base") })
 		k.delete(w.infra(), &corev1.Secret{ObjectMeta: w.meta("kube")})
 		k.runFor(5 * time.Minute)
-		k.wantCondition(readyOf(w.get()), v1alpha1.ReasonBlocked, "network/lan, which was not made for a Service")
+		k.wantCondition(reconciler.ReadyOf(w.get()), v1alpha1.ReasonBlocked, "network/lan, which was not made for a Service")
 		edit(k, w.infra(), func(c *infrav1.BerthCluster) { delete(c.Annotations, serviceStackAnnotation) })
 		w.tearDown()
 	})
@@ -320,7 +323,7 @@ func TestALostManagerAnnotationLeaksNothing(t *testing.T) {
 		if k.runFor(5 * time.Minute); len(k.infrastructure()) != 2 {
 			k.Fatalf("the objects were let go, and the cloud has %v", w.keys())
 		}
-		edit(k, w.infra(), func(c *infrav1.BerthCluster) { annotate(c, takeOverAnnotation, "true") })
+		edit(k, w.infra(), func(c *infrav1.BerthCluster) { reconciler.Annotate(c, takeOverAnnotation, "true") })
 		w.tearDown()
 	})
 }
@@ -334,11 +337,11 @@ func TestARetainThatIsAddedLateEndsADeletionThatPolicyForbids(t *testing.T) {
 		w.converge()
 		w.deleteAll()
 		k.runFor(5 * time.Minute)
-		k.wantCondition(readyOf(get(k, m)), v1alpha1.ReasonBlocked, "retain")
+		k.wantCondition(reconciler.ReadyOf(get(k, m)), v1alpha1.ReasonBlocked, "retain")
 		k.wantCount("server", 0)
 		edit(k, m, func(m *infrav1.BerthMachine) { m.Spec.PublicIP.Retain = new(true) })
 		k.runFor(10 * time.Minute)
-		k.wantCondition(readyOf(w.get()), v1alpha1.ReasonBlocked, "retain")
+		k.wantCondition(reconciler.ReadyOf(w.get()), v1alpha1.ReasonBlocked, "retain")
 		edit(k, w.infra(), func(c *infrav1.BerthCluster) { c.Spec.APIServer.LoadBalancer.PublicIP.Retain = new(true) })
 		if k.settle(); len(k.infrastructure()) > 0 || len(k.ids("floatingip")) != 2 || len(k.ids("network")) > 0 {
 			k.Errorf("%d objects are left, and the cloud has %v", len(k.infrastructure()), w.keys())
@@ -354,7 +357,7 @@ func TestWhatAMachineStillRefersToOutlivesItsPlaceInTheSpec(t *testing.T) {
 		edit(k, w.infra(), func(c *infrav1.BerthCluster) { c.Spec.SecurityGroups[0].Name = "new" })
 		w.add("new", tiny+", ports: [{name: main, securityGroups: [{ref: new}]}]", controlPlane)
 		k.runFor(5 * time.Minute)
-		k.wantCondition(readyOf(w.get()), v1alpha1.ReasonBlocked, "securitygroup/old")
+		k.wantCondition(reconciler.ReadyOf(w.get()), v1alpha1.ReasonBlocked, "securitygroup/old")
 		w.wantMembers("old", "new")
 		k.delete(old)
 		w.converge()

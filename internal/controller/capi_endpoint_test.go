@@ -11,6 +11,7 @@ import (
 	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/clusterapi"
+	"github.com/berth/berth/internal/controller/reconciler"
 	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/test/rig"
 )
@@ -32,12 +33,12 @@ func TestABlockedMachineKeepsNoOtherOutOfThePool(t *testing.T) {
 		edit(k, blocked, func(m *infrav1.BerthMachine) {
 			k.decode("name: main, securityGroups: [{name: typo}]", &m.Spec.Ports[0])
 		})
-		edit(k, paused, func(m *infrav1.BerthMachine) { annotate(m, clusterv1.PausedAnnotation, "") })
+		edit(k, paused, func(m *infrav1.BerthMachine) { reconciler.Annotate(m, clusterv1.PausedAnnotation, "") })
 		w.add("new", tiny, controlPlane)
 		k.runFor(5 * time.Minute)
-		k.wantCondition(readyOf(get(k, blocked)), v1alpha1.ReasonBlocked, "typo")
+		k.wantCondition(reconciler.ReadyOf(get(k, blocked)), v1alpha1.ReasonBlocked, "typo")
 		w.wantMembers("blocked", "paused", "new")
-		k.wantCondition(readyOf(w.get()), v1alpha1.ReasonConverged, "")
+		k.wantCondition(reconciler.ReadyOf(w.get()), v1alpha1.ReasonConverged, "")
 		k.wantNoCloudWriteIn(func() { k.runFor(2 * resync) })
 	})
 }
@@ -55,9 +56,9 @@ func TestAControlPlaneMachineIsNotProvisionedUntilItIsAMember(t *testing.T) {
 		if get(k, second).Status.Initialization.Provisioned != nil || second.Spec.ProviderID == "" {
 			k.Fatalf("it is %q, with %+v", second.Spec.ProviderID, second.Status)
 		}
-		k.wantCondition(readyOf(second), v1alpha1.ReasonBlocked, "not a member of the load balancer")
-		k.wantCondition(readyOf(w.machine("first")), v1alpha1.ReasonConverged, "")
-		k.wantCondition(readyOf(w.machine("worker")), v1alpha1.ReasonConverged, "")
+		k.wantCondition(reconciler.ReadyOf(second), v1alpha1.ReasonBlocked, "not a member of the load balancer")
+		k.wantCondition(reconciler.ReadyOf(w.machine("first")), v1alpha1.ReasonConverged, "")
+		k.wantCondition(reconciler.ReadyOf(w.machine("worker")), v1alpha1.ReasonConverged, "")
 		o.Sandbox.Configure(func(options *sandbox.Options) { options.Quotas = nil })
 		w.converge()
 		w.wantMembers("first", "second")
@@ -108,8 +109,8 @@ func TestAnEndpointThatNamesAnotherBalancerIsReported(t *testing.T) {
 		w.converge()
 		for host, remark := range map[string]bool{"api.example.com": false, "former-" + w.get().Spec.ControlPlaneEndpoint.Host: true} {
 			edit(k, w.infra(), func(c *infrav1.BerthCluster) { c.Spec.ControlPlaneEndpoint.Host = host })
-			if w.converge(); strings.Contains(readyOf(w.get()).Message, host) != remark {
-				k.Errorf("with the host %s, the message is %q", host, readyOf(w.get()).Message)
+			if w.converge(); strings.Contains(reconciler.ReadyOf(w.get()).Message, host) != remark {
+				k.Errorf("with the host %s, the message is %q", host, reconciler.ReadyOf(w.get()).Message)
 			}
 		}
 	})

@@ -18,6 +18,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/clusterapi"
+	"github.com/berth/berth/internal/controller/reconciler"
 	awssandbox "github.com/berth/berth/internal/sandbox/aws"
 	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/internal/sandbox/wire"
@@ -30,7 +31,7 @@ func TestThePrimaryRuleOrdersTheAddressesAndPicksTheMemberAndThePublicPort(t *te
 		"the cluster's subnet": {"ports: [" + storage + ", " + nodes + ", " + backup + "}]", "nodes", "10.6 10.5 10.4", ""},
 		"primarySubnet":        {"primarySubnet: {ref: backup/main}, ports: [" + storage + ", " + nodes + ", " + backup + "}]", "backup", "10.4 10.5 10.6", ""},
 		"a marked port":        {"ports: [" + storage + ", " + nodes + ", " + backup + ", primary: true}]", "backup", "10.4 10.5 10.6", ""},
-		"the first port":       {"ports: [" + backup + "}, " + storage + "]", "backup", "10.4 10.5", offSubnetRemark},
+		"the first port":       {"ports: [" + backup + "}, " + storage + "]", "backup", "10.4 10.5", "no port is on the cluster's subnet, so the first port gives the primary address"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
@@ -49,8 +50,8 @@ func TestThePrimaryRuleOrdersTheAddressesAndPicksTheMemberAndThePublicPort(t *te
 				_, address := clusterapi.MachineKeys("cp")
 				w.wantMembers("cp")
 				w.wantAddressOn(address, "cp", c.port)
-				if events := k.recorded(); readyOf(m).Message != c.remark || strings.Count(events, "Warning") != count(c.remark != "") {
-					k.Errorf("the message is %q, and the events are:\n%s", readyOf(m).Message, events)
+				if events := k.recorded(); reconciler.ReadyOf(m).Message != c.remark || strings.Count(events, "Warning") != min(len(c.remark), 1) {
+					k.Errorf("the message is %q, and the events are:\n%s", reconciler.ReadyOf(m).Message, events)
 				}
 				k.wantQuiet()
 				w.tearDown()
@@ -94,8 +95,8 @@ func TestAMachineNeverGetsASecondServer(t *testing.T) {
 		edit(k, edited, func(m *infrav1.BerthMachine) { m.Spec.Generation = new(int64(2)) })
 		time.Sleep(time.Minute)
 		k.runFor(5 * time.Minute)
-		k.wantCondition(readyOf(get(k, lost)), v1alpha1.ReasonBlocked, "is gone, and a machine never gets another")
-		k.wantCondition(readyOf(get(k, edited)), v1alpha1.ReasonBlocked, "roll out a new Machine")
+		k.wantCondition(reconciler.ReadyOf(get(k, lost)), v1alpha1.ReasonBlocked, "is gone, and a machine never gets another")
+		k.wantCondition(reconciler.ReadyOf(get(k, edited)), v1alpha1.ReasonBlocked, "roll out a new Machine")
 		if servers := k.ids("server"); lost.Spec.ProviderID != providerID || !slices.Equal(servers, []string{edited.Status.ID}) {
 			k.Errorf("the providerID is %s, and the servers are %v", lost.Spec.ProviderID, servers)
 		}
@@ -134,7 +135,7 @@ func TestBootstrapSecretsMatterOnlyUntilTheServerExists(t *testing.T) {
 		early := w.add("early", tiny, func(m *clusterv1.Machine, _ *corev1.Secret) { m.Spec.Bootstrap.DataSecretName = nil })
 		writes := len(k.writes())
 		k.settle()
-		if k.wantCondition(readyOf(get(k, early)), v1alpha1.ReasonWaiting, "the bootstrap data"); len(k.writes()) != writes {
+		if k.wantCondition(reconciler.ReadyOf(get(k, early)), v1alpha1.ReasonWaiting, "the bootstrap data"); len(k.writes()) != writes {
 			k.Error("something was made for a machine without bootstrap data")
 		}
 		k.delete(early)
@@ -166,7 +167,7 @@ func TestBootstrapDataArrivesAsItWasAndIsQuotedNowhere(t *testing.T) {
 			w.add(name, spec, func(_ *clusterv1.Machine, s *corev1.Secret) { s.Data["value"] = []byte(data) })
 		}
 		k.runFor(5 * time.Minute)
-		k.wantCondition(readyOf(w.machine("huge")), v1alpha1.ReasonBlocked, "EC2 takes 16384")
+		k.wantCondition(reconciler.ReadyOf(w.machine("huge")), v1alpha1.ReasonBlocked, "EC2 takes 16384")
 		delete(given, "huge")
 		given["vars"] = "worker"
 		for name, want := range given {
@@ -303,10 +304,10 @@ func TestANewMachineThatCannotBeMadeHoldsUpNoOther(t *testing.T) {
 				faulty, sound := w.add("faulty", spec, controlPlane), w.add("sound", tiny, controlPlane)
 				k.runFor(5 * time.Minute)
 				for _, object := range []v1alpha1.Object{get(k, running), get(k, sound), w.get()} {
-					k.wantCondition(readyOf(object), v1alpha1.ReasonConverged, "")
+					k.wantCondition(reconciler.ReadyOf(object), v1alpha1.ReasonConverged, "")
 				}
-				if w.wantMembers("running", "sound"); !needsAction(readyOf(get(k, faulty))) {
-					k.Errorf("the faulty one says %v", readyOf(faulty))
+				if w.wantMembers("running", "sound"); !reconciler.NeedsAction(reconciler.ReadyOf(get(k, faulty))) {
+					k.Errorf("the faulty one says %v", reconciler.ReadyOf(faulty))
 				}
 				k.delete(faulty)
 				w.converge()
@@ -321,7 +322,7 @@ func TestOnAWSAMachineOnAMistypedSubnetBlocksNoGroup(t *testing.T) {
 		faulty := w.add("faulty", micro+", ports: [{name: main, addresses: [{subnet: {name: typo}}], securityGroups: [{ref: nodes}]}]")
 		sound := w.add("sound", micro+", ports: [{name: main, securityGroups: [{ref: nodes}]}]")
 		k.runFor(3 * time.Minute)
-		k.wantCondition(readyOf(get(k, faulty)), v1alpha1.ReasonBlocked, "typo")
-		k.wantCondition(readyOf(get(k, sound)), v1alpha1.ReasonConverged, "")
+		k.wantCondition(reconciler.ReadyOf(get(k, faulty)), v1alpha1.ReasonBlocked, "typo")
+		k.wantCondition(reconciler.ReadyOf(get(k, sound)), v1alpha1.ReasonConverged, "")
 	})
 }

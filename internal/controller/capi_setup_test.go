@@ -19,6 +19,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/clusterapi"
+	"github.com/berth/berth/internal/controller/reconciler"
 	awssandbox "github.com/berth/berth/internal/sandbox/aws"
 	"github.com/berth/berth/test/rig"
 )
@@ -84,10 +85,13 @@ func (k *testCluster) newWorkload(namespace, name, spec string, credentials *cor
 }
 
 func (w workload) cluster() *clusterv1.Cluster { return &clusterv1.Cluster{ObjectMeta: w.meta(w.name)} }
+
 func (w workload) infra() *infrav1.BerthCluster {
 	return &infrav1.BerthCluster{ObjectMeta: w.meta(w.name)}
 }
-func (w workload) get() *infrav1.BerthCluster        { return get(w.testCluster, w.infra()) }
+
+func (w workload) get() *infrav1.BerthCluster { return get(w.testCluster, w.infra()) }
+
 func (w workload) secret(name string) *corev1.Secret { return &corev1.Secret{ObjectMeta: w.meta(name)} }
 
 func (w workload) machine(name string) *infrav1.BerthMachine {
@@ -162,8 +166,8 @@ func (k *testCluster) playClusterAPI() (news bool) {
 func (w workload) wantAllReady() {
 	w.Helper()
 	for _, object := range w.infrastructure() {
-		if m, ok := object.(*infrav1.BerthMachine); !isCurrent(readyOf(object), object) || ok && !cloud.OrZero(m.Status.Initialization.Provisioned) {
-			w.Fatalf("%s is not ready and provisioned: %v", object.GetName(), readyOf(object))
+		if m, ok := object.(*infrav1.BerthMachine); !reconciler.IsCurrent(reconciler.ReadyOf(object), object) || ok && !cloud.OrZero(m.Status.Initialization.Provisioned) {
+			w.Fatalf("%s is not ready and provisioned: %v", object.GetName(), reconciler.ReadyOf(object))
 		}
 	}
 }

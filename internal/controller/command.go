@@ -22,6 +22,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/controller/reconciler"
+	"github.com/berth/berth/internal/controller/service"
 )
 
 // shutdownTimeout leaves time to finish the cloud writes in flight and to release the leases.
@@ -50,9 +52,9 @@ func parseCommand(args []string, usage io.Writer) (*command, error) {
 	flags.BoolVar(&c.debug, "debug", false, "log every wait and every request to a cloud")
 
 	s := &c.Services
-	flags.Func("service-secret", "serve Services of class "+LoadBalancerClass+" with the credentials in the Secret `NAMESPACE/NAME`", func(text string) error {
+	flags.Func("service-secret", "serve Services of class "+service.LoadBalancerClass+" with the credentials in the Secret `NAMESPACE/NAME`", func(text string) error {
 		s.Secret.Namespace, s.Secret.Name, _ = strings.Cut(text, "/")
-		if !isSecretName(s.Secret.Namespace) || !isSecretName(s.Secret.Name) {
+		if !reconciler.IsSecretName(s.Secret.Namespace) || !reconciler.IsSecretName(s.Secret.Name) {
 			return errors.New("write NAMESPACE/NAME")
 		}
 		return nil
@@ -112,14 +114,14 @@ func Main(ctx context.Context, args []string, stderr io.Writer) int {
 	c.Log = slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: level}))
 	log.SetLogger(logr.FromSlogHandler(c.Log.Handler()))
 	klog.SetSlogLogger(c.Log)
-	if err := c.run(ctx); err != nil {
+	if err := c.Run(ctx); err != nil {
 		c.Log.Error("the controller stopped", "error", err)
 		return 1
 	}
 	return 0
 }
 
-func (c *command) run(ctx context.Context) error {
+func (c *command) Run(ctx context.Context) error {
 	rest, err := config.GetConfig()
 	if err != nil {
 		return fmt.Errorf("finding the cluster; give --kubeconfig: %w", err)
@@ -162,6 +164,6 @@ func (c *command) cacheOptions() cache.Options {
 			secrets.Namespaces[namespace] = cache.Config{}
 		}
 	}
-	options.ByObject = map[client.Object]cache.ByObject{secretMetadata(): secrets}
+	options.ByObject = map[client.Object]cache.ByObject{reconciler.SecretMetadata(): secrets}
 	return options
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/controller/reconciler"
 	"github.com/berth/berth/test/rig"
 )
 
@@ -54,7 +55,7 @@ func TestDeletingManyObjectsTakesFewChecks(t *testing.T) {
 			if k.decode(flow, spec); deleted {
 				object.SetDeletionTimestamp(new(metav1.Now()))
 			}
-			objects[cloud.KeyOf(object)] = normalized(object)
+			objects[cloud.KeyOf(object)] = reconciler.Normalized(object)
 		}
 		lan := &v1alpha1.Network{ObjectMeta: named("lan")}
 		add(lan, true, &lan.Spec, "subnets: [{name: main, cidr: 10.0.0.0/20}]")
@@ -63,9 +64,9 @@ func TestDeletingManyObjectsTakesFewChecks(t *testing.T) {
 			add(server, i > 0, &server.Spec, rig.Tiny+onLAN)
 		}
 		stack := &v1alpha1.Stack{ObjectMeta: named("shop"), Spec: v1alpha1.StackSpec{OpenStack: &v1alpha1.OpenStackCloud{}}}
-		_, wanted, neededBy := sieve{stack: stack, driver: counter}.siftDeleted(k.Context(), objects)
-		if wanted.objects.Len() != 2 || len(neededBy) != 1 || neededBy["network/lan"] != "server/node0" || counter.expansions > 20 {
-			k.Errorf("%d checks kept %v, for %v", counter.expansions, wanted.objects.Keys(), neededBy)
+		_, wanted, neededBy := reconciler.Validator{Stack: stack, Driver: counter}.ValidateWithoutDeleted(k.Context(), objects)
+		if wanted.Objects.Len() != 2 || len(neededBy) != 1 || neededBy["network/lan"] != "server/node0" || counter.expansions > 20 {
+			k.Errorf("%d checks kept %v, for %v", counter.expansions, wanted.Objects.Keys(), neededBy)
 		}
 	})
 }

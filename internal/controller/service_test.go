@@ -17,6 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/controller/reconciler"
+	"github.com/berth/berth/internal/controller/service"
 	awssandbox "github.com/berth/berth/internal/sandbox/aws"
 	"github.com/berth/berth/test/rig"
 )
@@ -34,14 +36,14 @@ func subnetsOf(c *rig.Cloud, manifest string) (ids []string) {
 }
 
 // serve turns on Services, with one node. What the cloud has by then counts as its start.
-func (k *testCluster) serve(options ServiceOptions) {
+func (k *testCluster) serve(options service.Options) {
 	options.Secret = client.ObjectKey{Namespace: namespace, Name: "shop"}
 	k.options.Services, k.start = options, k.cloud.State()
 	k.restart()
 	k.create(node("a", "192.168.0.5", "10.0.0.11", "10.0.0.9", "fd00::9"))
 }
 
-func (k *testCluster) serveOnOpenStack(options ServiceOptions) {
+func (k *testCluster) serveOnOpenStack(options service.Options) {
 	options.Cloud = "lab"
 	options.Subnets = subnetsOf(k.cloud, rig.Manifest("base", "Network lan: subnets: [{name: main, cidr: 10.0.0.0/24}, {name: six, cidr: 'fd00::/64'}]", rig.Edge))
 	k.serve(options)
@@ -57,7 +59,7 @@ func node(name string, addresses ...string) *corev1.Node {
 
 func web(changes ...func(*corev1.Service)) *corev1.Service {
 	service := &corev1.Service{ObjectMeta: named("web"), Spec: corev1.ServiceSpec{
-		Type: corev1.ServiceTypeLoadBalancer, LoadBalancerClass: new(LoadBalancerClass), Ports: []corev1.ServicePort{{Port: 80, NodePort: 30080}},
+		Type: corev1.ServiceTypeLoadBalancer, LoadBalancerClass: new(service.LoadBalancerClass), Ports: []corev1.ServicePort{{Port: 80, NodePort: 30080}},
 	}}
 	for _, change := range changes {
 		change(service)
@@ -68,7 +70,7 @@ func web(changes ...func(*corev1.Service)) *corev1.Service {
 func annotated(pairs ...string) func(*corev1.Service) {
 	return func(s *corev1.Service) {
 		for pair := range slices.Chunk(pairs, 2) {
-			annotate(s, pair[0], pair[1])
+			reconciler.Annotate(s, pair[0], pair[1])
 		}
 	}
 }
@@ -92,13 +94,13 @@ func (k *testCluster) wantCloud(kind, fields string, want ...string) {
 		got = append(got, strings.Join(values, " "))
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {
-		k.Fatalf("each %s has %q as %s, want %q; the Service says %v", kind, got, fields, want, conditionOfService(get(k, web())))
+		k.Fatalf("each %s has %q as %s, want %q; the Service says %v", kind, got, fields, want, service.ConditionOf(get(k, web())))
 	}
 }
 
 func TestAServiceFollowsItsSpecAndItsNodesAndCleansUpOnAChangeOfType(t *testing.T) {
 	onOpenStack(t, func(k *testCluster, _ *rig.OpenStack) {
-		k.serveOnOpenStack(ServiceOptions{NodeGroup: "node-ports"})
+		k.serveOnOpenStack(service.Options{NodeGroup: "node-ports"})
 		k.create(web(), web(func(s *corev1.Service) { s.Name, s.Spec.LoadBalancerClass = "foreign", nil }))
 		k.settle()
 		k.wantCloud("floatingip", "floating_ip_address", k.ingress()[0])
@@ -147,7 +149,7 @@ func (k *testCluster) nodeRules() (rules []string) {
 
 func TestAnInternalDualStackServiceHonoursAnnotationsAndWarnsOfOthers(t *testing.T) {
 	onOpenStack(t, func(k *testCluster, _ *rig.OpenStack) {
-		k.serveOnOpenStack(ServiceOptions{})
+		k.serveOnOpenStack(service.Options{})
 		k.create(web(annotated(
 			"service.beta.kubernetes.io/openstack-internal-load-balancer", "true", openStackPrefix+"proxy-protocol", "v2",
 			openStackPrefix+"lb-method", "LEAST_CONNECTIONS", openStackPrefix+"health-monitor-delay", "20", openStackPrefix+"x-forwarded-for", "true",
@@ -174,7 +176,7 @@ func TestAnInternalDualStackServiceHonoursAnnotationsAndWarnsOfOthers(t *testing
 
 func TestAFaultyServiceKeepsItsBalancerAndCanStillBeDeleted(t *testing.T) {
 	onOpenStack(t, func(k *testCluster, _ *rig.OpenStack) {
-		k.serveOnOpenStack(ServiceOptions{})
+		k.serveOnOpenStack(service.Options{})
 		k.create(web())
 		k.settle()
 		writes, address := len(k.writes()), k.ingress()
@@ -190,7 +192,7 @@ func TestAFaultyServiceKeepsItsBalancerAndCanStillBeDeleted(t *testing.T) {
 		} {
 			edit(k, web(), func(s *corev1.Service) { s.Spec, s.Annotations = web(change).Spec, web(change).Annotations })
 			k.settle()
-			k.wantCondition(conditionOfService(get(k, web())), v1alpha1.ReasonInvalid, text)
+			k.wantCondition(service.ConditionOf(get(k, web())), v1alpha1.ReasonInvalid, text)
 		}
 		if len(k.writes()) != writes || !slices.Equal(k.ingress(), address) {
 			t.Errorf("writes %v, address %v", k.writes()[writes:], k.ingress())
@@ -201,7 +203,7 @@ func TestAFaultyServiceKeepsItsBalancerAndCanStillBeDeleted(t *testing.T) {
 
 func TestARetainedAddressComesBackAndAChosenOneIsNeverReleased(t *testing.T) {
 	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
-		k.serveOnOpenStack(ServiceOptions{})
+		k.serveOnOpenStack(service.Options{})
 		k.create(web())
 		k.settle()
 		address := k.ingress()[0]
@@ -240,7 +242,7 @@ func TestAServiceOnAWS(t *testing.T) {
 		base := rig.Manifest("base",
 			"Network vpc: aws: {cidrs: [10.0.0.0/16]}, subnets: [{name: a, cidr: 10.0.0.0/24, zone: eu-west-1a}, {name: b, cidr: 10.0.1.0/24, zone: eu-west-1b}]",
 			"Router edge: gateway: {}, subnets: [{ref: vpc/a}, {ref: vpc/b}]")
-		k.serve(ServiceOptions{Region: "eu-west-1", NodeGroup: "node-ports", Subnets: subnetsOf(a.Cloud, strings.Replace(base, "openstack: {cloud: lab}", "aws: {region: eu-west-1}", 1))})
+		k.serve(service.Options{Region: "eu-west-1", NodeGroup: "node-ports", Subnets: subnetsOf(a.Cloud, strings.Replace(base, "openstack: {cloud: lab}", "aws: {region: eu-west-1}", 1))})
 		k.create(web(func(s *corev1.Service) {
 			s.Spec.Ports = append(s.Spec.Ports, corev1.ServicePort{Protocol: corev1.ProtocolUDP, Port: 53, NodePort: 30053})
 			s.Spec.LoadBalancerSourceRanges = []string{"192.0.2.0/24"}
@@ -263,7 +265,7 @@ func TestAServiceOnAWS(t *testing.T) {
 
 func TestCase16TwoClustersWithDefaultSettingsKeepTheirOwnBalancers(t *testing.T) {
 	onOpenStack(t, func(one *testCluster, o *rig.OpenStack) {
-		one.serveOnOpenStack(ServiceOptions{})
+		one.serveOnOpenStack(service.Options{})
 		two := newCluster(one.T, o.Cloud, "two")
 		two.create(cloudsSecret("shop", o))
 		one.create(web())
@@ -282,14 +284,14 @@ func TestCase16TwoClustersWithDefaultSettingsKeepTheirOwnBalancers(t *testing.T)
 
 func TestCase9NoReconcileSucceedsUntilTheServiceIsStored(t *testing.T) {
 	onOpenStack(t, func(k *testCluster, _ *rig.OpenStack) {
-		k.serveOnOpenStack(ServiceOptions{})
+		k.serveOnOpenStack(service.Options{})
 		k.create(web())
 		for _, value := range []struct {
 			name      string
 			in        func(*corev1.Service) bool
 			balancers int
 		}{
-			{"finalizer", func(s *corev1.Service) bool { return isHeld(s) }, 0},
+			{"finalizer", func(s *corev1.Service) bool { return reconciler.HasFinalizer(s) }, 0},
 			{"address", func(s *corev1.Service) bool { return len(s.Status.LoadBalancer.Ingress) > 0 }, 1},
 		} {
 			refusals := 0
@@ -302,7 +304,7 @@ func TestCase9NoReconcileSucceedsUntilTheServiceIsStored(t *testing.T) {
 			}
 			for attempt := 0; refusals < 5; attempt++ {
 				before := refusals
-				result, err := k.step(servicesRequest)
+				result, err := k.step(service.Request)
 				if refusals > before && err == nil || result.RequeueAfter >= resync || attempt == 50 {
 					t.Fatalf("without its %s stored, attempt %d ended with %v and error %v", value.name, attempt, result, err)
 				}
@@ -319,13 +321,13 @@ func TestCase9NoReconcileSucceedsUntilTheServiceIsStored(t *testing.T) {
 
 func TestCase9AServiceThatVanishedIsCountedAndTakenBack(t *testing.T) {
 	onOpenStack(t, func(k *testCluster, _ *rig.OpenStack) {
-		k.serveOnOpenStack(ServiceOptions{})
+		k.serveOnOpenStack(service.Options{})
 		k.create(web())
 		k.settle()
 		edit(k, web(), func(s *corev1.Service) { s.Finalizers = nil })
 		k.delete(web())
 		k.settle()
-		if count := leftoverCount(k.T, servicesRequest); count != 1 {
+		if count := leftoverCount(k.T, service.Request); count != 1 {
 			t.Errorf("the metric counts %v leftovers", count)
 		}
 		k.create(web())
@@ -346,7 +348,7 @@ func TestTheMutationCheckCatchesAnEditOfACachedService(t *testing.T) {
 			service.Spec.Ports[0].NodePort++
 			return reconcile.Result{}, err
 		})
-		_, err := dirty.Reconcile(k.ctx, servicesRequest)
+		_, err := dirty.Reconcile(k.ctx, service.Request)
 		if names := k.cache.mutated(); err != nil || len(names) != 1 {
 			t.Errorf("the check found %v, error %v", names, err)
 		}
@@ -366,16 +368,4 @@ func leftoverCount(t *testing.T, request reconcile.Request) float64 {
 		}
 	}
 	return 0
-}
-
-func TestBalancerKeysAreStableAndTellLookalikesApart(t *testing.T) {
-	key := func(namespace, name string) string {
-		return string(balancerKey(&corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}, v1alpha1.IPv4))
-	}
-	if got := key("team", "web"); got != "loadbalancer/team-web-jv27nsrka4zugjf7" {
-		t.Errorf("the stored key changed to %s", got)
-	}
-	if long := strings.Repeat("x", 63); key("a-b", "c") == key("a", "b-c") || key(long, "a") == key(long, "b") {
-		t.Error("two Services share a key")
-	}
 }

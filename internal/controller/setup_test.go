@@ -33,6 +33,10 @@ import (
 	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/controller/capi"
+	"github.com/berth/berth/internal/controller/reconciler"
+	"github.com/berth/berth/internal/controller/service"
+	"github.com/berth/berth/internal/controller/stack"
 	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
@@ -43,6 +47,21 @@ const (
 	resync    = time.Hour
 	// sandboxURL is never dialled.
 	sandboxURL = "http://127.0.0.1:1"
+)
+
+// Users and other tools write or read these names, so the tests spell them out.
+const (
+	keyCloudsYAML           = "clouds.yaml"
+	keyAccessKeyID          = "AWS_ACCESS_KEY_ID"
+	keySecretAccessKey      = "AWS_SECRET_ACCESS_KEY"
+	managerAnnotation       = "berth.dev/manager"
+	takeOverAnnotation      = "berth.dev/take-over"
+	serviceStackAnnotation  = "berth.dev/service-stack"
+	openStackPrefix         = "loadbalancer.openstack.org/"
+	moveLabel               = "clusterctl.cluster.x-k8s.io/move"
+	blockMoveAnnotation     = "clusterctl.cluster.x-k8s.io/block-move"
+	deleteForMoveAnnotation = "clusterctl.cluster.x-k8s.io/delete-for-move"
+	nodeGroupKey            = "securitygroup/node-ports"
 )
 
 // sharingReader hands out lists whose items it keeps, as a cache does, and can tell if one was edited.
@@ -116,11 +135,11 @@ func newCluster(t *testing.T, c *rig.Cloud, uid types.UID) *testCluster {
 	builder := fake.NewClientBuilder().WithScheme(scheme).WithStatusSubresource(&v1alpha1.Stack{}, &infrav1.BerthCluster{}, &infrav1.BerthMachine{}).
 		WithObjectTracker(clienttesting.NewObjectTracker(scheme, serializer.NewCodecFactory(scheme).UniversalDecoder())).
 		WithObjects(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceSystem, UID: uid}})
-	for _, kind := range memberKinds {
+	for _, kind := range stack.MemberKinds {
 		builder = builder.WithStatusSubresource(kind)
 	}
 	k := &testCluster{T: t, cloud: c, start: c.State(), user: builder.Build(), events: events.NewFakeRecorder(10_000)}
-	k.options = Options{Resync: resync, AWSEndpoint: sandboxURL}
+	k.options = Options{Options: reconciler.Options{Resync: resync, AWSEndpoint: sandboxURL}}
 	k.cache, k.api = share(k.user), share(k.user)
 	k.restart()
 	return k
@@ -166,7 +185,7 @@ func (k *testCluster) restart() {
 		}
 		return send()
 	}
-	c := cluster{cache: k.cache, api: k.api, events: k.events, writer: interceptor.NewClient(k.user, interceptor.Funcs{
+	c := reconciler.Clients{Cache: k.cache, API: k.api, Events: k.events, Writer: interceptor.NewClient(k.user, interceptor.Funcs{
 		Patch: func(ctx context.Context, c client.WithWatch, object client.Object, patch client.Patch, _ ...client.PatchOption) error {
 			return write(object, func() error { return c.Patch(ctx, object, patch) })
 		},
@@ -174,11 +193,11 @@ func (k *testCluster) restart() {
 			return write(object, func() error { return c.Status().Patch(ctx, object, patch) })
 		},
 	})}
-	k.clusterAPI = newClusterReconciler(c, k.options)
-	stacks := newStackReconciler(c, k.options)
+	k.clusterAPI = capi.New(c, k.options.Options, k.options.WatchFilter)
+	stacks := stack.New(c, k.options.Options)
 	k.reconcilers = map[reconcile.Request]reconcile.Reconciler{shopRequest: stacks, {NamespacedName: client.ObjectKey{Namespace: namespace}}: stacks}
 	if k.options.Services.Secret.Name != "" {
-		k.reconcilers[servicesRequest] = newServiceReconciler(c, k.options)
+		k.reconcilers[service.Request] = service.New(c, k.options.Options, k.options.Services)
 	}
 }
 
@@ -194,11 +213,11 @@ func (k *testCluster) checkFinalizers(call wire.Call) {
 	set, _, _ := key.SetMember()
 	held := map[cloud.Key]bool{}
 	for _, object := range k.objects() {
-		held[cloud.KeyOf(object)] = isHeld(object)
-		if stack, ok := object.(*v1alpha1.Stack); ok {
+		held[cloud.KeyOf(object)] = reconciler.HasFinalizer(object)
+		if own, ok := object.(*v1alpha1.Stack); ok {
 			secret := &corev1.Secret{}
-			err := k.user.Get(k.Context(), client.ObjectKey{Namespace: namespace, Name: credentialsOf(stack)}, secret)
-			held["stack"] = err == nil && len(secret.Finalizers) > 0 && isHeld(stack) && stack.Annotations[managerAnnotation] == mark[1]
+			err := k.user.Get(k.Context(), client.ObjectKey{Namespace: namespace, Name: stack.CredentialsOf(own)}, secret)
+			held["stack"] = err == nil && len(secret.Finalizers) > 0 && reconciler.HasFinalizer(own) && own.Annotations[managerAnnotation] == mark[1]
 		}
 	}
 	if !held["stack"] || !held[key] && !held[set] {
@@ -224,8 +243,8 @@ func (k *testCluster) runFor(limit time.Duration) bool {
 	k.Helper()
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline); {
 		pause := resync
-		for _, request := range append([]reconcile.Request{shopRequest, {NamespacedName: client.ObjectKey{Namespace: namespace}}, servicesRequest}, k.clusters...) {
-			if request == servicesRequest && k.reconcilers[request] == nil {
+		for _, request := range append([]reconcile.Request{shopRequest, {NamespacedName: client.ObjectKey{Namespace: namespace}}, service.Request}, k.clusters...) {
+			if request == service.Request && k.reconcilers[request] == nil {
 				continue
 			}
 			if result, err := k.step(request); err != nil || k.ctx.Err() != nil {
@@ -252,10 +271,10 @@ func (k *testCluster) settle() {
 	k.Helper()
 	if !k.runFor(20 * time.Minute) {
 		for _, object := range k.objects() {
-			k.Log(cloud.KeyOf(object), readyOf(object))
+			k.Log(cloud.KeyOf(object), reconciler.ReadyOf(object))
 		}
 		for _, object := range k.infrastructure() {
-			k.Log(object.GetName(), readyOf(object))
+			k.Log(object.GetName(), reconciler.ReadyOf(object))
 		}
 		k.Fatalf("the controllers did not come to rest; errors %v, events %q", k.errs, k.recorded())
 	}
@@ -319,7 +338,7 @@ func (k *testCluster) apply(objects ...string) {
 }
 
 func (k *testCluster) objects() (objects []v1alpha1.Object) {
-	for _, kind := range append([]v1alpha1.Object{&v1alpha1.Stack{}}, memberKinds...) {
+	for _, kind := range append([]v1alpha1.Object{&v1alpha1.Stack{}}, stack.MemberKinds...) {
 		list, _ := k.user.Scheme().New(v1alpha1.GroupVersion.WithKind(cloud.KindName(kind) + "List"))
 		k.must(k.user.List(k.Context(), list.(client.ObjectList)))
 		k.must(meta.EachListItem(list, func(item runtime.Object) error {
@@ -348,14 +367,14 @@ func (k *testCluster) wantCondition(condition *metav1.Condition, reason, text st
 
 func (k *testCluster) want(key cloud.Key, reason, text string) {
 	k.Helper()
-	k.wantCondition(readyOf(k.object(key)), reason, text)
+	k.wantCondition(reconciler.ReadyOf(k.object(key)), reason, text)
 }
 
 func (k *testCluster) wantAllReady() {
 	k.Helper()
 	for _, object := range k.objects() {
-		if !isCurrent(readyOf(object), object) {
-			k.Fatalf("%s is not ready: %v", cloud.KeyOf(object), readyOf(object))
+		if !reconciler.IsCurrent(reconciler.ReadyOf(object), object) {
+			k.Fatalf("%s is not ready: %v", cloud.KeyOf(object), reconciler.ReadyOf(object))
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/controller/reconciler"
 	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/test/rig"
 )
@@ -43,7 +44,7 @@ func (k *testCluster) tearDown() {
 }
 
 func (k *testCluster) takeOver() {
-	edit(k, k.object("stack/shop"), func(o v1alpha1.Object) { annotate(o, takeOverAnnotation, "true") })
+	edit(k, k.object("stack/shop"), func(o v1alpha1.Object) { reconciler.Annotate(o, takeOverAnnotation, "true") })
 }
 
 func TestObjectsThatArriveOneByOneEndAsUnderTheCLIWithoutAWarning(t *testing.T) {
@@ -245,7 +246,7 @@ func TestTheOlderOfAServerAndASetKeepsTheirName(t *testing.T) {
 			if order[0] == lone {
 				late = k.object("serverset/web")
 			}
-			k.wantCondition(readyOf(late), v1alpha1.ReasonInvalid, "declared twice")
+			k.wantCondition(reconciler.ReadyOf(late), v1alpha1.ReasonInvalid, "declared twice")
 			k.delete(late)
 			k.settle()
 			k.wantAllReady()

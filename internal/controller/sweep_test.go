@@ -15,6 +15,7 @@ import (
 	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/controller/service"
 	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
 )
@@ -46,7 +47,7 @@ func (k *testCluster) outlastFault() {
 func live(k *testCluster, o *rig.OpenStack) (h history) {
 	bare := k.start
 	decoy := o.Client("lab").Create("networks", `{"network": {"name": "shop-lan"}}`)
-	k.serveOnOpenStack(ServiceOptions{})
+	k.serveOnOpenStack(service.Options{})
 	stage := func() {
 		k.Helper()
 		k.outlastFault()

@@ -1,4 +1,4 @@
-package controller
+package service
 
 import (
 	"errors"
@@ -25,10 +25,10 @@ const (
 
 // settings are what a Service's annotations ask for.
 type settings struct {
-	internal, retain, unchecked   bool
-	subnet, memberSubnet, network string
-	flavor, zone, hostname        string
-	nodes                         labels.Selector
+	internal, retain, noHealthCheck bool
+	subnet, memberSubnet, network   string
+	flavor, zone, hostname          string
+	nodes                           labels.Selector
 	// listener and check hold what applies to every port.
 	listener v1alpha1.Listener
 	check    v1alpha1.HealthCheck
@@ -39,7 +39,7 @@ type settings struct {
 // annotations reads values, and collects what is wrong with them.
 type annotations struct {
 	unread map[string]string
-	faults []error
+	errs   []error
 }
 
 func (a *annotations) text(key string) string {
@@ -55,7 +55,7 @@ func parse[T any](a *annotations, key, expected string, read func(string) (T, bo
 	}
 	parsed, ok := read(text)
 	if !ok {
-		a.faults = append(a.faults, fmt.Errorf("the annotation %s is %.60q. Write %s", key, text, expected))
+		a.errs = append(a.errs, fmt.Errorf("the annotation %s is %.60q. Write %s", key, text, expected))
 		return value
 	}
 	return parsed
@@ -99,7 +99,7 @@ func readSettings(service *corev1.Service) (settings, error) {
 		subnet:   a.text(openStackPrefix + "subnet-id"), memberSubnet: a.text(openStackPrefix + "member-subnet-id"),
 		network: a.text(openStackPrefix + "floating-network-id"),
 		flavor:  a.text(openStackPrefix + "flavor-id"), zone: a.text(openStackPrefix + "availability-zone"),
-		unchecked: oneOf(a, openStackPrefix+"enable-health-monitor", map[string]bool{"true": false, "false": true}),
+		noHealthCheck: oneOf(a, openStackPrefix+"enable-health-monitor", map[string]bool{"true": false, "false": true}),
 		hostname: parse(a, openStackPrefix+"hostname", "a DNS name", func(text string) (string, bool) {
 			return text, len(validation.IsDNS1123Subdomain(text)) == 0
 		}),
@@ -135,5 +135,5 @@ func readSettings(service *corev1.Service) (settings, error) {
 			s.ignored = append(s.ignored, key)
 		}
 	}
-	return s, errors.Join(a.faults...)
+	return s, errors.Join(a.errs...)
 }

@@ -1,4 +1,4 @@
-package controller
+package capi
 
 import (
 	"context"
@@ -22,13 +22,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
+	"github.com/berth/berth/internal/controller/reconciler"
 )
 
 // installPoll is how often the API server is asked whether Cluster API has been installed.
 const installPoll = 10 * time.Second
 
-// watchOnceInstalled starts the controller when its kinds are served, as a watch on one that is not would stop the manager.
-func (r *clusterReconciler) watchOnceInstalled(mgr manager.Manager) error {
+// SetupWithManager starts the controller when its kinds are served, as a watch on one that is not would stop the manager.
+func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	kinds := []schema.GroupVersionKind{
 		clusterv1.GroupVersion.WithKind("Cluster"), clusterv1.GroupVersion.WithKind("Machine"),
 		infrav1.GroupVersion.WithKind("BerthCluster"), infrav1.GroupVersion.WithKind("BerthMachine"),
@@ -52,16 +53,16 @@ func (r *clusterReconciler) watchOnceInstalled(mgr manager.Manager) error {
 	}))
 }
 
-// regrouped adds to an edit what Cluster API says through labels, owners and the Cluster's status.
-var regrouped = builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+// clusterChanges adds to an edit what Cluster API says through labels, owners and the Cluster's status.
+var clusterChanges = builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld, e.ObjectNew
 	if c, ok := before.(*clusterv1.Cluster); ok && !equality.Semantic.DeepEqual(c.Status.Initialization, after.(*clusterv1.Cluster).Status.Initialization) {
 		return true
 	}
-	return isEdit(e) || !maps.Equal(before.GetLabels(), after.GetLabels()) || clusterOf(before) != clusterOf(after)
+	return reconciler.IsEdit(e) || !maps.Equal(before.GetLabels(), after.GetLabels()) || clusterOf(before) != clusterOf(after)
 }})
 
-func (r *clusterReconciler) watch(mgr manager.Manager) error {
+func (r *Reconciler) watch(mgr manager.Manager) error {
 	enqueue := func(clusters func(context.Context, client.Object) []string) handler.EventHandler {
 		return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) (requests []reconcile.Request) {
 			// The Services' Secret may lie outside the watched namespace.
@@ -79,27 +80,27 @@ func (r *clusterReconciler) watch(mgr manager.Manager) error {
 	itself := enqueue(func(_ context.Context, o client.Object) []string { return []string{o.GetName()} })
 	itsCluster := enqueue(func(_ context.Context, o client.Object) []string { return []string{clusterOf(o)} })
 	return builder.ControllerManagedBy(mgr).Named("berthcluster").WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers}).
-		Watches(&clusterv1.Cluster{}, itself, regrouped).
-		Watches(&clusterv1.Machine{}, itsCluster, regrouped).
-		Watches(&infrav1.BerthCluster{}, itsCluster, regrouped).
-		Watches(&infrav1.BerthMachine{}, itsCluster, regrouped).
-		WatchesMetadata(secretMetadata(), enqueue(r.loggingInWith)).
+		Watches(&clusterv1.Cluster{}, itself, clusterChanges).
+		Watches(&clusterv1.Machine{}, itsCluster, clusterChanges).
+		Watches(&infrav1.BerthCluster{}, itsCluster, clusterChanges).
+		Watches(&infrav1.BerthMachine{}, itsCluster, clusterChanges).
+		WatchesMetadata(reconciler.SecretMetadata(), enqueue(r.clustersUsingSecret)).
 		Complete(r)
 }
 
-// loggingInWith names the clusters whose credentials are, or were, in a Secret.
-func (r *clusterReconciler) loggingInWith(ctx context.Context, secret client.Object) (clusters []string) {
+// clustersUsingSecret names the clusters whose credentials are, or were, in a Secret.
+func (r *Reconciler) clustersUsingSecret(ctx context.Context, secret client.Object) (clusters []string) {
 	for _, finalizer := range secret.GetFinalizers() {
-		if name, ok := strings.CutSuffix(finalizer, clusterFinalizerSuffix); ok {
+		if name, ok := strings.CutSuffix(finalizer, secretFinalizerSuffix); ok {
 			clusters = append(clusters, name)
 		}
 	}
 	var infras infrav1.BerthClusterList
-	if err := r.cache.List(ctx, &infras, client.InNamespace(secret.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil && ctx.Err() == nil {
+	if err := r.Cache.List(ctx, &infras, client.InNamespace(secret.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil && ctx.Err() == nil {
 		log.FromContext(ctx).Error(err, "cannot list BerthClusters", "namespace", secret.GetNamespace())
 	}
 	for i := range infras.Items {
-		if infra := &infras.Items[i]; clusterCredentialsOf(infra) == secret.GetName() {
+		if infra := &infras.Items[i]; credentialsOf(infra) == secret.GetName() {
 			clusters = append(clusters, clusterOf(infra))
 		}
 	}

@@ -1,4 +1,4 @@
-package controller
+package capi
 
 import (
 	"context"
@@ -14,6 +14,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/clusterapi"
+	"github.com/berth/berth/internal/controller/reconciler"
 )
 
 // clusterctl's names. Its package would bring much else along.
@@ -23,8 +24,8 @@ const (
 	deleteForMoveAnnotation = "clusterctl.cluster.x-k8s.io/delete-for-move"
 )
 
-// clusterSnapshot is a Cluster and what belongs to it, as they were read. Nothing edits its objects.
-type clusterSnapshot struct {
+// snapshot is a Cluster and what belongs to it, as they were read. Nothing edits its objects.
+type snapshot struct {
 	// owner and infra are nil if there is none.
 	owner    *clusterv1.Cluster
 	infra    *infrav1.BerthCluster
@@ -61,28 +62,28 @@ func berthName(ref clusterv1.ContractVersionedObjectReference, kind string) stri
 	return ref.Name
 }
 
-// readCluster reads the Cluster last, so that a pause is no older than what it holds for.
-func (p *pass) readCluster(ctx context.Context) (*clusterSnapshot, error) {
+// readSnapshot reads the Cluster last, so that a pause is no older than what it holds for.
+func readSnapshot(ctx context.Context, p *reconciler.Pass) (*snapshot, error) {
 	var infras infrav1.BerthClusterList
 	var machines infrav1.BerthMachineList
 	var owners clusterv1.MachineList
 	var clusters clusterv1.ClusterList
 	for _, list := range []client.ObjectList{&infras, &machines, &owners, &clusters} {
-		options := []client.ListOption{client.InNamespace(p.request.Namespace)}
+		options := []client.ListOption{client.InNamespace(p.Request.Namespace)}
 		if list == &machines || list == &owners {
-			options = append(options, client.MatchingLabels{clusterv1.ClusterNameLabel: p.request.Name})
+			options = append(options, client.MatchingLabels{clusterv1.ClusterNameLabel: p.Request.Name})
 		}
-		if err := p.reader.List(ctx, list, options...); err != nil {
+		if err := p.Reader.List(ctx, list, options...); err != nil {
 			return nil, fmt.Errorf("reading the Cluster's objects: %w", err)
 		}
 	}
-	s := &clusterSnapshot{}
-	if i := slices.IndexFunc(clusters.Items, func(c clusterv1.Cluster) bool { return c.Name == p.request.Name }); i >= 0 {
+	s := &snapshot{}
+	if i := slices.IndexFunc(clusters.Items, func(c clusterv1.Cluster) bool { return c.Name == p.Request.Name }); i >= 0 {
 		s.owner = &clusters.Items[i]
 	}
 	for i := range infras.Items {
 		infra := &infras.Items[i]
-		if clusterOf(infra) == p.request.Name && !isFinished(infra) && (s.owner == nil || berthName(s.owner.Spec.InfrastructureRef, "BerthCluster") == infra.Name) {
+		if clusterOf(infra) == p.Request.Name && !reconciler.IsFinalized(infra) && (s.owner == nil || berthName(s.owner.Spec.InfrastructureRef, "BerthCluster") == infra.Name) {
 			s.infra = infra
 		}
 	}
@@ -91,7 +92,7 @@ func (p *pass) readCluster(ctx context.Context) (*clusterSnapshot, error) {
 		ownerOf[berthName(owners.Items[i].Spec.InfrastructureRef, "BerthMachine")] = &owners.Items[i]
 	}
 	for i := range machines.Items {
-		if m := (&machine{BerthMachine: &machines.Items[i], owner: ownerOf[machines.Items[i].Name]}); !isFinished(m) {
+		if m := (&machine{BerthMachine: &machines.Items[i], owner: ownerOf[machines.Items[i].Name]}); !reconciler.IsFinalized(m) {
 			m.server, m.address = clusterapi.MachineKeys(m.Name)
 			s.machines = append(s.machines, m)
 		}
@@ -110,24 +111,26 @@ func isPaused(object client.Object) bool {
 	return isAnnotated(object, clusterv1.PausedAnnotation) || isAnnotated(object, deleteForMoveAnnotation)
 }
 
-func (s *clusterSnapshot) paused() bool {
+func (s *snapshot) paused() bool {
 	return s.owner != nil && (cloud.OrZero(s.owner.Spec.Paused) || isPaused(s.owner)) || s.infra != nil && isPaused(s.infra)
 }
 
 // external takes a label too, as the contract calls it one, while Cluster API's code reads an annotation.
-func (s *clusterSnapshot) external() bool {
+func (s *snapshot) external() bool {
 	_, labelled := s.infra.Labels[clusterv1.ManagedByAnnotation]
 	return labelled || isAnnotated(s.infra, clusterv1.ManagedByAnnotation)
 }
 
-func (s *clusterSnapshot) anyHeld() bool {
-	return slices.ContainsFunc(s.machines, func(m *machine) bool { return isHeld(m) })
+func (s *snapshot) anyHasFinalizer() bool {
+	return slices.ContainsFunc(s.machines, func(m *machine) bool { return reconciler.HasFinalizer(m) })
 }
 
-// atRest reports whether only drift could call for a write.
-func (s *clusterSnapshot) atRest() bool {
-	moving := func(o v1alpha1.Object) bool { return isDeleted(o) || !isHeld(o) || !isCurrent(readyOf(o), o) }
-	return (s.infra == nil || s.external() || !moving(s.infra)) && !slices.ContainsFunc(s.machines, func(m *machine) bool { return moving(m) })
+// isSteady reports whether only drift could call for a write.
+func (s *snapshot) isSteady() bool {
+	unsteady := func(o v1alpha1.Object) bool {
+		return reconciler.IsDeleted(o) || !reconciler.HasFinalizer(o) || !reconciler.IsCurrent(reconciler.ReadyOf(o), o)
+	}
+	return (s.infra == nil || s.external() || !unsteady(s.infra)) && !slices.ContainsFunc(s.machines, func(m *machine) bool { return unsteady(m) })
 }
 
 func (m *machine) isControlPlane() bool {
@@ -140,8 +143,8 @@ func (m *machine) isControlPlane() bool {
 
 // canServe reports whether its API server can take over from another's, as far as Kubernetes tells.
 func (m *machine) canServe() bool {
-	return m.isControlPlane() && !isDeleted(m.owner) && m.owner.Status.NodeRef.IsDefined() && isCurrent(readyOf(m), m)
+	return m.isControlPlane() && !reconciler.IsDeleted(m.owner) && m.owner.Status.NodeRef.IsDefined() && reconciler.IsCurrent(reconciler.ReadyOf(m), m)
 }
 
-// leaves reports whether its resources are to be removed.
-func (m *machine) leaves() bool { return isDeleted(m) && !isPaused(m) }
+// isBeingRemoved reports whether its resources are to be removed.
+func (m *machine) isBeingRemoved() bool { return reconciler.IsDeleted(m) && !isPaused(m) }

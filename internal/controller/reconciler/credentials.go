@@ -1,4 +1,4 @@
-package controller
+package reconciler
 
 import (
 	"context"
@@ -20,17 +20,17 @@ import (
 
 // The keys of a credentials Secret.
 const (
-	keyCloudsYAML      = "clouds.yaml"
+	KeyCloudsYAML      = "clouds.yaml"
 	keyCACert          = "cacert"
 	keyAccessKeyID     = "AWS_ACCESS_KEY_ID"
 	keySecretAccessKey = "AWS_SECRET_ACCESS_KEY"
 	keySessionToken    = "AWS_SESSION_TOKEN"
 )
 
-// readSecret returns nil if there is none. It asks the API server, so that the cache need hold no Secret's values.
-func (p *pass) readSecret(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
+// ReadSecret returns nil if there is none. It asks the API server, so that the cache need hold no Secret's values.
+func (p *Pass) ReadSecret(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
 	secret := &corev1.Secret{}
-	if err := p.api.Get(ctx, key, secret); apierrors.IsNotFound(err) {
+	if err := p.API.Get(ctx, key, secret); apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("reading Secret %s: %w", key, err)
@@ -38,26 +38,26 @@ func (p *pass) readSecret(ctx context.Context, key client.ObjectKey) (*corev1.Se
 	return secret, nil
 }
 
-// readCredentials returns the Secret that a field names in the request's namespace, or else the condition that says why there is none.
-func (p *pass) readCredentials(ctx context.Context, field, name string) (*corev1.Secret, *metav1.Condition, error) {
-	if !isSecretName(name) {
-		return nil, notReady(v1alpha1.ReasonInvalid, "%s: %q is no Secret's name. Name a Secret of this namespace", field, name), nil
+// ReadCredentials returns the Secret that a field names in the request's namespace, or else the condition that says why there is none.
+func (p *Pass) ReadCredentials(ctx context.Context, field, name string) (*corev1.Secret, *metav1.Condition, error) {
+	if !IsSecretName(name) {
+		return nil, NotReady(v1alpha1.ReasonInvalid, "%s: %q is no Secret's name. Name a Secret of this namespace", field, name), nil
 	}
-	secret, err := p.readSecret(ctx, client.ObjectKey{Namespace: p.request.Namespace, Name: name})
+	secret, err := p.ReadSecret(ctx, client.ObjectKey{Namespace: p.Request.Namespace, Name: name})
 	if secret == nil {
-		return nil, missingSecret(name), err
+		return nil, MissingSecret(name), err
 	}
 	return secret, nil, nil
 }
 
-func missingSecret(name string) *metav1.Condition {
-	return notReady(v1alpha1.ReasonWaiting, "waiting for the Secret %s, with the key %s or the keys %s and %s", name, keyCloudsYAML, keyAccessKeyID, keySecretAccessKey)
+func MissingSecret(name string) *metav1.Condition {
+	return NotReady(v1alpha1.ReasonWaiting, "waiting for the Secret %s, with the key %s or the keys %s and %s", name, KeyCloudsYAML, keyAccessKeyID, keySecretAccessKey)
 }
 
 // connect refuses empty credentials, with which a driver would fall back on the controller's own files and environment.
 func (o *Options) connect(ctx context.Context, spec v1alpha1.StackSpec, secret *corev1.Secret) (cloud.Driver, error) {
 	text := func(key string) string { return strings.TrimSpace(string(secret.Data[key])) }
-	required := []string{keyCloudsYAML}
+	required := []string{KeyCloudsYAML}
 	if spec.AWS != nil {
 		required = []string{keyAccessKeyID, keySecretAccessKey}
 	}
@@ -74,49 +74,49 @@ func (o *Options) connect(ctx context.Context, spec v1alpha1.StackSpec, secret *
 	}
 	return openstack.Connect(ctx, openstack.Config{
 		Cloud: spec.OpenStack.Cloud, Region: spec.OpenStack.Region, ProjectID: spec.OpenStack.ProjectID, Transport: o.Transport, Log: o.Log,
-		CloudsYAML: secret.Data[keyCloudsYAML], CACert: secret.Data[keyCACert],
+		CloudsYAML: secret.Data[KeyCloudsYAML], CACert: secret.Data[keyCACert],
 	})
 }
 
-func secretMetadata() *metav1.PartialObjectMetadata {
+func SecretMetadata() *metav1.PartialObjectMetadata {
 	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
 }
 
-// holdSecret keeps a Secret from going while the cloud may still need cleaning. One
+// ProtectSecret keeps a Secret from going while the cloud may still need cleaning. One
 // that is being deleted takes no new finalizer, and serves only to finish a clean-up.
-func (p *pass) holdSecret(ctx context.Context, secret *corev1.Secret, finalizer string, cleaningUp bool) *metav1.Condition {
-	if isDeleted(secret) && !controllerutil.ContainsFinalizer(secret, finalizer) {
+func (p *Pass) ProtectSecret(ctx context.Context, secret *corev1.Secret, finalizer string, cleaningUp bool) *metav1.Condition {
+	if IsDeleted(secret) && !controllerutil.ContainsFinalizer(secret, finalizer) {
 		if cleaningUp {
 			return nil
 		}
-		return notReady(v1alpha1.ReasonBlocked, "the Secret %s is being deleted; use another", secret.Name)
+		return NotReady(v1alpha1.ReasonBlocked, "the Secret %s is being deleted; use another", secret.Name)
 	}
-	if _, stored := storeMetadata(ctx, p, secret, func(s *corev1.Secret) { controllerutil.AddFinalizer(s, finalizer) }); !stored {
-		return notReady(v1alpha1.ReasonWaiting, "waiting to store a finalizer on the Secret %s", secret.Name)
+	if _, stored := StoreMetadata(ctx, p, secret, func(s *corev1.Secret) { controllerutil.AddFinalizer(s, finalizer) }); !stored {
+		return NotReady(v1alpha1.ReasonWaiting, "waiting to store a finalizer on the Secret %s", secret.Name)
 	}
 	return nil
 }
 
-// releaseSecrets takes the finalizer off every Secret of a namespace but the one in use, if any.
-func (p *pass) releaseSecrets(ctx context.Context, namespace, finalizer, inUse string) error {
+// ReleaseSecrets takes the finalizer off every Secret of a namespace but the one in use, if any.
+func (p *Pass) ReleaseSecrets(ctx context.Context, namespace, finalizer, inUse string) error {
 	secrets := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "SecretList"}}
 	// A Secret that the cache has yet to show brings a request of its own.
-	if err := p.cache.List(ctx, secrets, client.InNamespace(namespace)); err != nil {
+	if err := p.Cache.List(ctx, secrets, client.InNamespace(namespace)); err != nil {
 		return fmt.Errorf("listing the Secrets of %s: %w", namespace, err)
 	}
 	for _, listed := range secrets.Items {
 		if listed.Name == inUse || !controllerutil.ContainsFinalizer(&listed, finalizer) {
 			continue
 		}
-		secret, err := p.readSecret(ctx, client.ObjectKeyFromObject(&listed))
+		secret, err := p.ReadSecret(ctx, client.ObjectKeyFromObject(&listed))
 		if err != nil {
 			return err
 		} else if secret != nil {
-			storeMetadata(ctx, p, secret, func(s *corev1.Secret) { controllerutil.RemoveFinalizer(s, finalizer) })
+			StoreMetadata(ctx, p, secret, func(s *corev1.Secret) { controllerutil.RemoveFinalizer(s, finalizer) })
 		}
 	}
 	return nil
 }
 
-// isSecretName is false for a name that would reach into another namespace, or that no Secret can have.
-func isSecretName(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
+// IsSecretName is false for a name that would reach into another namespace, or that no Secret can have.
+func IsSecretName(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }

@@ -1,4 +1,4 @@
-package controller
+package stack
 
 import (
 	"cmp"
@@ -14,10 +14,11 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/controller/reconciler"
 )
 
-// memberKinds are all kinds but Stack.
-var memberKinds = []v1alpha1.Object{
+// MemberKinds are all kinds but Stack.
+var MemberKinds = []v1alpha1.Object{
 	&v1alpha1.Network{}, &v1alpha1.Router{}, &v1alpha1.Route{}, &v1alpha1.SecurityGroup{}, &v1alpha1.Port{}, &v1alpha1.PortPool{},
 	&v1alpha1.PublicIP{}, &v1alpha1.PublicIPPool{}, &v1alpha1.Server{}, &v1alpha1.ServerSet{}, &v1alpha1.ServerGroup{}, &v1alpha1.LoadBalancer{},
 }
@@ -28,8 +29,8 @@ func declaredStack(member client.Object) string {
 
 // stackOf names a member's Stack, or is empty if it cannot be told. Once the cloud may hold something, the recorded choice stands.
 func stackOf(member client.Object, stacks []v1alpha1.Stack) string {
-	recorded := member.GetAnnotations()[stackAnnotation]
-	if isHeld(member) && recorded != "" {
+	recorded := member.GetAnnotations()[reconciler.StackAnnotation]
+	if reconciler.HasFinalizer(member) && recorded != "" {
 		return recorded
 	}
 	if name := cmp.Or(declaredStack(member), recorded); name != "" || len(stacks) != 1 {
@@ -45,29 +46,26 @@ type snapshot struct {
 	members map[cloud.Key]v1alpha1.Object
 }
 
-// isFinished reports whether only other finalizers keep an object.
-func isFinished(object client.Object) bool { return isDeleted(object) && !isHeld(object) }
-
-func (p *pass) readStack(ctx context.Context) (*snapshot, error) {
-	namespace := client.InNamespace(p.request.Namespace)
+func readSnapshot(ctx context.Context, p *reconciler.Pass) (*snapshot, error) {
+	namespace := client.InNamespace(p.Request.Namespace)
 	var stacks v1alpha1.StackList
-	if err := p.reader.List(ctx, &stacks, namespace); err != nil {
+	if err := p.Reader.List(ctx, &stacks, namespace); err != nil {
 		return nil, fmt.Errorf("listing Stacks: %w", err)
 	}
 	s := &snapshot{members: map[cloud.Key]v1alpha1.Object{}}
 	for i := range stacks.Items {
-		if stack := &stacks.Items[i]; stack.Name == p.request.Name && !isFinished(stack) {
+		if stack := &stacks.Items[i]; stack.Name == p.Request.Name && !reconciler.IsFinalized(stack) {
 			s.stack = stack
 		}
 	}
-	for _, kind := range memberKinds {
-		list, err := p.writer.Scheme().New(v1alpha1.GroupVersion.WithKind(cloud.KindName(kind) + "List"))
+	for _, kind := range MemberKinds {
+		list, err := p.Writer.Scheme().New(v1alpha1.GroupVersion.WithKind(cloud.KindName(kind) + "List"))
 		if err == nil {
-			err = p.reader.List(ctx, list.(client.ObjectList), namespace)
+			err = p.Reader.List(ctx, list.(client.ObjectList), namespace)
 		}
 		if err == nil {
 			err = meta.EachListItem(list, func(item runtime.Object) error {
-				if member := item.(v1alpha1.Object); !isFinished(member) && stackOf(member, stacks.Items) == p.request.Name {
+				if member := item.(v1alpha1.Object); !reconciler.IsFinalized(member) && stackOf(member, stacks.Items) == p.Request.Name {
 					s.members[cloud.KeyOf(member)] = member
 				}
 				return nil
@@ -88,10 +86,12 @@ func (s *snapshot) any(is func(v1alpha1.Object) bool) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(s.members)), is)
 }
 
-// atRest reports whether only drift could call for a write.
-func (s *snapshot) atRest() bool {
-	moving := func(o v1alpha1.Object) bool { return isDeleted(o) || !isHeld(o) || !isCurrent(readyOf(o), o) }
-	return (s.stack == nil || !moving(s.stack)) && !s.any(moving)
+// isSteady reports whether only drift could call for a write.
+func (s *snapshot) isSteady() bool {
+	unsteady := func(o v1alpha1.Object) bool {
+		return reconciler.IsDeleted(o) || !reconciler.HasFinalizer(o) || !reconciler.IsCurrent(reconciler.ReadyOf(o), o)
+	}
+	return (s.stack == nil || !unsteady(s.stack)) && !s.any(unsteady)
 }
 
 // knows reports whether a key is that of a member, or of a server that one of the sets has or had.
@@ -100,8 +100,8 @@ func (s *snapshot) knows(key cloud.Key) bool {
 	return s.members[key] != nil || s.members[set] != nil
 }
 
-// namesake returns a Server that is not among the objects, and that the engine would take for one of the set's.
-func (s *snapshot) namesake(set cloud.Key, objects *cloud.Objects) cloud.Key {
+// conflictingServer returns a Server that is not among the objects, and that the engine would take for one of the set's.
+func (s *snapshot) conflictingServer(set cloud.Key, objects *cloud.Objects) cloud.Key {
 	if set.Kind() != cloud.KindServerSet {
 		return ""
 	}
@@ -113,11 +113,11 @@ func (s *snapshot) namesake(set cloud.Key, objects *cloud.Objects) cloud.Key {
 	return ""
 }
 
-// isOfSet reports whether a Server came too late for its name, which one of a set's servers has.
-func (s *snapshot) isOfSet(server cloud.Key) bool {
+// nameBelongsToSet reports whether a Server came too late for its name, which one of a set's servers has.
+func (s *snapshot) nameBelongsToSet(server cloud.Key) bool {
 	key, index, _ := server.SetMember()
 	set, ok := s.members[key].(*v1alpha1.ServerSet)
-	return ok && index < cloud.Replicas(set) && bySeniority(set, s.members[server]) < 0
+	return ok && index < cloud.Replicas(set) && reconciler.OldestFirst(set, s.members[server]) < 0
 }
 
 // userDataSecrets names the Secrets that the members' user data comes from.
@@ -133,19 +133,10 @@ func (s *snapshot) userDataSecrets() []string {
 	}
 	var names []string
 	for _, template := range templates {
-		if data := template.UserData; data != nil && data.SecretRef != nil && isSecretName(data.SecretRef.Name) {
+		if data := template.UserData; data != nil && data.SecretRef != nil && reconciler.IsSecretName(data.SecretRef.Name) {
 			names = append(names, data.SecretRef.Name)
 		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-func allowsReplace(objects *cloud.Objects, server cloud.Key) bool {
-	if own := cloud.Lookup[*v1alpha1.Server](objects, cloud.KindServer, server.Name()); own != nil {
-		return own.Spec.ReplacePolicy == v1alpha1.ReplaceAllow
-	}
-	key, _, _ := server.SetMember()
-	set := cloud.Lookup[*v1alpha1.ServerSet](objects, cloud.KindServerSet, key.Name())
-	return set != nil && set.Spec.ReplacePolicy == v1alpha1.ReplaceAllow
 }

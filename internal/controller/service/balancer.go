@@ -1,4 +1,4 @@
-package controller
+package service
 
 import (
 	"cmp"
@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/controller/reconciler"
 )
 
 const (
@@ -26,19 +27,9 @@ const (
 
 var families = []v1alpha1.IPFamily{v1alpha1.IPv4, v1alpha1.IPv6}
 
-// balancerKey is the key of a Service's balancer of one family. It is part of the stored format.
-func balancerKey(service *corev1.Service, family v1alpha1.IPFamily) cloud.Key {
-	readable := strings.TrimRight(shorten(service.Namespace+"-"+service.Name, 24), "-")
-	return cloud.KindLoadBalancer.Key(readable + "-" + cloud.Hash(16, service.Namespace, service.Name, string(family)))
-}
-
-func balancerKeys(service *corev1.Service) []cloud.Key {
-	return []cloud.Key{balancerKey(service, v1alpha1.IPv4), balancerKey(service, v1alpha1.IPv6)}
-}
-
-// site is where the cluster's balancers stand.
-type site struct {
-	ServiceOptions
+// environment is where the cluster's balancers stand.
+type environment struct {
+	Options
 	onAWS bool
 	nodes []corev1.Node
 	// defaults are the operator's subnets, and named holds those that annotations name and the cloud has.
@@ -46,26 +37,26 @@ type site struct {
 	named    map[string]*cloud.Resource
 }
 
-// frontage is a Service with its settings.
-type frontage struct {
+// annotatedService is a Service with its settings.
+type annotatedService struct {
 	*corev1.Service
 	settings
 }
 
-func (s *site) subnetsFor(f frontage, family v1alpha1.IPFamily) []*cloud.Resource {
-	subnets := slices.DeleteFunc(append([]*cloud.Resource{s.named[f.subnet]}, s.defaults...), func(subnet *cloud.Resource) bool {
+func (e *environment) subnetsFor(svc annotatedService, family v1alpha1.IPFamily) []*cloud.Resource {
+	subnets := slices.DeleteFunc(append([]*cloud.Resource{e.named[svc.subnet]}, e.defaults...), func(subnet *cloud.Resource) bool {
 		return subnet == nil || cloud.FamilyOf(subnet.CIDR.Addr()) != family
 	})
-	if !s.onAWS || f.subnet != "" {
+	if !e.onAWS || svc.subnet != "" {
 		return subnets[:min(len(subnets), 1)]
 	}
 	return subnets
 }
 
 // clients returns the source ranges of one family, and whether any client of that family may connect.
-func (f frontage) clients(family v1alpha1.IPFamily) (ranges []string, admitted bool, err error) {
-	all := f.Spec.LoadBalancerSourceRanges
-	if text := strings.TrimSpace(f.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey]); len(all) == 0 && text != "" {
+func (svc annotatedService) clients(family v1alpha1.IPFamily) (ranges []string, admitted bool, err error) {
+	all := svc.Spec.LoadBalancerSourceRanges
+	if text := strings.TrimSpace(svc.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey]); len(all) == 0 && text != "" {
 		all = strings.Split(text, ",")
 	}
 	for _, text := range all {
@@ -80,92 +71,92 @@ func (f frontage) clients(family v1alpha1.IPFamily) (ranges []string, admitted b
 	return slices.Compact(ranges), len(all) == 0 || len(ranges) > 0, nil
 }
 
-func (f frontage) ipFamilies() []v1alpha1.IPFamily {
-	if len(f.Spec.IPFamilies) == 0 {
+func (svc annotatedService) ipFamilies() []v1alpha1.IPFamily {
+	if len(svc.Spec.IPFamilies) == 0 {
 		return families[:1]
 	}
 	var own []v1alpha1.IPFamily
-	for _, family := range f.Spec.IPFamilies {
+	for _, family := range svc.Spec.IPFamilies {
 		own = append(own, v1alpha1.IPFamily(family))
 	}
 	return own
 }
 
 // balancers returns a balancer for each family that the Service can be reached in.
-func (s *site) balancers(f frontage) ([]*v1alpha1.LoadBalancer, error) {
-	if err := s.refuse(f); err != nil {
+func (e *environment) balancers(svc annotatedService) ([]*v1alpha1.LoadBalancer, error) {
+	if err := e.validate(svc); err != nil {
 		return nil, err
 	}
 	var balancers []*v1alpha1.LoadBalancer
-	var lacks error
-	for _, family := range f.ipFamilies() {
-		ranges, admitted, err := f.clients(family)
-		switch subnets := s.subnetsFor(f, family); {
+	var unreachable error
+	for _, family := range svc.ipFamilies() {
+		ranges, admitted, err := svc.clients(family)
+		switch subnets := e.subnetsFor(svc, family); {
 		case err != nil:
 			return nil, err
 		case len(subnets) == 0:
-			lacks = fmt.Errorf("there is no %s subnet for balancers. Change ipFamilies, or have one added to --service-subnets", family)
-			if policy := f.Spec.IPFamilyPolicy; policy != nil && *policy == corev1.IPFamilyPolicyRequireDualStack {
-				return nil, lacks
+			unreachable = fmt.Errorf("there is no %s subnet for balancers. Change ipFamilies, or have one added to --service-subnets", family)
+			if policy := svc.Spec.IPFamilyPolicy; policy != nil && *policy == corev1.IPFamilyPolicyRequireDualStack {
+				return nil, unreachable
 			}
 		case !admitted:
-			lacks = fmt.Errorf("none of the source ranges is %s, so nobody could connect. Add one", family)
+			unreachable = fmt.Errorf("none of the source ranges is %s, so nobody could connect. Add one", family)
 		default:
-			balancer := s.balancer(f, family, subnets)
-			balancer.Spec.Listeners = s.listeners(f, family, subnets, ranges)
+			balancer := e.balancer(svc, family, subnets)
+			balancer.Spec.Listeners = e.listeners(svc, family, subnets, ranges)
 			balancers = append(balancers, balancer)
 		}
 	}
 	if len(balancers) == 0 {
-		return nil, lacks
+		return nil, unreachable
 	}
 	return balancers, nil
 }
 
-func (s *site) refuse(f frontage) error {
-	var faults []error
-	for _, id := range []string{f.subnet, f.memberSubnet} {
-		if id != "" && s.named[id] == nil {
-			faults = append(faults, fmt.Errorf("an annotation names the subnet %.60q, and the cloud has none with that ID", id))
+func (e *environment) validate(svc annotatedService) error {
+	var errs []error
+	for _, id := range []string{svc.subnet, svc.memberSubnet} {
+		if id != "" && e.named[id] == nil {
+			errs = append(errs, fmt.Errorf("an annotation names the subnet %.60q, and the cloud has none with that ID", id))
 		}
 	}
-	if chosen := f.Spec.LoadBalancerIP; chosen != "" {
-		if ip, err := netip.ParseAddr(chosen); err != nil || !slices.Contains(f.ipFamilies(), cloud.FamilyOf(ip)) {
-			faults = append(faults, fmt.Errorf("loadBalancerIP %.60q is no address of the Service's families", chosen))
+	if chosen := svc.Spec.LoadBalancerIP; chosen != "" {
+		if ip, err := netip.ParseAddr(chosen); err != nil || !slices.Contains(svc.ipFamilies(), cloud.FamilyOf(ip)) {
+			errs = append(errs, fmt.Errorf("loadBalancerIP %.60q is no address of the Service's families", chosen))
 		}
 	}
-	for _, port := range f.Spec.Ports {
+	for _, port := range svc.Spec.Ports {
 		if port.Protocol == corev1.ProtocolSCTP {
-			faults = append(faults, fmt.Errorf("port %d is SCTP, and balancers carry only TCP and UDP", port.Port))
+			errs = append(errs, fmt.Errorf("port %d is SCTP, and balancers carry only TCP and UDP", port.Port))
 		} else if port.NodePort == 0 {
-			faults = append(faults, fmt.Errorf("port %d has no node port to send traffic to. Set allocateLoadBalancerNodePorts: true", port.Port))
+			errs = append(errs, fmt.Errorf("port %d has no node port to send traffic to. Set allocateLoadBalancerNodePorts: true", port.Port))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 // balancer has no listeners yet.
-func (s *site) balancer(f frontage, family v1alpha1.IPFamily, subnets []*cloud.Resource) *v1alpha1.LoadBalancer {
-	balancer := &v1alpha1.LoadBalancer{ObjectMeta: metav1.ObjectMeta{Name: balancerKey(f.Service, family).Name()}}
+func (e *environment) balancer(svc annotatedService, family v1alpha1.IPFamily, subnets []*cloud.Resource) *v1alpha1.LoadBalancer {
+	balancer := &v1alpha1.LoadBalancer{ObjectMeta: metav1.ObjectMeta{Name: balancerKey(svc.Service, family).Name()}}
 	spec := &balancer.Spec
-	spec.Description = shorten("Service "+f.Namespace+"/"+f.Name, longestDescription)
+	spec.Description = reconciler.Shorten("Service "+svc.Namespace+"/"+svc.Name, longestDescription)
 	for _, subnet := range subnets {
 		spec.Subnets = append(spec.Subnets, v1alpha1.Reference{ID: subnet.ID})
 	}
-	if s.Provider != "" || f.flavor != "" || f.zone != "" {
-		spec.OpenStack = &v1alpha1.OpenStackLoadBalancer{Provider: s.Provider, Zone: f.zone, Flavor: byID(f.flavor)}
+	if e.Provider != "" || svc.flavor != "" || svc.zone != "" {
+		spec.OpenStack = &v1alpha1.OpenStackLoadBalancer{Provider: e.Provider, Zone: svc.zone, Flavor: byID(svc.flavor)}
 	}
 	var chosen string
-	if ip, err := netip.ParseAddr(f.Spec.LoadBalancerIP); err == nil && cloud.FamilyOf(ip) == family {
+	if ip, err := netip.ParseAddr(svc.Spec.LoadBalancerIP); err == nil && cloud.FamilyOf(ip) == family {
 		chosen = ip.String()
 	}
 	switch {
-	case f.internal || family == v1alpha1.IPv6:
+	case svc.internal || family == v1alpha1.IPv6:
 		spec.Address = chosen
 	case chosen != "":
 		spec.PublicIP = &v1alpha1.PublicIPRequest{From: &v1alpha1.PublicIPSource{PublicIP: &v1alpha1.Reference{Name: chosen}}}
 	default:
-		spec.PublicIP = &v1alpha1.PublicIPRequest{Network: byID(cmp.Or(f.network, s.PublicNetwork)), Ownership: v1alpha1.Ownership{Retain: &f.retain}}
+		spec.PublicIP = &v1alpha1.PublicIPRequest{Network: byID(cmp.Or(svc.network, e.PublicNetwork)), Ownership: v1alpha1.Ownership{Retain: &svc.retain}}
 	}
 	return balancer
 }
@@ -181,27 +172,27 @@ func protocolOf(port corev1.ServicePort) string {
 	return string(cmp.Or(port.Protocol, corev1.ProtocolTCP))
 }
 
-func (s *site) listeners(f frontage, family v1alpha1.IPFamily, subnets []*cloud.Resource, ranges []string) []v1alpha1.Listener {
-	if named := s.named[f.memberSubnet]; named != nil && cloud.FamilyOf(named.CIDR.Addr()) == family {
+func (e *environment) listeners(svc annotatedService, family v1alpha1.IPFamily, subnets []*cloud.Resource, ranges []string) []v1alpha1.Listener {
+	if named := e.named[svc.memberSubnet]; named != nil && cloud.FamilyOf(named.CIDR.Addr()) == family {
 		subnets = []*cloud.Resource{named}
 	}
-	addresses := memberAddresses(s.nodes, f.nodes, family, subnets)
+	addresses := memberAddresses(e.nodes, svc.nodes, family, subnets)
 	var listeners []v1alpha1.Listener
-	for _, port := range f.Spec.Ports {
-		listener := *f.listener.DeepCopy()
+	for _, port := range svc.Spec.Ports {
+		listener := *svc.listener.DeepCopy()
 		listener.Name = fmt.Sprintf("%s-%d", strings.ToLower(protocolOf(port)), port.Port)
-		listener.Protocol, listener.Port, listener.HealthCheck = v1alpha1.ListenerProtocol(protocolOf(port)), port.Port, s.healthCheck(f, port)
+		listener.Protocol, listener.Port, listener.HealthCheck = v1alpha1.ListenerProtocol(protocolOf(port)), port.Port, e.healthCheck(svc, port)
 		// OVN keeps clients' addresses and cannot filter them, so there the nodes' group does.
-		if s.Provider != providerOVN || s.NodeGroup == "" {
+		if e.Provider != providerOVN || e.NodeGroup == "" {
 			listener.AllowedCIDRs = ranges
 		}
 		listener.SessionPersistence = v1alpha1.PersistenceNone
-		if f.Spec.SessionAffinity == corev1.ServiceAffinityClientIP {
+		if svc.Spec.SessionAffinity == corev1.ServiceAffinityClientIP {
 			listener.SessionPersistence = v1alpha1.PersistenceClientIP
 		}
 		for _, address := range addresses {
 			member := v1alpha1.Member{Address: address.String(), TargetPort: &port.NodePort}
-			if subnet := subnetOf(address, subnets); subnet != nil && !s.onAWS {
+			if subnet := subnetOf(address, subnets); subnet != nil && !e.onAWS {
 				member.Subnet = byID(subnet.ID)
 			}
 			listener.Members = append(listener.Members, member)
@@ -212,16 +203,16 @@ func (s *site) listeners(f frontage, family v1alpha1.IPFamily, subnets []*cloud.
 }
 
 // healthCheck is never off for externalTrafficPolicy: Local, where only the check finds the nodes that have a pod.
-func (s *site) healthCheck(f frontage, port corev1.ServicePort) *v1alpha1.HealthCheck {
-	check, local := f.check.DeepCopy(), f.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal
+func (e *environment) healthCheck(svc annotatedService, port corev1.ServicePort) *v1alpha1.HealthCheck {
+	check, local := svc.check.DeepCopy(), svc.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal
 	switch {
 	// OVN checks only the node port itself, on which a node without a pod does not answer.
-	case local && s.Provider == providerOVN:
+	case local && e.Provider == providerOVN:
 	case local:
-		check.Protocol, check.Path, check.Port = v1alpha1.CheckHTTP, "/healthz", new(f.Spec.HealthCheckNodePort)
-	case s.onAWS && port.Protocol == corev1.ProtocolUDP:
+		check.Protocol, check.Path, check.Port = v1alpha1.CheckHTTP, "/healthz", new(svc.Spec.HealthCheckNodePort)
+	case e.onAWS && port.Protocol == corev1.ProtocolUDP:
 		check.Protocol, check.Path, check.Port = v1alpha1.CheckHTTP, "/healthz", new(int32(kubeProxyHealthPort))
-	case f.unchecked:
+	case svc.noHealthCheck:
 		return nil
 	}
 	return check
@@ -229,33 +220,33 @@ func (s *site) healthCheck(f frontage, port corev1.ServicePort) *v1alpha1.Health
 
 // nodeRules lets the balancer reach the node ports, and also the clients where their addresses are kept.
 // It makes do with faulty settings, so that a slip in an annotation cuts no traffic.
-func (s *site) nodeRules(f frontage) []v1alpha1.Rule {
+func (e *environment) nodeRules(svc annotatedService) []v1alpha1.Rule {
 	var rules []v1alpha1.Rule
 	allow := func(protocol string, port int32, peers []string) {
 		for _, peer := range peers {
 			rules = append(rules, v1alpha1.Rule{Protocol: new(intstr.FromString(protocol)), PortRange: new(intstr.FromInt32(port)), CIDR: peer})
 		}
 	}
-	for _, family := range f.ipFamilies() {
+	for _, family := range svc.ipFamilies() {
 		var near []string
-		for _, subnet := range append(s.subnetsFor(f, family), s.named[f.memberSubnet]) {
+		for _, subnet := range append(e.subnetsFor(svc, family), e.named[svc.memberSubnet]) {
 			if subnet != nil && cloud.FamilyOf(subnet.CIDR.Addr()) == family {
 				near = append(near, subnet.CIDR.String())
 			}
 		}
-		clients, admitted, _ := f.clients(family)
+		clients, admitted, _ := svc.clients(family)
 		if admitted && len(clients) == 0 {
 			clients = []string{map[v1alpha1.IPFamily]string{v1alpha1.IPv4: "0.0.0.0/0", v1alpha1.IPv6: "::/0"}[family]}
 		}
-		for _, port := range f.Spec.Ports {
+		for _, port := range svc.Spec.Ports {
 			if port.NodePort == 0 || port.Protocol == corev1.ProtocolSCTP || len(near) == 0 {
 				continue
 			}
 			allow(protocolOf(port), port.NodePort, near)
-			if s.Provider == providerOVN || s.onAWS && port.Protocol == corev1.ProtocolUDP {
+			if e.Provider == providerOVN || e.onAWS && port.Protocol == corev1.ProtocolUDP {
 				allow(protocolOf(port), port.NodePort, clients)
 			}
-			if check := s.healthCheck(f, port); check != nil && check.Port != nil && *check.Port != 0 {
+			if check := e.healthCheck(svc, port); check != nil && check.Port != nil && *check.Port != 0 {
 				allow(string(corev1.ProtocolTCP), *check.Port, near)
 			}
 		}
@@ -263,30 +254,28 @@ func (s *site) nodeRules(f frontage) []v1alpha1.Rule {
 	return rules
 }
 
-var nodeGroupKey = cloud.KindSecurityGroup.Key("node-ports")
-
 // nodeGroup allows nothing out, so that it widens only the way in for a node that has it.
-func (s *site) nodeGroup(rules []v1alpha1.Rule) *v1alpha1.SecurityGroup {
+func (e *environment) nodeGroup(rules []v1alpha1.Rule) *v1alpha1.SecurityGroup {
 	identity := func(r v1alpha1.Rule) string { return r.Protocol.String() + " " + r.PortRange.String() + " " + r.CIDR }
 	slices.SortFunc(rules, func(a, b v1alpha1.Rule) int { return strings.Compare(identity(a), identity(b)) })
 	group := &v1alpha1.SecurityGroup{ObjectMeta: metav1.ObjectMeta{Name: nodeGroupKey.Name()}, Spec: v1alpha1.SecurityGroupSpec{
-		Labelling: v1alpha1.Labelling{DisplayName: s.NodeGroup}, Egress: &[]v1alpha1.Rule{},
+		Labelling: v1alpha1.Labelling{DisplayName: e.NodeGroup}, Egress: &[]v1alpha1.Rule{},
 		Ingress: slices.CompactFunc(rules, func(a, b v1alpha1.Rule) bool { return identity(a) == identity(b) }),
 	}}
-	if s.onAWS {
-		group.Spec.Network = byID(s.defaults[0].Network)
+	if e.onAWS {
+		group.Spec.Network = byID(e.defaults[0].Network)
 	}
 	return group
 }
 
 // ingress lists a balancer's public addresses, or its private ones if it is to have none.
-func (f frontage) ingress(balancer *v1alpha1.LoadBalancer) []corev1.LoadBalancerIngress {
+func (svc annotatedService) ingress(balancer *v1alpha1.LoadBalancer) []corev1.LoadBalancerIngress {
 	wanted, mode := v1alpha1.InternalIP, corev1.LoadBalancerIPModeVIP
 	if balancer.Spec.PublicIP != nil {
 		wanted = v1alpha1.ExternalIP
 	}
 	// With VIP, kube-proxy would take the cluster's own traffic past the balancer, and so without its PROXY header.
-	if f.listener.ProxyProtocol != "" {
+	if svc.listener.ProxyProtocol != "" {
 		mode = corev1.LoadBalancerIPModeProxy
 	}
 	var ingress []corev1.LoadBalancerIngress

@@ -1,4 +1,4 @@
-package controller
+package capi
 
 import (
 	"cmp"
@@ -14,6 +14,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/clusterapi"
+	"github.com/berth/berth/internal/controller/reconciler"
 )
 
 // What a BerthMachine remembers. A move keeps annotations, and drops the status.
@@ -26,12 +27,12 @@ const (
 )
 
 // describe returns what is known of a machine without its bootstrap data.
-func (p *clusterPass) describe(m *machine) (clusterapi.Machine, error) {
+func (p *pass) describe(m *machine) (clusterapi.Machine, error) {
 	mapped := clusterapi.Machine{Name: m.Name, Spec: &m.Spec, PrimaryPort: m.Annotations[primaryPortAnnotation]}
 	if m.owner != nil {
 		mapped.Zone = m.owner.Spec.FailureDomain
 	}
-	if !isHeld(m) || !isAnnotated(m, subnetAnnotation) {
+	if !reconciler.HasFinalizer(m) || !isAnnotated(m, subnetAnnotation) {
 		mapped.Subnet = clusterapi.SubnetIn(&p.infra.Spec, cmp.Or(mapped.Zone, m.Spec.Zone))
 	} else if json.Unmarshal([]byte(m.Annotations[subnetAnnotation]), &mapped.Subnet) != nil {
 		return mapped, errors.New("the annotation " + subnetAnnotation + " is no reference. Restore it, or remove it to have the cluster's subnet")
@@ -40,14 +41,14 @@ func (p *clusterPass) describe(m *machine) (clusterapi.Machine, error) {
 }
 
 // readBootstrap returns nil while there is no data.
-func (p *clusterPass) readBootstrap(ctx context.Context, m *machine) (*clusterapi.Bootstrap, error) {
+func (p *pass) readBootstrap(ctx context.Context, m *machine) (*clusterapi.Bootstrap, error) {
 	name := cloud.OrZero(m.owner.Spec.Bootstrap.DataSecretName)
-	if !isSecretName(name) {
+	if !reconciler.IsSecretName(name) {
 		return nil, nil
 	}
-	secret, err := p.readSecret(ctx, client.ObjectKey{Namespace: m.Namespace, Name: name})
+	secret, err := p.ReadSecret(ctx, client.ObjectKey{Namespace: m.Namespace, Name: name})
 	if secret == nil || len(secret.Data[clusterapi.BootstrapKey]) == 0 {
-		p.again(whileWaiting)
+		p.Requeue(reconciler.WhileWaiting)
 		return nil, err
 	}
 	return clusterapi.NewBootstrap(secret.Data, m.Spec.UserData)
@@ -55,30 +56,30 @@ func (p *clusterPass) readBootstrap(ctx context.Context, m *machine) (*clusterap
 
 // admit stores the finalizer of a machine whose server may be made, or else says what it waits for.
 // Once the server has come up, the bootstrap Secret is never read again.
-func (p *clusterPass) admit(ctx context.Context, m *machine) error {
+func (p *pass) admit(ctx context.Context, m *machine) error {
 	waitFor := func(what string) error {
-		m.ready = notReady(v1alpha1.ReasonWaiting, "waiting for %s", what)
+		m.ready = reconciler.NotReady(v1alpha1.ReasonWaiting, "waiting for %s", what)
 		return nil
 	}
 	switch {
 	case m.owner == nil:
 		return waitFor("its Machine")
-	case !isHeld(m) && (isDeleted(p.infra) || isDeleted(m.owner)):
+	case !reconciler.HasFinalizer(m) && (reconciler.IsDeleted(p.infra) || reconciler.IsDeleted(m.owner)):
 		return waitFor("its deletion")
-	case !isHeld(m) && !cloud.OrZero(p.owner.Status.Initialization.InfrastructureProvisioned):
+	case !reconciler.HasFinalizer(m) && !cloud.OrZero(p.owner.Status.Initialization.InfrastructureProvisioned):
 		return waitFor("the cluster's infrastructure")
 	}
 	mapped, err := p.describe(m)
 	if err != nil {
-		m.ready = refusal([]error{err}, false)
+		m.ready = reconciler.InvalidCondition([]error{err}, false)
 		return nil
 	}
 	if m.Spec.ProviderID == "" {
 		if mapped.Bootstrap, err = p.readBootstrap(ctx, m); err != nil {
 			return err
 		} else if mapped.Bootstrap != nil {
-			mapped.Bootstrap.AddTo(p.sieve.secrets, m.server)
-		} else if !isHeld(m) {
+			mapped.Bootstrap.AddTo(p.validator.Secrets, m.server)
+		} else if !reconciler.HasFinalizer(m) {
 			return waitFor("the bootstrap data, under the key " + clusterapi.BootstrapKey + " of the Secret that its Machine names")
 		}
 	}
@@ -87,7 +88,7 @@ func (p *clusterPass) admit(ctx context.Context, m *machine) error {
 		return err
 	}
 	var stored bool
-	if m.BerthMachine, stored = hold(ctx, p.pass, m.BerthMachine, map[string]string{stackAnnotation: p.session.Stack, subnetAnnotation: string(subnet)}); !stored {
+	if m.BerthMachine, stored = reconciler.AddFinalizer(ctx, p.Pass, m.BerthMachine, map[string]string{reconciler.StackAnnotation: p.session.Stack, subnetAnnotation: string(subnet)}); !stored {
 		return waitFor("its finalizer to be stored")
 	}
 	m.mapped = &mapped
@@ -102,49 +103,49 @@ func count(flag bool) int {
 }
 
 // endpointHolder picks the control-plane machine that is to have the endpoint's address, and stores the choice.
-func (p *clusterPass) endpointHolder(ctx context.Context) *machine {
+func (p *pass) endpointHolder(ctx context.Context) *machine {
 	candidates := slices.DeleteFunc(slices.Clone(p.machines), func(m *machine) bool {
-		return !m.isControlPlane() || m.leaves() || m.mapped == nil && !isAnnotated(m, endpointAnnotation)
+		return !m.isControlPlane() || m.isBeingRemoved() || m.mapped == nil && !isAnnotated(m, endpointAnnotation)
 	})
 	if len(candidates) == 0 {
 		return nil
 	}
 	holder := slices.MinFunc(candidates, func(a, b *machine) int {
 		return cmp.Or(
-			count(isDeleted(a.owner))-count(isDeleted(b.owner)),
+			count(reconciler.IsDeleted(a.owner))-count(reconciler.IsDeleted(b.owner)),
 			count(isAnnotated(b, endpointAnnotation))-count(isAnnotated(a, endpointAnnotation)),
 			count(b.canServe())-count(a.canServe()),
 			count(b.owner.Status.NodeRef.IsDefined())-count(a.owner.Status.NodeRef.IsDefined()),
 			a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
 	})
 	if holder.mapped != nil {
-		holder.BerthMachine, holder.mapped.HasEndpoint = storeMetadata(ctx, p.pass, holder.BerthMachine, func(m *infrav1.BerthMachine) {
-			annotate(m, endpointAnnotation, "true")
+		holder.BerthMachine, holder.mapped.HasEndpoint = reconciler.StoreMetadata(ctx, p.Pass, holder.BerthMachine, func(m *infrav1.BerthMachine) {
+			reconciler.Annotate(m, endpointAnnotation, "true")
 		})
 	}
 	return holder
 }
 
 // record stores what the run found out that the next one needs, and returns what is still to do.
-func (p *clusterPass) record(ctx context.Context, m *machine, observed v1alpha1.ServerStatus, up bool) *metav1.Condition {
+func (p *pass) record(ctx context.Context, m *machine, observed v1alpha1.ServerStatus, up bool) *metav1.Condition {
 	port := clusterapi.PrimaryPort(observed)
 	moves := m.mapped.WantsAddress() && port != "" && port != m.mapped.PrimaryPort
 	var stored bool
-	m.BerthMachine, stored = storeMetadata(ctx, p.pass, m.BerthMachine, func(o *infrav1.BerthMachine) {
+	m.BerthMachine, stored = reconciler.StoreMetadata(ctx, p.Pass, m.BerthMachine, func(o *infrav1.BerthMachine) {
 		// Until it is up, the engine may replace a server that failed to boot.
 		if up && o.Spec.ProviderID == "" {
 			o.Spec.ProviderID = clusterapi.ProviderID(&p.infra.Spec, observed)
 		}
 		if moves {
-			annotate(o, primaryPortAnnotation, port)
+			reconciler.Annotate(o, primaryPortAnnotation, port)
 		}
 	})
 	switch {
 	case !stored:
-		return notReady(v1alpha1.ReasonWaiting, "waiting to store what the cloud reports")
+		return reconciler.NotReady(v1alpha1.ReasonWaiting, "waiting to store what the cloud reports")
 	case moves || m.mapped.WantsAddress() && port == "":
-		p.again(whileWaiting)
-		return notReady(v1alpha1.ReasonWaiting, "waiting to put the public address on the primary port")
+		p.Requeue(reconciler.WhileWaiting)
+		return reconciler.NotReady(v1alpha1.ReasonWaiting, "waiting to put the public address on the primary port")
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package controller
+package reconciler
 
 import (
 	"github.com/prometheus/client_golang/prometheus"
@@ -19,8 +19,8 @@ var (
 )
 
 // metricsName keeps a cluster apart from a Stack of the same name.
-func (r *reconciler) metricsName(request reconcile.Request) reconcile.Request {
-	request.Name = r.metricsPrefix + request.Name
+func (r *Base) metricsName(request reconcile.Request) reconcile.Request {
+	request.Name = r.MetricsPrefix + request.Name
 	return request
 }
 

@@ -1,4 +1,4 @@
-package controller
+package service
 
 import (
 	"net/netip"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/controller/reconciler"
 )
 
 // scaleDownTaint is the cluster autoscaler's notice that a node is about to go.
@@ -17,7 +18,7 @@ const scaleDownTaint = "ToBeDeletedByClusterAutoscaler"
 // takesTraffic ignores readiness. Health checks see to that, without a write to every balancer when a node flaps.
 func takesTraffic(node *corev1.Node) bool {
 	_, excluded := node.Labels[corev1.LabelNodeExcludeBalancers]
-	return !excluded && !isDeleted(node) && !slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == scaleDownTaint })
+	return !excluded && !reconciler.IsDeleted(node) && !slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == scaleDownTaint })
 }
 
 // nodeAddresses returns the InternalIPs from the lowest up, whatever order they were reported in.

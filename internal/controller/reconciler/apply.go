@@ -1,0 +1,118 @@
+package reconciler
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
+)
+
+func AllowsReplace(objects *cloud.Objects, server cloud.Key) bool {
+	if own := cloud.Lookup[*v1alpha1.Server](objects, cloud.KindServer, server.Name()); own != nil {
+		return own.Spec.ReplacePolicy == v1alpha1.ReplaceAllow
+	}
+	key, _, _ := server.SetMember()
+	set := cloud.Lookup[*v1alpha1.ServerSet](objects, cloud.KindServerSet, key.Name())
+	return set != nil && set.Spec.ReplacePolicy == v1alpha1.ReplaceAllow
+}
+
+// ConditionOf turns what stopped a whole run into a condition, and sets the pace for it.
+func (p *Pass) ConditionOf(err error) *metav1.Condition {
+	_, leased := errors.AsType[*engine.LeaseError](err)
+	if leased || cloud.ClassOf(err) == cloud.Retry || errors.Is(err, context.DeadlineExceeded) {
+		p.Requeue(WhileWaiting)
+		return NotReady(v1alpha1.ReasonWaiting, "%v", err)
+	}
+	p.Requeue(WhileBlocked)
+	return NotReady(v1alpha1.ReasonBlocked, "%v", err)
+}
+
+// execute runs the engine. Its error is nil whenever the plan tells how things stand.
+func (p *Pass) execute(ctx context.Context, s *Session, request engine.Request) (*engine.Plan, error) {
+	confirm := request.Confirm
+	request.Confirm = func(plan *engine.Plan) (bool, error) {
+		if confirm != nil {
+			if yes, err := confirm(plan); !yes {
+				return false, err
+			}
+		}
+		return !p.Cached, nil
+	}
+	logger := log.FromContext(ctx)
+	request.Observe = func(event engine.Event) {
+		level := 1
+		if event.Outcome == engine.Done {
+			level = 0
+		}
+		logger.V(level).Info(string(event.Outcome), "action", event.Action, "key", event.Key, "type", event.Type, "id", event.ID, "message", event.Message)
+	}
+	ctx, cancel := context.WithTimeout(ctx, RunTimeout)
+	defer cancel()
+	plan, err := s.Apply(ctx, request)
+	incomplete, isIncomplete := errors.AsType[*engine.IncompleteError](err)
+	switch {
+	case errors.Is(err, engine.ErrDeclined):
+		return nil, ErrCached
+	case isIncomplete && incomplete.Cause != nil:
+		s.settled = time.Now().Add(s.SettleTime)
+		return nil, err
+	case err != nil && !isIncomplete:
+		return nil, err
+	case err == nil:
+	case len(incomplete.Obstacles) > 0 && !slices.ContainsFunc(incomplete.Obstacles, func(s *engine.Step) bool { return s.Outcome == engine.Waiting }):
+		p.Requeue(WhileBlocked)
+	default:
+		p.Requeue(WhileWaiting)
+	}
+	return plan, nil
+}
+
+// Applied is how the objects that must exist stand.
+type Applied struct {
+	// Overall is the condition of the whole stack.
+	Overall *metav1.Condition
+	// Observed is empty when the run failed as a whole.
+	Observed map[cloud.Key]v1alpha1.Object
+	// Leftovers are the objects that the cloud has marks of and Kubernetes knows nothing about.
+	Leftovers []cloud.Key
+	Steps     []*engine.Step
+}
+
+func (a *Applied) Ready(key cloud.Key) *metav1.Condition {
+	if object := a.Observed[key]; object != nil {
+		return ReadyOf(object)
+	}
+	return a.Overall
+}
+
+// Apply fails only with errCached, as it also does when the request's own Confirm declines.
+// Known tells the objects that exist in Kubernetes, whatever their state.
+func (p *Pass) Apply(ctx context.Context, s *Session, request engine.Request, known func(cloud.Key) bool) (*Applied, error) {
+	request.NoWait = true
+	plan, err := p.execute(ctx, s, request)
+	if errors.Is(err, ErrCached) {
+		return nil, err
+	} else if err != nil {
+		return &Applied{Overall: p.ConditionOf(err)}, nil
+	}
+	objects := plan.Objects()
+	result := &Applied{Overall: ReadyOf(objects[0]), Observed: map[cloud.Key]v1alpha1.Object{}, Steps: plan.Steps}
+	for _, object := range objects[1:] {
+		result.Observed[cloud.KeyOf(object)] = object
+	}
+	for _, step := range plan.Steps {
+		if object := step.Key.Object(); step.Action == engine.Orphan && object != "" && !known(object) {
+			result.Leftovers = append(result.Leftovers, object)
+		}
+	}
+	result.Leftovers = slices.Compact(result.Leftovers)
+	recordMetrics(p.metricsName(p.Request), plan, len(result.Leftovers))
+	return result, nil
+}

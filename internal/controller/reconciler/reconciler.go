@@ -1,0 +1,134 @@
+// Package reconciler holds what the reconcilers of Stacks, Services and Cluster API share: reading
+// credentials, running the engine, storing finalizers and conditions, and choosing when to requeue.
+//
+// The cache may be stale, so it can only confirm that there is nothing to do. Every write to the
+// cloud or to an object's metadata is based on a read from the API server itself.
+package reconciler
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
+)
+
+const (
+	initialBackoff = time.Second
+	// maxWaitBackoff caps the pause while the cloud is at work. What is blocked backs off to the resync period.
+	maxWaitBackoff = 30 * time.Second
+	RunTimeout     = 10 * time.Minute
+)
+
+// Options configure the controllers.
+type Options struct {
+	// Namespace is the only one that is watched. Empty means all.
+	Namespace string
+	// Resync is how often a converged stack is compared with the cloud.
+	Resync time.Duration
+	// Workers is how many Stacks, and how many clusters, are reconciled side by side.
+	Workers int
+	// Holder tells other writers who has a stack's lease.
+	Holder string
+	// AWSEndpoint is the base URL of every AWS service, in place of AWS's own.
+	AWSEndpoint string
+	Transport   http.RoundTripper
+	// Log gets each request to a cloud.
+	Log *slog.Logger
+}
+
+// Clients is the way to Kubernetes.
+type Clients struct {
+	Cache, API client.Reader
+	Writer     client.Client
+	Events     events.EventRecorder
+}
+
+// Base is what Stacks, Services and clusters have in common.
+type Base struct {
+	Clients
+	Options
+	advice engine.Advice
+	// WrapDriver, if set, wraps each driver.
+	WrapDriver    func(cloud.Driver) cloud.Driver
+	MetricsPrefix string
+	// sessions holds a *session for each request.
+	sessions sync.Map
+	backoff  workqueue.TypedRateLimiter[reconcile.Request]
+}
+
+func NewBase(c Clients, options Options, advice engine.Advice) *Base {
+	return &Base{
+		Clients: c, Options: options, advice: advice,
+		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](initialBackoff, options.Resync),
+	}
+}
+
+// ErrCached ends a pass that read from the cache and found something to write.
+var ErrCached = errors.New("a write must not rest on the cache")
+
+// RequeuePolicy says when to look again. The most urgent one of a pass counts.
+type RequeuePolicy int
+
+const (
+	// never is for a request that has no stack.
+	never RequeuePolicy = iota
+	AtResync
+	WhileBlocked
+	WhileWaiting
+)
+
+// Pass is one attempt at a request.
+type Pass struct {
+	*Base
+	Request reconcile.Request
+	Reader  client.Reader
+	Cached  bool
+	requeue RequeuePolicy
+	// failures are the Kubernetes writes that failed. Each holds up only its own object.
+	failures []error
+}
+
+func (p *Pass) Requeue(policy RequeuePolicy) { p.requeue = max(p.requeue, policy) }
+
+// Run tries the work on the cache, and once more on the API server if anything must be written.
+func (r *Base) Run(ctx context.Context, request reconcile.Request, work func(context.Context, *Pass) error) (reconcile.Result, error) {
+	p := &Pass{Base: r, Request: request, Reader: r.Cache, Cached: true}
+	err := errors.Join(work(ctx, p), p.failed())
+	if errors.Is(err, ErrCached) {
+		p = &Pass{Base: r, Request: request, Reader: r.API}
+		err = errors.Join(work(ctx, p), p.failed())
+	}
+	switch {
+	case ctx.Err() != nil:
+		return reconcile.Result{}, nil
+	case err != nil:
+		return reconcile.Result{}, err
+	case p.requeue == WhileWaiting:
+		return reconcile.Result{RequeueAfter: min(r.backoff.When(request), maxWaitBackoff)}, nil
+	case p.requeue == WhileBlocked:
+		return reconcile.Result{RequeueAfter: r.backoff.When(request)}, nil
+	}
+	r.backoff.Forget(request)
+	if p.requeue == never {
+		r.sessions.Delete(request)
+		forgetMetrics(r.metricsName(request))
+		return reconcile.Result{}, nil
+	}
+	return reconcile.Result{RequeueAfter: wait.Jitter(r.Resync, 0.1)}, nil
+}
+
+// StopRequeueing is for a pass that has removed its stack. The request's session and metrics are then dropped.
+func (p *Pass) StopRequeueing() { p.requeue = never }
+
+func (p *Pass) failed() error { return errors.Join(p.failures...) }

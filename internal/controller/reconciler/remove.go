@@ -1,0 +1,88 @@
+package reconciler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
+)
+
+// Removal is how the objects that must go stand.
+type Removal struct {
+	// obstacle holds up them all.
+	obstacle *metav1.Condition
+	// unfinished holds the step that each object waits for. What has no key may belong to any.
+	unfinished map[cloud.Key]*engine.Step
+	// Manager is set when the stack is somebody else's, so that there is nothing to remove.
+	Manager string
+}
+
+// Remove destroys the request's targets, or without any the whole stack. Its objects say what to retain.
+// After the last removal the credentials may go, so that one also outwaits a dead writer's lease.
+func (p *Pass) Remove(ctx context.Context, s *Session, request engine.Request, last bool) *Removal {
+	if time.Now().Before(s.settled) {
+		p.Requeue(WhileWaiting)
+		return &Removal{obstacle: NotReady(v1alpha1.ReasonWaiting, "waiting for the cloud to show recent writes")}
+	}
+	request.Destroy, request.NoWait = true, true
+	plan, err := p.execute(ctx, s, request)
+	if err == nil && last && plan.Converged() {
+		request.NoWait = false
+		plan, err = p.execute(ctx, s, request)
+	}
+	if foreign, ok := errors.AsType[*engine.ManagerError](err); ok {
+		return &Removal{Manager: foreign.Manager}
+	} else if err != nil {
+		return &Removal{obstacle: p.ConditionOf(err)}
+	}
+	result := &Removal{unfinished: map[cloud.Key]*engine.Step{}}
+	for _, step := range plan.Steps {
+		owners := []cloud.Key{step.Key.Object()}
+		if set, _, ok := step.Key.SetMember(); ok {
+			owners = append(owners, set)
+		}
+		if len(request.Targets) == 0 {
+			owners = []cloud.Key{""}
+		}
+		for _, owner := range owners {
+			if first := result.unfinished[owner]; step.Outcome != engine.Done && (first == nil || first.HeldUp || step.Outcome == engine.Blocked) {
+				result.unfinished[owner] = step
+			}
+		}
+	}
+	return result
+}
+
+// Pending says what the removal of the objects still waits for. It is nil once they are gone.
+func (r *Removal) Pending(keys ...cloud.Key) *metav1.Condition {
+	var waits []*metav1.Condition
+	for _, key := range append(keys, "") {
+		if step := r.unfinished[key]; step != nil {
+			reason := v1alpha1.ReasonWaiting
+			if step.Outcome == engine.Blocked {
+				reason = v1alpha1.ReasonBlocked
+			}
+			waits = append(waits, NotReady(reason, "deleting %s: %s", step.Subject(), cmp.Or(step.Message, step.Why)))
+		}
+	}
+	return cmp.Or(Worst(waits...), r.obstacle)
+}
+
+const LeftInPlace = "nothing was deleted from the cloud, as the stack is managed by "
+
+// Finalize releases an object whose removal is over.
+func (p *Pass) Finalize(ctx context.Context, object client.Object, r *Removal) bool {
+	released := RemoveFinalizer(ctx, p, object)
+	if released && r.Manager != "" {
+		p.Event(object, corev1.EventTypeWarning, "LeftInPlace", LeftInPlace+r.Manager)
+	}
+	return released
+}

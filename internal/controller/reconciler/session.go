@@ -1,0 +1,82 @@
+package reconciler
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
+)
+
+// Session is the engine of one stack, for as long as its credentials and settings stay the same.
+type Session struct {
+	*engine.Engine
+	Driver   cloud.Driver
+	settings []any
+	// settled is when the last writes of an earlier process, or of a run that was cut short, will show.
+	settled time.Time
+	// other is the session that ForStack returned last.
+	other *Session
+}
+
+func newSession(driver cloud.Driver, options engine.Options) *Session {
+	s := &Session{Engine: engine.New(driver, options), Driver: driver}
+	s.settled = time.Now().Add(s.SettleTime)
+	return s
+}
+
+// ForStack returns a session of another stack with the same credentials. It is kept, so that its settle time passes only once.
+func (s *Session) ForStack(name string) *Session {
+	if s.other == nil || s.other.Stack != name {
+		options := s.Options
+		options.Stack = name
+		s.other = newSession(s.Driver, options)
+	}
+	return s.other
+}
+
+// Open returns the request's session, or the condition that says why there is none.
+func (p *Pass) Open(ctx context.Context, stack *v1alpha1.Stack, manager string, secret *corev1.Secret) (*Session, *metav1.Condition) {
+	spec := *stack.Spec.DeepCopy()
+	settings := []any{stack.Name, manager, spec.OpenStack, spec.AWS, spec.SettleTime, cloud.Hash(32, fmt.Sprintf("%q", secret.Data))}
+	if s, found := p.sessions.Load(p.Request); found && equality.Semantic.DeepEqual(s.(*Session).settings, settings) {
+		return s.(*Session), nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, RunTimeout)
+	defer cancel()
+	driver, err := p.connect(ctx, spec, secret)
+	if err != nil {
+		return nil, p.ConditionOf(fmt.Errorf("logging in with the Secret %s: %w", secret.Name, err))
+	}
+	if p.WrapDriver != nil {
+		driver = p.WrapDriver(driver)
+	}
+	options := engine.Options{
+		Stack: stack.Name, Manager: manager, Holder: p.Holder, Advice: p.advice,
+		NoLease: spec.OpenStack != nil && spec.OpenStack.Lease == v1alpha1.LeaseNone,
+	}
+	if spec.SettleTime != nil {
+		options.SettleTime = spec.SettleTime.Duration
+	}
+	s := newSession(driver, options)
+	s.settings = settings
+	p.sessions.Store(p.Request, s)
+	return s, nil
+}
+
+// ObservedObjects returns the objects that the stack's marks tell of, whoever manages it.
+func (s *Session) ObservedObjects(ctx context.Context) ([]v1alpha1.Object, error) {
+	ctx, cancel := context.WithTimeout(ctx, RunTimeout)
+	defer cancel()
+	plan, err := s.Status(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Objects()[1:], nil
+}

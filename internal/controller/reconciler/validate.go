@@ -1,0 +1,170 @@
+package reconciler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/manifest"
+)
+
+// Validator tells the objects that the engine can act on from those that it cannot.
+type Validator struct {
+	Stack   *v1alpha1.Stack
+	Secrets map[string]map[string][]byte
+	Driver  cloud.Driver
+}
+
+// Validated is a stack without its faulty objects, and without those that refer to them.
+type Validated struct {
+	// Objects is nil when the Stack itself is at fault.
+	Objects *cloud.Objects
+	// Invalid has the Stack under the empty key.
+	Invalid map[cloud.Key]*metav1.Condition
+}
+
+func Normalized[T v1alpha1.Object](object T) T {
+	object = object.DeepCopyObject().(T)
+	manifest.Normalize(object)
+	return object
+}
+
+// Validate takes normalized objects.
+func (v Validator) Validate(ctx context.Context, candidates map[cloud.Key]v1alpha1.Object) Validated {
+	result := Validated{Invalid: map[cloud.Key]*metav1.Condition{}}
+	candidates = maps.Clone(candidates)
+	for round := 0; ; round++ {
+		objects, err := v.Check(ctx, candidates)
+		if err == nil {
+			result.Objects = objects
+			return result
+		}
+		for key, errs := range errorsByObject(err, candidates) {
+			result.Invalid[key] = InvalidCondition(errs, round > 0)
+			delete(candidates, key)
+		}
+		if result.Invalid[""] != nil {
+			return result
+		}
+	}
+}
+
+func (v Validator) Check(ctx context.Context, candidates map[cloud.Key]v1alpha1.Object) (*cloud.Objects, error) {
+	objects := cloud.NewObjects(v.Stack)
+	objects.Secrets = v.Secrets
+	servers := 0
+	for _, object := range slices.SortedFunc(maps.Values(candidates), OldestFirst) {
+		key := cloud.KeyOf(object)
+		if set, ok := object.(*v1alpha1.ServerSet); ok {
+			if servers += cloud.Replicas(set); servers > manifest.MaxServers {
+				return nil, &cloud.SpecError{Object: key, Field: "replicas", Message: fmt.Sprintf("a stack has at most %d servers. Split it", manifest.MaxServers)}
+			}
+		}
+		if err := objects.Add(object); err != nil {
+			return nil, &cloud.SpecError{Object: key, Message: err.Error()}
+		}
+	}
+	if err := manifest.Validate(objects); err != nil {
+		return nil, err
+	}
+	if _, err := v.Driver.Expand(objects); err != nil {
+		return nil, err
+	}
+	return objects, v.Driver.Check(ctx, objects)
+}
+
+// OldestFirst lets the older of a Server and a ServerSet keep a name that both want, and in a tie the set.
+func OldestFirst(a, b v1alpha1.Object) int {
+	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time),
+		strings.Compare(cloud.KindName(b), cloud.KindName(a)), strings.Compare(a.GetName(), b.GetName()))
+}
+
+// errorsByObject blames the Stack for whatever names no candidate.
+func errorsByObject(err error, candidates map[cloud.Key]v1alpha1.Object) map[cloud.Key][]error {
+	errs := map[cloud.Key][]error{}
+	for _, problem := range cloud.Unjoin(err) {
+		var owner cloud.Key
+		if spec, ok := errors.AsType[*cloud.SpecError](problem); ok {
+			set, _, _ := spec.Object.SetMember()
+			for _, key := range []cloud.Key{set, spec.Object.Object()} {
+				if candidates[key] != nil {
+					owner = key
+				}
+			}
+		}
+		errs[owner] = append(errs[owner], problem)
+	}
+	return errs
+}
+
+// InvalidCondition counts a reference to what is not there as a wait, since objects arrive one by one in any order.
+func InvalidCondition(errs []error, othersLeftOut bool) *metav1.Condition {
+	reason := v1alpha1.ReasonWaiting
+	var lines []string
+	for _, problem := range errs {
+		lines = append(lines, problem.Error())
+		spec, ok := errors.AsType[*cloud.SpecError](problem)
+		if !ok || !strings.HasSuffix(spec.Field, ".ref") && !strings.HasSuffix(spec.Field, "secretRef.name") {
+			reason = v1alpha1.ReasonInvalid
+		}
+	}
+	if othersLeftOut && reason == v1alpha1.ReasonWaiting {
+		return NotReady(reason, "%s (an object that is invalid, or refers to one, counts as missing)", strings.Join(lines, "; "))
+	}
+	return NotReady(reason, "%s", strings.Join(lines, "; "))
+}
+
+// ValidateWithoutDeleted also leaves out the deleted objects, apart from those that a live one still refers to.
+// It returns the stack with them all, the stack without, and for each one that stays an object that needs it.
+func (v Validator) ValidateWithoutDeleted(ctx context.Context, candidates map[cloud.Key]v1alpha1.Object) (all, wanted Validated, neededBy map[cloud.Key]string) {
+	all = v.Validate(ctx, candidates)
+	if all.Objects == nil {
+		return all, all, nil
+	}
+	live := maps.Clone(candidates)
+	maps.DeleteFunc(live, func(_ cloud.Key, object v1alpha1.Object) bool { return IsDeleted(object) })
+	if len(live) == len(candidates) {
+		return all, all, nil
+	}
+	firstBroken := func(trial Validated) string {
+		for _, key := range slices.SortedFunc(maps.Keys(trial.Invalid), cloud.CompareKeys) {
+			if key == "" {
+				return "the Stack"
+			} else if live[key] != nil && all.Invalid[key] == nil {
+				return string(key)
+			}
+		}
+		return ""
+	}
+	if wanted = v.Validate(ctx, live); firstBroken(wanted) == "" {
+		return all, wanted, nil
+	}
+	kept, wanted, neededBy := maps.Clone(candidates), all, map[cloud.Key]string{}
+	// Halving finds the few that are needed without a check of the whole stack for each that is not.
+	var drop func(keys []cloud.Key)
+	drop = func(keys []cloud.Key) {
+		rest := maps.Clone(kept)
+		for _, key := range keys {
+			delete(rest, key)
+		}
+		switch trial := v.Validate(ctx, rest); {
+		case firstBroken(trial) == "":
+			kept, wanted = rest, trial
+		case len(keys) == 1:
+			neededBy[keys[0]] = firstBroken(trial)
+		default:
+			drop(keys[:len(keys)/2])
+			drop(keys[len(keys)/2:])
+		}
+	}
+	drop(slices.DeleteFunc(slices.SortedFunc(maps.Keys(candidates), cloud.CompareKeys), func(key cloud.Key) bool { return live[key] != nil }))
+	return all, wanted, neededBy
+}

@@ -1,0 +1,29 @@
+package reconciler
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+)
+
+// IgnoreStatusChanges passes over a change of status alone, so that a report causes no further read of the cloud.
+var IgnoreStatusChanges = builder.WithPredicates(predicate.Funcs{UpdateFunc: IsEdit})
+
+func IsEdit(e event.UpdateEvent) bool {
+	before, after := e.ObjectOld, e.ObjectNew
+	return before.GetUID() != after.GetUID() || before.GetGeneration() != after.GetGeneration() || IsDeleted(before) != IsDeleted(after) ||
+		!maps.Equal(before.GetAnnotations(), after.GetAnnotations()) || !slices.Equal(before.GetFinalizers(), after.GetFinalizers()) ||
+		serviceEdited(before, after)
+}
+
+// serviceEdited stands in for the generation, which a Service lacks.
+func serviceEdited(before, after client.Object) bool {
+	service, ok := before.(*corev1.Service)
+	return ok && !equality.Semantic.DeepEqual(service.Spec, after.(*corev1.Service).Spec)
+}

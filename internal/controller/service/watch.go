@@ -1,0 +1,40 @@
+package service
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/berth/berth/internal/controller/reconciler"
+)
+
+func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
+	when := func(concerns func(client.Object) bool) handler.EventHandler {
+		return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
+			if !concerns(object) {
+				return nil
+			}
+			return []reconcile.Request{Request}
+		})
+	}
+	nodeMoved := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		before, after := e.ObjectOld.(*corev1.Node), e.ObjectNew.(*corev1.Node)
+		return takesTraffic(before) != takesTraffic(after) || !maps.Equal(before.Labels, after.Labels) || !slices.Equal(nodeAddresses(before), nodeAddresses(after))
+	}}
+	return builder.ControllerManagedBy(mgr).Named("service").
+		Watches(&corev1.Service{}, when(func(o client.Object) bool { return reconciler.HasFinalizer(o) || wantsBalancer(o.(*corev1.Service)) }), reconciler.IgnoreStatusChanges).
+		Watches(&corev1.Node{}, when(func(client.Object) bool { return true }), builder.WithPredicates(nodeMoved)).
+		WatchesMetadata(reconciler.SecretMetadata(), when(func(o client.Object) bool {
+			return client.ObjectKeyFromObject(o) == r.options.Secret || slices.Contains(o.GetFinalizers(), secretFinalizer)
+		})).
+		Complete(r)
+}

@@ -1,0 +1,78 @@
+package stack
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/controller/reconciler"
+)
+
+// reportAll gives the Stack and every member the condition that stops them all.
+func (p *pass) reportAll(ctx context.Context, condition *metav1.Condition) {
+	for _, key := range p.keys() {
+		p.report(ctx, p.members[key], nil, condition)
+	}
+	p.report(ctx, p.stack, nil, condition)
+}
+
+// summarize reports the worst of the members on the Stack.
+func (p *pass) summarize(ctx context.Context, result *reconciler.Applied, conditions map[cloud.Key]*metav1.Condition) {
+	overall := *result.Overall
+	if reconciler.TakesOver(p.stack) && overall.Status == metav1.ConditionTrue {
+		// Left in place, it would take the stack back from the next manager.
+		p.stack, _ = reconciler.StoreMetadata(ctx, p.Pass, p.stack, func(stack *v1alpha1.Stack) { delete(stack.Annotations, reconciler.TakeOverAnnotation) })
+	}
+	for _, key := range p.keys() {
+		condition := conditions[key]
+		if condition.Status != metav1.ConditionTrue && (overall.Status == metav1.ConditionTrue || reconciler.NeedsAction(condition) && !reconciler.NeedsAction(&overall)) {
+			overall = *reconciler.NotReady(condition.Reason, "%s is not ready: %s", key, condition.Message)
+		}
+	}
+	switch {
+	case overall.Status != metav1.ConditionTrue:
+	case reconciler.IsDeleted(p.stack):
+		overall = *reconciler.NotReady(v1alpha1.ReasonWaiting, "it is deleted once its %d objects are, such as %s", len(p.members), p.keys()[0])
+	case len(result.Leftovers) > 0:
+		p.Warn(p.stack, &overall, "Leftovers", reconciler.LeftoverAdvice(result.Leftovers))
+	}
+	p.report(ctx, p.stack, nil, &overall)
+}
+
+// report stores an object's Ready condition and, if the engine observed it, the rest of its status.
+func (p *pass) report(ctx context.Context, object, observed v1alpha1.Object, ready *metav1.Condition) {
+	var changed bool
+	_, stored := reconciler.StoreStatus(ctx, p.Pass, object, func(o v1alpha1.Object) {
+		conditions := o.CommonStatus().Conditions
+		if observed != nil {
+			reflect.ValueOf(o).Elem().FieldByName("Status").Set(reflect.ValueOf(observed).Elem().FieldByName("Status"))
+		}
+		if set, ok := o.(*v1alpha1.ServerSet); ok && observed != nil {
+			keepTransitionTimes(set, object.(*v1alpha1.ServerSet))
+		}
+		changed = reconciler.SetCondition(&conditions, *ready, o)
+		o.CommonStatus().Conditions = conditions
+	})
+	if stored && changed {
+		p.RecordCondition(object, ready)
+	}
+}
+
+// keepTransitionTimes carries the conditions of a set's servers on from those that are stored.
+func keepTransitionTimes(set, stored *v1alpha1.ServerSet) {
+	before := map[string][]metav1.Condition{}
+	for _, server := range stored.Status.Servers {
+		before[server.Name] = slices.Clone(server.Conditions)
+	}
+	for i, server := range set.Status.Servers {
+		conditions := before[server.Name]
+		for _, condition := range server.Conditions {
+			reconciler.SetCondition(&conditions, condition, set)
+		}
+		set.Status.Servers[i].Conditions = conditions
+	}
+}

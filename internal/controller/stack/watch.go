@@ -1,0 +1,67 @@
+package stack
+
+import (
+	"context"
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/controller/reconciler"
+)
+
+func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
+	b := builder.ControllerManagedBy(mgr).Named("stack").WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers}).
+		Watches(&v1alpha1.Stack{}, r.enqueue(affectedByStack), reconciler.IgnoreStatusChanges).
+		WatchesMetadata(reconciler.SecretMetadata(), r.enqueue(affectedBySecret))
+	for _, kind := range MemberKinds {
+		b = b.Watches(kind, r.enqueue(func(member client.Object, stacks []v1alpha1.Stack) []string { return []string{stackOf(member, stacks)} }), reconciler.IgnoreStatusChanges)
+	}
+	return b.Complete(r)
+}
+
+// enqueue asks for the Stacks of an object's namespace that it concerns.
+func (r *Reconciler) enqueue(affected func(client.Object, []v1alpha1.Stack) []string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		// The Services' Secret may lie outside the watched namespace.
+		if r.Namespace != "" && object.GetNamespace() != r.Namespace {
+			return nil
+		}
+		var stacks v1alpha1.StackList
+		if err := r.Cache.List(ctx, &stacks, client.InNamespace(object.GetNamespace())); err != nil && ctx.Err() == nil {
+			log.FromContext(ctx).Error(err, "cannot list Stacks", "namespace", object.GetNamespace())
+		}
+		var requests []reconcile.Request
+		for _, name := range affected(object, stacks.Items) {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: name}})
+		}
+		return requests
+	})
+}
+
+// affectedByStack includes the objects that name no Stack, as whose they are depends on how many there are.
+func affectedByStack(stack client.Object, stacks []v1alpha1.Stack) []string {
+	return []string{stack.GetName(), stackOf(&v1alpha1.Network{}, stacks)}
+}
+
+// affectedBySecret includes every Stack that is not ready, as a server of it may wait for its user data.
+func affectedBySecret(secret client.Object, stacks []v1alpha1.Stack) []string {
+	var names []string
+	for _, finalizer := range secret.GetFinalizers() {
+		if name, ok := strings.CutPrefix(finalizer, secretFinalizerPrefix); ok {
+			names = append(names, name)
+		}
+	}
+	for _, stack := range stacks {
+		if CredentialsOf(&stack) == secret.GetName() || !reconciler.IsCurrent(reconciler.ReadyOf(&stack), &stack) {
+			names = append(names, stack.Name)
+		}
+	}
+	return names
+}
