@@ -15,7 +15,7 @@ import (
 	"github.com/berth/berth/internal/engine"
 )
 
-// applyResult is what an apply of a cluster and its machines came to.
+// applyResult is the result of applying a cluster and its machines.
 type applyResult struct {
 	*reconciler.Applied
 	reconciler.Validated
@@ -74,7 +74,8 @@ func (p *pass) converge(ctx context.Context) (*applyResult, error) {
 	return run, nil
 }
 
-// validateNewMachinesLast blames a clash, as over an address, on the machine that has yet to come up. The sieve goes by name.
+// validateNewMachinesLast validates the objects, and blames a conflict, such as over an address, on the machine that
+// has no server yet. The validator alone would choose by name, and might blame a running machine.
 func (p *pass) validateNewMachinesLast(ctx context.Context, objects clusterapi.Objects) reconciler.Validated {
 	all := p.validator.Validate(ctx, objects)
 	newMachines := slices.DeleteFunc(slices.Clone(p.machines), func(m *machine) bool { return m.mapped == nil || m.Spec.ProviderID != "" })
@@ -112,7 +113,8 @@ func (p *pass) validateNewMachinesLast(ctx context.Context, objects clusterapi.O
 	return p.validator.Validate(ctx, objects)
 }
 
-// dropUnusableSubnets lets the primary address rule fall through where the cluster's subnet, as the default primarySubnet, would be refused.
+// dropUnusableSubnets clears the default primarySubnet, which is the cluster's subnet, on each server that can
+// have no port there. The first port then gives the primary address. It returns those servers.
 func (p *pass) dropUnusableSubnets(ctx context.Context, objects clusterapi.Objects) map[cloud.Key]bool {
 	unusable, dropped := map[cloud.Key]bool{}, map[cloud.Key]bool{}
 	if _, err := p.validator.Check(ctx, objects); err != nil {
@@ -130,21 +132,22 @@ func (p *pass) dropUnusableSubnets(ctx context.Context, objects clusterapi.Objec
 	return dropped
 }
 
-// dropUnattachedAddresses leaves out each public address whose server takes no part, so that it stays where it is.
+// dropUnattachedAddresses leaves out each public address that no server in this run asks for, so that it is not detached.
 func (p *pass) dropUnattachedAddresses(objects clusterapi.Objects, holder *machine) {
 	for _, m := range p.machines {
 		if !objects.Takes(m.server, m.address) {
 			delete(objects, m.address)
 		}
 	}
-	// The endpoint's is needed before there is any machine.
+	// The endpoint's address stays in until the endpoint is stored, because Cluster API needs it before it makes any machine.
 	if p.infra.Spec.ControlPlaneEndpoint.Host != "" && (holder == nil || !objects.Takes(holder.server, clusterapi.AddressKey)) {
 		delete(objects, clusterapi.AddressKey)
 	}
 }
 
-// servingServers leaves out a Machine that is being deleted, whose API server fails once
-// its etcd member has gone. It stays while no other can serve, as its Node has to be drained.
+// servingServers returns the control-plane servers that should be members of the balancer. A Machine
+// that is being deleted is left out, because its API server fails once its etcd member is gone. It
+// stays if no other can serve, because its Node has to be drained.
 func (p *pass) servingServers(objects clusterapi.Objects) (servers []cloud.Key) {
 	anotherServes := slices.ContainsFunc(p.machines, func(m *machine) bool { return m.canServe() && objects[m.server] != nil })
 	for _, m := range p.machines {
@@ -155,8 +158,9 @@ func (p *pass) servingServers(objects clusterapi.Objects) (servers []cloud.Key) 
 	return servers
 }
 
-// applyKeepingMembers leaves a server's place in the balancer as it is if its object is paused, invalid or
-// still on its way here. So it does for one that is in trouble, which could hold up every change of members.
+// applyKeepingMembers applies the objects. A server's membership of the balancer stays unchanged
+// if its BerthMachine is paused, invalid or not moved here yet. It also stays if the server is not
+// ready, which could otherwise hold up every change of members.
 func (p *pass) applyKeepingMembers(ctx context.Context, run *applyResult, objects clusterapi.Objects, request engine.Request, known func(cloud.Key) bool) error {
 	leaving := map[cloud.Key]bool{clusterapi.BastionKey: true}
 	for _, m := range p.machines {

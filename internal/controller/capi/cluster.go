@@ -23,7 +23,8 @@ import (
 	"github.com/berth/berth/internal/manifest"
 )
 
-// secretFinalizerSuffix follows a Cluster's name, which is too long to go after the slash, on the Secret that it logs in with.
+// secretFinalizerSuffix, after a Cluster's name, is the finalizer on its Secret. The name
+// comes first because it may be too long for the part after the slash.
 const secretFinalizerSuffix = ".cluster.berth.dev/credentials"
 
 // Reconciler takes a request for each of Cluster API's Clusters.
@@ -88,7 +89,8 @@ func credentialsOf(infra *infrav1.BerthCluster) string {
 	return cmp.Or(cloud.OrZero(infra.Spec.CredentialsRef).Name, infra.Name)
 }
 
-// pause lets a move go ahead. A cluster has one pass at a time, so no run on the cloud is in flight.
+// pause removes the annotation that blocks clusterctl move. That is safe because a
+// cluster has one pass at a time, so no cloud write is in flight.
 func (p *pass) pause(ctx context.Context) {
 	if p.infra != nil {
 		p.infra, _ = reconciler.StoreMetadata(ctx, p.Pass, p.infra, func(c *infrav1.BerthCluster) { delete(c.Annotations, blockMoveAnnotation) })
@@ -96,7 +98,8 @@ func (p *pass) pause(ctx context.Context) {
 	p.reportAll(ctx, nil)
 }
 
-// withoutCluster touches nothing in the cloud: only a Cluster can tell a deletion from a move.
+// withoutCluster handles a missing Cluster or BerthCluster. It changes nothing in
+// the cloud, because without them a move looks like a deletion.
 func (p *pass) withoutCluster(ctx context.Context) error {
 	missing := "the Cluster " + p.Request.Name
 	if p.owner != nil {
@@ -111,7 +114,7 @@ func (p *pass) withoutCluster(ctx context.Context) error {
 	return nil
 }
 
-// removeFinalizers releases the BerthCluster, and then its Secret.
+// removeFinalizers removes the BerthCluster's finalizer, and then its Secret's.
 func (p *pass) removeFinalizers(ctx context.Context) error {
 	_, stored := reconciler.StoreMetadata(ctx, p.Pass, p.infra, func(c *infrav1.BerthCluster) {
 		if controllerutil.RemoveFinalizer(c, reconciler.CloudFinalizer) {
@@ -125,7 +128,8 @@ func (p *pass) removeFinalizers(ctx context.Context) error {
 	return p.ReleaseSecrets(ctx, p.Request.Namespace, p.secretFinalizer(), "")
 }
 
-// stackName never makes up another name for a cluster that may have resources under the first.
+// stackName returns the stored name of the stack. It generates one only if the
+// cluster cannot have resources under an earlier name.
 func (p *pass) stackName() (string, *metav1.Condition) {
 	name := p.infra.Annotations[reconciler.StackAnnotation]
 	if i := slices.IndexFunc(p.machines, func(m *machine) bool { return reconciler.HasFinalizer(m) && isAnnotated(m, reconciler.StackAnnotation) }); name == "" && i >= 0 {
@@ -137,7 +141,8 @@ func (p *pass) stackName() (string, *metav1.Condition) {
 	return cmp.Or(name, clusterapi.NewStackName(p.Request.Name)), nil
 }
 
-// managerID makes up no other ID unasked: the stack would then be another manager's, and a deletion would leave all of it behind.
+// managerID returns the stored manager ID. It replaces a lost one only on a take-over: under a new ID the
+// stack would seem to be another manager's, and a deletion would leave all of it behind.
 func (p *pass) managerID() (string, *metav1.Condition) {
 	if p.infra.Annotations[reconciler.ManagerAnnotation] == "" && (reconciler.HasFinalizer(p.infra) || p.anyHasFinalizer()) && !reconciler.TakesOver(p.infra) {
 		return "", reconciler.NotReady(v1alpha1.ReasonBlocked, "the BerthCluster has lost its annotation %s; restore it, or set %s=true", reconciler.ManagerAnnotation, reconciler.TakeOverAnnotation)
@@ -145,7 +150,7 @@ func (p *pass) managerID() (string, *metav1.Condition) {
 	return reconciler.ManagerOf(p.infra)
 }
 
-// prepare logs in, and stores all that must outlive the first cloud write.
+// prepare logs in, and stores the finalizers, the stack name and the manager ID, which must exist before the first cloud write.
 func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 	name, obstacle := p.stackName()
 	id, invalidID := p.managerID()
@@ -167,7 +172,8 @@ func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 	if secret == nil {
 		return obstacle, err
 	}
-	// A copy of the object, annotations and all, is another manager. A move keeps the names.
+	// Hashing in the names makes a copy of the object, even with its annotations, a
+	// different manager. A move keeps the names, and so the manager.
 	manager := reconciler.ManagerPrefix + cloud.Hash(reconciler.ManagerLength, id, p.infra.Namespace, p.infra.Name)
 	if p.session, obstacle = p.Open(ctx, bare, manager, secret); obstacle == nil {
 		obstacle = p.protectCredentials(ctx, secret)
@@ -190,7 +196,8 @@ func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 	return nil, p.ReleaseSecrets(ctx, p.infra.Namespace, p.secretFinalizer(), credentials)
 }
 
-// protectCredentials has the Secret moved by a label. An owner reference would also have it deleted with the cluster.
+// protectCredentials adds the Secret's finalizer, and a label that makes clusterctl move it. An owner
+// reference would do that too, but would also delete the Secret with the cluster.
 func (p *pass) protectCredentials(ctx context.Context, secret *corev1.Secret) *metav1.Condition {
 	secret, stored := reconciler.StoreMetadata(ctx, p.Pass, secret, func(s *corev1.Secret) { metav1.SetMetaDataLabel(&s.ObjectMeta, moveLabel, s.Labels[moveLabel]) })
 	if !stored {
@@ -249,7 +256,7 @@ func (p *pass) reconcile(ctx context.Context) error {
 	if !p.external() {
 		p.summarize(ctx, run, removing)
 	}
-	// Left in place, it would take the stack back from the next manager.
+	// Remove the annotation once it has worked, or it would take the stack back from the next manager.
 	if reconciler.TakesOver(p.infra) && run.Overall.Status == metav1.ConditionTrue {
 		reconciler.StoreMetadata(ctx, p.Pass, p.infra, func(c *infrav1.BerthCluster) { delete(c.Annotations, reconciler.TakeOverAnnotation) })
 	}

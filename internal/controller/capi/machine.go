@@ -17,12 +17,13 @@ import (
 	"github.com/berth/berth/internal/controller/reconciler"
 )
 
-// What a BerthMachine remembers. A move keeps annotations, and drops the status.
+// A BerthMachine keeps these in annotations, because clusterctl move drops the status.
 const (
-	// subnetAnnotation is the cluster's subnet as it was at first, so that an edit there readdresses no node.
+	// subnetAnnotation is the cluster's subnet when the machine was made, so that editing the cluster changes no node's address.
 	subnetAnnotation      = "berth.dev/subnet"
 	primaryPortAnnotation = "berth.dev/primary-port"
-	// endpointAnnotation keeps the endpoint's address from going to a machine that has yet to join through it.
+	// endpointAnnotation marks the machine that has the endpoint's address, so that
+	// the address does not move to one that has not joined yet.
 	endpointAnnotation = "berth.dev/has-endpoint"
 )
 
@@ -126,7 +127,7 @@ func (p *pass) endpointHolder(ctx context.Context) *machine {
 	return holder
 }
 
-// record stores what the run found out that the next one needs, and returns what is still to do.
+// record stores the providerID and the primary port, which the next run needs. It returns a condition if another run is needed.
 func (p *pass) record(ctx context.Context, m *machine, observed v1alpha1.ServerStatus, up bool) *metav1.Condition {
 	port := clusterapi.PrimaryPort(observed)
 	moves := m.mapped.WantsAddress() && port != "" && port != m.mapped.PrimaryPort

@@ -20,7 +20,8 @@ import (
 // serviceStackAnnotation names the stack of the cluster's Services, where that is not the one that the status proposes.
 const serviceStackAnnotation = "berth.dev/service-stack"
 
-// objectsForRetain returns the objects that tell a removal what to retain. A spec that is not valid holds up no deletion.
+// objectsForRetain returns the objects whose retain settings a removal must honour.
+// Invalid ones are left out, so that they hold up no deletion.
 func (p *pass) objectsForRetain(ctx context.Context, machines []*machine) *cloud.Objects {
 	objects := p.ownObjects()
 	for _, m := range machines {
@@ -69,14 +70,15 @@ func (p *pass) serviceStack() string {
 	return cmp.Or(p.infra.Annotations[serviceStackAnnotation], clusterapi.ServiceStack(p.session.Stack))
 }
 
-// removeServices destroys what a berth-controller inside the cluster made for Services. That one has gone with the machines.
+// removeServices deletes what a berth-controller inside the workload cluster made for
+// Services. That controller went with the machines, so it cannot do so itself.
 func (p *pass) removeServices(ctx context.Context) *metav1.Condition {
 	name := p.serviceStack()
 	if !cloud.IsLabel(name, cloud.MaxStackName) {
 		return reconciler.NotReady(v1alpha1.ReasonInvalid, "the annotation %s is %.60q, which is no stack's name. Correct or remove it", serviceStackAnnotation, name)
 	}
 	services := p.session.ForStack(name)
-	// Only a copy of the BerthCluster finds its stack in other hands, and then the Services are not its own either.
+	// If another manager has the cluster's stack, this BerthCluster is a copy, and the Services' stack is not its to delete either.
 	reading, cancel := context.WithTimeout(ctx, reconciler.RunTimeout)
 	defer cancel()
 	if _, err := p.session.Plan(reading, engine.Request{Destroy: true, TakeOver: reconciler.TakesOver(p.infra)}); isManagerError(err) {
@@ -96,13 +98,13 @@ func (p *pass) removeServices(ctx context.Context) *metav1.Condition {
 	return p.Remove(ctx, services, engine.Request{TakeOver: true}, true).Pending()
 }
 
-// destroy ends a cluster whose machines have gone, with whatever else carries its mark.
+// destroy finalizes a cluster whose machines are gone, after deleting whatever else carries its mark.
 func (p *pass) destroy(ctx context.Context) error {
 	if p.external() {
 		return p.removeFinalizers(ctx)
 	}
 	pending, removed := p.removeServices(ctx), &reconciler.Removal{}
-	// What blocks the Services' stack may be the cluster's own, such as a bastion in the nodes' group.
+	// Go on if the Services' stack is blocked, because the blocker may be the cluster's own, such as a bastion in the nodes' group.
 	if pending == nil || reconciler.NeedsAction(pending) {
 		removed = p.Remove(ctx, p.session, engine.Request{Objects: p.objectsForRetain(ctx, nil), TakeOver: reconciler.TakesOver(p.infra)}, true)
 		pending = cmp.Or(pending, removed.Pending())

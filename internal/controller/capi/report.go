@@ -63,7 +63,8 @@ func converged() *metav1.Condition {
 	return &metav1.Condition{Type: v1alpha1.ConditionReady, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonConverged}
 }
 
-// problemOf returns what keeps an object from being ready. It is nil, too, for one that took no part in a run that worked.
+// problemOf returns the condition that keeps an object from being ready. It returns nil
+// if the object is ready, or was left out of a run that succeeded.
 func (r *applyResult) problemOf(key cloud.Key) *metav1.Condition {
 	if r.Observed != nil && r.Observed[key] == nil {
 		return r.Invalid[key]
@@ -71,7 +72,8 @@ func (r *applyResult) problemOf(key cloud.Key) *metav1.Condition {
 	return reconciler.Worst(r.Invalid[key], r.Ready(key))
 }
 
-// awaitMembership keeps a new control-plane machine from being provisioned, after which a rollout would delete one that is a member.
+// awaitMembership returns a condition until a new control-plane machine is a member of the balancer.
+// Were it reported as provisioned earlier, a rollout could delete the only member.
 func (p *pass) awaitMembership(m *machine, run *applyResult, server v1alpha1.ServerStatus) *metav1.Condition {
 	if cloud.OrZero(m.Status.Initialization.Provisioned) || !slices.Contains(run.own, clusterapi.BalancerKey) || !slices.Contains(run.serving, m.server) ||
 		clusterapi.IsMember(&p.infra.Spec, run.Observed, server) {
@@ -112,7 +114,7 @@ func (p *pass) reportMachine(ctx context.Context, m *machine, run *applyResult) 
 	})
 }
 
-// storeEndpoint fills in what the spec leaves out, and reports whether nothing is left to fill in.
+// storeEndpoint fills in the missing parts of controlPlaneEndpoint, and reports whether it is complete.
 func (p *pass) storeEndpoint(ctx context.Context, addresses []string) (complete bool) {
 	p.infra, complete = reconciler.StoreMetadata(ctx, p.Pass, p.infra, func(c *infrav1.BerthCluster) {
 		endpoint := &c.Spec.ControlPlaneEndpoint
@@ -126,7 +128,7 @@ func (p *pass) storeEndpoint(ctx context.Context, addresses []string) (complete 
 	return complete && (p.infra.Spec.APIServer == nil || p.infra.Spec.ControlPlaneEndpoint.IsValid())
 }
 
-// summarize reports the worst of the cluster's own objects. Machines speak for themselves.
+// summarize reports the worst condition of the cluster's own objects. Each machine has a condition of its own.
 func (p *pass) summarize(ctx context.Context, run *applyResult, removing *metav1.Condition) {
 	var essential []*metav1.Condition
 	if err := clusterapi.Check(&p.infra.Spec); err != nil {

@@ -17,7 +17,7 @@ import (
 	"github.com/berth/berth/internal/controller/reconciler"
 )
 
-// clusterctl's names. Its package would bring much else along.
+// These are clusterctl's names. They are spelt out because importing its package would add many dependencies.
 const (
 	moveLabel               = "clusterctl.cluster.x-k8s.io/move"
 	blockMoveAnnotation     = "clusterctl.cluster.x-k8s.io/block-move"
@@ -38,9 +38,9 @@ type machine struct {
 	// owner is nil if no Machine refers to it.
 	owner           *clusterv1.Machine
 	server, address cloud.Key
-	// ready is nil until something has decided how it stands.
+	// ready is set when the machine is left out of the run, and says why.
 	ready *metav1.Condition
-	// mapped is set once it is among the objects.
+	// mapped is set when the machine takes part in the run.
 	mapped *clusterapi.Machine
 }
 
@@ -62,7 +62,7 @@ func berthName(ref clusterv1.ContractVersionedObjectReference, kind string) stri
 	return ref.Name
 }
 
-// readSnapshot reads the Cluster last, so that a pause is no older than what it holds for.
+// readSnapshot reads the Cluster last, so that a pause which began before any of the other reads is seen.
 func readSnapshot(ctx context.Context, p *reconciler.Pass) (*snapshot, error) {
 	var infras infrav1.BerthClusterList
 	var machines infrav1.BerthMachineList
@@ -106,7 +106,7 @@ func isAnnotated(object client.Object, key string) bool {
 	return found
 }
 
-// isPaused includes what a move is deleting, whatever its Cluster says: the cloud's resources live on elsewhere.
+// isPaused also counts an object that clusterctl move is deleting, because its cloud resources now belong to the moved copy.
 func isPaused(object client.Object) bool {
 	return isAnnotated(object, clusterv1.PausedAnnotation) || isAnnotated(object, deleteForMoveAnnotation)
 }
@@ -115,7 +115,8 @@ func (s *snapshot) paused() bool {
 	return s.owner != nil && (cloud.OrZero(s.owner.Spec.Paused) || isPaused(s.owner)) || s.infra != nil && isPaused(s.infra)
 }
 
-// external takes a label too, as the contract calls it one, while Cluster API's code reads an annotation.
+// external reports whether another tool manages the cluster's infrastructure. Cluster API's
+// contract speaks of a label and its code reads an annotation, so either counts.
 func (s *snapshot) external() bool {
 	_, labelled := s.infra.Labels[clusterv1.ManagedByAnnotation]
 	return labelled || isAnnotated(s.infra, clusterv1.ManagedByAnnotation)
@@ -125,7 +126,7 @@ func (s *snapshot) anyHasFinalizer() bool {
 	return slices.ContainsFunc(s.machines, func(m *machine) bool { return reconciler.HasFinalizer(m) })
 }
 
-// isSteady reports whether only drift could call for a write.
+// isSteady reports whether every object is ready and unchanged, so that only drift could call for a write.
 func (s *snapshot) isSteady() bool {
 	unsteady := func(o v1alpha1.Object) bool {
 		return reconciler.IsDeleted(o) || !reconciler.HasFinalizer(o) || !reconciler.IsCurrent(reconciler.ReadyOf(o), o)

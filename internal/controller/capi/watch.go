@@ -28,7 +28,8 @@ import (
 // installPoll is how often the API server is asked whether Cluster API has been installed.
 const installPoll = 10 * time.Second
 
-// SetupWithManager starts the controller when its kinds are served, as a watch on one that is not would stop the manager.
+// SetupWithManager starts the controller once Cluster API is installed, because a
+// watch on a kind that is not served would stop the manager.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	kinds := []schema.GroupVersionKind{
 		clusterv1.GroupVersion.WithKind("Cluster"), clusterv1.GroupVersion.WithKind("Machine"),
@@ -53,7 +54,8 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	}))
 }
 
-// clusterChanges adds to an edit what Cluster API says through labels, owners and the Cluster's status.
+// clusterChanges passes edits, and also changes of labels, owners and the
+// Cluster's initialization status, which Cluster API signals with.
 var clusterChanges = builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld, e.ObjectNew
 	if c, ok := before.(*clusterv1.Cluster); ok && !equality.Semantic.DeepEqual(c.Status.Initialization, after.(*clusterv1.Cluster).Status.Initialization) {

@@ -14,6 +14,7 @@ import (
 	"github.com/berth/berth/internal/engine"
 )
 
+// AllowsReplace reports whether a server, or the set that it belongs to, has replacePolicy: Allow.
 func AllowsReplace(objects *cloud.Objects, server cloud.Key) bool {
 	if own := cloud.Lookup[*v1alpha1.Server](objects, cloud.KindServer, server.Name()); own != nil {
 		return own.Spec.ReplacePolicy == v1alpha1.ReplaceAllow
@@ -23,7 +24,7 @@ func AllowsReplace(objects *cloud.Objects, server cloud.Key) bool {
 	return set != nil && set.Spec.ReplacePolicy == v1alpha1.ReplaceAllow
 }
 
-// ConditionOf turns what stopped a whole run into a condition, and sets the pace for it.
+// ConditionOf turns an error that stopped a whole run into a condition, and requeues the request to suit it.
 func (p *Pass) ConditionOf(err error) *metav1.Condition {
 	_, leased := errors.AsType[*engine.LeaseError](err)
 	if leased || cloud.ClassOf(err) == cloud.Retry || errors.Is(err, context.DeadlineExceeded) {
@@ -34,7 +35,7 @@ func (p *Pass) ConditionOf(err error) *metav1.Condition {
 	return NotReady(v1alpha1.ReasonBlocked, "%v", err)
 }
 
-// execute runs the engine. Its error is nil whenever the plan tells how things stand.
+// execute runs the engine. A run that is only waiting or blocked is no error, since its plan says so.
 func (p *Pass) execute(ctx context.Context, s *Session, request engine.Request) (*engine.Plan, error) {
 	confirm := request.Confirm
 	request.Confirm = func(plan *engine.Plan) (bool, error) {
@@ -74,17 +75,18 @@ func (p *Pass) execute(ctx context.Context, s *Session, request engine.Request) 
 	return plan, nil
 }
 
-// Applied is how the objects that must exist stand.
+// Applied is the result of Apply.
 type Applied struct {
 	// Overall is the condition of the whole stack.
 	Overall *metav1.Condition
-	// Observed is empty when the run failed as a whole.
+	// Observed has each object with its status. It is empty if the run failed as a whole.
 	Observed map[cloud.Key]v1alpha1.Object
-	// Leftovers are the objects that the cloud has marks of and Kubernetes knows nothing about.
+	// Leftovers are the objects that still have resources in the cloud, but are gone from Kubernetes.
 	Leftovers []cloud.Key
 	Steps     []*engine.Step
 }
 
+// Ready returns an object's Ready condition, or the overall one if the run did not observe the object.
 func (a *Applied) Ready(key cloud.Key) *metav1.Condition {
 	if object := a.Observed[key]; object != nil {
 		return ReadyOf(object)
@@ -92,8 +94,8 @@ func (a *Applied) Ready(key cloud.Key) *metav1.Condition {
 	return a.Overall
 }
 
-// Apply fails only with errCached, as it also does when the request's own Confirm declines.
-// Known tells the objects that exist in Kubernetes, whatever their state.
+// Apply creates and updates the request's objects. Failures become conditions, so the only error is ErrCached, which it also
+// returns when the request's own Confirm declines. known reports whether an object exists in Kubernetes.
 func (p *Pass) Apply(ctx context.Context, s *Session, request engine.Request, known func(cloud.Key) bool) (*Applied, error) {
 	request.NoWait = true
 	plan, err := p.execute(ctx, s, request)

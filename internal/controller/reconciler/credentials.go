@@ -50,11 +50,12 @@ func (p *Pass) ReadCredentials(ctx context.Context, field, name string) (*corev1
 	return secret, nil, nil
 }
 
+// MissingSecret is the condition of an object whose credentials do not exist yet.
 func MissingSecret(name string) *metav1.Condition {
 	return NotReady(v1alpha1.ReasonWaiting, "waiting for the Secret %s, with the key %s or the keys %s and %s", name, KeyCloudsYAML, keyAccessKeyID, keySecretAccessKey)
 }
 
-// connect refuses empty credentials, with which a driver would fall back on the controller's own files and environment.
+// connect logs in. It refuses empty credentials, because a driver would then use the controller's own files and environment.
 func (o *Options) connect(ctx context.Context, spec v1alpha1.StackSpec, secret *corev1.Secret) (cloud.Driver, error) {
 	text := func(key string) string { return strings.TrimSpace(string(secret.Data[key])) }
 	required := []string{KeyCloudsYAML}
@@ -78,12 +79,13 @@ func (o *Options) connect(ctx context.Context, spec v1alpha1.StackSpec, secret *
 	})
 }
 
+// SecretMetadata is the type by which Secrets are watched, so that their values stay out of the cache.
 func SecretMetadata() *metav1.PartialObjectMetadata {
 	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
 }
 
-// ProtectSecret keeps a Secret from going while the cloud may still need cleaning. One
-// that is being deleted takes no new finalizer, and serves only to finish a clean-up.
+// ProtectSecret adds a finalizer to a Secret, so that it stays while it is needed to clean up the cloud. Kubernetes allows no
+// new finalizer on a Secret that is being deleted, so such a Secret is accepted only for cleaning up.
 func (p *Pass) ProtectSecret(ctx context.Context, secret *corev1.Secret, finalizer string, cleaningUp bool) *metav1.Condition {
 	if IsDeleted(secret) && !controllerutil.ContainsFinalizer(secret, finalizer) {
 		if cleaningUp {
@@ -100,7 +102,7 @@ func (p *Pass) ProtectSecret(ctx context.Context, secret *corev1.Secret, finaliz
 // ReleaseSecrets takes the finalizer off every Secret of a namespace but the one in use, if any.
 func (p *Pass) ReleaseSecrets(ctx context.Context, namespace, finalizer, inUse string) error {
 	secrets := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "SecretList"}}
-	// A Secret that the cache has yet to show brings a request of its own.
+	// The cache is good enough here: when it learns of another Secret, the watch requeues the request.
 	if err := p.Cache.List(ctx, secrets, client.InNamespace(namespace)); err != nil {
 		return fmt.Errorf("listing the Secrets of %s: %w", namespace, err)
 	}

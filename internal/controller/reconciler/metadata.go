@@ -24,7 +24,7 @@ const (
 	TakeOverAnnotation = "berth.dev/take-over"
 )
 
-// IsFinalized reports whether only other finalizers keep an object.
+// IsFinalized reports whether Berth is done with a deleted object, so that only other controllers' finalizers keep it.
 func IsFinalized(object client.Object) bool { return IsDeleted(object) && !HasFinalizer(object) }
 
 const (
@@ -34,7 +34,7 @@ const (
 
 var managerPattern = regexp.MustCompile(`^k8s-[a-z0-9]{1,12}$`)
 
-// ManagerOf returns the ID that an object has, or else a new one.
+// ManagerOf returns the manager ID in an object's annotation, or a new random one if it has none.
 func ManagerOf(object v1alpha1.Object) (string, *metav1.Condition) {
 	manager := cmp.Or(object.GetAnnotations()[ManagerAnnotation], ManagerPrefix+strings.ToLower(rand.Text()[:ManagerLength]))
 	if !managerPattern.MatchString(manager) {
@@ -44,16 +44,20 @@ func ManagerOf(object v1alpha1.Object) (string, *metav1.Condition) {
 	return manager, nil
 }
 
+// TakesOver reports whether the user has asked to take the stack over from another manager.
 func TakesOver(object client.Object) bool {
 	return object.GetAnnotations()[TakeOverAnnotation] == "true"
 }
 
+// HasFinalizer reports whether an object has CloudFinalizer, and so may have resources in the cloud.
 func HasFinalizer(object client.Object) bool {
 	return controllerutil.ContainsFinalizer(object, CloudFinalizer)
 }
 
+// IsDeleted reports whether an object's deletion has been asked for.
 func IsDeleted(object client.Object) bool { return object.GetDeletionTimestamp() != nil }
 
+// Annotate sets an annotation in memory.
 func Annotate(object client.Object, key, value string) {
 	annotations := object.GetAnnotations()
 	if annotations == nil {

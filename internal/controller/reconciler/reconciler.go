@@ -25,12 +25,13 @@ import (
 
 const (
 	initialBackoff = time.Second
-	// maxWaitBackoff caps the pause while the cloud is at work. What is blocked backs off to the resync period.
+	// maxWaitBackoff caps the backoff while the cloud is at work. A blocked request backs off as far as the resync period.
 	maxWaitBackoff = 30 * time.Second
+	// RunTimeout limits one login, or one run of the engine.
 	RunTimeout     = 10 * time.Minute
 )
 
-// Options configure the controllers.
+// Options are the settings that every reconciler takes.
 type Options struct {
 	// Namespace is the only one that is watched. Empty means all.
 	Namespace string
@@ -47,26 +48,28 @@ type Options struct {
 	Log *slog.Logger
 }
 
-// Clients is the way to Kubernetes.
+// Clients read and write Kubernetes objects. Cache may be stale, while API asks the API server itself.
 type Clients struct {
 	Cache, API client.Reader
 	Writer     client.Client
 	Events     events.EventRecorder
 }
 
-// Base is what Stacks, Services and clusters have in common.
+// Base is embedded by each reconciler. It keeps the session and the backoff of each request between passes.
 type Base struct {
 	Clients
 	Options
 	advice engine.Advice
 	// WrapDriver, if set, wraps each driver.
 	WrapDriver    func(cloud.Driver) cloud.Driver
+	// MetricsPrefix goes before the name in the "stack" label of the metrics.
 	MetricsPrefix string
-	// sessions holds a *session for each request.
+	// sessions holds a *Session for each request whose stack exists.
 	sessions sync.Map
 	backoff  workqueue.TypedRateLimiter[reconcile.Request]
 }
 
+// NewBase returns a Base. The advice words the engine's remedies in terms of the reconciler's own objects.
 func NewBase(c Clients, options Options, advice engine.Advice) *Base {
 	return &Base{
 		Clients: c, Options: options, advice: advice,
@@ -75,23 +78,27 @@ func NewBase(c Clients, options Options, advice engine.Advice) *Base {
 }
 
 // ErrCached ends a pass that read from the cache and found something to write.
-var ErrCached = errors.New("a write must not rest on the cache")
+var ErrCached = errors.New("a write must not be based on the cache")
 
-// RequeuePolicy says when to look again. The most urgent one of a pass counts.
+// RequeuePolicy says when a request is reconciled again. The policies are listed from the least urgent to the most.
 type RequeuePolicy int
 
 const (
 	// never is for a request that has no stack.
 	never RequeuePolicy = iota
+	// AtResync waits for the next periodic check for drift.
 	AtResync
+	// WhileBlocked is for a problem that somebody has to mend.
 	WhileBlocked
+	// WhileWaiting is for something that ends by itself, such as a boot.
 	WhileWaiting
 )
 
-// Pass is one attempt at a request.
+// Pass is one attempt to reconcile a request.
 type Pass struct {
 	*Base
 	Request reconcile.Request
+	// Reader is the cache if Cached is set, and otherwise the API server.
 	Reader  client.Reader
 	Cached  bool
 	requeue RequeuePolicy
@@ -99,9 +106,11 @@ type Pass struct {
 	failures []error
 }
 
+// Requeue asks for another reconcile. If it is called more than once, the most urgent policy wins.
 func (p *Pass) Requeue(policy RequeuePolicy) { p.requeue = max(p.requeue, policy) }
 
-// Run tries the work on the cache, and once more on the API server if anything must be written.
+// Run calls work with a pass that reads from the cache. If that returns ErrCached, it calls work again
+// with a pass that reads from the API server. The result says when to requeue.
 func (r *Base) Run(ctx context.Context, request reconcile.Request, work func(context.Context, *Pass) error) (reconcile.Result, error) {
 	p := &Pass{Base: r, Request: request, Reader: r.Cache, Cached: true}
 	err := errors.Join(work(ctx, p), p.failed())

@@ -15,18 +15,18 @@ import (
 	"github.com/berth/berth/internal/engine"
 )
 
-// Removal is how the objects that must go stand.
+// Removal is the result of Remove.
 type Removal struct {
-	// obstacle holds up them all.
+	// obstacle is set when the whole removal failed or has to wait.
 	obstacle *metav1.Condition
-	// unfinished holds the step that each object waits for. What has no key may belong to any.
+	// unfinished holds the step that each object waits for. A step under the empty key holds up every object.
 	unfinished map[cloud.Key]*engine.Step
 	// Manager is set when the stack is somebody else's, so that there is nothing to remove.
 	Manager string
 }
 
-// Remove destroys the request's targets, or without any the whole stack. Its objects say what to retain.
-// After the last removal the credentials may go, so that one also outwaits a dead writer's lease.
+// Remove deletes the request's targets, or the whole stack if it has none. The request's objects say what to retain. Set last
+// if the credentials may be deleted afterwards: Remove then also waits for a dead writer's lease and deletes it.
 func (p *Pass) Remove(ctx context.Context, s *Session, request engine.Request, last bool) *Removal {
 	if time.Now().Before(s.settled) {
 		p.Requeue(WhileWaiting)
@@ -76,9 +76,10 @@ func (r *Removal) Pending(keys ...cloud.Key) *metav1.Condition {
 	return cmp.Or(Worst(waits...), r.obstacle)
 }
 
+// LeftInPlace, followed by a manager's name, is the Event for an object that went while its resources stayed.
 const LeftInPlace = "nothing was deleted from the cloud, as the stack is managed by "
 
-// Finalize releases an object whose removal is over.
+// Finalize removes the finalizer of an object whose removal is over, and reports whether that was stored.
 func (p *Pass) Finalize(ctx context.Context, object client.Object, r *Removal) bool {
 	released := RemoveFinalizer(ctx, p, object)
 	if released && r.Manager != "" {

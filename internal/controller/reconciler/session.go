@@ -14,12 +14,12 @@ import (
 	"github.com/berth/berth/internal/engine"
 )
 
-// Session is the engine of one stack, for as long as its credentials and settings stay the same.
+// Session is the engine and the driver of one stack. It is reused for as long as the credentials and settings stay the same.
 type Session struct {
 	*engine.Engine
 	Driver   cloud.Driver
 	settings []any
-	// settled is when the last writes of an earlier process, or of a run that was cut short, will show.
+	// settled is the time by which the cloud shows the last writes of an earlier process, or of a run that was cut short.
 	settled time.Time
 	// other is the session that ForStack returned last.
 	other *Session
@@ -70,7 +70,7 @@ func (p *Pass) Open(ctx context.Context, stack *v1alpha1.Stack, manager string, 
 	return s, nil
 }
 
-// ObservedObjects returns the objects that the stack's marks tell of, whoever manages it.
+// ObservedObjects reads the objects of the stack from the marks in the cloud, whoever manages the stack.
 func (s *Session) ObservedObjects(ctx context.Context) ([]v1alpha1.Object, error) {
 	ctx, cancel := context.WithTimeout(ctx, RunTimeout)
 	defer cancel()

@@ -13,8 +13,8 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 )
 
-// StoreMetadata stores an edit of an object's metadata. It returns the object as it is stored, and
-// whether the edit is. Like storeStatus it edits a copy, so a failed write leaves no trace in memory.
+// StoreMetadata patches an object's metadata or spec. It returns the object as it is stored, and whether the edit was
+// stored. It edits a copy, so that neither the cache nor the caller sees an edit that failed.
 func StoreMetadata[T client.Object](ctx context.Context, p *Pass, object T, edit func(T)) (T, bool) {
 	return store(p, object, edit, func(edited T, patch client.Patch) error {
 		if p.Cached {
@@ -24,6 +24,8 @@ func StoreMetadata[T client.Object](ctx context.Context, p *Pass, object T, edit
 	})
 }
 
+// StoreStatus is StoreMetadata for the status. It also works in a cached
+// pass, since a patch from a stale object only conflicts.
 func StoreStatus[T client.Object](ctx context.Context, p *Pass, object T, edit func(T)) (T, bool) {
 	return store(p, object, edit, func(edited T, patch client.Patch) error { return p.Writer.Status().Patch(ctx, edited, patch) })
 }
@@ -44,13 +46,14 @@ func store[T client.Object](p *Pass, object T, edit func(T), send func(T, client
 	return object, false
 }
 
-// RemoveFinalizer lets an object go.
+// RemoveFinalizer lets Kubernetes delete the object, and reports whether that was stored.
 func RemoveFinalizer[T client.Object](ctx context.Context, p *Pass, object T) bool {
 	_, stored := StoreMetadata(ctx, p, object, func(o T) { controllerutil.RemoveFinalizer(o, CloudFinalizer) })
 	return stored
 }
 
-// inProgress is what an object says from when it is first held, as the run that follows may take minutes.
+// inProgress is stored along with the finalizer, because the first run may
+// take minutes and the status would be empty until then.
 var inProgress = NotReady(v1alpha1.ReasonWaiting, "the first run on the cloud is under way")
 
 // WithFinalizer is the edit that adds the finalizer and annotations.

@@ -16,28 +16,29 @@ import (
 	"github.com/berth/berth/internal/manifest"
 )
 
-// Validator tells the objects that the engine can act on from those that it cannot.
+// Validator separates the valid objects of a stack from the invalid ones, so that one invalid object does not stop the others.
 type Validator struct {
 	Stack   *v1alpha1.Stack
 	Secrets map[string]map[string][]byte
 	Driver  cloud.Driver
 }
 
-// Validated is a stack without its faulty objects, and without those that refer to them.
+// Validated is the result of a validation. An object that refers to an invalid one is invalid too.
 type Validated struct {
-	// Objects is nil when the Stack itself is at fault.
+	// Objects are the valid ones. It is nil if the Stack itself is invalid.
 	Objects *cloud.Objects
-	// Invalid has the Stack under the empty key.
+	// Invalid has a condition for each of the others. The Stack's is under the empty key.
 	Invalid map[cloud.Key]*metav1.Condition
 }
 
+// Normalized returns a copy of an object in the spelling that validation accepts.
 func Normalized[T v1alpha1.Object](object T) T {
 	object = object.DeepCopyObject().(T)
 	manifest.Normalize(object)
 	return object
 }
 
-// Validate takes normalized objects.
+// Validate drops invalid objects until the rest are valid together. The candidates must be normalized.
 func (v Validator) Validate(ctx context.Context, candidates map[cloud.Key]v1alpha1.Object) Validated {
 	result := Validated{Invalid: map[cloud.Key]*metav1.Condition{}}
 	candidates = maps.Clone(candidates)
@@ -57,6 +58,7 @@ func (v Validator) Validate(ctx context.Context, candidates map[cloud.Key]v1alph
 	}
 }
 
+// Check validates the candidates once, as a whole, and returns every error.
 func (v Validator) Check(ctx context.Context, candidates map[cloud.Key]v1alpha1.Object) (*cloud.Objects, error) {
 	objects := cloud.NewObjects(v.Stack)
 	objects.Secrets = v.Secrets
@@ -81,13 +83,13 @@ func (v Validator) Check(ctx context.Context, candidates map[cloud.Key]v1alpha1.
 	return objects, v.Driver.Check(ctx, objects)
 }
 
-// OldestFirst lets the older of a Server and a ServerSet keep a name that both want, and in a tie the set.
+// OldestFirst orders objects by age. When a Server and a ServerSet want one name, the older keeps it, and in a tie the set.
 func OldestFirst(a, b v1alpha1.Object) int {
 	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time),
 		strings.Compare(cloud.KindName(b), cloud.KindName(a)), strings.Compare(a.GetName(), b.GetName()))
 }
 
-// errorsByObject blames the Stack for whatever names no candidate.
+// errorsByObject groups joined errors by candidate. An error that names no candidate goes to the Stack, under the empty key.
 func errorsByObject(err error, candidates map[cloud.Key]v1alpha1.Object) map[cloud.Key][]error {
 	errs := map[cloud.Key][]error{}
 	for _, problem := range cloud.Unjoin(err) {
@@ -105,7 +107,8 @@ func errorsByObject(err error, candidates map[cloud.Key]v1alpha1.Object) map[clo
 	return errs
 }
 
-// InvalidCondition counts a reference to what is not there as a wait, since objects arrive one by one in any order.
+// InvalidCondition turns validation errors into a condition. If they are all about references,
+// the reason is Waiting, because objects arrive one by one in any order.
 func InvalidCondition(errs []error, othersLeftOut bool) *metav1.Condition {
 	reason := v1alpha1.ReasonWaiting
 	var lines []string
@@ -122,8 +125,8 @@ func InvalidCondition(errs []error, othersLeftOut bool) *metav1.Condition {
 	return NotReady(reason, "%s", strings.Join(lines, "; "))
 }
 
-// ValidateWithoutDeleted also leaves out the deleted objects, apart from those that a live one still refers to.
-// It returns the stack with them all, the stack without, and for each one that stays an object that needs it.
+// ValidateWithoutDeleted validates the stack with its deleted objects (all) and without them (wanted). A
+// deleted object stays in wanted while a live one refers to it, and neededBy names that one.
 func (v Validator) ValidateWithoutDeleted(ctx context.Context, candidates map[cloud.Key]v1alpha1.Object) (all, wanted Validated, neededBy map[cloud.Key]string) {
 	all = v.Validate(ctx, candidates)
 	if all.Objects == nil {
@@ -148,7 +151,7 @@ func (v Validator) ValidateWithoutDeleted(ctx context.Context, candidates map[cl
 		return all, wanted, nil
 	}
 	kept, wanted, neededBy := maps.Clone(candidates), all, map[cloud.Key]string{}
-	// Halving finds the few that are needed without a check of the whole stack for each that is not.
+	// Bisection finds the few deleted objects that are needed, without validating the whole stack once for each of the others.
 	var drop func(keys []cloud.Key)
 	drop = func(keys []cloud.Key) {
 		rest := maps.Clone(kept)

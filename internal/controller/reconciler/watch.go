@@ -12,9 +12,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 )
 
-// IgnoreStatusChanges passes over a change of status alone, so that a report causes no further read of the cloud.
+// IgnoreStatusChanges drops updates of the status alone, or each report would cause another read of the cloud.
 var IgnoreStatusChanges = builder.WithPredicates(predicate.Funcs{UpdateFunc: IsEdit})
 
+// IsEdit reports whether an update changed the spec, the annotations or the finalizers, or began a deletion.
 func IsEdit(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld, e.ObjectNew
 	return before.GetUID() != after.GetUID() || before.GetGeneration() != after.GetGeneration() || IsDeleted(before) != IsDeleted(after) ||
@@ -22,7 +23,7 @@ func IsEdit(e event.UpdateEvent) bool {
 		serviceEdited(before, after)
 }
 
-// serviceEdited stands in for the generation, which a Service lacks.
+// serviceEdited compares the specs of Services, because a Service has no generation.
 func serviceEdited(before, after client.Object) bool {
 	service, ok := before.(*corev1.Service)
 	return ok && !equality.Semantic.DeepEqual(service.Spec, after.(*corev1.Service).Spec)

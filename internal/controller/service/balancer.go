@@ -21,13 +21,13 @@ const (
 	providerOVN = "ovn"
 	// kubeProxyHealthPort answers /healthz on every node.
 	kubeProxyHealthPort = 10256
-	// longestDescription fits beside any mark.
+	// longestDescription leaves room for the mark, which shares the description field.
 	longestDescription = 80
 )
 
 var families = []v1alpha1.IPFamily{v1alpha1.IPv4, v1alpha1.IPv6}
 
-// environment is where the cluster's balancers stand.
+// environment is what a balancer depends on apart from its Service: the options, the cloud, the nodes and the subnets.
 type environment struct {
 	Options
 	onAWS bool
@@ -37,7 +37,7 @@ type environment struct {
 	named    map[string]*cloud.Resource
 }
 
-// annotatedService is a Service with its settings.
+// annotatedService is a Service with the settings that were read from its annotations.
 type annotatedService struct {
 	*corev1.Service
 	settings
@@ -135,7 +135,7 @@ func (e *environment) validate(svc annotatedService) error {
 	return errors.Join(errs...)
 }
 
-// balancer has no listeners yet.
+// balancer returns the LoadBalancer of one family, without its listeners.
 func (e *environment) balancer(svc annotatedService, family v1alpha1.IPFamily, subnets []*cloud.Resource) *v1alpha1.LoadBalancer {
 	balancer := &v1alpha1.LoadBalancer{ObjectMeta: metav1.ObjectMeta{Name: balancerKey(svc.Service, family).Name()}}
 	spec := &balancer.Spec
@@ -218,8 +218,8 @@ func (e *environment) healthCheck(svc annotatedService, port corev1.ServicePort)
 	return check
 }
 
-// nodeRules lets the balancer reach the node ports, and also the clients where their addresses are kept.
-// It makes do with faulty settings, so that a slip in an annotation cuts no traffic.
+// nodeRules opens the node ports to the balancer, and also to clients if the balancer keeps their addresses. It
+// works with invalid settings too, so that a mistake in an annotation cuts no traffic.
 func (e *environment) nodeRules(svc annotatedService) []v1alpha1.Rule {
 	var rules []v1alpha1.Rule
 	allow := func(protocol string, port int32, peers []string) {
@@ -254,7 +254,8 @@ func (e *environment) nodeRules(svc annotatedService) []v1alpha1.Rule {
 	return rules
 }
 
-// nodeGroup allows nothing out, so that it widens only the way in for a node that has it.
+// nodeGroup returns the security group for the nodes. It has no egress rule,
+// so that joining it opens nothing but the node ports.
 func (e *environment) nodeGroup(rules []v1alpha1.Rule) *v1alpha1.SecurityGroup {
 	identity := func(r v1alpha1.Rule) string { return r.Protocol.String() + " " + r.PortRange.String() + " " + r.CIDR }
 	slices.SortFunc(rules, func(a, b v1alpha1.Rule) int { return strings.Compare(identity(a), identity(b)) })

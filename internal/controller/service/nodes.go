@@ -15,7 +15,8 @@ import (
 // scaleDownTaint is the cluster autoscaler's notice that a node is about to go.
 const scaleDownTaint = "ToBeDeletedByClusterAutoscaler"
 
-// takesTraffic ignores readiness. Health checks see to that, without a write to every balancer when a node flaps.
+// takesTraffic reports whether a node should be a member. It leaves readiness to the health
+// checks, so that a flapping node causes no write to every balancer.
 func takesTraffic(node *corev1.Node) bool {
 	_, excluded := node.Labels[corev1.LabelNodeExcludeBalancers]
 	return !excluded && !reconciler.IsDeleted(node) && !slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == scaleDownTaint })

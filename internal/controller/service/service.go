@@ -66,7 +66,7 @@ func New(c reconciler.Clients, shared reconciler.Options, options Options) *Reco
 type pass struct {
 	*reconciler.Pass
 	options Options
-	// served want a balancer, and leaving have had one.
+	// served are the Services that want a balancer. leaving are those that have the finalizer and want none.
 	served, leaving []*corev1.Service
 	session         *reconciler.Session
 	stack           *v1alpha1.Stack
@@ -129,6 +129,7 @@ func (p *pass) read(ctx context.Context) error {
 	return nil
 }
 
+// ConditionOf returns Berth's condition on a Service, or nil.
 func ConditionOf(service *corev1.Service) *metav1.Condition {
 	return meta.FindStatusCondition(service.Status.Conditions, conditionType)
 }
@@ -137,7 +138,8 @@ func dropCondition(service *corev1.Service) {
 	meta.RemoveStatusCondition(&service.Status.Conditions, conditionType)
 }
 
-// prepare logs in to a stack that no other cluster has by default, whatever the clusters are called.
+// prepare logs in and finds the subnets. The default stack name comes from the UID of kube-system,
+// so that two clusters never share a stack, even if they have the same name.
 func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 	options := p.options
 	secret, err := p.ReadSecret(ctx, options.Secret)
@@ -206,15 +208,15 @@ func (p *pass) findSubnets(ctx context.Context) error {
 	return nil
 }
 
-// desiredService is what one served Service comes to.
+// desiredService is a served Service with the keys of the balancers that it calls for.
 type desiredService struct {
 	annotatedService
-	// keys are those of its balancers. With an obstacle there are none, and what it has in the cloud stays.
+	// keys is empty if there is an obstacle. What the Service has in the cloud then stays as it is.
 	keys     []cloud.Key
 	obstacle *metav1.Condition
 }
 
-// translate stores each Service's finalizer, and returns the objects that the Services which have one call for.
+// translate stores each Service's finalizer, and returns the objects for the Services that have it.
 func (p *pass) translate(ctx context.Context) (desired []desiredService, objects map[cloud.Key]v1alpha1.Object, absent []cloud.Key) {
 	objects = map[cloud.Key]v1alpha1.Object{}
 	var rules []v1alpha1.Rule
@@ -284,7 +286,8 @@ func (p *pass) converge(ctx context.Context) error {
 	return nil
 }
 
-// publish changes a Service's addresses only when its balancers are ready, so that a passing wait unpublishes nothing.
+// publish reports a Service's condition. It changes the addresses only when the
+// balancers are ready, so that a short wait does not withdraw them.
 func (p *pass) publish(ctx context.Context, svc desiredService, result *reconciler.Applied, obstacle *metav1.Condition) {
 	if obstacle != nil {
 		p.report(ctx, svc.Service, obstacle, nil)
@@ -320,7 +323,8 @@ func (p *pass) report(ctx context.Context, service *corev1.Service, ready *metav
 	}
 }
 
-// removeLeaving lets each Service go once its balancers have gone and, as rulesPending tells, its node ports are closed.
+// removeLeaving finalizes each leaving Service once its balancers are deleted and its node ports are
+// closed. rulesPending is the node group's condition while that is not ready.
 func (p *pass) removeLeaving(ctx context.Context, validator reconciler.Validator, rulesPending *metav1.Condition) {
 	if len(p.leaving) == 0 {
 		return
@@ -329,7 +333,7 @@ func (p *pass) removeLeaving(ctx context.Context, validator reconciler.Validator
 	retaining := map[cloud.Key]v1alpha1.Object{}
 	for _, service := range p.leaving {
 		targets = append(targets, balancerKeys(service)...)
-		// The annotation may have come too late to reach the address's mark.
+		// The annotation may have been added just before the deletion, so that the address's mark does not say to retain it yet.
 		if settings, _ := readSettings(service); settings.retain {
 			svc := annotatedService{service, settings}
 			retaining[balancerKey(service, v1alpha1.IPv4)] = reconciler.Normalized(p.environment.balancer(svc, v1alpha1.IPv4, p.environment.subnetsFor(svc, v1alpha1.IPv4)))
@@ -337,7 +341,7 @@ func (p *pass) removeLeaving(ctx context.Context, validator reconciler.Validator
 	}
 	request := engine.Request{Objects: validator.Validate(ctx, retaining).Objects, Targets: targets, TakeOver: p.options.TakeOver}
 	removed := p.Remove(ctx, p.session, request, len(p.served) == 0)
-	// The group outlives the Service, so a fault of its own must not keep the Service for ever.
+	// The node group outlives the Service, so a blocked group must not keep the Service from being deleted.
 	if rulesPending != nil && reconciler.NeedsAction(rulesPending) {
 		rulesPending = nil
 	}

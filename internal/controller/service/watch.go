@@ -17,6 +17,7 @@ import (
 	"github.com/berth/berth/internal/controller/reconciler"
 )
 
+// SetupWithManager watches Services, Nodes and the Secret with the credentials.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	when := func(concerns func(client.Object) bool) handler.EventHandler {
 		return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {

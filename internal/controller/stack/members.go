@@ -27,7 +27,8 @@ func declaredStack(member client.Object) string {
 	return reflect.ValueOf(member).Elem().FieldByName("Spec").FieldByName("Stack").String()
 }
 
-// stackOf names a member's Stack, or is empty if it cannot be told. Once the cloud may hold something, the recorded choice stands.
+// stackOf names a member's Stack, or returns "" if that cannot be told. Once the member has the
+// finalizer, its annotation decides, because its resources are in that stack.
 func stackOf(member client.Object, stacks []v1alpha1.Stack) string {
 	recorded := member.GetAnnotations()[reconciler.StackAnnotation]
 	if reconciler.HasFinalizer(member) && recorded != "" {
@@ -86,7 +87,7 @@ func (s *snapshot) any(is func(v1alpha1.Object) bool) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(s.members)), is)
 }
 
-// isSteady reports whether only drift could call for a write.
+// isSteady reports whether every object is ready and unchanged, so that only drift could call for a write.
 func (s *snapshot) isSteady() bool {
 	unsteady := func(o v1alpha1.Object) bool {
 		return reconciler.IsDeleted(o) || !reconciler.HasFinalizer(o) || !reconciler.IsCurrent(reconciler.ReadyOf(o), o)
@@ -113,7 +114,7 @@ func (s *snapshot) conflictingServer(set cloud.Key, objects *cloud.Objects) clou
 	return ""
 }
 
-// nameBelongsToSet reports whether a Server came too late for its name, which one of a set's servers has.
+// nameBelongsToSet reports whether a Server has the name of one of an older set's servers.
 func (s *snapshot) nameBelongsToSet(server cloud.Key) bool {
 	key, index, _ := server.SetMember()
 	set, ok := s.members[key].(*v1alpha1.ServerSet)

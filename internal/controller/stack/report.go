@@ -24,7 +24,7 @@ func (p *pass) reportAll(ctx context.Context, condition *metav1.Condition) {
 func (p *pass) summarize(ctx context.Context, result *reconciler.Applied, conditions map[cloud.Key]*metav1.Condition) {
 	overall := *result.Overall
 	if reconciler.TakesOver(p.stack) && overall.Status == metav1.ConditionTrue {
-		// Left in place, it would take the stack back from the next manager.
+		// Remove the annotation once it has worked, or it would take the stack back from the next manager.
 		p.stack, _ = reconciler.StoreMetadata(ctx, p.Pass, p.stack, func(stack *v1alpha1.Stack) { delete(stack.Annotations, reconciler.TakeOverAnnotation) })
 	}
 	for _, key := range p.keys() {
@@ -62,7 +62,8 @@ func (p *pass) report(ctx context.Context, object, observed v1alpha1.Object, rea
 	}
 }
 
-// keepTransitionTimes carries the conditions of a set's servers on from those that are stored.
+// keepTransitionTimes copies the stored transition times into the conditions of
+// a set's servers, so that a resync changes no status.
 func keepTransitionTimes(set, stored *v1alpha1.ServerSet) {
 	before := map[string][]metav1.Condition{}
 	for _, server := range stored.Status.Servers {

@@ -19,7 +19,7 @@ import (
 // secretFinalizerPrefix, followed by a Stack's name, is the finalizer on the Secret that the Stack logs in with.
 const secretFinalizerPrefix = "berth.dev/stack-"
 
-// Reconciler takes a request for each Stack, and one without a name for the objects whose Stack cannot be told.
+// Reconciler handles one request for each Stack. A request without a name is for the objects whose Stack cannot be told.
 type Reconciler struct{ *reconciler.Base }
 
 // New returns the reconciler of Stacks.
@@ -58,6 +58,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 func (p *pass) secretFinalizer() string { return secretFinalizerPrefix + p.Request.Name }
 
+// CredentialsOf names the Secret that a Stack logs in with.
 func CredentialsOf(stack *v1alpha1.Stack) string {
 	if ref := stack.Spec.CredentialsRef; ref != nil {
 		return ref.Name
@@ -82,8 +83,8 @@ func (p *pass) withoutStack(ctx context.Context) error {
 	return p.ReleaseSecrets(ctx, p.Request.Namespace, p.secretFinalizer(), "")
 }
 
-// prepare logs in, and stores all that must outlive the first cloud write. A Stack that
-// never logged in gets no finalizer, so wrong credentials do not keep it from being deleted.
+// prepare logs in, and stores the finalizers and the manager ID, which must exist before the first cloud write. A Stack
+// that never logged in gets no finalizer, so wrong credentials do not keep it from being deleted.
 func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 	bare := reconciler.Normalized(p.stack)
 	bare.Spec.Defaults = nil
@@ -112,7 +113,8 @@ func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 	return nil, p.ReleaseSecrets(ctx, p.stack.Namespace, p.secretFinalizer(), name)
 }
 
-// addMemberFinalizers returns those that may be written to the cloud, and notes why the others may not.
+// addMemberFinalizers returns the members that have the finalizer and so may be
+// written to the cloud. Each of the others gets a condition.
 func (p *pass) addMemberFinalizers(ctx context.Context, conditions map[cloud.Key]*metav1.Condition) map[cloud.Key]v1alpha1.Object {
 	held := map[cloud.Key]v1alpha1.Object{}
 	for _, key := range p.keys() {
@@ -188,7 +190,8 @@ func (p *pass) reconcile(ctx context.Context) error {
 	return nil
 }
 
-// requestFor takes a lowered count of replicas as consent, but only from a set that is valid.
+// requestFor builds the engine's request. Lowering a set's replicas is consent to delete its
+// spare servers, unless an invalid Server could be mistaken for one of them.
 func (p *pass) requestFor(objects *cloud.Objects) engine.Request {
 	request := engine.Request{
 		Objects: objects, TakeOver: reconciler.TakesOver(p.stack),
@@ -232,7 +235,7 @@ func (p *pass) removeMembers(ctx context.Context, all, wanted *cloud.Objects, co
 	}
 }
 
-// destroy ends a Stack whose members have gone, with whatever else carries its mark.
+// destroy finalizes a Stack whose members are gone, after deleting whatever else carries its mark.
 func (p *pass) destroy(ctx context.Context, stack *v1alpha1.Stack) error {
 	removed := p.Remove(ctx, p.session, engine.Request{Objects: cloud.NewObjects(stack), TakeOver: reconciler.TakesOver(p.stack)}, true)
 	if pending := removed.Pending(); pending != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/berth/berth/internal/controller/reconciler"
 )
 
+// SetupWithManager watches Stacks, their members and Secrets.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	b := builder.ControllerManagedBy(mgr).Named("stack").WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers}).
 		Watches(&v1alpha1.Stack{}, r.enqueue(affectedByStack), reconciler.IgnoreStatusChanges).
@@ -26,7 +27,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	return b.Complete(r)
 }
 
-// enqueue asks for the Stacks of an object's namespace that it concerns.
+// enqueue returns a handler that requeues the Stacks which a change of an object affects.
 func (r *Reconciler) enqueue(affected func(client.Object, []v1alpha1.Stack) []string) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
 		// The Services' Secret may lie outside the watched namespace.
@@ -45,7 +46,8 @@ func (r *Reconciler) enqueue(affected func(client.Object, []v1alpha1.Stack) []st
 	})
 }
 
-// affectedByStack includes the objects that name no Stack, as whose they are depends on how many there are.
+// affectedByStack includes the request of the objects that name no Stack,
+// because their Stack depends on how many the namespace has.
 func affectedByStack(stack client.Object, stacks []v1alpha1.Stack) []string {
 	return []string{stack.GetName(), stackOf(&v1alpha1.Network{}, stacks)}
 }
