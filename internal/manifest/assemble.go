@@ -93,7 +93,8 @@ func (r *reader) firstFile() Position {
 	return Position{}
 }
 
-// standInStack is the Stack of the options. Without them it only lets the other objects be checked.
+// standInStack builds a Stack from the options, for files that have none. If the options do
+// not describe one, it only serves to let the other objects be checked.
 func (r *reader) standInStack() *document {
 	o, root := r.options, &node{}
 	if o.Stack == "" || o.Cloud == "" && o.Region == "" {
@@ -126,7 +127,8 @@ func (r *reader) override(stack *v1alpha1.Stack, at Position) {
 	}
 }
 
-// belongs keeps an object whose stack is in doubt, so that refs to it do not dangle as well.
+// belongs reports whether an object is in the chosen stack. One whose stack cannot
+// be told is kept, so that refs to it are not reported too.
 func (r *reader) belongs(d *document, chosen string, stacks []string) bool {
 	named, key := stackField(d.object).String(), cloud.KeyOf(d.object)
 	_, known := slices.BinarySearch(stacks, named)

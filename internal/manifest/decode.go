@@ -180,7 +180,7 @@ func (d *decoder) decodeStruct(n *node, into reflect.Value, path string) {
 			continue
 		}
 		d.decode(e.value, into.FieldByIndex(fields[i].index), path+"."+e.key)
-		n.lostField = n.lostField || e.value.refused
+		n.invalidField = n.invalidField || e.value.refused
 	}
 }
 
@@ -196,9 +196,9 @@ func (d *decoder) onlyFields(n *node, path string, known []string) {
 func (d *decoder) unknownField(n *node, e entry, path string, known []string) {
 	name := fmt.Sprintf(" %.60q", e.key)
 	if d.sensitive {
-		// A value that lost its indentation turns into keys.
+		// A multi-line value that lost its indentation is parsed as keys.
 		name = ""
 	}
 	d.reportField(e.at, path, "unknown field%s. %s", name, suggest(e.key, known, "The fields here are "+inWords(known, "and")))
-	n.strayKey = true
+	n.unknownKey = true
 }

@@ -86,7 +86,8 @@ func (d *decoder) readList(root *node) {
 	}
 }
 
-// typeOf goes on with a misspelt kind's likely type, so that refs to the object do not dangle as well.
+// typeOf returns the type of a kind. For a misspelt kind it returns the likely
+// one, so that refs to the object are not reported too.
 func (d *decoder) typeOf(root *node) reflect.Type {
 	kind := root.get("kind")
 	if t := kindTypes[kind.text]; t != nil {
@@ -100,7 +101,7 @@ func (d *decoder) typeOf(root *node) reflect.Type {
 	}
 	near := nearest(kind.text, kindNames)
 	if root.get("apiVersion").text != apiVersion && !strings.EqualFold(near, kind.text) {
-		// Kubernetes' Service is no slip for Server.
+		// Service is a Kubernetes kind, and not a misspelling of Server.
 		d.refuse(kind, "", "unknown kind %.60q. %s", kind.text, wayOut)
 		return nil
 	}
@@ -118,7 +119,7 @@ func (d *decoder) readHead(root *node, version string, fields ...string) string 
 	d.onlyFields(metadata, "metadata", metadataFields)
 	name := metadata.get("name")
 	text := d.text(name, "metadata.name")
-	if text == "" && !name.refused && !metadata.refused && !metadata.strayKey {
+	if text == "" && !name.refused && !metadata.refused && !metadata.unknownKey {
 		d.refuse(name, "", "metadata.name is missing. Give the object a name")
 	}
 	name.refused = name.refused || text == ""

@@ -79,7 +79,7 @@ func (r *reader) load(path string) ([]byte, error) {
 	return r.readLimited(file)
 }
 
-// readLimited reads one byte too many at most, so that spend sees an endless stream end.
+// readLimited stops one byte past the limit, so that an endless stream is refused for its size.
 func (r *reader) readLimited(from io.Reader) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(from, int64(MaxBytes-r.used.bytes)+1))
 }
@@ -101,8 +101,8 @@ func withoutPath(err error) error {
 	return err
 }
 
-// spend counts bytes towards MaxBytes, and reports whether they fit.
-func (r *reader) spend(at Position, data []byte) bool {
+// countBytes counts bytes towards MaxBytes, and reports whether they fit.
+func (r *reader) countBytes(at Position, data []byte) bool {
 	if r.used.bytes += len(data); r.used.bytes > MaxBytes {
 		r.exceed(at, "the input is larger than %d MiB. Split the stack, or use a ServerSet for like servers", MaxBytes>>20)
 	}
@@ -127,7 +127,7 @@ func (d *decoder) inlineUserData(data *v1alpha1.UserData, n *node, path string) 
 			d.refuse(file, path+".file", "cannot use %s: %v. The path is relative to the manifest", name, withoutPath(err))
 			return
 		}
-		if !d.spend(file.at, content) {
+		if !d.countBytes(file.at, content) {
 			return
 		}
 		d.userData[name] = string(content)

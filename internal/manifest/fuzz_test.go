@@ -109,7 +109,7 @@ func FuzzForms(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for i, form := range []form{addressForm, gatewayForm, cidrForm, macForm, protocolForm, portRangeForm} {
+		for i, form := range []stringFormat{addressFormat, gatewayFormat, cidrFormat, macFormat, protocolFormat, portRangeFormat} {
 			if canonical, fault := form(text); fault == "" {
 				if again, fault := form(canonical); again != canonical || fault != "" {
 					t.Errorf("form %d: %q becomes %q, and then %q %s", i, text, canonical, again, fault)

@@ -10,8 +10,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
-// place reports each of the joined errors at the field that it names.
-func (r *reader) place(a *assembly, err error) {
+// reportAtFields reports each of the joined errors at the field that it names.
+func (r *reader) reportAtFields(a *assembly, err error) {
 	type report struct {
 		at             Position
 		field, message string
@@ -26,14 +26,14 @@ func (r *reader) place(a *assembly, err error) {
 		}
 		found := a.locate(specError)
 		this := report{found.at, specError.Field, specError.Message}
-		if followsOn := found.refused && unreadable; !followsOn && !seen[this] {
+		if isConsequence := found.refused && unreadable; !isConsequence && !seen[this] {
 			seen[this] = true
 			r.problems = append(r.problems, &Problem{found.at, specError})
 		}
 	}
 }
 
-// location is as far as a path could be followed.
+// location is the position in a file that a field's path leads to, or that of its nearest parent.
 type location struct {
 	at Position
 	// refused is set when what is there has been reported already.
@@ -77,7 +77,7 @@ func (a *assembly) locate(e *cloud.SpecError) location {
 func (d *document) locate(steps []string) location {
 	n, found := d.root.get("spec"), location{at: d.name().at}
 	if n.shape == null {
-		n.refused = n.refused || d.root.refused || d.root.strayKey
+		n.refused = n.refused || d.root.refused || d.root.unknownKey
 	}
 	for _, step := range steps {
 		if e, ok := n.find(step); ok {
@@ -91,7 +91,7 @@ func (d *document) locate(steps []string) location {
 			found.at = n.at
 		}
 	}
-	found.refused = n.refused || n.strayKey || n.lostField && found.steps == len(steps)
+	found.refused = n.refused || n.unknownKey || n.invalidField && found.steps == len(steps)
 	return found
 }
 

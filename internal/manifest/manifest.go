@@ -71,10 +71,10 @@ func (r *reader) finish() (*cloud.Objects, error) {
 	}
 	stack := r.assemble()
 	if stack != nil {
-		r.place(stack, Validate(stack.objects))
+		r.reportAtFields(stack, Validate(stack.objects))
 	}
 	if len(r.problems) == 0 && r.options.Check != nil {
-		r.place(stack, r.options.Check(stack.objects))
+		r.reportAtFields(stack, r.options.Check(stack.objects))
 	}
 	if len(r.problems) > 0 {
 		return nil, r.sortedProblems()

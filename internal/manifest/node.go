@@ -31,9 +31,10 @@ type node struct {
 	repeats []entry
 	// size is about how long the node would be with its aliases written out.
 	size int
-	// These say that the node, a field's value or an unknown key has been reported, so that what follows from that is not.
-	refused, lostField, strayKey bool
-	byKey                        map[string]entry
+	// These record that the node, one of its fields or an unknown key has been
+	// reported, so that errors which follow from it are not.
+	refused, invalidField, unknownKey bool
+	byKey                             map[string]entry
 }
 
 type entry struct {
@@ -164,7 +165,7 @@ func (s *syntax) fillMapping(n *node, content []*yaml.Node, depth int) {
 		if source.shape != mapping && !source.refused && !s.overLimit {
 			s.refuse(source.at, "<< can merge only mappings. Give it an alias of one")
 		}
-		n.strayKey = n.strayKey || source.refused
+		n.unknownKey = n.unknownKey || source.refused
 		n.repeats = append(n.repeats, source.repeats...)
 		for _, e := range source.entries {
 			n.add(e)

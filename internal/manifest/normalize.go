@@ -16,10 +16,10 @@ import (
 // absent, since a default must not apply to what is borrowed or adopted.
 func Normalize(object v1alpha1.Object) {
 	object.GetObjectKind().SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(cloud.KindName(object)))
-	eachLeaf(object, true, func(l leaf) {
-		if form := formOf(l); form != nil {
-			if canonical, fault := form(l.text()); fault == "" {
-				l.value.Set(l.holding(canonical))
+	eachString(object, true, func(l stringField) {
+		if format := formatOf(l); format != nil {
+			if canonical, fault := format(l.text()); fault == "" {
+				l.value.Set(l.valueOf(canonical))
 			}
 		}
 	})

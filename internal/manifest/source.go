@@ -19,7 +19,7 @@ var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 func (r *reader) readSource(name string, data []byte) {
 	r.order[name] = len(r.order)
-	if !r.spend(Position{File: name}, data) {
+	if !r.countBytes(Position{File: name}, data) {
 		return
 	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
@@ -91,7 +91,7 @@ func (s *syntax) position(line, column int) Position {
 }
 
 func (s *syntax) parse(text string) {
-	// Every value but the first needs one of these, and the parser's memory goes by values.
+	// The parser's memory grows with the number of values, and every value but the first needs one of these characters.
 	for _, mark := range ",:-?[{" {
 		s.used.punctuation += strings.Count(text, string(mark))
 	}

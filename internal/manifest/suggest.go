@@ -7,7 +7,7 @@ import (
 	"github.com/agext/levenshtein"
 )
 
-// nearest returns the candidate that word is most likely a slip for, or "".
+// nearest returns the candidate that word is most likely a misspelling of, or "".
 func nearest(word string, candidates []string) string {
 	const longestWord = 128
 	if word == "" || len(word) > longestWord {

@@ -16,11 +16,11 @@ import (
 // Validate returns, joined, a *cloud.SpecError for everything in normalized
 // objects that is wrong on any cloud. What only one cloud lacks is its driver's to refuse.
 func Validate(objects *cloud.Objects) error {
-	v := &validator{objects: objects, keys: objects.Keys(), taken: map[string]site{}, reported: map[string]bool{}}
+	v := &validator{objects: objects, keys: objects.Keys(), firstUse: map[string]fieldCheck{}, reported: map[string]bool{}}
 	v.indexSubnets()
 	v.stack(objects.Stack)
 	for _, key := range v.keys {
-		v.byKind(site{validator: v, object: key}, objects.Get(key))
+		v.byKind(fieldCheck{validator: v, object: key}, objects.Get(key))
 	}
 	v.pairCycles()
 	return errors.Join(v.errs...)
@@ -32,8 +32,8 @@ type validator struct {
 	// subnets are by ref, and networks by name.
 	subnets  map[string]*subnet
 	networks map[string][]*subnet
-	// taken holds the first user of each thing that only one may have.
-	taken       map[string]site
+	// firstUse holds the first user of each thing that only one may have.
+	firstUse    map[string]fieldCheck
 	servers     int
 	suggestions int
 
@@ -41,9 +41,9 @@ type validator struct {
 	reported map[string]bool
 }
 
-func (v *validator) byKind(at site, object v1alpha1.Object) {
+func (v *validator) byKind(at fieldCheck, object v1alpha1.Object) {
 	at.name(object.GetName(), cloud.MaxObjectName)
-	at.texts(object)
+	at.stringFormats(object)
 	switch object := object.(type) {
 	case *v1alpha1.Network:
 		at.network(object)
@@ -73,9 +73,9 @@ func (v *validator) byKind(at site, object v1alpha1.Object) {
 var accountID = regexp.MustCompile(`^[0-9]{12}$`)
 
 func (v *validator) stack(stack *v1alpha1.Stack) {
-	at, spec := site{validator: v}, stack.Spec
+	at, spec := fieldCheck{validator: v}, stack.Spec
 	at.name(stack.Name, cloud.MaxStackName)
-	at.texts(stack)
+	at.stringFormats(stack)
 	at.exactlyOne(choice{"openstack", spec.OpenStack != nil}, choice{"aws", spec.AWS != nil})
 	if spec.AWS != nil && spec.AWS.AccountID != "" && !accountID.MatchString(spec.AWS.AccountID) {
 		at.in("aws.accountID").fail("%q is not an account ID. Write its 12 digits", spec.AWS.AccountID)
@@ -89,45 +89,45 @@ func (v *validator) stack(stack *v1alpha1.Stack) {
 }
 
 // partName checks the name of an item of a list that is keyed by name.
-func (s site) partName(name string, names distinct) {
+func (c fieldCheck) partName(name string, names distinct) {
 	if name != "" {
-		s.in("name").name(name, cloud.MaxPartName)
-		names.add(s.in("name"), fmt.Sprintf("the name %q", name))
+		c.in("name").name(name, cloud.MaxPartName)
+		names.add(c.in("name"), fmt.Sprintf("the name %q", name))
 	}
 }
 
-func (s site) name(name string, limit int) {
+func (c fieldCheck) name(name string, limit int) {
 	if !cloud.IsLabel(name, limit) {
-		s.fail("the name %.80q is not valid. Use at most %d lower-case letters, digits and inner hyphens, as in %s",
+		c.fail("the name %.80q is not valid. Use at most %d lower-case letters, digits and inner hyphens, as in %s",
 			name, limit, cloud.Names{}.For(name, "main", limit))
 	}
 }
 
-// texts checks what each text must be, wherever it is.
-func (s site) texts(object v1alpha1.Object) {
-	eachLeaf(object, false, func(l leaf) {
-		at, text := s.in(l.path), l.text()
-		switch form := formOf(l); {
+// stringFormats checks the format of every string in the spec.
+func (c fieldCheck) stringFormats(object v1alpha1.Object) {
+	eachString(object, false, func(l stringField) {
+		at, text := c.in(l.path), l.text()
+		switch format := formatOf(l); {
 		case isFreeText(l):
 		case text == "" && !l.field.optional:
 			at.fail("it is required. Set it")
 		case text == "":
 			at.fail("it is empty. Fill it in or remove it")
-		case form != nil:
-			if canonical, fault := form(text); fault != "" {
+		case format != nil:
+			if canonical, fault := format(text); fault != "" {
 				at.fail("%.60q %s", text, fault)
-			} else if !l.value.Equal(l.holding(canonical)) {
+			} else if !l.value.Equal(l.valueOf(canonical)) {
 				at.fail("%q is not in its usual form. Write %s", text, canonical)
 			}
 		case !isOneLine(text):
 			at.fail("it has a line break or another control character. Write it as one line of plain text")
-		case l.field.name == "tags" && !isSelector(l.holder) && cloud.IsReserved(text):
+		case l.field.name == "tags" && !isSelector(l.parent) && cloud.IsReserved(text):
 			at.fail("the tag %q looks like one of Berth's marks. Give it another prefix", text)
 		}
 	})
 }
 
-func isFreeText(l leaf) bool {
+func isFreeText(l stringField) bool {
 	return l.field.name == "metadata" || l.field.name == "values" || l.field.name == "value" && l.field.optional
 }
 
@@ -139,17 +139,17 @@ func isOneLine(text string) bool {
 	return utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
-func (s site) ownership(o v1alpha1.Ownership) {
+func (c fieldCheck) ownership(o v1alpha1.Ownership) {
 	if o.Adopt != nil && o.Adopt.ID != "" {
-		s.in("adopt.id").takeExisting("", v1alpha1.Reference{ID: o.Adopt.ID})
+		c.in("adopt.id").requireUniqueExisting("", v1alpha1.Reference{ID: o.Adopt.ID})
 	}
 }
 
-// takeExisting refuses a resource that is adopted or borrowed twice.
-func (s site) takeExisting(t cloud.Type, ref v1alpha1.Reference) {
+// requireUniqueExisting refuses a resource that is adopted or borrowed twice.
+func (c fieldCheck) requireUniqueExisting(t cloud.Type, ref v1alpha1.Reference) {
 	thing := cloud.Select(t, ref).String()
 	if ref.ID != "" {
 		thing = "the resource " + ref.ID
 	}
-	s.take("existing", thing, "Only one can adopt or borrow it")
+	c.requireUnique("existing", thing, "Only one can adopt or borrow it")
 }

@@ -111,35 +111,35 @@ func (v *validator) mayHave(port v1alpha1.PortOptions, need addressNeed) bool {
 }
 
 // onSubnet checks that a host can have the address, where the subnet is known.
-func (s site) onSubnet(text string, on *subnet) {
+func (c fieldCheck) onSubnet(text string, on *subnet) {
 	address := parseAddress(text)
 	switch {
 	case on == nil || !address.IsValid() || !on.cidr.IsValid():
 	case !on.cidr.Contains(address):
-		s.fail("%s is outside subnet %s. Use an address in %s", address, on.ref, on.cidr)
+		c.fail("%s is outside subnet %s. Use an address in %s", address, on.ref, on.cidr)
 	case address.Is4() && on.cidr.Bits() < 31 && (address == on.cidr.Addr() || !on.cidr.Contains(address.Next())):
-		s.fail("%s is the network or broadcast address of %s. Use one between them", address, on.cidr)
+		c.fail("%s is the network or broadcast address of %s. Use one between them", address, on.cidr)
 	}
 }
 
 // fixedAddress checks an address that only this field may have on its network.
-func (s site) fixedAddress(text string, network, subnetRef *v1alpha1.Reference) {
+func (c fieldCheck) fixedAddress(text string, network, subnetRef *v1alpha1.Reference) {
 	address := parseAddress(text)
 	if !address.IsValid() {
 		return
 	}
-	on := s.subnetOf(subnetRef)
-	if subnets := s.subnetsOf(network); subnetRef == nil && subnets != nil {
+	on := c.subnetOf(subnetRef)
+	if subnets := c.subnetsOf(network); subnetRef == nil && subnets != nil {
 		i := slices.IndexFunc(subnets, func(candidate *subnet) bool { return candidate.mayHold(address) })
 		if i < 0 && len(subnets) > 1 {
-			s.fail("%s is in no subnet of network %s. Use an address in one, such as %s", address, network.Ref, subnets[0].cidr)
+			c.fail("%s is in no subnet of network %s. Use an address in one, such as %s", address, network.Ref, subnets[0].cidr)
 			return
 		}
 		on = subnets[max(i, 0)]
 	}
-	s.onSubnet(text, on)
-	if scope := s.networkScope(network, subnetRef); scope != "" {
-		s.take(scope, "the address "+text, "Use another")
+	c.onSubnet(text, on)
+	if scope := c.networkScope(network, subnetRef); scope != "" {
+		c.requireUnique(scope, "the address "+text, "Use another")
 	}
 }
 
@@ -157,9 +157,9 @@ func (v *validator) networkScope(network, subnet *v1alpha1.Reference) string {
 }
 
 // subnetOnNetwork checks a subnet's reference, and that it agrees with the network beside it.
-func (s site) subnetOnNetwork(ref *v1alpha1.Reference, network string) {
-	s.reference(ref, kindSubnet)
-	if named := s.subnetOf(ref); named != nil && s.objects.Has(cloud.KindNetwork.Key(network)) && named.network != network {
-		s.fail("subnet %s is not on network %s. Use a subnet of that network", named.ref, network)
+func (c fieldCheck) subnetOnNetwork(ref *v1alpha1.Reference, network string) {
+	c.reference(ref, kindSubnet)
+	if named := c.subnetOf(ref); named != nil && c.objects.Has(cloud.KindNetwork.Key(network)) && named.network != network {
+		c.fail("subnet %s is not on network %s. Use a subnet of that network", named.ref, network)
 	}
 }

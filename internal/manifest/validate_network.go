@@ -9,33 +9,33 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
-func (s site) network(network *v1alpha1.Network) {
+func (c fieldCheck) network(network *v1alpha1.Network) {
 	spec := network.Spec
-	s.ownership(spec.Ownership)
+	c.ownership(spec.Ownership)
 	if spec.OpenStack != nil {
-		s.in("openstack.mtu").between(spec.OpenStack.MTU, 68, 65535)
+		c.in("openstack.mtu").between(spec.OpenStack.MTU, 68, 65535)
 	}
 	names := distinct{}
-	var ranges []span
+	var ranges []addressRange
 	for i, spec := range spec.Subnets {
-		at, declared := s.item("subnets", i), s.networks[network.Name][i]
+		at, declared := c.item("subnets", i), c.networks[network.Name][i]
 		at.partName(spec.Name, names)
 		at.ownership(spec.Ownership)
 		at.subnet(spec, declared)
-		ranges = append(ranges, spanOf(at.in("cidr"), declared))
+		ranges = append(ranges, rangeOf(at.in("cidr"), declared))
 	}
 	refuseOverlaps(ranges)
 }
 
-func (s site) subnet(spec v1alpha1.Subnet, declared *subnet) {
-	s.in("gateway").onSubnet(spec.Gateway, declared)
+func (c fieldCheck) subnet(spec v1alpha1.Subnet, declared *subnet) {
+	c.in("gateway").onSubnet(spec.Gateway, declared)
 	if spec.OpenStack != nil && spec.OpenStack.IPv6Mode != "" && declared.cidr.Addr().Is4() {
-		s.in("openstack.ipv6Mode").fail("%s is an IPv4 range. Remove ipv6Mode", spec.CIDR)
+		c.in("openstack.ipv6Mode").fail("%s is an IPv4 range. Remove ipv6Mode", spec.CIDR)
 	}
-	var pools []span
+	var pools []addressRange
 	gateway := parseAddress(spec.Gateway)
 	for i, pool := range spec.AllocationPools {
-		at, first, last := s.item("allocationPools", i), parseAddress(pool.Start), parseAddress(pool.End)
+		at, first, last := c.item("allocationPools", i), parseAddress(pool.Start), parseAddress(pool.End)
 		at.in("start").onSubnet(pool.Start, declared)
 		at.in("end").onSubnet(pool.End, declared)
 		switch {
@@ -45,68 +45,68 @@ func (s site) subnet(spec v1alpha1.Subnet, declared *subnet) {
 		case gateway.IsValid() && !gateway.Less(first) && !last.Less(gateway):
 			at.fail("it holds the gateway, %s. Leave that address out", gateway)
 		default:
-			pools = append(pools, span{at, pool.Start + "-" + pool.End, first, last})
+			pools = append(pools, addressRange{at, pool.Start + "-" + pool.End, first, last})
 		}
 	}
 	refuseOverlaps(pools)
 }
 
-// span is a range of addresses, and the field that declares it.
-type span struct {
-	at          site
+// addressRange is a range of addresses, and the field that declares it.
+type addressRange struct {
+	at          fieldCheck
 	name        string
 	first, last netip.Addr
 }
 
-func spanOf(at site, s *subnet) span {
+func rangeOf(at fieldCheck, s *subnet) addressRange {
 	bytes := s.cidr.Addr().AsSlice()
 	for bit := s.cidr.Bits(); s.cidr.IsValid() && bit < len(bytes)*8; bit++ {
 		bytes[bit/8] |= 0x80 >> (bit % 8)
 	}
 	last, _ := netip.AddrFromSlice(bytes)
-	return span{at, s.ref + " (" + s.cidr.String() + ")", s.cidr.Addr(), last}
+	return addressRange{at, s.ref + " (" + s.cidr.String() + ")", s.cidr.Addr(), last}
 }
 
-// refuseOverlaps blames the later of two spans.
-func refuseOverlaps(spans []span) {
+// refuseOverlaps reports the later of two ranges that overlap.
+func refuseOverlaps(ranges []addressRange) {
 	var order []int
-	for i, s := range spans {
+	for i, s := range ranges {
 		if s.first.IsValid() {
 			order = append(order, i)
 		}
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return spans[a].first.Compare(spans[b].first) })
+	slices.SortStableFunc(order, func(a, b int) int { return ranges[a].first.Compare(ranges[b].first) })
 	furthest := -1
 	for _, i := range order {
-		if furthest >= 0 && !spans[furthest].last.Less(spans[i].first) {
-			earlier, later := spans[min(i, furthest)], spans[max(i, furthest)]
+		if furthest >= 0 && !ranges[furthest].last.Less(ranges[i].first) {
+			earlier, later := ranges[min(i, furthest)], ranges[max(i, furthest)]
 			later.at.fail("%s overlaps %s. Give them separate ranges", later.name, earlier.name)
 		}
-		if furthest < 0 || spans[furthest].last.Less(spans[i].last) {
+		if furthest < 0 || ranges[furthest].last.Less(ranges[i].last) {
 			furthest = i
 		}
 	}
 }
 
-func (s site) router(spec v1alpha1.RouterSpec) {
-	s.ownership(spec.Ownership)
+func (c fieldCheck) router(spec v1alpha1.RouterSpec) {
+	c.ownership(spec.Ownership)
 	if gateway := spec.Gateway; gateway != nil {
-		s.in("gateway").ownership(gateway.Ownership)
-		s.in("gateway.network").reference(gateway.Network, cloud.KindNetwork)
+		c.in("gateway").ownership(gateway.Ownership)
+		c.in("gateway.network").reference(gateway.Network, cloud.KindNetwork)
 		if nat := gateway.NAT; nat != nil {
-			s.in("gateway.nat.subnet").reference(&nat.Subnet, kindSubnet)
-			s.in("gateway.nat.publicIP").publicIP(nat.PublicIP)
+			c.in("gateway.nat.subnet").reference(&nat.Subnet, kindSubnet)
+			c.in("gateway.nat.publicIP").publicIP(nat.PublicIP)
 		}
 	}
-	var ranges []span
+	var ranges []addressRange
 	seen := map[*subnet]bool{}
 	for i, ref := range spec.Subnets {
-		at := s.item("subnets", i)
+		at := c.item("subnets", i)
 		if at.reference(&ref, kindSubnet) {
-			at.take("routed", describe(kindSubnet, ref), "A subnet has one router")
+			at.requireUnique("routed", describe(kindSubnet, ref), "A subnet has one router")
 		}
-		if declared := s.subnetOf(&ref); declared != nil && !seen[declared] {
-			seen[declared], ranges = true, append(ranges, spanOf(at, declared))
+		if declared := c.subnetOf(&ref); declared != nil && !seen[declared] {
+			seen[declared], ranges = true, append(ranges, rangeOf(at, declared))
 			if declared.noGateway {
 				at.fail("subnet %s has no gateway address for a router to take. Remove its gateway: None", ref.Ref)
 			}
@@ -115,14 +115,14 @@ func (s site) router(spec v1alpha1.RouterSpec) {
 	refuseOverlaps(ranges)
 }
 
-func (s site) route(spec v1alpha1.RouteSpec) {
-	s.ownership(spec.Ownership)
-	s.in("router").reference(&spec.Router, cloud.KindRouter)
-	s.in("nextHop").addressSource(spec.NextHop, familyOf(parseCIDR(spec.Destination).Addr()))
-	// The destination settles the family, so naming it makes no other route.
+func (c fieldCheck) route(spec v1alpha1.RouteSpec) {
+	c.ownership(spec.Ownership)
+	c.in("router").reference(&spec.Router, cloud.KindRouter)
+	c.in("nextHop").addressSource(spec.NextHop, familyOf(parseCIDR(spec.Destination).Addr()))
+	// The destination implies the family, so two routes that differ only in naming it are the same.
 	spec.NextHop.Family = ""
 	if spec.Destination != "" {
-		s.in("destination").take(describe(cloud.KindRouter, spec.Router)+" "+identityOf(spec.NextHop), "the route to "+spec.Destination, "Remove one")
+		c.in("destination").requireUnique(describe(cloud.KindRouter, spec.Router)+" "+identityOf(spec.NextHop), "the route to "+spec.Destination, "Remove one")
 	}
 }
 
@@ -134,40 +134,40 @@ func identityOf(source v1alpha1.AddressSource) string {
 	return identity
 }
 
-func (s site) securityGroup(spec v1alpha1.SecurityGroupSpec) {
-	s.ownership(spec.Ownership)
-	s.in("network").reference(spec.Network, cloud.KindNetwork)
+func (c fieldCheck) securityGroup(spec v1alpha1.SecurityGroupSpec) {
+	c.ownership(spec.Ownership)
+	c.in("network").reference(spec.Network, cloud.KindNetwork)
 	for i, rule := range spec.Ingress {
-		s.item("ingress", i).rule(rule)
+		c.item("ingress", i).rule(rule)
 	}
 	for i, rule := range cloud.OrZero(spec.Egress) {
-		s.item("egress", i).rule(rule)
+		c.item("egress", i).rule(rule)
 	}
 }
 
-func (s site) rule(rule v1alpha1.Rule) {
-	s.atMostOne(choice{"cidr", rule.CIDR != ""}, choice{"securityGroup", rule.SecurityGroup != nil})
-	s.in("securityGroup").reference(rule.SecurityGroup, cloud.KindSecurityGroup)
+func (c fieldCheck) rule(rule v1alpha1.Rule) {
+	c.atMostOne(choice{"cidr", rule.CIDR != ""}, choice{"securityGroup", rule.SecurityGroup != nil})
+	c.in("securityGroup").reference(rule.SecurityGroup, cloud.KindSecurityGroup)
 	family := familyOf(parseCIDR(rule.CIDR).Addr())
-	s.in("cidr").inFamily(rule.CIDR, family, rule.Family)
-	s.in("icmpType").between(rule.ICMPType, 0, 255)
-	s.in("icmpCode").between(rule.ICMPCode, 0, 255)
+	c.in("cidr").inFamily(rule.CIDR, family, rule.Family)
+	c.in("icmpType").between(rule.ICMPType, 0, 255)
+	c.in("icmpCode").between(rule.ICMPCode, 0, 255)
 
 	protocol := ""
 	if rule.Protocol != nil {
-		if protocol, _ = protocolForm(rule.Protocol.String()); protocol == "" {
+		if protocol, _ = protocolFormat(rule.Protocol.String()); protocol == "" {
 			return
 		}
 	}
 	if !slices.Contains([]string{"TCP", "UDP", "SCTP"}, protocol) {
-		s.forbid("only TCP, UDP and SCTP have ports. Set protocol to one of them", choice{"portRange", rule.PortRange != nil})
+		c.forbid("only TCP, UDP and SCTP have ports. Set protocol to one of them", choice{"portRange", rule.PortRange != nil})
 	}
 	if protocol != "ICMP" && protocol != "ICMPv6" {
-		s.forbid("it applies to ICMP and ICMPv6. Set protocol to one of them", choice{"icmpType", rule.ICMPType != nil}, choice{"icmpCode", rule.ICMPCode != nil})
+		c.forbid("it applies to ICMP and ICMPv6. Set protocol to one of them", choice{"icmpType", rule.ICMPType != nil}, choice{"icmpCode", rule.ICMPCode != nil})
 	} else if rule.ICMPType == nil {
-		s.forbid("a code means nothing without a type. Set icmpType", choice{"icmpCode", rule.ICMPCode != nil})
+		c.forbid("a code means nothing without a type. Set icmpType", choice{"icmpCode", rule.ICMPCode != nil})
 	}
 	if protocol == "ICMPv6" {
-		s.in("protocol").inFamily(protocol, v1alpha1.IPv6, cmp.Or(family, rule.Family))
+		c.in("protocol").inFamily(protocol, v1alpha1.IPv6, cmp.Or(family, rule.Family))
 	}
 }

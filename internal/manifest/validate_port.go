@@ -10,52 +10,52 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
-func (s site) portObject(spec v1alpha1.PortSpec) {
-	s.ownPort(spec.PortOptions)
-	s.attachments(spec.PortOptions, spec.PublicIP, spec.Trunk)
+func (c fieldCheck) portObject(spec v1alpha1.PortSpec) {
+	c.ownPort(spec.PortOptions)
+	c.attachments(spec.PortOptions, spec.PublicIP, spec.Trunk)
 	if spec.Virtual {
-		s.forbid("a virtual port is never attached, so it carries no VLANs. Remove trunk or virtual", choice{"trunk", spec.Trunk != nil})
+		c.forbid("a virtual port is never attached, so it carries no VLANs. Remove trunk or virtual", choice{"trunk", spec.Trunk != nil})
 	}
 }
 
 // ownPort checks a port that the stack makes or adopts.
-func (s site) ownPort(port v1alpha1.PortOptions) {
+func (c fieldCheck) ownPort(port v1alpha1.PortOptions) {
 	if port.Network == nil && !slices.ContainsFunc(cloud.OrZero(port.Addresses), func(a v1alpha1.PortAddress) bool { return a.Subnet != nil }) {
-		s.fail("the port has no network. Set network, or give an address its subnet")
+		c.fail("the port has no network. Set network, or give an address its subnet")
 	}
-	s.portSettings(port)
+	c.portSettings(port)
 }
 
-func (s site) portSettings(port v1alpha1.PortOptions) {
-	s.ownership(port.Ownership)
-	s.in("network").reference(port.Network, cloud.KindNetwork)
+func (c fieldCheck) portSettings(port v1alpha1.PortOptions) {
+	c.ownership(port.Ownership)
+	c.in("network").reference(port.Network, cloud.KindNetwork)
 	network := port.Network
 	for _, address := range cloud.OrZero(port.Addresses) {
-		if named := s.subnetOf(address.Subnet); network == nil && named != nil {
+		if named := c.subnetOf(address.Subnet); network == nil && named != nil {
 			network = &v1alpha1.Reference{Ref: named.network}
 		}
 	}
 	for i, address := range cloud.OrZero(port.Addresses) {
-		at := s.item("addresses", i)
+		at := c.item("addresses", i)
 		if address.Subnet == nil && address.Address == "" {
 			at.fail("it asks for nothing. Set subnet, address or both")
 		}
 		at.in("subnet").subnetOnNetwork(address.Subnet, refOf(network))
 		at.in("address").fixedAddress(address.Address, network, address.Subnet)
 	}
-	s.references("securityGroups", cloud.OrZero(port.SecurityGroups), cloud.KindSecurityGroup)
+	c.references("securityGroups", cloud.OrZero(port.SecurityGroups), cloud.KindSecurityGroup)
 	for i, pair := range port.AllowedAddressPairs {
-		at := s.item("allowedAddressPairs", i)
+		at := c.item("allowedAddressPairs", i)
 		at.exactlyOne(choice{"address", pair.Address != ""}, choice{"port", pair.Port != nil})
 		at.in("port").reference(pair.Port, cloud.KindPort)
 	}
 	if options := port.OpenStack; options != nil {
-		s.in("openstack.qosPolicy").selector(options.QoSPolicy)
+		c.in("openstack.qosPolicy").selector(options.QoSPolicy)
 		if options.MAC != "" && network != nil {
-			s.in("openstack.mac").take(s.networkScope(network, nil), "the MAC "+options.MAC, "Use another")
+			c.in("openstack.mac").requireUnique(c.networkScope(network, nil), "the MAC "+options.MAC, "Use another")
 		}
 		if options.PortSecurity != nil && !*options.PortSecurity {
-			s.forbid("it needs port security, which openstack.portSecurity turns off. Remove one of them",
+			c.forbid("it needs port security, which openstack.portSecurity turns off. Remove one of them",
 				choice{"securityGroups", len(cloud.OrZero(port.SecurityGroups)) > 0}, choice{"allowedAddressPairs", len(port.AllowedAddressPairs) > 0})
 		}
 	}
@@ -64,18 +64,18 @@ func (s site) portSettings(port v1alpha1.PortOptions) {
 func refOf(ref *v1alpha1.Reference) string { return cloud.OrZero(ref).Ref }
 
 // attachments checks the public address and the trunk of a port.
-func (s site) attachments(port v1alpha1.PortOptions, publicIP *v1alpha1.PublicIPRequest, trunk *v1alpha1.Trunk) {
-	s.in("publicIP").publicIP(publicIP)
-	if publicIP != nil && !s.mayHave(port, addressNeed{family: v1alpha1.IPv4}) {
-		s.in("publicIP").fail("the port will have no IPv4 address for it to lead to. Give it one, or remove publicIP")
+func (c fieldCheck) attachments(port v1alpha1.PortOptions, publicIP *v1alpha1.PublicIPRequest, trunk *v1alpha1.Trunk) {
+	c.in("publicIP").publicIP(publicIP)
+	if publicIP != nil && !c.mayHave(port, addressNeed{family: v1alpha1.IPv4}) {
+		c.in("publicIP").fail("the port will have no IPv4 address for it to lead to. Give it one, or remove publicIP")
 	}
 	if trunk == nil {
 		return
 	}
-	s.in("trunk").ownership(trunk.Ownership)
+	c.in("trunk").ownership(trunk.Ownership)
 	names, vlans := distinct{}, distinct{}
 	for i, subport := range trunk.Subports {
-		at := s.item("trunk.subports", i)
+		at := c.item("trunk.subports", i)
 		at.partName(subport.Name, names)
 		at.in("vlan").between(&subport.VLAN, 1, 4094)
 		if subport.VLAN != 0 {
@@ -85,39 +85,39 @@ func (s site) attachments(port v1alpha1.PortOptions, publicIP *v1alpha1.PublicIP
 	}
 }
 
-func (s site) serverPort(port v1alpha1.ServerPort) {
-	s.attachments(s.portOptions(port), port.PublicIP, port.Trunk)
+func (c fieldCheck) serverPort(port v1alpha1.ServerPort) {
+	c.attachments(c.portOptions(port), port.PublicIP, port.Trunk)
 	from := port.From
 	if from == nil {
-		s.ownPort(port.PortOptions)
+		c.ownPort(port.PortOptions)
 		return
 	}
 	if refOf(from.Port) == "" {
-		s.atMostOne(choice{"from", true}, choice{"adopt", port.Adopt != nil})
-		s.portSettings(port.PortOptions)
+		c.atMostOne(choice{"from", true}, choice{"adopt", port.Adopt != nil})
+		c.portSettings(port.PortOptions)
 	}
-	s.in("from").exactlyOne(choice{"port", from.Port != nil}, choice{"pool", from.Pool != nil})
-	s.in("from.pool").ownReference(from.Pool, cloud.KindPortPool)
-	switch at := s.in("from.port"); {
+	c.in("from").exactlyOne(choice{"port", from.Port != nil}, choice{"pool", from.Pool != nil})
+	c.in("from.pool").ownReference(from.Pool, cloud.KindPortPool)
+	switch at := c.in("from.port"); {
 	case !at.reference(from.Port, cloud.KindPort):
 	case from.Port.Ref == "":
-		at.takeExisting(cloud.TypePort, *from.Port)
+		at.requireUniqueExisting(cloud.TypePort, *from.Port)
 	default:
-		s.takePort(port, cloud.Lookup[*v1alpha1.Port](s.objects, cloud.KindPort, from.Port.Ref))
+		c.requireUniquePort(port, cloud.Lookup[*v1alpha1.Port](c.objects, cloud.KindPort, from.Port.Ref))
 	}
 }
 
-// takePort checks a server's use of a Port of the stack.
-func (s site) takePort(port v1alpha1.ServerPort, object *v1alpha1.Port) {
+// requireUniquePort checks a server's use of a Port of the stack.
+func (c fieldCheck) requireUniquePort(port v1alpha1.ServerPort, object *v1alpha1.Port) {
 	key := string(cloud.KeyOf(object))
 	if object.Spec.Virtual {
-		s.in("from.port").fail("%s is virtual, so no server can have it. List it under allowedAddressPairs instead", key)
+		c.in("from.port").fail("%s is virtual, so no server can have it. List it under allowedAddressPairs instead", key)
 	} else {
-		s.in("from.port").take("object", key, "A port has one server")
+		c.in("from.port").requireUnique("object", key, "A port has one server")
 	}
-	s.forbid(key+" has one already. Remove one of them",
+	c.forbid(key+" has one already. Remove one of them",
 		choice{"publicIP", port.PublicIP != nil && object.Spec.PublicIP != nil}, choice{"trunk", port.Trunk != nil && object.Spec.Trunk != nil})
-	s.forbid(key+" has its own settings. Move this there", setFields(port.PortOptions)...)
+	c.forbid(key+" has its own settings. Move this there", setFields(port.PortOptions)...)
 }
 
 func setFields(settings any) []choice {
@@ -144,7 +144,7 @@ func (v *validator) pairCycles() {
 		onTrail[port.Name], trail = len(trail), append(trail, port.Name)
 		for i, pair := range port.Spec.AllowedAddressPairs {
 			if start, cyclic := onTrail[refOf(pair.Port)]; cyclic {
-				site{validator: v, object: cloud.KeyOf(port)}.item("allowedAddressPairs", i).in("port").fail(
+				fieldCheck{validator: v, object: cloud.KeyOf(port)}.item("allowedAddressPairs", i).in("port").fail(
 					"the refs form a cycle: %s. Give one of these ports a fixed address, and list that instead", describeCycle(trail[start:]))
 			} else {
 				visit(cloud.Lookup[*v1alpha1.Port](v.objects, cloud.KindPort, refOf(pair.Port)))

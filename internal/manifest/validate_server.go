@@ -21,54 +21,53 @@ func nameTakenBy(set cloud.Key) string {
 	return fmt.Sprintf("%s names its servers %s-0, %[2]s-1 and so on. Rename the Server, or use the set's instances", set, set.Name())
 }
 
-func (s site) countServers(count int) {
-	if s.servers <= MaxServers && s.servers+count > MaxServers {
-		s.fail("%s", tooManyServers)
+func (c fieldCheck) countServers(count int) {
+	if c.servers <= MaxServers && c.servers+count > MaxServers {
+		c.fail("%s", tooManyServers)
 	}
-	s.servers += count
+	c.servers += count
 }
 
-func (s site) serverObject(server *v1alpha1.Server) {
-	s.countServers(1)
-	if set, _, ok := s.object.SetMember(); ok && s.objects.Has(set) {
-		s.fail("%s", nameTakenBy(set))
+func (c fieldCheck) serverObject(server *v1alpha1.Server) {
+	c.countServers(1)
+	if set, _, ok := c.object.SetMember(); ok && c.objects.Has(set) {
+		c.fail("%s", nameTakenBy(set))
 	}
-	s.serverTemplate(server.Spec.ServerTemplate)
+	c.serverTemplate(server.Spec.ServerTemplate)
 }
 
-func (s site) serverSet(set *v1alpha1.ServerSet) {
+func (c fieldCheck) serverSet(set *v1alpha1.ServerSet) {
 	spec, replicas := set.Spec, max(cloud.Replicas(set), 0)
-	s.in("replicas").atLeast(spec.Replicas, 0)
-	s.in("replicas").countServers(replicas)
+	c.in("replicas").atLeast(spec.Replicas, 0)
+	c.in("replicas").countServers(replicas)
 	if last := set.Name + "-" + strconv.Itoa(max(replicas-1, 0)); len(set.Name) <= cloud.MaxObjectName && len(last) > cloud.MaxObjectName {
-		s.fail("its server %s would have a name of more than %d characters. Shorten the name", last, cloud.MaxObjectName)
+		c.fail("its server %s would have a name of more than %d characters. Shorten the name", last, cloud.MaxObjectName)
 	}
 	if update := spec.Update; update != nil {
-		s.in("update.maxUnavailable").atLeast(update.MaxUnavailable, 1)
-		s.in("update.minReadySeconds").atLeast(&update.MinReadySeconds, 0)
+		c.in("update.maxUnavailable").atLeast(update.MaxUnavailable, 1)
+		c.in("update.minReadySeconds").atLeast(&update.MinReadySeconds, 0)
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(spec.Instances), compareMapKeys) {
 		if _, ok := parseIndex(key); !ok {
-			s.key("instances", key).fail("%q is not a server's index. Use 0 for %s-0, 1 for %[2]s-1 and so on", key, set.Name)
+			c.key("instances", key).fail("%q is not a server's index. Use 0 for %s-0, 1 for %[2]s-1 and so on", key, set.Name)
 		}
 		// Merging by name would hide these.
 		names := distinct{}
 		for i, port := range spec.Instances[key].Ports {
-			names.add(s.key("instances", key).item("ports", i).in("name"), fmt.Sprintf("the name %q", port.Name))
+			names.add(c.key("instances", key).item("ports", i).in("name"), fmt.Sprintf("the name %q", port.Name))
 		}
 	}
 	for _, server := range samplesOf(set) {
-		at := site{validator: s.validator, object: server.Key, server: server.Key}
+		at := fieldCheck{validator: c.validator, object: server.Key, server: server.Key}
 		if !isOverridden(server) {
-			at.object, at.path = s.object, "template"
+			at.object, at.path = c.object, "template"
 		}
 		at.serverTemplate(server.ServerTemplate)
 	}
 }
 
-// samplesOf returns servers that stand for all of a set: two that are just the
-// template, which shows what they cannot share, and then each that is overridden.
-// An instance beyond replicas waits for its turn.
+// samplesOf returns enough servers of a set to validate it: two made from the template alone, which
+// shows values that servers cannot share, and each one that has an override.
 func samplesOf(set *v1alpha1.ServerSet) []*cloud.Server {
 	var samples []*cloud.Server
 	count := max(cloud.Replicas(set), 1)
@@ -96,25 +95,25 @@ func isOverridden(server *cloud.Server) bool {
 	return ok
 }
 
-func (s site) serverTemplate(spec v1alpha1.ServerTemplate) {
-	s.ownership(spec.Ownership)
-	s.forbid("it is required. Set it, as in {name: NAME}", choice{"image", spec.Image == nil}, choice{"flavor", spec.Flavor == nil})
-	s.in("image").selector(spec.Image)
-	s.in("flavor").selector(spec.Flavor)
-	s.in("sshKey").selector(spec.SSHKey)
-	s.in("serverGroup").reference(spec.ServerGroup, cloud.KindServerGroup)
+func (c fieldCheck) serverTemplate(spec v1alpha1.ServerTemplate) {
+	c.ownership(spec.Ownership)
+	c.forbid("it is required. Set it, as in {name: NAME}", choice{"image", spec.Image == nil}, choice{"flavor", spec.Flavor == nil})
+	c.in("image").selector(spec.Image)
+	c.in("flavor").selector(spec.Flavor)
+	c.in("sshKey").selector(spec.SSHKey)
+	c.in("serverGroup").reference(spec.ServerGroup, cloud.KindServerGroup)
 	if spec.Generation != nil && *spec.Generation < 0 {
-		s.in("generation").fail("%d is too low. Use 0 or more", *spec.Generation)
+		c.in("generation").fail("%d is too low. Use 0 or more", *spec.Generation)
 	}
 	if spec.RootVolume != nil {
-		s.in("rootVolume.sizeGiB").atLeast(&spec.RootVolume.SizeGiB, 1)
+		c.in("rootVolume.sizeGiB").atLeast(&spec.RootVolume.SizeGiB, 1)
 	}
 	if spec.AWS != nil {
-		s.in("aws.metadataHopLimit").between(spec.AWS.MetadataHopLimit, 1, 64)
+		c.in("aws.metadataHopLimit").between(spec.AWS.MetadataHopLimit, 1, 64)
 	}
 	volumes := distinct{}
 	for i, attachment := range spec.Volumes {
-		at := s.item("volumes", i)
+		at := c.item("volumes", i)
 		at.in("volume").selector(&attachment.Volume)
 		volumes.add(at.in("volume"), describe("volume", attachment.Volume))
 		if attachment.Device != "" {
@@ -123,27 +122,27 @@ func (s site) serverTemplate(spec v1alpha1.ServerTemplate) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(spec.Metadata)) {
 		if cloud.IsReserved(key) {
-			s.key("metadata", key).fail("the key looks like one of Berth's marks. Give it another prefix")
+			c.key("metadata", key).fail("the key looks like one of Berth's marks. Give it another prefix")
 		} else if key == "" || !isOneLine(key) {
-			s.key("metadata", key).fail("the key is empty or has a control character. Write it as one line of plain text")
+			c.key("metadata", key).fail("the key is empty or has a control character. Write it as one line of plain text")
 		}
 	}
-	s.in("userData").userData(spec.UserData)
-	s.serverPorts(spec)
+	c.in("userData").userData(spec.UserData)
+	c.serverPorts(spec)
 }
 
-func (s site) serverPorts(spec v1alpha1.ServerTemplate) {
+func (c fieldCheck) serverPorts(spec v1alpha1.ServerTemplate) {
 	switch {
 	case len(spec.Ports) == 0:
-		s.in("ports").fail("a server needs at least one port. Add one, as in [{name: main, network: {ref: NAME}}]")
+		c.in("ports").fail("a server needs at least one port. Add one, as in [{name: main, network: {ref: NAME}}]")
 		return
 	case len(spec.Ports) > MaxPorts:
-		s.in("ports").fail("%s", tooManyPorts)
+		c.in("ports").fail("%s", tooManyPorts)
 		return
 	}
 	names, primary := distinct{}, -1
 	for i, port := range spec.Ports {
-		at := s.item("ports", i)
+		at := c.item("ports", i)
 		at.partName(port.Name, names)
 		at.serverPort(port)
 		switch {
@@ -154,8 +153,8 @@ func (s site) serverPorts(spec v1alpha1.ServerTemplate) {
 			primary = i
 		}
 	}
-	if at := s.in("primarySubnet"); at.reference(spec.PrimarySubnet, kindSubnet) {
-		if named := s.subnetOf(spec.PrimarySubnet); named != nil && !s.anyMayHave(spec.Ports, addressNeed{subnet: named}) {
+	if at := c.in("primarySubnet"); at.reference(spec.PrimarySubnet, kindSubnet) {
+		if named := c.subnetOf(spec.PrimarySubnet); named != nil && !c.anyMayHave(spec.Ports, addressNeed{subnet: named}) {
 			at.fail("no port of the server can be on %s. Add one, or name a subnet that a port is on", named.ref)
 		}
 	}
@@ -166,13 +165,13 @@ var (
 	variableUse  = regexp.MustCompile(`\$\{berth\.([^}\s]*)\}`)
 )
 
-func (s site) userData(data *v1alpha1.UserData) {
+func (c fieldCheck) userData(data *v1alpha1.UserData) {
 	if data == nil {
 		return
 	}
 	names := slices.Sorted(maps.Keys(data.Vars))
 	for _, name := range names {
-		at, variable := s.key("vars", name), data.Vars[name]
+		at, variable := c.key("vars", name), data.Vars[name]
 		if !variableName.MatchString(name) {
 			at.fail("%q cannot name a variable. Use letters, digits, _ and -", name)
 		}
@@ -183,38 +182,38 @@ func (s site) userData(data *v1alpha1.UserData) {
 	}
 	// With nothing set it is empty, which is how an instance drops its template's.
 	if len(names) > 0 && data.Value == "" && data.SecretRef == nil && data.File == "" {
-		s.fail("there is no text for vars to fill in. Set value, secretRef or file")
+		c.fail("there is no text for vars to fill in. Set value, secretRef or file")
 	}
 	switch {
-	case !s.atMostOne(choice{"value", data.Value != ""}, choice{"secretRef", data.SecretRef != nil}, choice{"file", data.File != ""}):
+	case !c.atMostOne(choice{"value", data.Value != ""}, choice{"secretRef", data.SecretRef != nil}, choice{"file", data.File != ""}):
 	case data.File != "":
-		s.in("file").fail("only the command line reads files. Use value or secretRef")
+		c.in("file").fail("only the command line reads files. Use value or secretRef")
 	case data.SecretRef != nil:
-		s.in("secretRef").secretUserData(*data.SecretRef, data.Vars)
+		c.in("secretRef").secretUserData(*data.SecretRef, data.Vars)
 	default:
 		if name, _ := unknownVariable(data.Value, data.Vars); name != nil {
-			s.in("value").fail("${berth.%.60s} is not defined. %s", *name, suggest(*name, names, "Add it to userData.vars"))
+			c.in("value").fail("${berth.%.60s} is not defined. %s", *name, suggest(*name, names, "Add it to userData.vars"))
 		}
 	}
 }
 
 // secretUserData quotes nothing of the Secret's text, not even a variable's name.
-func (s site) secretUserData(ref v1alpha1.SecretKey, vars map[string]v1alpha1.Variable) {
-	values, exists := s.objects.Secrets[ref.Name]
+func (c fieldCheck) secretUserData(ref v1alpha1.SecretKey, vars map[string]v1alpha1.Variable) {
+	values, exists := c.objects.Secrets[ref.Name]
 	value, hasKey := values[ref.Key]
 	switch {
 	case ref.Name == "" || ref.Key == "":
 	case !exists:
 		wayOut := "Supply it along with the other objects"
-		if s.suggestions++; s.suggestions <= maxSuggestions {
-			wayOut = suggest(ref.Name, slices.Sorted(maps.Keys(s.objects.Secrets)), wayOut)
+		if c.suggestions++; c.suggestions <= maxSuggestions {
+			wayOut = suggest(ref.Name, slices.Sorted(maps.Keys(c.objects.Secrets)), wayOut)
 		}
-		s.in("name").fail("there is no Secret %q. %s", ref.Name, wayOut)
+		c.in("name").fail("there is no Secret %q. %s", ref.Name, wayOut)
 	case !hasKey:
-		s.in("key").fail("Secret %s has no key %q. %s", ref.Name, ref.Key, suggest(ref.Key, slices.Sorted(maps.Keys(values)), "Add it to the Secret"))
+		c.in("key").fail("Secret %s has no key %q. %s", ref.Name, ref.Key, suggest(ref.Key, slices.Sorted(maps.Keys(values)), "Add it to the Secret"))
 	default:
 		if name, line := unknownVariable(string(value), vars); name != nil {
-			s.fail("line %d of that value has a ${berth.NAME} that is not defined. Add it to userData.vars", line)
+			c.fail("line %d of that value has a ${berth.NAME} that is not defined. Add it to userData.vars", line)
 		}
 	}
 }

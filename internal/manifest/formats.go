@@ -13,42 +13,42 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 )
 
-// leaf is one text of a spec: a field, a list's item or a map's value.
-type leaf struct {
-	// holder is the struct that has the field.
-	holder reflect.Type
+// stringField is one string in a spec: a field, a list's item or a map's value.
+type stringField struct {
+	// parent is the struct that has the field.
+	parent reflect.Type
 	field  field
 	// value can be set unless it is in a map of strings.
 	value reflect.Value
 	path  string
 }
 
-// eachLeaf visits the texts of an object's spec, but for optional fields that are
-// empty. With rewrite, the visitor may set them.
-func eachLeaf(object v1alpha1.Object, rewrite bool, visit func(leaf)) {
-	walk(leaf{value: reflect.ValueOf(object).Elem().FieldByName("Spec")}, rewrite, visit)
+// eachString visits the strings of an object's spec, except optional fields
+// that are empty. With rewrite, the visitor may set them.
+func eachString(object v1alpha1.Object, rewrite bool, visit func(stringField)) {
+	walk(stringField{value: reflect.ValueOf(object).Elem().FieldByName("Spec")}, rewrite, visit)
 }
 
-func walk(at leaf, rewrite bool, visit func(leaf)) {
+func walk(at stringField, rewrite bool, visit func(stringField)) {
 	v := reflect.Indirect(at.value)
 	switch {
 	case v.Kind() == reflect.String || v.Type() == reflect.TypeFor[intstr.IntOrString]():
-		visit(leaf{at.holder, at.field, v, at.path})
+		visit(stringField{at.parent, at.field, v, at.path})
 	case v.Kind() == reflect.Struct:
 		for _, f := range fieldsOf(v.Type()) {
 			if value := v.FieldByIndex(f.index); !f.optional || !value.IsZero() {
-				walk(leaf{v.Type(), f, value, joinPath(at.path, f.name)}, rewrite, visit)
+				walk(stringField{v.Type(), f, value, joinPath(at.path, f.name)}, rewrite, visit)
 			}
 		}
 	case v.Kind() == reflect.Slice:
 		for i := range v.Len() {
-			walk(leaf{at.holder, at.field, v.Index(i), at.path + "[" + strconv.Itoa(i) + "]"}, rewrite, visit)
+			walk(stringField{at.parent, at.field, v.Index(i), at.path + "[" + strconv.Itoa(i) + "]"}, rewrite, visit)
 		}
 	case v.Kind() == reflect.Map:
 		for _, key := range sortedMapKeys(v) {
 			value := reflect.New(v.Type().Elem()).Elem()
 			value.Set(v.MapIndex(key))
-			walk(leaf{at.holder, at.field, value, at.path + "[" + key.String() + "]"}, rewrite, visit)
+			walk(stringField{at.parent, at.field, value, at.path + "[" + key.String() + "]"}, rewrite, visit)
 			if rewrite {
 				v.SetMapIndex(key, value)
 			}
@@ -63,30 +63,30 @@ func joinPath(path, name string) string {
 	return path + "." + name
 }
 
-// form is what a text must look like. It returns the canonical spelling, or else what is wrong.
-type form func(text string) (canonical, fault string)
+// stringFormat checks a string. It returns the canonical spelling, or else what is wrong.
+type stringFormat func(text string) (canonical, fault string)
 
-// formOf goes by the field's type and name, so that a new field with a usual name cannot go unchecked.
-func formOf(l leaf) form {
+// formatOf goes by the field's type and name, so that a new field with a usual name cannot go unchecked.
+func formatOf(l stringField) stringFormat {
 	if values := enums[l.value.Type()]; values != nil {
-		return func(text string) (string, string) { return enumForm(text, values) }
+		return func(text string) (string, string) { return enumFormat(text, values) }
 	}
 	switch l.field.name {
 	case "address", "addresses", "start", "end", "dnsServers":
-		if l.holder == reflect.TypeFor[v1alpha1.AddressPair]() && strings.Contains(l.value.String(), "/") {
-			return cidrForm
+		if l.parent == reflect.TypeFor[v1alpha1.AddressPair]() && strings.Contains(l.value.String(), "/") {
+			return cidrFormat
 		}
-		return addressForm
+		return addressFormat
 	case "gateway":
-		return gatewayForm
+		return gatewayFormat
 	case "cidr", "cidrs", "allowedCIDRs", "destination":
-		return cidrForm
+		return cidrFormat
 	case "mac":
-		return macForm
+		return macFormat
 	case "protocol":
-		return protocolForm
+		return protocolFormat
 	case "portRange":
-		return portRangeForm
+		return portRangeFormat
 	}
 	return nil
 }
@@ -105,14 +105,14 @@ var enums = map[reflect.Type][]string{
 	reflect.TypeFor[v1alpha1.LeaseMode]():          {"SubnetPool", "None"},
 }
 
-func enumForm(text string, values []string) (string, string) {
+func enumFormat(text string, values []string) (string, string) {
 	if i := slices.IndexFunc(values, func(value string) bool { return strings.EqualFold(value, text) }); i >= 0 {
 		return values[i], ""
 	}
 	return "", "is not allowed. Use " + inWords(values, "or")
 }
 
-func addressForm(text string) (string, string) {
+func addressFormat(text string) (string, string) {
 	address, err := netip.ParseAddr(text)
 	if prefix, err := netip.ParsePrefix(text); err == nil {
 		return "", "is a range, not one address. Write " + prefix.Addr().String()
@@ -126,15 +126,15 @@ func addressForm(text string) (string, string) {
 // noGateway is the gateway of a subnet that has none.
 const noGateway = "None"
 
-func gatewayForm(text string) (string, string) {
+func gatewayFormat(text string) (string, string) {
 	if strings.EqualFold(text, noGateway) {
 		return noGateway, ""
 	}
-	return addressForm(text)
+	return addressFormat(text)
 }
 
-func cidrForm(text string) (string, string) {
-	if address, fault := addressForm(text); fault == "" {
+func cidrFormat(text string) (string, string) {
+	if address, fault := addressFormat(text); fault == "" {
 		return "", "has no prefix length. For that one address, write " + address + "/" + strconv.Itoa(netip.MustParseAddr(address).BitLen())
 	}
 	prefix, err := netip.ParsePrefix(text)
@@ -147,7 +147,7 @@ func cidrForm(text string) (string, string) {
 	return prefix.String(), ""
 }
 
-func macForm(text string) (string, string) {
+func macFormat(text string) (string, string) {
 	mac, err := net.ParseMAC(text)
 	if err != nil || len(mac) != 6 {
 		return "", "is not a MAC address. Write it as in fa:16:3e:00:00:01"
@@ -157,7 +157,7 @@ func macForm(text string) (string, string) {
 
 var protocolNumbers = map[string]int{"TCP": 6, "UDP": 17, "SCTP": 132, "ICMP": 1, "ICMPv6": 58}
 
-func protocolForm(text string) (string, string) {
+func protocolFormat(text string) (string, string) {
 	number, isNumber := parseIndex(text)
 	for name, known := range protocolNumbers {
 		if strings.EqualFold(name, text) || isNumber && number == known {
@@ -172,7 +172,7 @@ func protocolForm(text string) (string, string) {
 
 const maxPort = 65535
 
-func portRangeForm(text string) (string, string) {
+func portRangeFormat(text string) (string, string) {
 	first, last, isRange := strings.Cut(text, "-")
 	if !isRange {
 		last = first
@@ -200,15 +200,15 @@ func parseIndex(text string) (int, bool) {
 	return number, true
 }
 
-func (l leaf) text() string {
+func (l stringField) text() string {
 	if l.value.Kind() == reflect.String {
 		return l.value.String()
 	}
 	return new(l.value.Interface().(intstr.IntOrString)).String()
 }
 
-// holding returns the text as a value of the leaf's type.
-func (l leaf) holding(text string) reflect.Value {
+// valueOf converts a text to the field's type.
+func (l stringField) valueOf(text string) reflect.Value {
 	if l.value.Kind() == reflect.String {
 		return reflect.ValueOf(text).Convert(l.value.Type())
 	}
