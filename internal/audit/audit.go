@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/inventory"
 )
 
 const (
@@ -48,19 +49,19 @@ func Run(ctx context.Context, d Driver, options Options) (*Report, error) {
 // project is all that has been read, indexed for the rules.
 type project struct {
 	Options
-	*Survey
+	*inventory.Survey
 	began time.Time
 
-	byID  map[string]*Item
-	users map[string][]*Item
+	byID  map[string]*inventory.Item
+	users map[string][]*inventory.Item
 	// taken, paired and routed tell which addresses a port has, a port may answer at, and a route leads to.
 	taken          map[place]bool
-	paired, routed map[place]*Item
+	paired, routed map[place]*inventory.Item
 	// twins holds what has each mark, and objects the objects that marks name.
-	twins   map[markID][]*Item
+	twins   map[markID][]*inventory.Item
 	objects map[markID]bool
 	// ownPool holds, by server, a public address of it that is from the owner's pool.
-	ownPool     map[string]*Item
+	ownPool     map[string]*inventory.Item
 	serverNames map[string]bool
 	// gone holds the servers that are proved gone.
 	gone   map[string]bool
@@ -79,16 +80,16 @@ type markID struct{ stack, digest string }
 func observe(ctx context.Context, d Driver, options Options) (*project, error) {
 	p := &project{
 		Options: options, began: time.Now(),
-		byID: map[string]*Item{}, users: map[string][]*Item{}, taken: map[place]bool{}, paired: map[place]*Item{}, routed: map[place]*Item{},
-		twins: map[markID][]*Item{}, objects: map[markID]bool{}, ownPool: map[string]*Item{}, serverNames: map[string]bool{}, gone: map[string]bool{},
+		byID: map[string]*inventory.Item{}, users: map[string][]*inventory.Item{}, taken: map[place]bool{}, paired: map[place]*inventory.Item{}, routed: map[place]*inventory.Item{},
+		twins: map[markID][]*inventory.Item{}, objects: map[markID]bool{}, ownPool: map[string]*inventory.Item{}, serverNames: map[string]bool{}, gone: map[string]bool{},
 	}
 	var err error
-	if p.Survey, err = read(ctx, func() (*Survey, error) { return d.Survey(ctx) }); err != nil {
+	if p.Survey, err = read(ctx, func() (*inventory.Survey, error) { return d.Survey(ctx) }); err != nil {
 		return nil, fmt.Errorf("the project could not be read in full, so nothing is judged: %w", err)
 	}
-	slices.SortFunc(p.Items, func(a, b *Item) int { return cloud.CompareIDs(a.Resource, b.Resource) })
+	slices.SortFunc(p.Items, func(a, b *inventory.Item) int { return cloud.CompareIDs(a.Resource, b.Resource) })
 	// A list that moves between two pages can repeat an item, which would pass for a twin.
-	p.Items = slices.CompactFunc(p.Items, func(a, b *Item) bool { return a.ID == b.ID })
+	p.Items = slices.CompactFunc(p.Items, func(a, b *inventory.Item) bool { return a.ID == b.ID })
 	for _, item := range p.Items {
 		p.index(item)
 	}
@@ -102,7 +103,7 @@ func observe(ctx context.Context, d Driver, options Options) (*project, error) {
 	return p, ctx.Err()
 }
 
-func (p *project) index(item *Item) {
+func (p *project) index(item *inventory.Item) {
 	if item.State == cloud.Gone {
 		p.gone[item.ID] = true
 		return
@@ -191,8 +192,8 @@ func pause(ctx context.Context, length time.Duration) {
 }
 
 // usersOf returns what stands on an item and has the type.
-func (p *project) usersOf(item *Item, t cloud.Type) []*Item {
-	var found []*Item
+func (p *project) usersOf(item *inventory.Item, t cloud.Type) []*inventory.Item {
+	var found []*inventory.Item
 	for _, user := range p.users[item.ID] {
 		if user.Type == t {
 			found = append(found, user)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/inventory"
 )
 
 // Maker is the tool whose mark a resource has.
@@ -51,8 +52,8 @@ type origin struct {
 type serviceName struct{ cluster, name string }
 
 // originOf asks the CNI before CAPA, which copies an instance's tags onto any interface that is attached to it.
-func originOf(item *Item) origin {
-	for _, read := range []func(*Item) origin{byBerth, byCAPO, byOCCM, byKuryr, byVPCCNI, byCAPA, byGardener} {
+func originOf(item *inventory.Item) origin {
+	for _, read := range []func(*inventory.Item) origin{byBerth, byCAPO, byOCCM, byKuryr, byVPCCNI, byCAPA, byGardener} {
 		if made := read(item); made.maker != "" {
 			return made
 		}
@@ -61,7 +62,7 @@ func originOf(item *Item) origin {
 }
 
 // tagAfter returns the rest of the first tag that has the prefix.
-func tagAfter(item *Item, prefix string) string {
+func tagAfter(item *inventory.Item, prefix string) string {
 	for _, tag := range item.Tags {
 		if rest, found := strings.CutPrefix(tag, prefix); found {
 			return rest
@@ -70,7 +71,7 @@ func tagAfter(item *Item, prefix string) string {
 	return ""
 }
 
-func byBerth(item *Item) origin {
+func byBerth(item *inventory.Item) origin {
 	if item.Mark == nil {
 		return origin{}
 	}
@@ -84,7 +85,7 @@ func byBerth(item *Item) origin {
 
 var capoGroup = regexp.MustCompile(`^k8s-cluster-(.+)-secgroup-(controlplane|worker|bastion)$`)
 
-func byCAPO(item *Item) origin {
+func byCAPO(item *inventory.Item) origin {
 	const createdBy = "Created by cluster-api-provider-openstack "
 	if pool, found := strings.CutPrefix(item.Description, createdBy+"OpenStackFloatingIPPool "); found {
 		return origin{maker: CAPO, object: "OpenStackFloatingIPPool " + pool, pool: pool}
@@ -119,7 +120,7 @@ const (
 	occmCut = 255
 )
 
-func byOCCM(item *Item) origin {
+func byOCCM(item *inventory.Item) origin {
 	var services []serviceName
 	if match := occmDescription.FindStringSubmatch(item.Description); match != nil {
 		services = append(services, serviceName{match[3], match[1] + match[2]})
@@ -142,22 +143,16 @@ func byOCCM(item *Item) origin {
 	return origin{maker: OCCM, cluster: services[0].cluster, object: "Service " + cmp.Or(services[0].name, "unknown"), services: services}
 }
 
-// KuryrOwner is the device_owner of a port that Kuryr gives a container.
-const KuryrOwner = "compute:kuryr"
-
-// SubportOwner is the device_owner of a trunk's subport.
-const SubportOwner = "trunk:subport"
-
 var podName = regexp.MustCompile(`^[a-z0-9-]+/[a-z0-9.-]+$`)
 
-func byKuryr(item *Item) origin {
+func byKuryr(item *inventory.Item) origin {
 	switch {
 	case item.Type != cloud.TypePort:
-	case item.Name == "kuryr-pool-port" && item.DeviceOwner == KuryrOwner:
+	case item.Name == "kuryr-pool-port" && item.DeviceOwner == inventory.KuryrOwner:
 		return origin{maker: Kuryr, pool: "kuryr-pool-port"}
-	case (item.DeviceOwner == KuryrOwner || item.DeviceOwner == SubportOwner) && podName.MatchString(item.Name):
+	case (item.DeviceOwner == inventory.KuryrOwner || item.DeviceOwner == inventory.SubportOwner) && podName.MatchString(item.Name):
 		return origin{maker: Kuryr, object: "Pod " + item.Name}
-	case item.Name == "kuryr-pool-port" || item.DeviceOwner == KuryrOwner:
+	case item.Name == "kuryr-pool-port" || item.DeviceOwner == inventory.KuryrOwner:
 		return origin{maker: Kuryr}
 	}
 	return origin{}
@@ -165,7 +160,7 @@ func byKuryr(item *Item) origin {
 
 var instanceID = regexp.MustCompile(`^i-[0-9a-f]{8,17}$`)
 
-func byVPCCNI(item *Item) origin {
+func byVPCCNI(item *inventory.Item) origin {
 	instance, found := strings.CutPrefix(item.Description, "aws-K8S-")
 	if !found || item.Type != cloud.TypePort {
 		return origin{}
@@ -178,7 +173,7 @@ func byVPCCNI(item *Item) origin {
 	return made
 }
 
-func byCAPA(item *Item) origin {
+func byCAPA(item *inventory.Item) origin {
 	const prefix = "sigs.k8s.io/cluster-api-provider-aws/"
 	cluster, owned := strings.CutSuffix(tagAfter(item, prefix+"cluster/"), "=owned")
 	if !owned {
@@ -194,7 +189,7 @@ func byCAPA(item *Item) origin {
 	return made
 }
 
-func byGardener(item *Item) origin {
+func byGardener(item *inventory.Item) origin {
 	cluster := tagAfter(item, "kubernetes.io-cluster-")
 	if cluster == "" {
 		return origin{}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/inventory"
 )
 
 // Cluster is a Kubernetes cluster that may hold the owners of resources.
@@ -67,7 +68,7 @@ func (p *project) runsHere(servers []string) bool {
 }
 
 // askOwner says whether the owner of an idle resource is there, is gone, or cannot be told.
-func (p *project) askOwner(item *Item, made origin) (Verdict, string) {
+func (p *project) askOwner(item *inventory.Item, made origin) (Verdict, string) {
 	if made.maker == Berth {
 		return Suspect, "stack " + made.cluster + " may still want it; `berth destroy` or `berth apply --prune` removes it"
 	}
@@ -95,14 +96,14 @@ func (p *project) askOwner(item *Item, made origin) (Verdict, string) {
 	return verdict, reason
 }
 
-func (p *project) mentioner(item *Item) string {
+func (p *project) mentioner(item *inventory.Item) string {
 	names := []string{item.ID}
 	if item.Type == cloud.TypeLoadBalancer {
 		for _, vip := range item.Addresses {
 			names = append(names, vip.IP.String())
 		}
 	}
-	for _, public := range append([]*Item{item}, p.users[item.Port]...) {
+	for _, public := range append([]*inventory.Item{item}, p.users[item.Port]...) {
 		if public.Type == cloud.TypePublicIP {
 			names = append(names, public.Name)
 		}
@@ -118,8 +119,8 @@ func (p *project) mentioner(item *Item) string {
 }
 
 // askServices needs every Service that shares a resource to be gone, from every cluster that has the name.
-func (p *project) askServices(item *Item, services []serviceName) (Verdict, string) {
-	doubt := ""
+func (p *project) askServices(item *inventory.Item, services []serviceName) (Verdict, string) {
+	uncertainty := ""
 	for _, service := range services {
 		asked := false
 		for _, cluster := range p.owners {
@@ -128,23 +129,23 @@ func (p *project) askServices(item *Item, services []serviceName) (Verdict, stri
 			}
 			switch asked = true; {
 			case cluster.Owners == nil:
-				doubt = "the Services of cluster " + cluster.Name + " could not be listed"
+				uncertainty = "the Services of cluster " + cluster.Name + " could not be listed"
 			case cluster.Services[service.name]:
 				return Kept, "Service " + service.name + " exists in cluster " + cluster.Name
 			case !p.runsHere(cluster.Servers):
-				doubt = "no Node of the given cluster " + cluster.Name + " is a server of this project, so it may be a namesake"
+				uncertainty = "no Node of the given cluster " + cluster.Name + " is a server of this project, so it may be a namesake"
 			case cluster.Name == defaultClusterName && !cluster.Declared:
-				doubt = "many clusters are called " + defaultClusterName + "; give each of this project's with --cluster " + defaultClusterName + "=CONTEXT"
+				uncertainty = "many clusters are called " + defaultClusterName + "; give each of this project's with --cluster " + defaultClusterName + "=CONTEXT"
 			}
 		}
 		if !asked {
-			doubt = "its Service was not looked for; give --kubeconfig for cluster " + cmp.Or(service.cluster, "unknown")
+			uncertainty = "its Service was not looked for; give --kubeconfig for cluster " + cmp.Or(service.cluster, "unknown")
 		}
 	}
 	gone := "Service " + services[0].name + " is gone from cluster " + services[0].cluster
 	switch {
-	case doubt != "":
-		return Suspect, doubt
+	case uncertainty != "":
+		return Suspect, uncertainty
 	case item.Type == cloud.TypePublicIP:
 		return Suspect, gone + ", but an address that keep-floatingip kept looks the same"
 	}
@@ -168,7 +169,7 @@ func (p *project) workloads(name string) []Workload {
 }
 
 // askMachines takes a Machine for gone only where its Cluster is: one that is missing may have been moved.
-func (p *project) askMachines(item *Item, cluster string) (Verdict, string) {
+func (p *project) askMachines(item *inventory.Item, cluster string) (Verdict, string) {
 	// The suffix of a port's name may hold dashes too.
 	var names []string
 	for i, r := range item.Name {

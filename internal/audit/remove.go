@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/inventory"
 )
 
 // removalOrder lists the types that an audit removes, each before those that it stands on.
@@ -123,7 +124,7 @@ func (p *project) untouched(chosen []*Finding) map[string]bool {
 	return same
 }
 
-func (p *project) recheck(item *Item, was *Finding, removed, going map[string]bool) error {
+func (p *project) recheck(item *inventory.Item, was *Finding, removed, going map[string]bool) error {
 	switch now := p.judge(item); {
 	case now == nil:
 		return errors.New("it is now in use")
@@ -145,7 +146,7 @@ func (p *project) recheck(item *Item, was *Finding, removed, going map[string]bo
 	return nil
 }
 
-func (p *project) remove(ctx context.Context, d Driver, item *Item, f *Finding) error {
+func (p *project) remove(ctx context.Context, d Driver, item *inventory.Item, f *Finding) error {
 	// A trunk does not show that its parent has got a server, and Neutron may delete it all the same.
 	if parent := p.parentOf(item); parent != nil && item.Type == cloud.TypeTrunk {
 		if _, err := reread(ctx, d, parent); err != nil {
@@ -167,7 +168,7 @@ func (p *project) remove(ctx context.Context, d Driver, item *Item, f *Finding) 
 	return nil
 }
 
-func reread(ctx context.Context, d Driver, item *Item) (*cloud.Resource, error) {
+func reread(ctx context.Context, d Driver, item *inventory.Item) (*cloud.Resource, error) {
 	live, err := d.Get(ctx, item.Type, item.ID)
 	if err == nil && !unchanged(item.Resource, live) {
 		err = fmt.Errorf("%s has just changed; run the audit again", item.Ref())

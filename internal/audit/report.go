@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/inventory"
 )
 
 // Verdict says how sure a finding is.
@@ -104,7 +105,7 @@ func compareFindings(a, b *Finding) int {
 	)
 }
 
-func (p *project) isYoung(item *Item) bool {
+func (p *project) isYoung(item *inventory.Item) bool {
 	return item != nil && p.MinAge > 0 && p.began.Sub(item.Changed) < p.MinAge
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/inventory"
 )
 
 // judgement is a verdict with its grounds. Nil means that there is nothing to report.
@@ -18,18 +19,18 @@ func judged(problem Problem, verdict Verdict, evidence ...string) *judgement {
 	return &judgement{problem, verdict, evidence}
 }
 
-func (p *project) judge(item *Item) *judgement {
+func (p *project) judge(item *inventory.Item) *judgement {
 	if item.Foreign || item.Managed || item.State == cloud.Gone || item.State == cloud.Deleting || item.State == cloud.Pending {
 		return nil
 	}
 	j := p.withTwins(item, p.judgeAlone(item))
 	if j != nil && j.verdict == Leaked && len(p.gaps) > 0 {
-		j.doubt("some owners could not be read")
+		j.markSuspect("some owners could not be read")
 	}
 	return j
 }
 
-func (p *project) judgeAlone(item *Item) *judgement {
+func (p *project) judgeAlone(item *inventory.Item) *judgement {
 	switch item.Type {
 	case cloud.TypePort:
 		return p.judgePort(item)
@@ -48,7 +49,7 @@ func (p *project) judgeAlone(item *Item) *judgement {
 }
 
 // idle gives the verdict on what looks idle. Any reason to keep it comes before any proof that its owner is gone.
-func (p *project) idle(item *Item, problem Problem, observed string) *judgement {
+func (p *project) idle(item *inventory.Item, problem Problem, observed string) *judgement {
 	if stale := p.staleClaims(item); len(stale) > 0 {
 		return judged(StaleClaim, Suspect, observed, "stack "+stale[0].Stack+" claims it for an object of which nothing else is left")
 	}
@@ -60,13 +61,13 @@ func (p *project) idle(item *Item, problem Problem, observed string) *judgement 
 	return judged(problem, verdict, observed, reason)
 }
 
-func (p *project) staleClaims(item *Item) []cloud.Mark {
+func (p *project) staleClaims(item *inventory.Item) []cloud.Mark {
 	return slices.DeleteFunc(slices.Clone(item.Claims), func(claim cloud.Mark) bool {
 		return claim.Version != cloud.MarkVersion || claim.Retain || p.objects[markID{claim.Stack, claim.ObjectDigest}]
 	})
 }
 
-func (p *project) whyKept(item *Item, made origin) string {
+func (p *project) whyKept(item *inventory.Item, made origin) string {
 	switch {
 	case item.Mark != nil && item.Mark.Version != cloud.MarkVersion:
 		return "a newer Berth marked it"
@@ -88,12 +89,12 @@ func (p *project) whyKept(item *Item, made origin) string {
 	return ""
 }
 
-// doubt takes back a proof.
-func (j *judgement) doubt(reason string) {
+// markSuspect lowers a verdict to Suspect, and adds the reason to the evidence.
+func (j *judgement) markSuspect(reason string) {
 	j.verdict, j.evidence = Suspect, append(j.evidence, "but "+reason)
 }
 
-func (p *project) judgeAddress(address *Item) *judgement {
+func (p *project) judgeAddress(address *inventory.Item) *judgement {
 	if address.Port == "" {
 		return p.idle(address, UnattachedAddress, "it is attached to nothing")
 	}
@@ -114,18 +115,18 @@ func (p *project) judgeAddress(address *Item) *judgement {
 	}
 	j := p.idle(address, UnattachedAddress, "it is on "+holder.Ref()+", which is "+string(its.verdict))
 	if j.verdict == Leaked {
-		j.doubt("somebody has attached it")
+		j.markSuspect("somebody has attached it")
 	}
 	return j
 }
 
 // automaticAddresses stands in for the addresses that are no resource, and so have no ID but themselves.
-func (p *project) automaticAddresses() []*Item {
-	var addresses []*Item
+func (p *project) automaticAddresses() []*inventory.Item {
+	var addresses []*inventory.Item
 	for _, port := range p.Items {
 		if server := p.byID[port.Server]; port.Automatic.IsValid() && server != nil {
 			text := port.Automatic.String()
-			addresses = append(addresses, &Item{Billed: true, Changed: server.Changed, Resource: &cloud.Resource{
+			addresses = append(addresses, &inventory.Item{Billed: true, Changed: server.Changed, Resource: &cloud.Resource{
 				Type: cloud.TypePublicIP, ID: text, Name: text, Port: port.ID, Tags: server.Tags,
 			}})
 		}
@@ -134,7 +135,7 @@ func (p *project) automaticAddresses() []*Item {
 }
 
 // judgeRoute never finds a leak: a route names no owner, and its next hop may be a machine that the cloud does not know.
-func (p *project) judgeRoute(route *Item) *judgement {
+func (p *project) judgeRoute(route *inventory.Item) *judgement {
 	hop, at := route.Fields[cloud.FieldNextHop], place{route.Network, route.NextHop}
 	target := p.byID[hop]
 	switch {
@@ -148,7 +149,7 @@ func (p *project) judgeRoute(route *Item) *judgement {
 	return nil
 }
 
-func (p *project) judgeBalancer(balancer *Item) *judgement {
+func (p *project) judgeBalancer(balancer *inventory.Item) *judgement {
 	switch {
 	case balancer.State == cloud.Failed && !balancer.Empty:
 		j := p.idle(balancer, FailedBalancer, "it is in state "+balancer.Status)
@@ -166,7 +167,7 @@ func (p *project) judgeBalancer(balancer *Item) *judgement {
 }
 
 // judgeGroup leaves alone the groups that people made, which are often there for later.
-func (p *project) judgeGroup(group *Item) *judgement {
+func (p *project) judgeGroup(group *inventory.Item) *judgement {
 	referrers := p.usersOf(group, cloud.TypeSecurityGroup)
 	if originOf(group).maker == Unknown || p.isApplied(group) {
 		return nil
@@ -177,11 +178,11 @@ func (p *project) judgeGroup(group *Item) *judgement {
 	}
 	j := p.idle(group, UnusedGroup, observed)
 	if j.verdict == Leaked && len(referrers) > 0 {
-		j.doubt("a rule of " + referrers[0].Ref() + " refers to it")
+		j.markSuspect("a rule of " + referrers[0].Ref() + " refers to it")
 	}
 	return j
 }
 
-func (p *project) isApplied(group *Item) bool {
-	return slices.ContainsFunc(p.users[group.ID], func(user *Item) bool { return user.Type != cloud.TypeSecurityGroup })
+func (p *project) isApplied(group *inventory.Item) bool {
+	return slices.ContainsFunc(p.users[group.ID], func(user *inventory.Item) bool { return user.Type != cloud.TypeSecurityGroup })
 }

@@ -5,14 +5,15 @@ import (
 	"fmt"
 
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/inventory"
 )
 
 // whyAddressServes finds the uses of a port that need no server to hold it.
-func (p *project) whyAddressServes(port *Item) string {
+func (p *project) whyAddressServes(port *inventory.Item) string {
 	if balancers := p.usersOf(port, cloud.TypeLoadBalancer); len(balancers) > 0 {
 		return "it is the VIP of " + balancers[0].Ref()
 	}
-	if port.Reserved != "" && port.DeviceOwner != SubportOwner {
+	if port.Reserved != "" && port.DeviceOwner != inventory.SubportOwner {
 		return "it " + port.Reserved
 	}
 	for _, address := range port.Addresses {
@@ -30,7 +31,7 @@ func (p *project) whyAddressServes(port *Item) string {
 	return ""
 }
 
-func (p *project) judgePort(port *Item) *judgement {
+func (p *project) judgePort(port *inventory.Item) *judgement {
 	for _, trunk := range p.usersOf(port, cloud.TypeTrunk) {
 		if trunk.Uses[0] != port.ID {
 			return p.follow(port, trunk, IdlePort, "it is a subport of "+trunk.Ref())
@@ -39,7 +40,7 @@ func (p *project) judgePort(port *Item) *judgement {
 	return p.judgePlainPort(port)
 }
 
-func (p *project) judgePlainPort(port *Item) *judgement {
+func (p *project) judgePlainPort(port *inventory.Item) *judgement {
 	problem, observed := IdlePort, "it is attached to no server"
 	inUse := port.Server != "" && !p.gone[port.Server] || port.Server == "" && port.Active
 	if port.Server != "" {
@@ -58,16 +59,16 @@ func (p *project) judgePlainPort(port *Item) *judgement {
 	switch {
 	case j.verdict != Leaked:
 	case port.Active:
-		j.doubt("the cloud shows it plugged in, so the server may be another project's")
+		j.markSuspect("the cloud shows it plugged in, so the server may be another project's")
 	case len(p.usersOf(port, cloud.TypePublicIP)) > 0:
-		j.doubt("somebody has put a public address on it")
+		j.markSuspect("somebody has put a public address on it")
 	case p.routeTo(port) != nil:
-		j.doubt("route " + p.routeTo(port).Name + " leads to it")
+		j.markSuspect("route " + p.routeTo(port).Name + " leads to it")
 	}
 	return j
 }
 
-func (p *project) routeTo(port *Item) *Item {
+func (p *project) routeTo(port *inventory.Item) *inventory.Item {
 	routes := p.usersOf(port, cloud.TypeRoute)
 	for _, address := range port.Addresses {
 		routes = append(routes, p.routed[place{port.Network, address.IP}])
@@ -75,7 +76,7 @@ func (p *project) routeTo(port *Item) *Item {
 	return cmp.Or(routes...)
 }
 
-func (p *project) judgeTrunk(trunk *Item) *judgement {
+func (p *project) judgeTrunk(trunk *inventory.Item) *judgement {
 	if parent := p.byID[trunk.Uses[0]]; parent == nil || parent.Managed || parent.Server != "" && !p.gone[parent.Server] {
 		return nil
 	}
@@ -83,7 +84,7 @@ func (p *project) judgeTrunk(trunk *Item) *judgement {
 }
 
 // parentOf returns the parent port of a trunk, or of a subport's trunk, and nil for anything else.
-func (p *project) parentOf(item *Item) *Item {
+func (p *project) parentOf(item *inventory.Item) *inventory.Item {
 	for _, trunk := range append(p.usersOf(item, cloud.TypeTrunk), item) {
 		if trunk.Type == cloud.TypeTrunk && trunk.Uses[0] != item.ID {
 			return p.byID[trunk.Uses[0]]
@@ -93,7 +94,7 @@ func (p *project) parentOf(item *Item) *Item {
 }
 
 // follow judges a trunk or a subport by the trunk's parent.
-func (p *project) follow(item, trunk *Item, problem Problem, observed string) *judgement {
+func (p *project) follow(item, trunk *inventory.Item, problem Problem, observed string) *judgement {
 	var parent *judgement
 	if port := p.byID[trunk.Uses[0]]; port != nil && !port.Foreign && !port.Managed {
 		parent = p.judgePlainPort(port)
@@ -111,9 +112,9 @@ func (p *project) follow(item, trunk *Item, problem Problem, observed string) *j
 	switch {
 	case j.verdict != Leaked:
 	case made.maker == Berth:
-		j.doubt("stack " + made.cluster + " may still want it")
+		j.markSuspect("stack " + made.cluster + " may still want it")
 	case item != trunk && (made.maker == Unknown || item.Active || len(p.users[item.ID]) > 1):
-		j.doubt("it may have a use beyond the trunk")
+		j.markSuspect("it may have a use beyond the trunk")
 	}
 	return j
 }

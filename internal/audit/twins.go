@@ -4,14 +4,15 @@ import (
 	"slices"
 
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/inventory"
 )
 
 // withTwins adds what follows from several resources having one of Berth's marks.
-func (p *project) withTwins(item *Item, alone *judgement) *judgement {
+func (p *project) withTwins(item *inventory.Item, alone *judgement) *judgement {
 	if item.Mark == nil {
 		return alone
 	}
-	twins := slices.DeleteFunc(slices.Clone(p.twins[markID{item.Mark.Stack, item.Mark.Digest}]), func(twin *Item) bool {
+	twins := slices.DeleteFunc(slices.Clone(p.twins[markID{item.Mark.Stack, item.Mark.Digest}]), func(twin *inventory.Item) bool {
 		return twin == item || twin.Type != item.Type || twin.State == cloud.Deleting
 	})
 	if len(twins) == 0 {
@@ -32,7 +33,7 @@ func (p *project) withTwins(item *Item, alone *judgement) *judgement {
 	return judged(SharedMark, Suspect, alone.evidence[0], observed, "`berth apply` removes a spare")
 }
 
-func (p *project) serves(item *Item) bool {
+func (p *project) serves(item *inventory.Item) bool {
 	if slices.Contains(removalOrder, item.Type) {
 		return p.judgeAlone(item) == nil
 	}

@@ -12,26 +12,24 @@ import (
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/berth/berth/internal/audit"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/inventory"
 )
 
-var _ audit.Driver = (*Driver)(nil)
+type surveyor func(context.Context) ([]*inventory.Item, error)
 
-type surveyor func(context.Context) ([]*audit.Item, error)
-
-// Survey implements audit.Driver.
-func (d *Driver) Survey(ctx context.Context) (*audit.Survey, error) {
+// Survey reads the whole region for an audit.
+func (d *Driver) Survey(ctx context.Context) (*inventory.Survey, error) {
 	surveyors := []surveyor{d.surveyInterfaces, d.surveyBalancers}
 	for _, t := range []cloud.Type{
 		cloud.TypeServer, cloud.TypePublicIP, cloud.TypeSecurityGroup, cloud.TypeRouter, cloud.TypeNetwork, cloud.TypeSubnet,
 	} {
-		surveyors = append(surveyors, func(ctx context.Context) ([]*audit.Item, error) {
+		surveyors = append(surveyors, func(ctx context.Context) ([]*inventory.Item, error) {
 			found, err := kinds[t].list(d, ctx, cloud.Selector{Type: t})
 			return d.itemsOf(found), err
 		})
 	}
-	lists := make([][]*audit.Item, len(surveyors))
+	lists := make([][]*inventory.Item, len(surveyors))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, survey := range surveyors {
 		group.Go(func() (err error) {
@@ -42,10 +40,10 @@ func (d *Driver) Survey(ctx context.Context) (*audit.Survey, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return &audit.Survey{Items: slices.Concat(lists...)}, nil
+	return &inventory.Survey{Items: slices.Concat(lists...)}, nil
 }
 
-func (d *Driver) itemsOf(found []*cloud.Resource) []*audit.Item {
+func (d *Driver) itemsOf(found []*cloud.Resource) []*inventory.Item {
 	blackholes, foreignTables := map[string]bool{}, map[string]bool{}
 	for _, r := range found {
 		foreignTables[r.ID] = d.isAnothers(rawOf[types.RouteTable](r).OwnerId)
@@ -55,8 +53,8 @@ func (d *Driver) itemsOf(found []*cloud.Resource) []*audit.Item {
 			}
 		}
 	}
-	return cloud.Each(found, func(r *cloud.Resource) *audit.Item {
-		item := &audit.Item{Resource: r, Changed: r.Created, Managed: r.Reserved != "", Blackhole: blackholes[r.ID]}
+	return cloud.Each(found, func(r *cloud.Resource) *inventory.Item {
+		item := &inventory.Item{Resource: r, Changed: r.Created, Managed: r.Reserved != "", Blackhole: blackholes[r.ID]}
 		switch r.Type {
 		case cloud.TypePublicIP:
 			item.Uses, item.Billed = []string{r.Port}, r.Fields[fieldIPv4Pool] == amazon
@@ -81,20 +79,20 @@ func (d *Driver) isAnothers(owner *string) bool {
 }
 
 // surveyInterfaces includes those of gateways and balancers, which hold addresses and groups.
-func (d *Driver) surveyInterfaces(ctx context.Context) ([]*audit.Item, error) {
+func (d *Driver) surveyInterfaces(ctx context.Context) ([]*inventory.Item, error) {
 	input := &ec2.DescribeNetworkInterfacesInput{IncludeManagedResources: new(true), MaxResults: new(pageSize)}
-	return everyPage(ctx, ec2.NewDescribeNetworkInterfacesPaginator(d.ec2, input), func(page *ec2.DescribeNetworkInterfacesOutput) []*audit.Item {
+	return everyPage(ctx, ec2.NewDescribeNetworkInterfacesPaginator(d.ec2, input), func(page *ec2.DescribeNetworkInterfacesOutput) []*inventory.Item {
 		return cloud.Each(page.NetworkInterfaces, d.interfaceItem)
 	})
 }
 
-func (d *Driver) interfaceItem(eni types.NetworkInterface) *audit.Item {
+func (d *Driver) interfaceItem(eni types.NetworkInterface) *inventory.Item {
 	t := fromEC2(eni.TagSet)
 	r := readInterface(eni, t)
 	r.Fields, r.Native = nil, nil
 	// An IPv6-only interface may have only prefixes, and EC2 never leaves one without an address by mistake.
 	r.Allocation = cloud.NoAllocation
-	item := &audit.Item{
+	item := &inventory.Item{
 		Resource: r, Description: cloud.OrZero(eni.Description), Server: r.Holder, Uses: append(groupsOf(eni), cloud.OrZero(eni.SubnetId)),
 		Foreign: d.isAnothers(eni.OwnerId) || r.Holder != "" && d.isAnothers(eni.Attachment.InstanceOwnerId),
 		Active:  eni.Status != types.NetworkInterfaceStatusAvailable,
@@ -109,7 +107,7 @@ func (d *Driver) interfaceItem(eni types.NetworkInterface) *audit.Item {
 }
 
 // surveyBalancers counts targets of every sort, and reads a balancer's groups only until one has some.
-func (d *Driver) surveyBalancers(ctx context.Context) ([]*audit.Item, error) {
+func (d *Driver) surveyBalancers(ctx context.Context) ([]*inventory.Item, error) {
 	found, err := d.listBalancers(ctx, func(*cloud.Resource) bool { return false })
 	if err != nil {
 		return nil, err
@@ -137,7 +135,7 @@ func (d *Driver) surveyBalancers(ctx context.Context) ([]*audit.Item, error) {
 	return items, nil
 }
 
-// Discard implements audit.Driver.
+// Discard deletes a resource for an audit, whoever made it.
 func (d *Driver) Discard(ctx context.Context, live *cloud.Resource) error {
 	if live.Type == cloud.TypeRoute && live.Mark == nil {
 		return classify(unlessMissing(d.removeRoute(ctx, rawOf[entry](live))))

@@ -12,23 +12,21 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/berth/berth/internal/audit"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/inventory"
 )
-
-var _ audit.Driver = (*Driver)(nil)
 
 // surveyPage keeps a Neutron without a page limit of its own from sending every port in one reply.
 const surveyPage = "1000"
 
-// Survey implements audit.Driver.
-func (d *Driver) Survey(ctx context.Context) (*audit.Survey, error) {
-	survey := &audit.Survey{AddressesFloat: true}
+// Survey reads the whole project for an audit.
+func (d *Driver) Survey(ctx context.Context) (*inventory.Survey, error) {
+	survey := &inventory.Survey{AddressesFloat: true}
 	own := url.Values{"project_id": {d.project}}
 	lists := []struct {
 		collection
 		filter url.Values
-		items  []*audit.Item
+		items  []*inventory.Item
 	}{
 		// Other projects' ports on this one's networks may use its VIPs and groups, or be its next hops.
 		{collection: ports, filter: url.Values{"limit": {surveyPage}}},
@@ -63,7 +61,7 @@ func (d *Driver) Survey(ctx context.Context) (*audit.Survey, error) {
 	return survey, nil
 }
 
-func (d *Driver) surveyList(ctx context.Context, c collection, filter url.Values) ([]*audit.Item, error) {
+func (d *Driver) surveyList(ctx context.Context, c collection, filter url.Values) ([]*inventory.Item, error) {
 	if d.lacks(c.feature) != "" {
 		return nil, nil
 	}
@@ -74,10 +72,10 @@ func (d *Driver) surveyList(ctx context.Context, c collection, filter url.Values
 var serverID = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
 // itemsOf lets go of the resource's record, which is most of its memory.
-func (d *Driver) itemsOf(r *cloud.Resource) []*audit.Item {
+func (d *Driver) itemsOf(r *cloud.Resource) []*inventory.Item {
 	common := standardOf(r)
-	item := &audit.Item{Resource: r, Description: common.Description, Foreign: isForeign(r), Changed: cmp.Or(time.Time(common.Updated), r.Created)}
-	items := []*audit.Item{item}
+	item := &inventory.Item{Resource: r, Description: common.Description, Foreign: isForeign(r), Changed: cmp.Or(time.Time(common.Updated), r.Created)}
+	items := []*inventory.Item{item}
 	switch rec := r.Native.(type) {
 	case *portRecord:
 		surveyPort(item, rec)
@@ -91,14 +89,14 @@ func (d *Driver) itemsOf(r *cloud.Resource) []*audit.Item {
 		item.Empty = len(rec.Members) == 0
 	case *routerRecord:
 		for _, route := range routesOf(r) {
-			items = append(items, &audit.Item{Resource: route, Uses: []string{r.ID}, Foreign: item.Foreign, Changed: item.Changed})
+			items = append(items, &inventory.Item{Resource: route, Uses: []string{r.ID}, Foreign: item.Foreign, Changed: item.Changed})
 		}
 	}
 	r.Native = nil
 	return items
 }
 
-func surveyPort(item *audit.Item, port *portRecord) {
+func surveyPort(item *inventory.Item, port *portRecord) {
 	item.DeviceOwner, item.Active = port.DeviceOwner, port.Status == "ACTIVE"
 	item.Uses = slices.Concat([]string{item.Network}, subnetIDs(item.Resource), port.Groups)
 	if item.Type == typeInterface {
@@ -106,7 +104,7 @@ func surveyPort(item *audit.Item, port *portRecord) {
 		return
 	}
 	switch item.Fields = nil; {
-	case port.DeviceOwner == audit.KuryrOwner, port.DeviceOwner == audit.SubportOwner, port.DeviceOwner == virtualOwner, port.isVIP():
+	case port.DeviceOwner == inventory.KuryrOwner, port.DeviceOwner == inventory.SubportOwner, port.DeviceOwner == virtualOwner, port.isVIP():
 	case item.Holder != "" && port.DeviceOwner != "compute:zun" && serverID.MatchString(item.Holder):
 		item.Server = item.Holder
 	default:
@@ -114,7 +112,7 @@ func surveyPort(item *audit.Item, port *portRecord) {
 	}
 }
 
-func (d *Driver) surveyBalancers(ctx context.Context, own url.Values) ([]*audit.Item, error) {
+func (d *Driver) surveyBalancers(ctx context.Context, own url.Values) ([]*inventory.Item, error) {
 	found, err := d.surveyList(ctx, balancers, own)
 	if err != nil || len(found) == 0 {
 		return nil, err
@@ -134,8 +132,8 @@ func (d *Driver) surveyBalancers(ctx context.Context, own url.Values) ([]*audit.
 }
 
 // placeNextHops leaves out those on other projects' subnets, where not every port can be seen.
-func placeNextHops(items []*audit.Item) {
-	subnets, reached := map[string]*audit.Item{}, map[string][]string{}
+func placeNextHops(items []*inventory.Item) {
+	subnets, reached := map[string]*inventory.Item{}, map[string][]string{}
 	for _, item := range items {
 		switch {
 		case item.Type == cloud.TypeSubnet && !item.Foreign:
@@ -171,7 +169,7 @@ func (d *Driver) limits(ctx context.Context) (map[cloud.Type]int, error) {
 	return limits, err
 }
 
-// Discard implements audit.Driver. Neutron deletes a port or address that is in use, so it is told the revision that was checked.
+// Discard deletes a resource for an audit, whoever made it. Neutron deletes a port or address that is in use, so it is told the revision that was checked.
 func (d *Driver) Discard(ctx context.Context, live *cloud.Resource) error {
 	r := d.kinds[live.Type].at(http.MethodDelete, live.ID)
 	switch {

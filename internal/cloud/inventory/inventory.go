@@ -1,26 +1,20 @@
-// Package audit finds what any tool has left behind in a cloud project, says who
-// made it, and deletes only what is proved to have lost its owner or what the user names.
-package audit
+// Package inventory describes everything in a cloud project, whoever made it. Drivers fill it in, and package audit judges it.
+package inventory
 
 import (
-	"context"
 	"net/netip"
 	"time"
 
 	"github.com/berth/berth/internal/cloud"
 )
 
-// Driver is what an audit needs of a cloud. It holds no rule.
-type Driver interface {
-	Traits() cloud.Traits
-	Get(ctx context.Context, t cloud.Type, id string) (*cloud.Resource, error)
-	SetClaim(ctx context.Context, live *cloud.Resource, claim cloud.Mark, held bool) (*cloud.Resource, error)
-
-	// Survey reads the whole project, whoever made what is in it. It fails if any list does.
-	Survey(ctx context.Context) (*Survey, error)
-	// Discard deletes what Get returned, of any maker and with its own parts, or starts to.
-	Discard(ctx context.Context, live *cloud.Resource) error
-}
+// The values of Item.DeviceOwner that tell a container's port.
+const (
+	// KuryrOwner is the device_owner of a port that Kuryr gives a container.
+	KuryrOwner = "compute:kuryr"
+	// SubportOwner is the device_owner of a trunk's subport.
+	SubportOwner = "trunk:subport"
+)
 
 // Survey is one reading of a project.
 type Survey struct {
