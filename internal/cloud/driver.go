@@ -68,6 +68,21 @@ type Traits struct {
 	ReadsLag bool
 	// Leaser is nil for a cloud that takes no lease.
 	Leaser Leaser
+	// Batcher is nil for a cloud that has no Batched type.
+	Batcher Batcher
+}
+
+// Batcher makes the updates and deletes of Batched types, in place of the driver's Update and Delete.
+type Batcher interface {
+	// WriteBatch makes edits that share a Queue. It returns each resource as it now is, or nil if it is gone.
+	// The same edits are safe to send again, together or apart.
+	WriteBatch(ctx context.Context, edits []Edit) ([]*Resource, error)
+}
+
+// Edit is an update or, without Changed, a delete.
+type Edit struct {
+	Live    *Resource
+	Changed []Field
 }
 
 // TypeInfo describes one type.
@@ -81,6 +96,8 @@ type TypeInfo struct {
 	Cascades []Type
 	// OneAtATime is set for the types of which one object may have only one write in flight.
 	OneAtATime bool
+	// Batched is set when all the updates and deletes that wait in one Queue go out together.
+	Batched bool
 	// FixedMark is set when the mark cannot be rewritten, so that it holds no manager or flag.
 	FixedMark bool
 	// Incidental is set for a part that is worth keeping only along with its

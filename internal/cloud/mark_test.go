@@ -23,7 +23,7 @@ func TestStoredForms(t *testing.T) {
 		Tag{Role: OwnerTag, Mark: mark}.String():               "berth1.office-vpn.bg7bp3dqe",
 		Tag{Role: OwnerTag, Mark: flagged}.String():            "berth1.office-vpn.bg7bp3dqeb",
 		Tag{Role: ClaimTag, Mark: retained.AsClaim()}.String(): "bc1.office-vpn.bg7bp3dqerjrj5r",
-		Tag{Role: RouteTag, Mark: route, Route: RouteHash("10.3.4.0/24", "10.0.0.5")}.String(): "br1.office-vpn.xihnki3pus5lf4p",
+		Tag{Role: RouteTag, Mark: route, Part: RouteHash("10.3.4.0/24", "10.0.0.5")}.String(): "br1.office-vpn.xihnki3pus5lf4p",
 		StackTag("office-vpn"): "berth.office-vpn",
 	} {
 		if got != want {

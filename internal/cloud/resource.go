@@ -89,6 +89,9 @@ type Resource struct {
 	// Identity is what the cloud allows, or Berth can tell apart, only once, such as a route.
 	Identity string
 
+	// Queue is the ID of the resource that takes this one's writes one at a time, as a router does its routes'.
+	Queue string
+
 	// Network is the ID of the network of a port, subnet or public address.
 	Network string
 	Zone    string
@@ -162,4 +165,6 @@ type Index interface {
 	HeldBy(server string) []*Resource
 	// AtAddress returns the ports that have an address, in ID order.
 	AtAddress(address netip.Addr) []*Resource
+	// PairedWith returns the ports that have an address as an allowed address pair, in ID order.
+	PairedWith(address netip.Addr) []*Resource
 }

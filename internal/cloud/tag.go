@@ -17,24 +17,29 @@ const (
 	ClaimTag TagRole = "bc#"
 	// RouteTag, on a router, owns one of its routes.
 	RouteTag TagRole = "br#"
+	// InterfaceTag, on a router, owns its interface on one subnet until that port carries its own mark.
+	InterfaceTag TagRole = "bi#"
 )
 
 // shortHashLength is what a tag has room for beside the digest.
 const shortHashLength = 5
 
-// Tag is the short form of a mark: PREFIX.STACK.DIGEST[OBJECT|ROUTE][FLAG], in at most
+// Tag is the short form of a mark: PREFIX.STACK.DIGEST[OBJECT|PART][FLAG], in at most
 // 60 lower-case characters without a comma or slash.
 type Tag struct {
 	Role TagRole
 	Mark Mark
-	// Route is the RouteHash of the route that a RouteTag owns.
-	Route string
+	// Part is the RouteHash or InterfaceHash of what a router's tag owns.
+	Part string
 }
 
 // RouteHash identifies a route within its router.
 func RouteHash(destination, nextHop string) string {
 	return Hash(shortHashLength, destination, nextHop)
 }
+
+// InterfaceHash identifies an interface within its router.
+func InterfaceHash(subnet string) string { return Hash(shortHashLength, subnet) }
 
 // StackTag is the tag that lets Nova list a stack's servers. It has no version,
 // so that a server with a newer mark is still found.
@@ -51,7 +56,7 @@ func (t Tag) String() string {
 		flag = "p"
 	}
 	prefix := strings.Replace(string(t.Role), "#", strconv.Itoa(t.Mark.Version), 1)
-	detail := t.Route
+	detail := t.Part
 	if t.Role == ClaimTag {
 		detail = t.Mark.ObjectDigest
 	}
@@ -59,7 +64,7 @@ func (t Tag) String() string {
 }
 
 var (
-	tagPattern  = regexp.MustCompile(`^(berth|bc|br)([1-9][0-9]{0,3})\.([a-z0-9-]{1,40})\.([a-z0-9.]{9,})$`)
+	tagPattern  = regexp.MustCompile(`^(berth|bc|br|bi)([1-9][0-9]{0,3})\.([a-z0-9-]{1,40})\.([a-z0-9.]{9,})$`)
 	bodyPattern = regexp.MustCompile(`^([a-z2-7]{9})([a-z2-7]{5})?([rpb]?)$`)
 )
 
@@ -82,14 +87,14 @@ func ParseTag(text string) (Tag, bool) {
 	if tag.Role == ClaimTag {
 		tag.Mark.ObjectDigest = body[2]
 	} else {
-		tag.Route = body[2]
+		tag.Part = body[2]
 	}
 	tag.Mark.Retain = body[3] == "r" || body[3] == "b"
 	tag.Mark.Protect = body[3] == "p" || body[3] == "b"
 	return tag, true
 }
 
-var reservedPattern = regexp.MustCompile(`(?i)^(berth[0-9]*[.:/]|b[cr][0-9]+\.[^.]+\.)`)
+var reservedPattern = regexp.MustCompile(`(?i)^(berth[0-9]*[.:/]|b[cri][0-9]+\.[^.]+\.)`)
 
 // IsReserved reports whether a tag, tag key or metadata key is Berth's to write and not a user's.
 func IsReserved(text string) bool { return reservedPattern.MatchString(text) }

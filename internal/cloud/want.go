@@ -41,6 +41,8 @@ type Spec struct {
 	Fields []Field
 	// Identity, when set, is refused if a resource that is not ours has it.
 	Identity string
+	// Queue is what Resource.Queue will be, so that the creation waits its turn too.
+	Queue string
 	// Holds lists the IDs of the ports that a server must have, in order.
 	Holds []string
 	// Native is whatever else the driver's Create needs.

@@ -207,7 +207,7 @@ func (s *scope) whyUnusable(r *cloud.Resource, claimed bool) string {
 		}
 	}
 	for _, address := range r.Addresses {
-		for _, port := range s.find(pairedWith, address.IP.String()) {
+		for _, port := range s.PairedWith(address.IP) {
 			if port.ID != r.ID && port.Network == r.Network && outsider(port) {
 				return "is a VIP: " + address.IP.String() + " is an address pair of " + port.Ref()
 			}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,7 +17,9 @@ const mostRepeats = 2
 
 // course is the history of one task's operations.
 type course struct {
+	// succeeded counts each operation by the state that it started from, and showsBy is when the last must show.
 	succeeded map[string]int
+	showsBy   time.Time
 	failed    map[failure]int
 	// action is the first that the task set out on, and announced the last wait that it told of.
 	action    Action
@@ -164,6 +167,14 @@ func (t *task) advance(c *course, d *decision) bool {
 		return true
 	}
 	fingerprint := d.fingerprint()
+	if d.op == opUpdate {
+		fingerprint += fmt.Sprint(d.Changes)
+	}
+	if c.succeeded[fingerprint] > 0 && d.op == opUpdate && t.Clock.Now().Before(c.showsBy) {
+		// A cloud may carry an update out after it has replied, and sending it again would only disturb that.
+		_, t.failure = t.world.poll(t.ctx, d.target.Type)
+		return true
+	}
 	if c.succeeded[fingerprint] >= mostRepeats {
 		return t.giveUp(d, "the cloud accepts the change but does not show it: "+describeChanges(d))
 	}
@@ -178,6 +189,7 @@ func (t *task) advance(c *course, d *decision) bool {
 	}
 	if err == nil {
 		c.succeeded[fingerprint]++
+		c.showsBy = t.Clock.Now().Add(t.SettleTime)
 		return true
 	}
 	return t.recover(c, d, err)

@@ -59,6 +59,7 @@ type Engine struct {
 	lease    *sharedLease
 	unsure   *unsettled
 	workers  *workers
+	batches  batches
 	keyLocks sync.Map
 }
 

@@ -215,5 +215,10 @@ func (x *index) AtAddress(address netip.Addr) []*cloud.Resource {
 	return x.find(atAddress, address.String())
 }
 
+// PairedWith implements cloud.Index.
+func (x *index) PairedWith(address netip.Addr) []*cloud.Resource {
+	return x.find(pairedWith, address.String())
+}
+
 // ours returns all that the stack has marked or claimed.
 func (x *index) ours() []*cloud.Resource { return x.find(ofStack, x.stack) }

@@ -16,8 +16,11 @@ const bindPatience = 2 * time.Minute
 func (t *task) perform(d *decision) error {
 	driver, r := t.driver, d.target
 	t.kind = writeKind{d.Type, d.op}
-	if t.queue = nil; t.types[d.Type].OneAtATime {
-		t.queue = t.turnAt("writes of " + string(d.Key.Object()))
+	if t.queue = nil; t.queueOf(d) != "" {
+		t.queue = t.turnAt("writes of " + t.queueOf(d))
+	}
+	if (d.op == opUpdate || d.op == opDelete) && t.types[r.Type].Batched {
+		return t.writeInBatch(d)
 	}
 	switch d.op {
 	case opCreate:
@@ -45,6 +48,19 @@ func (t *task) perform(d *decision) error {
 		return t.replace(d)
 	}
 	panic(fmt.Sprint("no such operation: ", d.op))
+}
+
+// queueOf names what takes the operation's writes one at a time, if anything does.
+func (t *task) queueOf(d *decision) string {
+	switch {
+	case t.types[d.Type].OneAtATime:
+		return string(d.Key.Object())
+	case d.op == opCreate:
+		return d.spec.Queue
+	case d.target != nil:
+		return d.target.Queue
+	}
+	return ""
 }
 
 // gate refuses a write once the run is cancelled or its lease has run out.

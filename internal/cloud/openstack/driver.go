@@ -62,7 +62,7 @@ func (d *Driver) ProjectID() string { return d.project }
 
 // Traits implements cloud.Driver.
 func (d *Driver) Traits() cloud.Traits {
-	traits := cloud.Traits{Leaser: d}
+	traits := cloud.Traits{Leaser: d, Batcher: d}
 	for _, k := range kinds {
 		if !k.referenced {
 			traits.Types = append(traits.Types, k.TypeInfo)

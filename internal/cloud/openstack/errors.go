@@ -45,6 +45,7 @@ var diagnoses = []diagnosis{
 	{code: "TrunkInUse", class: cloud.Retry, advice: "this cloud deletes a trunk only once no server has its port"},
 	{phrase: "overlaps with another subnet", class: cloud.Stale, advice: "choose another cidr, or adopt that subnet"},
 	{phrase: "already has a port on subnet", class: cloud.Stale},
+	{phrase: "overlaps with cidr", class: cloud.Stale, advice: "the subnets of one router must not overlap"},
 	{phrase: "is still in use", class: cloud.Stale},
 	{phrase: "invalid volume", class: cloud.Stale},
 	{phrase: "while it is in task_state", class: cloud.Retry},

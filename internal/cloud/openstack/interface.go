@@ -12,9 +12,7 @@ import (
 
 const typeInterface cloud.Type = "router interface"
 
-const interfaceOwner = "network:router_interface"
-
-// An interface is a port that is made first and attached afterwards, because one that Neutron makes has no mark.
+// An interface is the port that Neutron makes when a router is given a subnet. See createInterface for its mark.
 var interfaceKind = kind{
 	TypeInfo:   cloud.TypeInfo{Type: typeInterface, ListedWith: cloud.TypePort, Incidental: true},
 	collection: ports,
@@ -22,11 +20,13 @@ var interfaceKind = kind{
 	uses: func(r *cloud.Resource, _ cloud.Index) []cloud.Use {
 		return hardUses(append(subnetIDs(r), r.Network, r.Fields[fieldRouter])...)
 	},
-	update: (*Driver).updateInterface,
-	delete: (*Driver).deleteInterface,
+	get:     (*Driver).getInterface,
+	create:  (*Driver).createInterface,
+	setMark: (*Driver).markInterface,
+	delete:  (*Driver).deleteInterface,
 }
 
-var interfaceOwners = []string{interfaceOwner, "network:router_interface_distributed", "network:ha_router_replicated_interface"}
+var interfaceOwners = []string{"network:router_interface", "network:router_interface_distributed", "network:ha_router_replicated_interface"}
 
 func (p *portRecord) asInterface(r *cloud.Resource) *cloud.Resource {
 	r.Type = typeInterface
@@ -61,6 +61,7 @@ func expandInterfaces(e *expansion) {
 			default:
 				withIPv6[network] = true
 			}
+			s.need(tagExtension)
 			s.want(routers, cloud.Want{Key: key, Type: typeInterface, Spec: func(v cloud.View) cloud.Spec {
 				return interfaceSpec(v, e.objects.CloudName(key), v.Need(routerKey), v.Resolve(cloud.TypeSubnet, ref))
 			}})
@@ -82,24 +83,24 @@ func interfaceSpec(v cloud.View, name string, router, subnet *cloud.Resource) cl
 	gateway := subnet.Fields["gateway"]
 	spec := cloud.Spec{
 		Fields: []cloud.Field{
-			{Name: fieldRouter, Value: router.ID, Change: cloud.InPlace},
+			{Name: fieldRouter, Value: router.ID, Change: cloud.Replace},
 			{Name: fieldSubnet, Value: subnet.ID, Change: cloud.Replace},
 			defaultIf(true, setting(fieldName, cloud.InPlace, "name", name)),
 		},
 		Identity: interfaceIdentity(subnet.ID, gateway),
-		// Only a router's port may choose its address on a SLAAC subnet, or escape getting one.
-		Native: attributes{
-			"network_id": subnet.Network, "device_owner": interfaceOwner,
-			"fixed_ips": []fixedIP{{Subnet: subnet.ID, Address: gateway}},
-		},
-	}
-	if live := v.Live(); live != nil && live.Fields[fieldRouter] != "" {
-		spec.Fields[0].Change = cloud.Replace
+		Queue:    router.ID,
 	}
 	for _, existing := range interfacesOn(v, subnet.ID) {
 		if existing.Fields[fieldRouter] == router.ID {
 			spec.Identity = existing.Identity
 			return spec
+		}
+	}
+	for _, other := range v.OfType(typeInterface) {
+		// Neutron would add an IPv6 subnet to the router's IPv6 port on that network, so that port has to go first.
+		if subnet.CIDR.Addr().Is6() && other.Fields[fieldRouter] == router.ID && other.Network == subnet.Network &&
+			slices.ContainsFunc(other.Addresses, func(a cloud.Address) bool { return a.IP.Is6() }) {
+			spec.Identity = other.Identity
 		}
 	}
 	if gateway == noGateway && subnet.Mark == nil {
@@ -129,16 +130,6 @@ func (e *expansion) refersTo(v cloud.View, ref v1alpha1.Reference, id string) bo
 		return subnet.Mark.Digest == cloud.SubnetKey(ref.Ref).Digest()
 	}
 	return cloud.OrZero(e.declaredSubnet(ref).Adopt).ID == id || id == cloud.Placeholder(string(cloud.SubnetKey(ref.Ref)))
-}
-
-func (d *Driver) updateInterface(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
-	router := cloud.Spec{Fields: changed}.Field(fieldRouter).Value
-	if router == "" {
-		return d.updateNeutron(ctx, live, changed)
-	}
-	r := routers.at(http.MethodPut, router, "add_router_interface").with(attributes{"port_id": live.ID})
-	r.about = live.ID
-	return nil, d.send(ctx, r)
 }
 
 // deleteInterface has the router let go, which deletes the port too.

@@ -105,6 +105,10 @@ func relatePart(part *cloud.Resource, byID map[string]*cloud.Resource) {
 		if part.State = cloud.Ready; balancer.State == cloud.Pending {
 			part.State, part.Status = cloud.Pending, balancer.Status
 		}
+		// The ovn provider reports the balancer active after each member of a batch.
+		if balancer.Fields[fieldProvider] == providerOVN && recordOf[poolRecord](part).membersPending {
+			part.State, part.Status = cloud.Pending, "PENDING_UPDATE"
+		}
 	}
 }
 

@@ -86,6 +86,7 @@ func (d *Driver) readMembers(ctx context.Context, pool *cloud.Resource) error {
 	for _, r := range found {
 		m := recordOf[memberRecord](r)
 		text := m.String()
+		rec.membersPending = rec.membersPending || strings.HasPrefix(m.Provisioning, "PENDING")
 		if m.Provisioning == statusError {
 			text += " (failed)"
 		}

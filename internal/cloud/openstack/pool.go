@@ -41,7 +41,8 @@ type poolRecord struct {
 	Persistence                       struct{ Type string } `json:"session_persistence"`
 
 	// members is nil until they have been read.
-	members []member
+	members        []member
+	membersPending bool
 }
 
 func (p *poolRecord) resource(d *Driver) *cloud.Resource {

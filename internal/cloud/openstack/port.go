@@ -21,6 +21,7 @@ var portKind = kind{
 	collection: ports,
 	expand:     expandPorts,
 	uses:       portUses,
+	list:       (*Driver).listPorts,
 }
 
 // virtualOwner is the device_owner of a port that only reserves an address.
@@ -45,6 +46,9 @@ type portRecord struct {
 	DNSName      string         `json:"dns_name"`
 	DHCPOptions  []dhcpOption   `json:"extra_dhcp_opts"`
 	Uplink       bool           `json:"propagate_uplink_status"`
+
+	// routerTags holds the tag on its router that an interface has for a mark.
+	routerTags []string
 }
 
 type fixedIP struct {
@@ -99,7 +103,7 @@ func (p *portRecord) resource(d *Driver) *cloud.Resource {
 }
 
 func (p *portRecord) isVIP() bool {
-	return p.DeviceOwner == "Octavia" || p.DeviceOwner == "" && strings.HasPrefix(p.Name, "ovn-lb-vip-")
+	return p.DeviceOwner == "Octavia" || p.DeviceOwner == "ovn-lb:vip" || p.DeviceOwner == "" && strings.HasPrefix(p.Name, "ovn-lb-vip-")
 }
 
 // portUses leaves out the ports that come and go with a network, a public address or a balancer.

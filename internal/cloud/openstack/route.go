@@ -3,7 +3,6 @@ package openstack
 import (
 	"context"
 	"maps"
-	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
@@ -15,15 +14,13 @@ import (
 // A route has nowhere to keep a mark, so a tag on its router owns it. The tag
 // is written first and removed last. The ID is ROUTER:HASH all the while.
 var routeKind = kind{
-	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeRoute, ListedWith: cloud.TypeRouter},
+	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeRoute, ListedWith: cloud.TypeRouter, Batched: true},
 	collection: routers,
 	expand:     expandRoutes,
 	uses:       routeUses,
 	get:        (*Driver).getRoute,
 	create:     (*Driver).createRoute,
-	update:     (*Driver).addRoute,
 	setMark:    (*Driver).markRoute,
-	delete:     (*Driver).deleteRoute,
 }
 
 const fieldDestination = "destination"
@@ -49,7 +46,7 @@ type routeRecord struct {
 
 func (rec routeRecord) resource(id string) *cloud.Resource {
 	r := &cloud.Resource{
-		Type: cloud.TypeRoute, ID: id, Identity: routeID(rec.router, rec.hash), Native: &rec,
+		Type: cloud.TypeRoute, ID: id, Identity: routeID(rec.router, rec.hash), Queue: rec.router, Native: &rec,
 		Fields: map[string]string{fieldRouter: rec.router}, MarkIncomplete: len(rec.tags) > 1,
 	}
 	if len(rec.tags) > 0 {
@@ -74,11 +71,11 @@ func routesOf(router *cloud.Resource) []*cloud.Resource {
 	}
 	for _, text := range tagsWhere(router.Tags, cloud.RouteTag, nil) {
 		tag, _ := cloud.ParseTag(text)
-		if owners[tag.Route] == nil {
-			owners[tag.Route] = map[string][]string{}
+		if owners[tag.Part] == nil {
+			owners[tag.Part] = map[string][]string{}
 		}
 		owner := tag.Mark.Stack + "." + tag.Mark.Digest
-		owners[tag.Route][owner] = append(owners[tag.Route][owner], text)
+		owners[tag.Part][owner] = append(owners[tag.Part][owner], text)
 	}
 	var found []*cloud.Resource
 	for _, hash := range slices.Sorted(maps.Keys(owners)) {
@@ -120,7 +117,8 @@ func mayReach(index cloud.Index, attached *cloud.Resource, address netip.Addr) b
 func expandRoutes(e *expansion) {
 	for key, route := range cloud.All[*v1alpha1.Route](e.objects) {
 		s := e.in(key)
-		s.need(extension("extraroute-atomic"))
+		// ML2/OVN serves the calls of extraroute-atomic without listing that extension.
+		s.need(extension("extraroute"))
 		s.need(tagExtension)
 		s.want(routers, cloud.Want{Key: key, Type: cloud.TypeRoute, Ownership: route.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
 			return e.routeSpec(v, route.Spec)
@@ -143,7 +141,7 @@ func (e *expansion) routeSpec(v cloud.View, spec v1alpha1.RouteSpec) cloud.Spec 
 	if recordOf[routeRecord](v.Live()).hash == rec.hash {
 		change = cloud.InPlace
 	}
-	return cloud.Spec{Identity: routeID(rec.router, rec.hash), Native: rec, Fields: []cloud.Field{
+	return cloud.Spec{Identity: routeID(rec.router, rec.hash), Queue: rec.router, Native: rec, Fields: []cloud.Field{
 		{Name: fieldRouter, Value: router.ID, Change: cloud.Replace},
 		{Name: fieldDestination, Value: rec.route.Destination, Change: change, Native: rec.route},
 		{Name: cloud.FieldNextHop, Value: hop.Text, Change: change},
@@ -203,36 +201,11 @@ func (d *Driver) markRoute(ctx context.Context, live *cloud.Resource, mark *clou
 	rec := *recordOf[routeRecord](live)
 	var wanted []string
 	if mark != nil {
-		wanted = []string{cloud.Tag{Role: cloud.RouteTag, Mark: *mark, Route: rec.hash}.String()}
+		wanted = []string{cloud.Tag{Role: cloud.RouteTag, Mark: *mark, Part: rec.hash}.String()}
 	}
 	var err error
 	if rec.tags, err = d.swapTags(ctx, routers, rec.router, rec.tags, rec.tags, wanted); err != nil {
 		return nil, err
 	}
 	return rec.resource(live.ID), nil
-}
-
-func (d *Driver) sendRoute(ctx context.Context, action string, rec routeRecord) error {
-	r := routers.at(http.MethodPut, rec.router, action).with(attributes{"router": attributes{"routes": []extraRoute{rec.route}}})
-	r.repeatable = true
-	return d.send(ctx, r)
-}
-
-func (d *Driver) addRoute(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
-	rec := *recordOf[routeRecord](live)
-	rec.route, _ = nativeOf[extraRoute](changed, fieldDestination)
-	if err := d.sendRoute(ctx, "add_extraroutes", rec); err != nil {
-		return nil, err
-	}
-	return rec.resource(live.ID), nil
-}
-
-func (d *Driver) deleteRoute(ctx context.Context, live *cloud.Resource) error {
-	if rec := *recordOf[routeRecord](live); rec.route != (extraRoute{}) && !rec.shared {
-		if err := d.sendRoute(ctx, "remove_extraroutes", rec); err != nil {
-			return err
-		}
-	}
-	_, err := d.markRoute(ctx, live, nil)
-	return err
 }

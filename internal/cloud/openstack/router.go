@@ -12,12 +12,14 @@ var routers = collection{
 	record: func() record { return new(routerRecord) },
 }
 
+// Neutron refuses to delete a router that has an interface, but only after it has taken the gateway away.
 var routerKind = kind{
-	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeRouter, Cascades: []cloud.Type{cloud.TypeRoute}},
+	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeRouter, Cascades: []cloud.Type{cloud.TypeRoute, typeInterface}},
 	collection: routers,
 	expand:     expandRouters,
 	uses:       func(r *cloud.Resource, _ cloud.Index) []cloud.Use { return hardUses(r.Fields[fieldGateway]) },
 	list:       (*Driver).listRouters,
+	setMark:    (*Driver).markRouter,
 }
 
 const fieldGateway = "gateway"
@@ -33,7 +35,9 @@ type routerRecord struct {
 
 func (rec *routerRecord) resource(d *Driver) *cloud.Resource {
 	r := rec.describe(d, cloud.TypeRouter)
-	r.Fields[fieldGateway] = rec.Gateway.NetworkID
+	r.Queue, r.Fields[fieldGateway] = r.ID, rec.Gateway.NetworkID
+	// An interface's tag outlasts its creation only if that was cut short.
+	r.MarkIncomplete = r.MarkIncomplete || len(interfaceTags(r)) > 0
 	for _, address := range addressesOf(rec.Gateway.Addresses) {
 		r.Addresses = append(r.Addresses, cloud.Address{IP: address.IP, Source: rec.Gateway.NetworkID})
 	}

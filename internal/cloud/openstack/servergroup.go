@@ -68,8 +68,15 @@ func (d *Driver) deleteServerGroup(ctx context.Context, live *cloud.Resource) er
 	if err != nil {
 		return err
 	}
-	if members := recordOf[serverGroupRecord](fresh).Members; len(members) > 0 {
-		return cloud.Errorf(cloud.Stale, "%s still has server %s, which this run may not remove", live.Ref(), cloud.Set(members...))
+	for _, member := range recordOf[serverGroupRecord](fresh).Members {
+		// Nova reports a server as deleted a moment before its group lets go of it.
+		server, err := d.read(ctx, servers, member)
+		if ignoreNotFound(err) != nil {
+			return err
+		}
+		if err == nil && server.State != cloud.Gone {
+			return cloud.Errorf(cloud.Stale, "%s still has server %s, which this run may not remove", live.Ref(), member)
+		}
 	}
 	return d.remove(ctx, serverGroups, live.ID)
 }
