@@ -24,7 +24,7 @@ type Mark struct {
 	Manager string
 	Key     Key
 	Digest  string
-	// ObjectDigest is set on a claim.
+	// ObjectDigest tells the object where there is no key, as on a claim.
 	ObjectDigest string
 	Retain       bool
 	Protect      bool

@@ -112,9 +112,12 @@ func (t *task) inTurn(name string, step *Step, next func() *decision) *Step {
 
 // drive decides and acts until there is nothing more to do in this pass.
 func (t *task) drive(next func() *decision) *Step {
-	c := &course{succeeded: map[string]int{}, failed: map[failure]int{}}
+	c := &course{failed: map[failure]int{}}
 	for {
 		d := next()
+		if c.succeeded == nil {
+			c.succeeded = t.memory.resume(d.Subject())
+		}
 		if d.op == opAwait && d.target.State == cloud.Pending && len(d.draws) == 0 {
 			// A balancer has its address minutes before it is up.
 			t.noteDrawn()
@@ -138,6 +141,9 @@ func (t *task) drive(next func() *decision) *Step {
 			if t.advance(c, d) {
 				continue
 			}
+		}
+		if d.Outcome == Waiting && d.Action == Update {
+			t.memory.suspend(d.Subject(), c.succeeded)
 		}
 		if c.action != "" {
 			event := d.event()
@@ -168,6 +174,7 @@ func (t *task) advance(c *course, d *decision) bool {
 	}
 	fingerprint := d.fingerprint()
 	if d.op == opUpdate {
+		// An update that takes several writes is making progress as long as the old values move.
 		fingerprint += fmt.Sprint(d.Changes)
 	}
 	if c.succeeded[fingerprint] > 0 && d.op == opUpdate && t.Clock.Now().Before(c.showsBy) {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"sync"
 
 	"github.com/berth/berth/internal/cloud"
@@ -36,12 +37,14 @@ type memory struct {
 	refusals map[string]string
 	// made holds the spec that each key was last created from.
 	made map[cloud.Key]string
+	// unfinished holds, by subject, the writes that succeeded for a step that then had to wait.
+	unfinished map[string]map[string]int
 	// first holds the IDs of the stack's resources at the first observation.
 	first map[string]bool
 }
 
 func newMemory() *memory {
-	return &memory{refusals: map[string]string{}, made: map[cloud.Key]string{}}
+	return &memory{refusals: map[string]string{}, made: map[cloud.Key]string{}, unfinished: map[string]map[string]int{}}
 }
 
 func (m *memory) noteRefusal(subject, fingerprint, message string) {
@@ -78,6 +81,23 @@ func (m *memory) madeFrom(key cloud.Key, spec cloud.Spec) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.made[key] == specFingerprint(spec)
+}
+
+// suspend keeps a waiting step's count of writes, so that the next pass does not repeat them without end.
+func (m *memory) suspend(subject string, succeeded map[string]int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.unfinished[subject] = succeeded
+}
+
+// resume returns the count that suspend kept, or a new one.
+func (m *memory) resume(subject string) map[string]int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	succeeded := map[string]int{}
+	maps.Copy(succeeded, m.unfinished[subject])
+	delete(m.unfinished, subject)
+	return succeeded
 }
 
 // predates reports whether a resource was there before the run began.

@@ -40,6 +40,12 @@ func (r *reference) check(site *site, job rig.Job, fault wire.Fault, faulty, res
 		breaks("touches only its own", "%s", complaint)
 	}
 
+	if site.openStack != nil {
+		if lost := site.openStack.Sandbox.LostRoutes(); len(lost) > 0 {
+			breaks("converges", "the data plane differs from Neutron in %v", lost)
+		}
+	}
+
 	writes := slices.Concat(faulty.Line.Writes(), resumed.Line.Writes())
 	if got, want := serversDeleted(writes), serversDeleted(r.calls); got > want && site.thief == "" {
 		breaks("never costs a server", "%d were deleted, and %d in a run with no fault", got, want)

@@ -84,10 +84,24 @@ func scenarios() []scenario {
 		change("roll", dayTwo, roll, nextImage(roll)),
 		scenario{name: "adopt", stack: "old", site: openStack, adopts: true, prepare: importDecoys, decoy: file("testdata/before-update.yaml")},
 	)
-	balanced := scenario{stack: "day-two", site: openStack, decoy: balancer}
+	balanced := scenario{stack: "day-two", site: zed, decoy: balancer}
 	all = append(all, lifecycle("balancer", balanced, balancer)...)
 	all = append(all, change("balancer-roll", balanced, balancer, nextImage(balancer)))
-	return append(all, awsScenarios()...)
+	return slices.Concat(all, routerScenarios(), ovnBalancerScenarios(nextImage), awsScenarios())
+}
+
+// routerScenarios have a dual-stack router with several routes, which then changes a subnet and some routes at once.
+func routerScenarios() []scenario {
+	before := file("testdata/router.yaml")
+	after := strings.NewReplacer("{ref: lan/six}", "{ref: lan/next}", "10.3.1.0", "10.3.9.0", "10.0.0.8", "10.0.0.7").Replace(before)
+	today, old := scenario{stack: "routed", site: openStack, decoy: before}, scenario{stack: "routed", site: zed, decoy: before}
+	return slices.Concat(lifecycle("router", today, before), lifecycle("zed-router", old, before), []scenario{change("router-update", today, before, after)})
+}
+
+func ovnBalancerScenarios(nextImage func(string) string) []scenario {
+	balancer := file("testdata/ovn-balancer.yaml")
+	base := scenario{stack: "day-two", site: openStack, decoy: balancer}
+	return append(lifecycle("ovn-balancer", base, balancer), change("ovn-balancer-roll", base, balancer, nextImage(balancer)))
 }
 
 func awsScenarios() []scenario {

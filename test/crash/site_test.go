@@ -23,8 +23,12 @@ type site struct {
 	thief, stolen string
 }
 
-func openStack(t *testing.T, seed uint64) *site {
-	o := rig.NewOpenStack(t, sandbox.Options{Seed: seed, PageSize: 8, BootTime: 3 * time.Second, UnbindTime: 2 * time.Second})
+func openStack(t *testing.T, seed uint64) *site { return ofRelease(t, seed, sandbox.OVN) }
+
+func zed(t *testing.T, seed uint64) *site { return ofRelease(t, seed, sandbox.Zed) }
+
+func ofRelease(t *testing.T, seed uint64, release sandbox.Release) *site {
+	o := rig.NewOpenStack(t, sandbox.Options{Release: release, Seed: seed, PageSize: 8, BootTime: 3 * time.Second, UnbindTime: 2 * time.Second})
 	return &site{Cloud: o.Cloud, openStack: o, reseed: func(seed uint64) {
 		o.Sandbox.Configure(func(options *sandbox.Options) { options.Seed = seed })
 	}}

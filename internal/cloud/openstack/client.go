@@ -47,6 +47,8 @@ type request struct {
 	// revision, when set, has Neutron refuse the write if the resource has moved on.
 	revision     *int
 	microversion string
+	// atRoot asks for the version document, which is above any project ID in the endpoint.
+	atRoot bool
 }
 
 // at returns a request about one resource, or about something below it.
@@ -80,6 +82,9 @@ func (d *Driver) send(ctx context.Context, r request) error {
 		options.MoreHeaders["If-Match"] = "revision_number=" + strconv.Itoa(*r.revision)
 	}
 	address := d.endpoints[r.service] + r.path
+	if root := versionInPath.FindStringIndex(address); r.atRoot && root != nil {
+		address = address[:root[1]]
+	}
 	if len(r.query) > 0 {
 		address += "?" + r.query.Encode()
 	}

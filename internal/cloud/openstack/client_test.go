@@ -143,13 +143,13 @@ func TestAConvergedFleetCostsFewReads(t *testing.T) {
 func TestWhatADeploymentLacks(t *testing.T) {
 	options := sandbox.Options{MissingExtensions: []string{"trunk", "standard-attr-tag"}, MissingServices: []string{"load-balancer"}}
 	inProject(t, options, func(p *project) {
-		err := p.try(lan, edge, "Port p {network: {ref: lan}, trunk: {}}", "LoadBalancer lb {subnets: [{ref: lan/main}]}",
+		err := p.try(lan, "Router edge {}", "Port p {network: {ref: lan}, trunk: {}}", "LoadBalancer lb {subnets: [{ref: lan/main}]}",
 			"Route r {router: {ref: edge}, destination: 10.1.0.0/16, nextHop: {address: 10.0.0.9}}")
 		wantError(p.T, err, "port/p trunk: this cloud lacks the Neutron extension trunk", "loadbalancer/lb: this cloud lacks a load-balancer service", "route/r: this cloud lacks the Neutron extension standard-attr-tag")
 		if writes := p.line.Writes(); len(writes) > 0 {
 			p.Errorf("wrote before refusing: %v", writes)
 		}
-		p.apply(lan, edge, server(""))
+		p.apply(lan, "Router edge {}", server(""))
 		p.destroy()
 	})
 }

@@ -38,7 +38,7 @@ type Config struct {
 
 // Connect logs in, and reads which extensions Neutron has.
 func Connect(ctx context.Context, config Config) (*Driver, error) {
-	d := &Driver{kinds: map[cloud.Type]*kind{}, extensions: map[string]bool{}}
+	d := &Driver{kinds: map[cloud.Type]*kind{}, extensions: map[string]bool{}, capabilities: capabilityCache{known: map[service]*capabilities{}}}
 	for _, k := range kinds {
 		d.kinds[k.Type] = k
 	}

@@ -17,9 +17,9 @@ import (
 
 var kinds = []*kind{
 	&networkKind, &subnetKind, &routerKind, &interfaceKind, &routeKind, &securityGroupKind,
-	&portKind, &trunkKind, &floatingIPKind, &serverGroupKind, &serverKind,
+	&portKind, &trunkKind, &floatingIPKind, &forwardingKind, &serverGroupKind, &serverKind,
 	&balancerKind, &poolKind, &membersKind, &listenerKind, &monitorKind,
-	&imageKind, &flavorKind, &volumeKind, &qosPolicyKind, &balancerFlavorKind,
+	&imageKind, &flavorKind, &volumeKind, &qosPolicyKind, &balancerFlavorKind, &keyPairKind, &capabilityKind,
 }
 
 // kind says how one type of resource is wanted, read and written.
@@ -45,11 +45,12 @@ type kind struct {
 
 // Driver works on one project in one region.
 type Driver struct {
-	provider   *gophercloud.ProviderClient
-	project    string
-	endpoints  map[service]string
-	extensions map[string]bool
-	kinds      map[cloud.Type]*kind
+	provider     *gophercloud.ProviderClient
+	project      string
+	endpoints    map[service]string
+	extensions   map[string]bool
+	kinds        map[cloud.Type]*kind
+	capabilities capabilityCache
 }
 
 var (
@@ -65,7 +66,7 @@ func (d *Driver) Traits() cloud.Traits {
 	traits := cloud.Traits{Leaser: d, Batcher: d}
 	for _, k := range kinds {
 		if !k.referenced {
-			traits.Types = append(traits.Types, k.TypeInfo)
+			traits.Types = append(traits.Types, d.withForwardings(k.TypeInfo))
 		}
 	}
 	return traits

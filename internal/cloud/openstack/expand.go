@@ -15,6 +15,9 @@ import (
 // longestManager is the room that a description leaves for the manager's name.
 const longestManager = 16
 
+// mostNeutronTags is how many tags a resource takes since 2025.1, Berth's own included.
+const mostNeutronTags = 50
+
 // expansion gathers what the kinds make of a stack's objects.
 type expansion struct {
 	cloud.Expansion
@@ -25,6 +28,10 @@ type expansion struct {
 	needs map[feature]site
 	// takers holds, for each PublicIP that is taken, the key of what takes it.
 	takers map[cloud.Key]cloud.Key
+	// pairs holds the ports that have each address, or each Port's addresses, as an allowed address pair.
+	pairs map[string][]pairHolder
+	// defaultRoutes holds, for each port that a guest's default route is not on, the name of the port that it is on.
+	defaultRoutes map[cloud.Key]string
 }
 
 // site is a place in an object's spec.
@@ -44,7 +51,10 @@ func Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 }
 
 func expand(objects *cloud.Objects) *expansion {
-	e := &expansion{objects: objects, needs: map[feature]site{}, takers: map[cloud.Key]cloud.Key{}}
+	e := &expansion{
+		objects: objects, needs: map[feature]site{}, takers: map[cloud.Key]cloud.Key{},
+		pairs: map[string][]pairHolder{}, defaultRoutes: map[cloud.Key]string{},
+	}
 	for _, router := range cloud.All[*v1alpha1.Router](objects) {
 		e.routers = append(e.routers, router)
 	}
@@ -121,6 +131,9 @@ func (s site) want(c collection, want cloud.Want) {
 // checkLabels checks the labels of a Neutron resource, whose description holds the mark too.
 func (s site) checkLabels(key cloud.Key, labels v1alpha1.Labelling) {
 	s.checkText(labels, roomBesideMark(s.objects.Stack.Name, key), longestText)
+	if len(labels.Tags) >= mostNeutronTags {
+		s.at("tags").refuse("Neutron has room for %d tags beside the mark; remove some", mostNeutronTags-1)
+	}
 	s.needFor("tags", len(labels.Tags) > 0, tagExtension.extension)
 }
 

@@ -20,6 +20,7 @@ var floatingIPKind = kind{
 	collection: floatingIPs,
 	expand:     expandPublicIPs,
 	uses:       floatingIPUses,
+	list:       (*Driver).listFloatingIPs,
 	filter: func(selector cloud.Selector) url.Values {
 		query := neutronFilter(cloud.Selector{Tags: selector.Tags})
 		if selector.Name != "" {
@@ -41,11 +42,12 @@ const fieldFixedAddress = "fixedAddress"
 
 type floatingIPRecord struct {
 	standard
-	Address      string `json:"floating_ip_address"`
-	NetworkID    string `json:"floating_network_id"`
-	PortID       string `json:"port_id"`
-	FixedAddress string `json:"fixed_ip_address"`
-	RouterID     string `json:"router_id"`
+	Address      string       `json:"floating_ip_address"`
+	NetworkID    string       `json:"floating_network_id"`
+	PortID       string       `json:"port_id"`
+	FixedAddress string       `json:"fixed_ip_address"`
+	RouterID     string       `json:"router_id"`
+	Forwardings  []forwarding `json:"port_forwardings"`
 }
 
 func (f *floatingIPRecord) resource(d *Driver) *cloud.Resource {
@@ -56,6 +58,9 @@ func (f *floatingIPRecord) resource(d *Driver) *cloud.Resource {
 	}
 	if f.PortID != "" {
 		r.Identity = associationIdentity(f.PortID, f.FixedAddress)
+	}
+	if len(f.Forwardings) > 0 {
+		r.Reserved = "has port forwardings"
 	}
 	if f.Status == "ERROR" {
 		r.State = cloud.Failed

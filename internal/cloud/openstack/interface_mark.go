@@ -46,6 +46,9 @@ func markFromRouters(found, routers []*cloud.Resource) {
 	for _, router := range routers {
 		for _, text := range interfaceTags(router) {
 			tag, _ := cloud.ParseTag(text)
+			if hasKey(router.Mark) {
+				tag.Mark.ObjectDigest = router.Mark.Key.ObjectDigest()
+			}
 			for _, r := range found {
 				if isUnmarkedInterface(r) && r.Fields[fieldRouter] == router.ID && cloud.InterfaceHash(r.Fields[fieldSubnet]) == tag.Part {
 					r.Mark, r.MarkIncomplete, recordOf[portRecord](r).routerTags = &tag.Mark, true, []string{text}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -105,46 +106,11 @@ func (s site) wantListener(f frontend) {
 	}})
 }
 
-// needBalancer also refuses what the cloud's default provider lacks, which shows only once the balancer exists.
+// needBalancer also refuses what the provider of a balancer that exists lacks. A new balancer checks that itself.
 func (f frontend) needBalancer(v cloud.View) *cloud.Resource {
 	balancer := v.Need(f.balancer)
-	for _, limit := range f.limits(balancer.Fields[fieldProvider]) {
-		v.Refuse("%s: %s", limit.field, limit.reason)
+	for _, limit := range slices.Concat(f.limits(balancer.Fields[fieldProvider]), f.memberLimits(v, balancer.Fields[fieldProvider])) {
+		v.Refuse("%s", limit)
 	}
 	return balancer
-}
-
-type limit struct{ field, reason string }
-
-// limits returns what the listener asks for and Octavia, with that provider, would refuse or ignore.
-func (f frontend) limits(provider string) []limit {
-	const (
-		notOVN = "the ovn provider lacks this; remove it, or use openstack.provider: amphora"
-		notUDP = "Octavia has this only for TCP listeners; remove it"
-	)
-	ovn, udp := provider == providerOVN, f.Protocol == v1alpha1.UDP
-	check, proxied := cloud.OrZero(f.HealthCheck), cmp.Or(f.ProxyProtocol, v1alpha1.ProxyNone) != v1alpha1.ProxyNone
-	var limits []limit
-	for _, rule := range []struct {
-		broken bool
-		limit
-	}{
-		{ovn && len(f.AllowedCIDRs) > 0, limit{"allowedCIDRs", "the ovn provider lacks this, and keeps clients' addresses; limit them in the members' security groups instead"}},
-		{ovn && (f.Algorithm == v1alpha1.RoundRobin || f.Algorithm == v1alpha1.LeastConnections), limit{"algorithm", notOVN}},
-		{ovn && proxied, limit{"proxyProtocol", notOVN}},
-		{ovn && f.IdleTimeout != nil, limit{"idleTimeout", notOVN}},
-		{ovn && f.ConnectTimeout != nil, limit{"connectTimeout", notOVN}},
-		{ovn && isHTTP(check.Protocol), limit{"healthCheck.protocol", notOVN}},
-		{ovn && check.Port != nil, limit{"healthCheck.port", notOVN}},
-		{udp && proxied, limit{"proxyProtocol", notUDP}},
-		{udp && f.IdleTimeout != nil, limit{"idleTimeout", notUDP}},
-		{udp && f.ConnectTimeout != nil, limit{"connectTimeout", notUDP}},
-		{udp && check.Protocol == v1alpha1.CheckHTTPS, limit{"healthCheck.protocol", "Octavia checks a UDP listener's members by UDP, TCP or HTTP"}},
-		{!udp && check.Protocol == v1alpha1.CheckUDP, limit{"healthCheck.protocol", "Octavia checks a TCP listener's members by TCP, HTTP or HTTPS"}},
-	} {
-		if rule.broken {
-			limits = append(limits, rule.limit)
-		}
-	}
-	return limits
 }

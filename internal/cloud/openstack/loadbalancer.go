@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
@@ -30,10 +31,7 @@ var balancerKind = octaviaKind(kind{
 	},
 })
 
-const (
-	fieldProvider = "provider"
-	providerOVN   = "ovn"
-)
+const fieldProvider = "provider"
 
 type balancerRecord struct {
 	provisioned
@@ -128,7 +126,7 @@ func expandBalancers(e *expansion) {
 			s.at("publicIP").refuse("public addresses are IPv4, and the balancer's subnet is IPv6; remove publicIP")
 		}
 		s.want(balancers, cloud.Want{Key: key, Type: cloud.TypeLoadBalancer, Ownership: spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
-			return cloud.Spec{Fields: append(labelFields(v, spec.Labelling, e.objects.CloudName(key)), balancerFields(v, spec)...)}
+			return cloud.Spec{Fields: slices.Concat(labelFields(v, spec.Labelling, e.objects.CloudName(key)), balancerFields(v, spec), e.providerFields(v, spec))}
 		}})
 		s.wantPublicIP(key, spec.PublicIP, balancerTarget(key, spec.Subnets[0]))
 		for i, listener := range spec.Listeners {
@@ -146,7 +144,6 @@ func balancerFields(v cloud.View, spec v1alpha1.LoadBalancerSpec) []cloud.Field 
 	return written(
 		setting(fieldSubnet, cloud.Refused, "vip_subnet_id", subnet.ID),
 		setting("address", cloud.Refused, "vip_address", spec.Address),
-		setting(fieldProvider, cloud.Refused, "provider", options.Provider),
 		setting(fieldFlavor, cloud.Refused, "flavor_id", flavor),
 		setting(fieldZone, cloud.Refused, "availability_zone", options.Zone),
 	)

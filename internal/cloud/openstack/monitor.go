@@ -16,7 +16,9 @@ const (
 
 	defaultCheckInterval = 10 * time.Second
 	defaultCheckTimeout  = 5 * time.Second
-	defaultThreshold     = 3
+	// shortestUDPInterval is Octavia's default. An operator may lower it, which no call shows.
+	shortestUDPInterval = 3 * time.Second
+	defaultThreshold    = 3
 )
 
 var monitors = octaviaCollection("healthmonitor", func() record { return new(monitorRecord) })
@@ -82,6 +84,9 @@ func (s site) wantMonitor(f frontend) {
 	}
 	s.want(monitors, cloud.Want{Key: f.balancer.Part("monitor", f.Name), Type: typeMonitor, Spec: func(v cloud.View) cloud.Spec {
 		pool := v.Need(f.balancer.Members(f.Name))
+		if live := v.Live(); protocol == v1alpha1.CheckUDP && interval < shortestUDPInterval && (live == nil || live.Fields["interval"] != interval.String()) {
+			v.Refuse("healthCheck.interval: Octavia checks by UDP at most every %s; lengthen it", shortestUDPInterval)
+		}
 		return cloud.Spec{Identity: monitorIdentity(pool.ID), Fields: append([]cloud.Field{setting(fieldPool, cloud.Replace, "pool_id", pool.ID)}, fields...)}
 	}})
 }

@@ -65,6 +65,11 @@ func (s site) wantPool(f frontend) {
 		if f.Algorithm == "" && cmp.Or(f.provider, balancer.Fields[fieldProvider]) == providerOVN {
 			algorithm = v1alpha1.SourceIPPort
 		}
+		if live := v.Live(); live == nil || live.Fields["algorithm"] != string(algorithm) {
+			for _, limit := range f.algorithmLimits(balancer.Fields[fieldProvider]) {
+				v.Refuse("%s", limit)
+			}
+		}
 		fields := append(labelFields(v, v1alpha1.Labelling{}, s.objects.CloudName(key)),
 			setting(fieldBalancer, cloud.Replace, "loadbalancer_id", balancer.ID),
 			setting(fieldProtocol, cloud.Replace, "protocol", cmp.Or(proxyProtocols[f.ProxyProtocol], string(f.Protocol))),

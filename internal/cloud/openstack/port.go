@@ -134,17 +134,40 @@ func expandPorts(e *expansion) {
 		e.in(key).wantPortPool(pool.Spec)
 	}
 	for _, server := range e.objects.Servers() {
+		routed := ""
 		for i, port := range server.Ports {
-			s, key, options := e.in(server.Key).item("ports", i), server.PortKey(port), port.PortOptions
+			s, key, options := e.in(server.Key).item("ports", i), server.PortKey(port), e.portOptions(server, port)
+			if routed != "" {
+				e.defaultRoutes[key] = routed
+			} else if e.offersDefaultRoute(options) {
+				routed = port.Name
+			}
 			if key == server.InlineKey(port) {
 				s.wantPort(portRequest{PortOptions: options, key: key, borrow: cloud.PortBorrow(port)})
-			} else {
-				options = cloud.OrZero(cloud.Lookup[*v1alpha1.Port](e.objects, cloud.KindPort, key.Name())).Spec.PortOptions
 			}
 			s.wantTrunk(server.InlineKey(port), key, port.Trunk)
 			s.wantPublicIP(server.InlineKey(port), port.PublicIP, portTarget(key, options))
 		}
 	}
+}
+
+// portOptions returns what the manifest says of a server's port, which may be a Port object's.
+func (e *expansion) portOptions(server *cloud.Server, port v1alpha1.ServerPort) v1alpha1.PortOptions {
+	if object, ok := e.objects.Get(server.PortKey(port)).(*v1alpha1.Port); ok {
+		return object.Spec.PortOptions
+	}
+	return port.PortOptions
+}
+
+// offersDefaultRoute reports false only if the manifest shows that no subnet of the port has a gateway.
+func (e *expansion) offersDefaultRoute(port v1alpha1.PortOptions) bool {
+	var subnets []v1alpha1.Subnet
+	if port.Addresses != nil {
+		subnets = cloud.Each(*port.Addresses, func(a v1alpha1.PortAddress) v1alpha1.Subnet { return e.declaredSubnet(cloud.OrZero(a.Subnet)) })
+	} else if subnets = cloud.OrZero(cloud.Lookup[*v1alpha1.Network](e.objects, cloud.KindNetwork, cloud.OrZero(port.Network).Ref)).Spec.Subnets; len(subnets) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(subnets, func(s v1alpha1.Subnet) bool { return s.Gateway != noGateway && !parseRange(s.CIDR).Addr().Is6() })
 }
 
 func (s site) wantPortPool(spec v1alpha1.PortPoolSpec) {
@@ -158,6 +181,7 @@ func (s site) wantPortPool(spec v1alpha1.PortPoolSpec) {
 func (s site) wantPort(port portRequest) {
 	s.checkPort(port)
 	e := s.expansion
+	e.notePairs(port)
 	s.want(ports, cloud.Want{Key: port.key, Type: cloud.TypePort, Ownership: port.Ownership, Borrow: port.borrow, Spec: func(v cloud.View) cloud.Spec {
 		fields := labelFields(v, port.Labelling, e.objects.CloudName(port.key))
 		if port.borrow == nil || port.Network != nil || port.Addresses != nil {

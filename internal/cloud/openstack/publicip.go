@@ -193,6 +193,9 @@ func (p routerPath) fields() []cloud.Field {
 // pathTo waits for the stack's router and interface that serve a target, or else looks for anybody's.
 func (e *expansion) pathTo(v cloud.View, to *target) routerPath {
 	path := routerPath{Endpoint: to.endpoint(v)}
+	if first, live := e.defaultRoutes[to.key], v.Live(); first != "" && (live == nil || live.Port == "") {
+		v.Warn("a guest's default route is on its first port, %s, so this address will not answer; list its port first, or route its replies in the guest", first)
+	}
 	known, network := !cloud.IsPlaceholder(path.Subnet), to.stackNetwork()
 	for _, router := range e.routers {
 		for _, ref := range router.Spec.Subnets {

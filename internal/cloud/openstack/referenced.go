@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"net/url"
+	"strings"
 
 	"github.com/berth/berth/internal/cloud"
 )
@@ -13,6 +14,10 @@ var (
 		collection: collection{feature: feature{service: glance}, path: "images", many: "images", record: func() record { return new(imageRecord) }},
 		filter: func(selector cloud.Selector) url.Values {
 			query := byName(selector)
+			// Glance reads what stands before a colon as an operator.
+			if strings.Contains(selector.Name, ":") {
+				query.Set("name", "eq:"+selector.Name)
+			}
 			query["tag"] = selector.Tags
 			return query
 		},
@@ -31,6 +36,10 @@ var (
 			record: func() record { return new(volumeRecord) },
 		},
 	}
+	keyPairKind = kind{
+		TypeInfo: cloud.TypeInfo{Type: typeKeyPair}, referenced: true,
+		collection: collection{feature: feature{service: nova}, path: "os-keypairs", one: "keypair", many: "keypairs", record: func() record { return new(keyPairRecord) }},
+	}
 	qosPolicyKind = kind{
 		TypeInfo: cloud.TypeInfo{Type: typeQoSPolicy}, referenced: true,
 		collection: collection{feature: extension("qos"), path: "qos/policies", one: "policy", many: "policies", record: func() record { return new(qosPolicyRecord) }},
@@ -44,6 +53,7 @@ var (
 const (
 	typeBalancerFlavor cloud.Type = "load balancer flavor"
 	typeVolume         cloud.Type = "volume"
+	typeKeyPair        cloud.Type = "key pair"
 	typeQoSPolicy      cloud.Type = "QoS policy"
 )
 
@@ -58,6 +68,9 @@ type imageRecord struct {
 	Tags             []string
 	MinDisk          int `json:"min_disk"`
 	MinRAM           int `json:"min_ram"`
+	// The sizes are in bytes.
+	Size        int64
+	VirtualSize int64 `json:"virtual_size"`
 }
 
 func (i *imageRecord) resource(*Driver) *cloud.Resource {
@@ -86,6 +99,13 @@ type volumeRecord struct {
 
 func (v *volumeRecord) resource(*Driver) *cloud.Resource {
 	return &cloud.Resource{Type: typeVolume, ID: v.ID, Name: v.Name, Status: v.Status}
+}
+
+// keyPairRecord has its name for an ID, as Nova's paths do.
+type keyPairRecord struct{ Name string }
+
+func (k *keyPairRecord) resource(*Driver) *cloud.Resource {
+	return &cloud.Resource{Type: typeKeyPair, ID: k.Name, Name: k.Name}
 }
 
 type qosPolicyRecord struct{ standard }

@@ -53,9 +53,17 @@ func (d *Driver) listRouters(ctx context.Context, _ string) ([]*cloud.Resource, 
 }
 
 func expandRouters(e *expansion) {
+	routes := map[string]int{}
+	for _, route := range cloud.All[*v1alpha1.Route](e.objects) {
+		routes[route.Spec.Router.Ref]++
+	}
 	for key, router := range cloud.All[*v1alpha1.Router](e.objects) {
 		s, gateway := e.in(key), router.Spec.Gateway
 		s.checkLabels(key, router.Spec.Labelling)
+		// One tag is the mark, and another is an interface's while that is being made.
+		if tags, room := len(router.Spec.Tags), mostNeutronTags-2; tags+routes[router.Name] > room {
+			s.at("tags").refuse("each route takes a tag, and a router has room for %d; this one has %d tags and %d routes", room, tags, routes[router.Name])
+		}
 		s.refuseAWS("gateway.nat", gateway != nil && gateway.NAT != nil)
 		s.refuseAWS("gateway.adopt", cloud.OrZero(gateway).Adopt != nil)
 		s.refuseAWS("gateway.retain", cloud.OrZero(gateway).Retain != nil)

@@ -96,7 +96,7 @@ func (s *serverRecord) resource(d *Driver) *cloud.Resource {
 	}
 	r.Fields[fieldImage] = cmp.Or(s.imageID(), r.Fields[fieldImage])
 	r.Fields[fieldFlavor], r.Fields[fieldZone] = s.Flavor.OriginalName, s.Zone
-	r.Fields[fieldMetadata], r.Fields[fieldVolumes] = metadataText(s.Metadata), cloud.Set(s.volumeIDs()...)
+	r.Fields[fieldMetadata], r.Fields[fieldVolumes] = metadataText(s.Metadata), s.volumesText()
 	for _, volume := range s.Volumes {
 		if volume.GoesWithIt {
 			r.Takes = append(r.Takes, "volume "+volume.ID)

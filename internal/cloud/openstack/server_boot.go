@@ -5,15 +5,15 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/berth/berth/internal/cloud"
 )
 
-// volumeTypeVersion is the microversion that lets a root volume have a type.
-const volumeTypeVersion = "2.67"
+// hostnameRecord is the metadata key for a hostname that is not the default. It is part of the stored format.
+const hostnameRecord = "berth.made.hostname"
 
 func (d *Driver) createServer(ctx context.Context, creation cloud.Creation) (*cloud.Resource, error) {
 	spec, b := creation.Spec, creation.Spec.Native.(*boot)
@@ -27,11 +27,14 @@ func (d *Driver) createServer(ctx context.Context, creation cloud.Creation) (*cl
 	if volumes, _ := nativeOf[[]volumeAttachment](spec.Fields, fieldVolumes); b.root != nil || len(volumes) > 0 {
 		server["block_device_mapping_v2"] = b.devices(volumes)
 	}
+	if b.hostname != "" {
+		server["hostname"] = b.hostname
+	}
 	body := attributes{"server": server}
 	if b.group != "" {
 		body["os:scheduler_hints"] = attributes{"group": b.group}
 	}
-	made, err := d.exchange(ctx, servers, request{service: nova, method: http.MethodPost, path: servers.path, body: body, microversion: b.microversion()})
+	made, err := d.exchange(ctx, servers, request{service: nova, method: http.MethodPost, path: servers.path, body: body, microversion: "2." + strconv.Itoa(b.version)})
 	if err != nil {
 		return nil, err
 	}
@@ -62,6 +65,9 @@ func newServerRecord(creation cloud.Creation) *serverRecord {
 			rec.Metadata[key] = value
 		}
 	}
+	if b.hostname != "" {
+		rec.Metadata[hostnameRecord] = b.hostname
+	}
 	metadata, _ := nativeOf[map[string]string](spec.Fields, fieldMetadata)
 	maps.Copy(rec.Metadata, withKeyRecord(metadata))
 	volumes, _ := nativeOf[[]volumeAttachment](spec.Fields, fieldVolumes)
@@ -70,13 +76,6 @@ func newServerRecord(creation cloud.Creation) *serverRecord {
 		rec.Volumes = append(rec.Volumes, attachedVolume{ID: volume.ID})
 	}
 	return rec
-}
-
-func (b *boot) microversion() string {
-	if b.root != nil && b.root.Type != "" {
-		return volumeTypeVersion
-	}
-	return ""
 }
 
 func (b *boot) devices(volumes []volumeAttachment) []attributes {
@@ -104,40 +103,14 @@ func (d *Driver) CheckReplacement(ctx context.Context, live *cloud.Resource, spe
 	if !ok {
 		return nil
 	}
-	image, err := d.read(ctx, imageKind.collection, b.image.ID)
-	if err != nil {
-		return err
-	}
-	flavor, err := d.read(ctx, flavorKind.collection, b.flavor.ID)
-	if err != nil {
-		return err
-	}
-	needs, size := recordOf[imageRecord](image), recordOf[flavorRecord](flavor)
-	disk := size.Disk
-	if b.root != nil {
-		disk = int(b.root.SizeGiB)
-	}
-	switch {
-	case image.Status != "active":
-		return cloud.Errorf(cloud.Blocked, "image %s is %s, not active; wait for it, or choose another", image.Name, image.Status)
-	case needs.MinRAM > size.RAM || disk > 0 && needs.MinDisk > disk:
-		return cloud.Errorf(cloud.Blocked, "image %s needs %d MiB of memory and %d GiB of disk; choose a larger flavor or rootVolume", image.Name, needs.MinRAM, needs.MinDisk)
-	}
-	if name, ok := b.options["key_name"].(string); ok {
-		err := d.send(ctx, request{service: nova, method: http.MethodGet, path: "os-keypairs/" + url.PathEscape(name), about: name})
-		if err != nil {
-			return err
-		}
-	}
-	return d.checkQuota(ctx, recordOf[serverRecord](live).Flavor, *size, b.microversion())
+	return d.checkQuota(ctx, recordOf[serverRecord](live).Flavor, *recordOf[flavorRecord](b.flavor))
 }
 
-// checkQuota asks at the microversion that the creation will use, and so checks that too.
-func (d *Driver) checkQuota(ctx context.Context, freed, needed flavorRecord, microversion string) error {
+func (d *Driver) checkQuota(ctx context.Context, freed, needed flavorRecord) error {
 	var reply struct {
 		Limits struct{ Absolute map[string]int }
 	}
-	if err := d.send(ctx, request{service: nova, method: http.MethodGet, path: "limits", into: &reply, microversion: microversion}); err != nil {
+	if err := d.send(ctx, request{service: nova, method: http.MethodGet, path: "limits", into: &reply}); err != nil {
 		return err
 	}
 	for _, quota := range []struct {
@@ -148,8 +121,9 @@ func (d *Driver) checkQuota(ctx context.Context, freed, needed flavorRecord, mic
 		{"cores", "maxTotalCores", "totalCoresUsed", needed.VCPUs - freed.VCPUs},
 		{"MiB of memory", "maxTotalRAMSize", "totalRAMUsed", needed.RAM - freed.RAM},
 	} {
-		limit, limited := reply.Limits.Absolute[quota.limit]
-		if total := reply.Limits.Absolute[quota.used] + quota.more; limited && limit >= 0 && total > limit {
+		// Under unified limits, one that is not set reads as 0. A true 0 could not hold the server that is being replaced.
+		limit := reply.Limits.Absolute[quota.limit]
+		if total := reply.Limits.Absolute[quota.used] + quota.more; limit > 0 && total > limit {
 			return cloud.Errorf(cloud.Blocked, "the project would use %d %s, and its quota is %d; %s", total, quota.name, limit, quotaAdvice)
 		}
 	}

@@ -93,6 +93,10 @@ type boot struct {
 	root          *v1alpha1.RootVolume
 	options       attributes
 	group         string
+	// hostname is empty when Nova derives it.
+	hostname string
+	// version is the microversion, by the number after "2.".
+	version int
 }
 
 func (e *expansion) serverSpec(v cloud.View, server *cloud.Server) cloud.Spec {
@@ -109,9 +113,14 @@ func (e *expansion) serverSpec(v cloud.View, server *cloud.Server) cloud.Spec {
 		e.creationFields(v, server, &b),
 		[]cloud.Field{metadataField(v.Live(), server.Metadata), volumesField(v, server.Volumes)},
 	)}
+	if v.Live() == nil {
+		e.checkBoot(v, server, spec.Field(fieldName).Value, &b)
+	}
 	for _, port := range server.Ports {
 		key := server.PortKey(port)
-		spec.Holds = append(spec.Holds, v.Need(key).ID)
+		held := v.Need(key)
+		spec.Holds = append(spec.Holds, held.ID)
+		e.checkBinding(v, server, port, held)
 		// Most back ends make no trunk on a bound port.
 		if port.Trunk != nil {
 			v.Need(server.InlineKey(port).Trunk())
