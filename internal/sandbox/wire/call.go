@@ -24,15 +24,15 @@ type Call struct {
 var (
 	idPattern   = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{32}`)
 	markPattern = regexp.MustCompile(`berth/1 \S+ \S+ ([a-z0-9/.:-]+)`)
-	// A route's tag ends with the hash of an address that the cloud chose.
-	routeTagPattern = regexp.MustCompile(`(/br1\.[a-z0-9-]+\.[a-z2-7]{9}).*`)
+	// The tag of a route or an interface ends with the hash of an address or ID that the cloud chose.
+	routerTagPattern = regexp.MustCompile(`(/b[ri]1\.[a-z0-9-]+\.[a-z2-7]{9}).*`)
 )
 
 // Describe returns the call that a request with that body makes.
 func Describe(request *http.Request, body []byte) Call {
 	call := Call{Method: request.Method, Path: request.URL.Path, Query: request.URL.RawQuery, Body: string(body)}
 	call.Write = call.Method != http.MethodGet && !strings.HasSuffix(call.Path, "/auth/tokens")
-	call.Name = call.Method + " " + routeTagPattern.ReplaceAllString(idPattern.ReplaceAllString(call.Path, "ID"), "$1")
+	call.Name = call.Method + " " + routerTagPattern.ReplaceAllString(idPattern.ReplaceAllString(call.Path, "ID"), "$1")
 	if strings.HasPrefix(request.Header.Get("Content-Type"), "application/x-www-form-urlencoded") {
 		form, _ := url.ParseQuery(call.Body)
 		call.Action = form.Get("Action")
