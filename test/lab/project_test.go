@@ -32,6 +32,7 @@ func client(t *testing.T, cloud string) *rig.Client {
 }
 
 // contents leaves out what Neutron makes by itself: the default group, and the metadata port of each OVN network.
+// It also leaves out a server that Nova has deleted, and lists for a moment longer.
 func (p *project) contents() rig.State {
 	var state rig.State
 	for _, path := range []string{"networks", "subnets", "routers", "security-groups", "ports", "trunks", "floatingips", "subnetpools", "lbaas/loadbalancers"} {
@@ -39,7 +40,7 @@ func (p *project) contents() rig.State {
 	}
 	state = slices.Concat(state, p.user.List("servers/detail"), p.user.List("os-server-groups"))
 	return slices.DeleteFunc(state, func(r wire.Record) bool {
-		return r.Kind == "security_group" && r.Fields["name"] == "default" || r.Fields["device_owner"] == "network:distributed"
+		return r.Kind == "security_group" && r.Fields["name"] == "default" || r.Fields["device_owner"] == "network:distributed" || r.Fields["status"] == "DELETED"
 	})
 }
 
