@@ -14,7 +14,7 @@ import (
 func runAlone(t *testing.T, test func(*session)) {
 	for _, options := range []openstack.Options{
 		{Release: openstack.OVN, Bare: true},
-		{Release: openstack.Zed, Bare: true, NoDHCPPorts: true, MissingExtensions: []string{"dns-integration", "qos"}, Providers: []string{"amphora", "octavia"}},
+		{Release: openstack.Zed, Bare: true, NoDHCPPorts: true, MissingExtensions: []string{"dns-integration", "qos"}},
 	} {
 		if !isFor(t, options.Release) {
 			continue

@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"cmp"
 	"net/http"
 	"regexp"
 	"strings"
@@ -22,10 +23,11 @@ func hostnameFrom(name string) string {
 
 // nameAfter gives a port that Nova binds the server's hostname. A port that has another name cannot be used.
 func (c *call) nameAfter(server, port doc) {
-	if !c.options.isOVN() || c.options.lacks("dns-integration") {
+	if c.options.lacks("dns-integration") {
 		return
 	}
-	name, hostname := port.text("dns_name"), server.text(hostnameField)
+	// A stored server may have no hostname.
+	name, hostname := port.text("dns_name"), cmp.Or(server.text(hostnameField), hostnameFrom(server.text("name")))
 	if name != "" && name != hostname {
 		refuseAs(http.StatusBadRequest, "PortNotUsableDNS", "Port %s not usable for instance %s. Value %s assigned to dns_name attribute does not match instance's hostname %s",
 			port.id(), server.id(), name, hostname)

@@ -15,7 +15,7 @@ const (
 // Releases are all that the sandbox knows, the default first.
 var Releases = []Release{OVN, Zed}
 
-func (o *Options) release() Release { return cmp.Or(o.Release, Zed) }
+func (o *Options) release() Release { return cmp.Or(o.Release, OVN) }
 
 func (o *Options) isOVN() bool { return o.release() == OVN }
 
@@ -34,7 +34,7 @@ func (o *Options) providers() []string {
 	case o.isOVN():
 		return []string{"ovn"}
 	}
-	return []string{"amphora", "octavia", "ovn"}
+	return []string{"amphora", "octavia"}
 }
 
 func (o *Options) trunksBoundPorts() bool { return o.isOVN() || o.TrunkBoundPorts }

@@ -104,11 +104,7 @@ func (c *call) unbind(port doc) {
 	if port.text("device_id") != "" && c.isVirtual(port) {
 		return
 	}
-	changes := doc{"device_id": "", "device_owner": "", "binding:host_id": "", "binding:vif_type": "unbound", "status": "DOWN"}
-	if c.options.isOVN() {
-		changes["dns_name"] = ""
-	}
-	c.revise(port, changes)
+	c.revise(port, doc{"device_id": "", "device_owner": "", "binding:host_id": "", "binding:vif_type": "unbound", "status": "DOWN", "dns_name": ""})
 }
 
 // isVirtual reports a port that OVN takes for a VIP: another port has its address, with no prefix length, as an address pair.

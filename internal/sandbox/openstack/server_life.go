@@ -133,10 +133,6 @@ func destroy(c *call, server doc, _ string) {
 			c.set(volume, detached)
 		}
 	}
-	if !c.options.isOVN() {
-		c.drop(server)
-		return
-	}
 	c.rest(server, "DELETED", nil)
 	c.schedule(delay(c.options.DeleteTime)/2, "purge", server, "")
 }
