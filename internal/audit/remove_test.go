@@ -38,7 +38,7 @@ func (s *scene) wantStays(stays map[string]string, label, why string) {
 }
 
 func (s *scene) addMember(balancer string) (pool string) {
-	pool = s.user.Create("lbaas/pools", `{"pool": {"loadbalancer_id": %q, "protocol": "TCP", "lb_algorithm": "ROUND_ROBIN"}}`, s.ID(balancer))
+	pool = s.user.Create("lbaas/pools", `{"pool": {"loadbalancer_id": %q, "protocol": "TCP", "lb_algorithm": "SOURCE_IP_PORT"}}`, s.ID(balancer))
 	time.Sleep(time.Second)
 	s.user.Create("lbaas/pools/"+pool+"/members", `{"member": {"address": "10.77.0.9", "protocol_port": 80}}`)
 	time.Sleep(time.Second)

@@ -147,8 +147,17 @@ func newCluster(t *testing.T, c *rig.Cloud, uid types.UID) *testCluster {
 
 // onOpenStack runs a test on virtual time, with the credentials of the Stack "shop" in place.
 func onOpenStack(t *testing.T, test func(*testCluster, *rig.OpenStack)) {
+	onRelease(t, sandbox.OVN, test)
+}
+
+// onAmphora is for what the ovn provider lacks.
+func onAmphora(t *testing.T, test func(*testCluster, *rig.OpenStack)) {
+	onRelease(t, sandbox.Zed, test)
+}
+
+func onRelease(t *testing.T, release sandbox.Release, test func(*testCluster, *rig.OpenStack)) {
 	synctest.Test(t, func(t *testing.T) {
-		o := rig.NewOpenStack(t, sandbox.Options{})
+		o := rig.NewOpenStack(t, sandbox.Options{Release: release})
 		k := newCluster(t, o.Cloud, "one")
 		k.create(cloudsSecret("shop", o))
 		test(k, o)

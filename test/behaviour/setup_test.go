@@ -4,6 +4,7 @@ package behaviour
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -40,8 +41,10 @@ func onSandbox(t *testing.T, options sandbox.Options, test func(p *project)) {
 
 var plain = sandbox.Options{BootTime: 3 * time.Second}
 
-// made returns what has appeared since the test began.
-func (p *project) made(kind string) rig.State { return p.State().Without(p.start).Kind(kind) }
+// made returns what has appeared since the test began, but for the port that OVN gives every network.
+func (p *project) made(kind string) rig.State {
+	return slices.DeleteFunc(p.State().Without(p.start).Kind(kind), func(r wire.Record) bool { return r.Fields["device_owner"] == "network:distributed" })
+}
 
 func (p *project) wantCount(kind string, want int) {
 	p.t.Helper()

@@ -90,7 +90,7 @@ func TestKeystones404IsNeverNotFound(t *testing.T) {
 }
 
 func TestAListStartsAgainWhenItsMarkerVanishes(t *testing.T) {
-	inProject(t, sandbox.Options{PageSize: 2}, func(p *project) {
+	inProject(t, sandbox.Options{PageSize: 2, NoDHCPPorts: true}, func(p *project) {
 		driver, deleted := p.driver(), ""
 		p.line.Inject = func(call wire.Call) wire.Fault {
 			if _, rest, paged := strings.Cut(call.Query, "marker="); paged && deleted == "" {
@@ -107,7 +107,7 @@ func TestAListStartsAgainWhenItsMarkerVanishes(t *testing.T) {
 }
 
 func TestAnAdministratorSeesOnlyItsOwnProject(t *testing.T) {
-	inProject(t, sandbox.Options{}, func(p *project) {
+	inProject(t, sandbox.Options{NoDHCPPorts: true}, func(p *project) {
 		admin, err := openstack.Connect(p.Context(), openstack.Config{Cloud: "lab-admin", CloudsYAML: p.CloudsYAML(baseURL), Transport: p.line})
 		if err != nil {
 			p.Fatal(err)

@@ -33,7 +33,7 @@ func (p *project) settings() map[string]string {
 }
 
 func TestImportPlansToNothingButMarks(t *testing.T) {
-	inProject(t, sandbox.Options{Bare: true}, func(p *project) {
+	inProject(t, sandbox.Options{Release: sandbox.Zed, Bare: true}, func(p *project) {
 		before := len(p.Records())
 		objects := []string{
 			"Network lan {description: office, tags: [blue], subnets: [{name: main, cidr: 10.0.0.0/24, dnsServers: [192.0.2.1]}]}", edge,
@@ -92,7 +92,7 @@ func TestImportPlansToNothingButMarks(t *testing.T) {
 }
 
 func TestABalancerMadeInOneRequestCanBeAdopted(t *testing.T) {
-	inProject(t, sandbox.Options{}, func(p *project) {
+	inProject(t, sandbox.Options{Release: sandbox.Zed}, func(p *project) {
 		id := p.call("demo", "POST", "/load-balancer/v2/lbaas/loadbalancers", `{"loadbalancer": {"vip_subnet_id": "%s", "listeners": [{"protocol": "TCP", "protocol_port": 80,
 			"default_pool": {"name": "p", "protocol": "TCP", "lb_algorithm": "ROUND_ROBIN", "members": [{"address": "10.50.0.9", "protocol_port": 80}]}}]}}`, p.the("subnet", "provider-subnet").ID)
 		p.settle()

@@ -16,8 +16,13 @@ type optionTest struct {
 type stage struct{ options, has string }
 
 func (o optionTest) run(t *testing.T, kind, name string, objects func(options string) []string) {
+	options := sandbox.Options{AllowAdminAttributes: true}
+	// Only amphora has every option of a listener.
+	if slices.Contains([]string{"listener", "pool", "healthmonitor", "member"}, kind) {
+		options.Release = sandbox.Zed
+	}
 	t.Run(o.field, func(t *testing.T) {
-		inProject(t, sandbox.Options{AllowAdminAttributes: true}, func(p *project) {
+		inProject(t, options, func(p *project) {
 			var ids []string
 			for _, stage := range o.stages {
 				p.apply(objects(stage.options)...)

@@ -125,7 +125,7 @@ func TestAPublicIPMovesBetweenPortsAndComesOff(t *testing.T) {
 }
 
 func TestANewProxyProtocolReplacesThePoolAndKeepsTheBalancer(t *testing.T) {
-	inProject(t, sandbox.Options{}, func(p *project) {
+	inProject(t, sandbox.Options{Release: sandbox.Zed}, func(p *project) {
 		const balancer = "LoadBalancer lb {subnets: [{ref: lan/main}], listeners: [{name: a, port: 80, healthCheck: {}, members: [{server: {ref: web}}]"
 		p.apply(lan, server(""), balancer+"}]}")
 		id := p.the("loadbalancer", "").ID
