@@ -125,8 +125,8 @@ func TestCase12PolicyForbidsReleasingAnAddress(t *testing.T) {
 }
 
 func TestCase13SlowUnbindAndForeignSubports(t *testing.T) {
-	for _, bound := range []bool{false, true} {
-		onSandbox(t, sandbox.Options{UnbindTime: 12 * time.Second, TrunkBoundPorts: bound}, func(p *project) {
+	for _, release := range sandbox.Releases {
+		onSandbox(t, sandbox.Options{Release: release, UnbindTime: 12 * time.Second}, func(p *project) {
 			foreign := p.user.Create("ports", `{"port": {"network_id": %q}}`, p.networkID("provider"))
 			p.start = p.State()
 			manifest := rig.Manifest("s", rig.LAN, "Server a: "+rig.Tiny+"ports: [{name: main, network: {ref: lan}, trunk: {subports: [{name: v, vlan: 7, network: {ref: lan}}]}}]")

@@ -166,14 +166,14 @@ func TestCase32SubportsChangeInPlace(t *testing.T) {
 func TestTrunkOnARunningServer(t *testing.T) {
 	without := rig.Manifest("s", rig.LAN, "Server a: "+rig.Tiny+onePort)
 	trunked := strings.Replace(without, "{ref: lan}", "{ref: lan}, trunk: {}", 1)
-	onSandbox(t, sandbox.Options{TrunkBoundPorts: true}, func(p *project) {
+	onSandbox(t, plain, func(p *project) {
 		p.Apply(without)
 		p.Apply(trunked)
 		p.wantCount("trunk", 1)
 		p.Apply(without)
 		p.wantCount("trunk", 0)
 	})
-	onSandbox(t, plain, func(p *project) {
+	onSandbox(t, sandbox.Options{Release: sandbox.Zed}, func(p *project) {
 		p.Apply(without)
 		p.fails(rig.Job{Manifest: trunked}, "server/a/port/main/trunk", "while a server has the port")
 		p.destroyClean("s")

@@ -63,12 +63,13 @@ func (c *Cloud) Edit(kind, id string, change func(map[string]any)) {
 }
 
 // Records returns every resource of every project as an administrator would see it, by kind and ID.
+// It leaves out a server that is DELETED, of which only the row remains.
 func (c *Cloud) Records() []wire.Record {
 	defer c.enter()()
 	operator := c.operator(time.Now())
 	var records []wire.Record
 	for _, kind := range slices.Sorted(maps.Keys(c.tables)) {
-		for _, d := range c.all(kind) {
+		for _, d := range keep(c.all(kind), lacking("status", "DELETED")) {
 			records = append(records, wire.Record{Kind: kind, ID: d.id(), Fields: operator.describe(d)})
 		}
 	}

@@ -37,8 +37,6 @@ type Options struct {
 	PortForwarding bool
 	// NoDHCPPorts is a cloud with no DHCP agent or OVN metadata, where Neutron keeps no port for either.
 	NoDHCPPorts bool
-	// TrunkBoundPorts lets Zed create and delete a trunk while its parent is bound, as OVN always does.
-	TrunkBoundPorts bool
 	// AllowAdminAttributes lets members read and write what default policy keeps for administrators,
 	// such as binding:profile, binding:host_id and floating_ip_address.
 	AllowAdminAttributes bool

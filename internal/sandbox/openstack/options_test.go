@@ -91,11 +91,6 @@ func TestOptionsChangeOneAnswer(t *testing.T) {
 		"Quotas": {openstack.Options{Quotas: map[string]int{"network": 1}}, 201, 409, func(scene) request {
 			return request{"POST", neutron + "networks", `{"network": {}}`}
 		}},
-		"TrunkBoundPorts": {openstack.Options{TrunkBoundPorts: true}, 409, 201, func(s scene) request {
-			s.boot("cirros", "reserved-1")
-			wait()
-			return request{"POST", neutron + "trunks", fmt.Sprintf(`{"trunk": {"port_id": %q}}`, s.record("port", "reserved-1").ID)}
-		}},
 		"FailLoadBalancers": {openstack.Options{FailLoadBalancers: true}, 200, 409, func(s scene) request {
 			id := s.balance()
 			wait()

@@ -80,7 +80,7 @@ func TestDeletedServerStaysInItsGroupForAMoment(t *testing.T) {
 		server := s.record("server", "one").ID
 		s.expect(204, "DELETE", nova+"servers/"+server, "")
 		time.Sleep(600 * time.Millisecond)
-		s.want("server", server, "status", "DELETED")
+		s.says(s.expect(200, "GET", nova+"servers/detail", ""), `"status":"DELETED"`, true)
 		s.says(s.expect(200, "GET", nova+"os-server-groups/"+group, ""), server, true)
 		wait()
 		s.says(s.expect(200, "GET", nova+"os-server-groups/"+group, ""), server, false)

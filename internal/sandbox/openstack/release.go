@@ -37,8 +37,6 @@ func (o *Options) providers() []string {
 	return []string{"amphora", "octavia"}
 }
 
-func (o *Options) trunksBoundPorts() bool { return o.isOVN() || o.TrunkBoundPorts }
-
 // mtu is what Geneve or VXLAN leaves of 1500 bytes.
 func (o *Options) mtu() int {
 	if o.isOVN() {

@@ -23,7 +23,7 @@ func trunks() *collection {
 			if c.count("trunk", "subport", parent.id()) > 0 {
 				trunkPortInUse(parent)
 			}
-			if c.count("trunk", "port_id", parent.id()) > 0 || isBound(parent) && !c.options.trunksBoundPorts() {
+			if c.count("trunk", "port_id", parent.id()) > 0 || isBound(parent) && !c.options.isOVN() {
 				conflict("ParentPortInUse", "Port %s is currently in use and is not eligible for use as a parent port.", parent.id())
 			}
 			d["sub_ports"] = c.withSubports(d, nil, d.children("sub_ports"))
@@ -31,7 +31,7 @@ func trunks() *collection {
 		created: func(c *call, d, _ doc) { c.wireSubports(d, nil, d.children("sub_ports")) },
 		deleting: func(c *call, d doc) {
 			checkTrunkEnabled(d)
-			if isBound(c.get("port", d.text("port_id"))) && !c.options.trunksBoundPorts() {
+			if isBound(c.get("port", d.text("port_id"))) && !c.options.isOVN() {
 				conflict("TrunkInUse", "Trunk %s is currently in use.", d.id())
 			}
 			c.wireSubports(d, d.children("sub_ports"), nil)
