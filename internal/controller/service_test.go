@@ -40,7 +40,7 @@ func (k *testCluster) serve(options service.Options) {
 	options.Secret = client.ObjectKey{Namespace: namespace, Name: "shop"}
 	k.options.Services, k.start = options, k.cloud.State()
 	k.restart()
-	k.create(node("a", "192.168.0.5", "10.0.0.11", "10.0.0.9", "fd00::9"))
+	k.create(node("a", "192.168.0.5", "10.0.0.11", "10.0.0.9", "10.6.0.200", "fd00::9"))
 }
 
 func (k *testCluster) serveOnOpenStack(options service.Options) {
@@ -99,7 +99,7 @@ func (k *testCluster) wantCloud(kind, fields string, want ...string) {
 }
 
 func TestAServiceFollowsItsSpecAndItsNodesAndCleansUpOnAChangeOfType(t *testing.T) {
-	onOpenStack(t, func(k *testCluster, _ *rig.OpenStack) {
+	onAmphora(t, func(k *testCluster, _ *rig.OpenStack) {
 		k.serveOnOpenStack(service.Options{NodeGroup: "node-ports"})
 		k.create(web(), web(func(s *corev1.Service) { s.Name, s.Spec.LoadBalancerClass = "foreign", nil }))
 		k.settle()
@@ -148,7 +148,7 @@ func (k *testCluster) nodeRules() (rules []string) {
 }
 
 func TestAnInternalDualStackServiceHonoursAnnotationsAndWarnsOfOthers(t *testing.T) {
-	onOpenStack(t, func(k *testCluster, _ *rig.OpenStack) {
+	onAmphora(t, func(k *testCluster, _ *rig.OpenStack) {
 		k.serveOnOpenStack(service.Options{})
 		k.create(web(annotated(
 			"service.beta.kubernetes.io/openstack-internal-load-balancer", "true", openStackPrefix+"proxy-protocol", "v2",

@@ -49,7 +49,7 @@ func TestAServerStaysIfItsReplacementWouldFail(t *testing.T) {
 		p.apply(lan, server(""))
 		id := p.the("server", "").ID
 		wantError(p.T, p.try(lan, "Server web {image: {name: cirros}, flavor: {name: m1.small}, ports: [{name: a, network: {ref: lan}}]}"), "2048 MiB of memory, and its quota is 1024")
-		wantError(p.T, p.try(lan, server("generation: 1, sshKey: {name: lost}")), "its replacement would fail", "lost")
+		wantError(p.T, p.try(lan, server("generation: 1, sshKey: {name: lost}")), "sshKey", "no key pair lost")
 		if p.the("server", "").ID != id {
 			p.Error("the server was replaced")
 		}
