@@ -138,6 +138,7 @@ func TestTrunks(t *testing.T) {
 
 		s.boot(`"networks": [{"port": "$parent"}, {"port": "$spare"}]`).named("server")
 		s.until("nova/servers/$server", active)
+		s.until("neutron/ports/$child", `{"port": {"status": "`+either(s, "ACTIVE", "DOWN")+`"}}`)
 		s.put("neutron/trunks/$trunk/remove_subports", `{"sub_ports": [{"port_id": "$child"}]}`).is(200).has(`{"id": "$trunk", "sub_ports": []}`)
 		s.get("neutron/ports/$child").has(`{"port": {"device_owner": ""}}`)
 		if s.isOVN() {

@@ -46,13 +46,12 @@ func (c *call) wireSubports(trunk doc, before, after []doc) {
 	}
 	for _, subport := range before {
 		if !slices.ContainsFunc(after, equalTo(subport)) {
-			c.revise(c.get("port", subport.text("port_id")), doc{"device_owner": "", "binding:vif_type": "unbound", "status": "DOWN"})
+			c.revise(c.get("port", subport.text("port_id")), doc{"device_owner": "", "binding:vif_type": "unbound"})
 		}
 	}
-	status := c.get("port", trunk.text("port_id"))["status"]
 	for _, subport := range after {
 		if !slices.ContainsFunc(before, equalTo(subport)) {
-			c.revise(c.get("port", subport.text("port_id")), doc{"device_owner": "trunk:subport", "binding:vif_type": "ovs", "status": status})
+			c.revise(c.get("port", subport.text("port_id")), doc{"device_owner": "trunk:subport", "binding:vif_type": "ovs"})
 		}
 	}
 	c.set(trunk, doc{"status": "ACTIVE"})
@@ -125,7 +124,11 @@ func (a *api) serveSubports() {
 	})
 }
 
+// viewTrunkDetails also gives a subport on OVN the status of its parent.
 func viewTrunkDetails(c *call, port, shown doc) {
+	if trunk := first(c.where("trunk", "subport", port.id())); trunk != nil && c.options.isOVN() {
+		shown["status"] = c.get("port", trunk.text("port_id"))["status"]
+	}
 	trunk := first(c.where("trunk", "port_id", port.id()))
 	if trunk == nil || c.options.lacks("trunk-details") {
 		return
