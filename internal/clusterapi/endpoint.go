@@ -111,7 +111,8 @@ func IsMember(spec *infrav1.BerthClusterSpec, observed map[cloud.Key]v1alpha1.Ob
 	})
 }
 
-// MembersOf returns, by listener, the members that some servers are now. It takes the objects that a stack's marks tell of.
+// MembersOf returns, by listener, the members that belong to some servers. It
+// takes the objects as they were read from the cloud.
 func MembersOf(present []v1alpha1.Object, servers []cloud.Key) map[string][]v1alpha1.Member {
 	theirs := map[string]bool{}
 	var listeners []v1alpha1.ListenerStatus

@@ -29,7 +29,7 @@ type Machine struct {
 	Bootstrap *Bootstrap
 }
 
-// place gives a server without ports one, and puts each that says nothing of where it is on the subnet.
+// place gives a port to a server that has none, and puts each port that does not say where it is on the cluster's subnet.
 func place(server *v1alpha1.ServerTemplate, subnet v1alpha1.Reference) {
 	if len(server.Ports) == 0 {
 		server.Ports = []v1alpha1.ServerPort{{Name: "main"}}
@@ -96,7 +96,8 @@ func (o Objects) AddMachine(m Machine) error {
 // WantsAddress reports whether a public address is to go on the primary port.
 func (m Machine) WantsAddress() bool { return m.HasEndpoint || m.Spec.PublicIP != nil }
 
-// Takes reports whether one of the servers has the public address on a port. Without a taker, the engine would detach it.
+// Takes reports whether the server has the public address on a port. The
+// engine would detach an address that no server asks for.
 func (o Objects) Takes(server, address cloud.Key) bool {
 	object, ok := o[server].(*v1alpha1.Server)
 	return ok && slices.ContainsFunc(object.Spec.Ports, func(port v1alpha1.ServerPort) bool {

@@ -28,7 +28,7 @@ const (
 	// maxWaitBackoff caps the backoff while the cloud is at work. A blocked request backs off as far as the resync period.
 	maxWaitBackoff = 30 * time.Second
 	// RunTimeout limits one login, or one run of the engine.
-	RunTimeout     = 10 * time.Minute
+	RunTimeout = 10 * time.Minute
 )
 
 // Options are the settings that every reconciler takes.
@@ -61,7 +61,7 @@ type Base struct {
 	Options
 	advice engine.Advice
 	// WrapDriver, if set, wraps each driver.
-	WrapDriver    func(cloud.Driver) cloud.Driver
+	WrapDriver func(cloud.Driver) cloud.Driver
 	// MetricsPrefix goes before the name in the "stack" label of the metrics.
 	MetricsPrefix string
 	// sessions holds a *Session for each request whose stack exists.
