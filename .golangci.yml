@@ -3,9 +3,79 @@ run:
   build-tags: [e2e, awsaccount]
 linters:
   default: standard
-  enable: [errorlint, misspell, unconvert, unparam]
+  enable: [depguard, errorlint, misspell, unconvert, unparam]
   settings:
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    # Imports go one way: api, cloud, the drivers and manifest, the engine, the front ends. Tests are exempt.
+    # A strict rule lists all that its files may import. In a lax rule, a longer allow beats a shorter deny.
+    # An entry matches as a prefix, unless it ends in $.
+    depguard:
+      rules:
+        api:
+          files: ["**/api/v1alpha1/**", "**/api/infrastructure/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/berth/berth/api/
+            - k8s.io/apimachinery/
+            - sigs.k8s.io/cluster-api/api/
+        cloud:
+          files: ["**/internal/cloud/*.go", "**/internal/cloud/inventory/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/berth/berth/api/v1alpha1$
+            - github.com/berth/berth/internal/cloud$
+            - golang.org/x/
+            - k8s.io/apimachinery/
+        drivers:
+          files: ["**/internal/cloud/aws/**", "**/internal/cloud/openstack/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/berth/berth/api/v1alpha1$
+            - github.com/berth/berth/internal/cloud$
+            - github.com/berth/berth/internal/cloud/inventory$
+            - github.com/berth/berth/internal/cloud/openstack/
+          deny:
+            - {pkg: github.com/berth/berth/, desc: a driver imports nothing above it}
+        manifest-and-audit:
+          files: ["**/internal/manifest/**", "**/internal/audit/**", "**/internal/clusterapi/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/berth/berth/api/
+            - github.com/berth/berth/internal/audit$
+            - github.com/berth/berth/internal/cloud$
+            - github.com/berth/berth/internal/cloud/inventory$
+            - github.com/berth/berth/internal/manifest$
+          deny:
+            - {pkg: github.com/berth/berth/, desc: "this package knows no driver, engine or front end"}
+        engine:
+          files: ["**/internal/engine/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/berth/berth/api/v1alpha1$
+            - github.com/berth/berth/internal/cloud$
+            - github.com/berth/berth/internal/engine
+            - github.com/berth/berth/internal/manifest$
+            - golang.org/x/
+            - k8s.io/apimachinery/
+        front-ends:
+          files: ["**/internal/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/berth/berth/internal/cli/
+            - github.com/berth/berth/internal/controller/
+          deny:
+            - {pkg: github.com/berth/berth/internal/cli, desc: only cmd imports a front end}
+            - {pkg: github.com/berth/berth/internal/controller, desc: only cmd imports a front end}
+            - {pkg: github.com/berth/berth/internal/terraform, desc: only cmd imports a front end}
+            - {pkg: github.com/berth/berth/test/, desc: the product imports no test code}
+        sandbox:
+          files: ["**/internal/**", "!**/internal/cli/*.go", "!**/internal/sandbox/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/berth/berth/internal/sandbox, desc: "only the CLI imports the sandbox, for its sandbox command"}
 formatters:
   enable: [gofmt]
