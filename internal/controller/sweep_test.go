@@ -3,7 +3,6 @@ package controller
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -18,6 +17,7 @@ import (
 	"github.com/berth/berth/internal/controller/service"
 	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
+	"github.com/berth/berth/test/sample"
 )
 
 // history is what a life came to.
@@ -153,24 +153,15 @@ func sweepFaults(t *testing.T, live func(*testCluster, *rig.OpenStack) history) 
 	if t.Failed() {
 		return
 	}
-	runs := 0
+	type trial struct {
+		name       string
+		nth, count int
+		arm        func(k *testCluster, due func() bool)
+	}
+	var trials []trial
 	sweep := func(name string, count int, arm func(k *testCluster, due func() bool)) {
 		for nth := 1; nth <= count; nth++ {
-			if runs++; runs%29 != 1 && nth != count-1 && os.Getenv("BERTH_SWEEP") != "all" {
-				continue
-			}
-			t.Run(fmt.Sprint(name, "-", nth), func(t *testing.T) {
-				t.Parallel()
-				onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
-					seen := 0
-					arm(k, func() bool { seen++; return seen == nth })
-					for i, shape := range live(k, o).shapes {
-						if difference := rig.Difference(clean.shapes[i], shape); difference != "" {
-							k.Errorf("stage %d differs from a run with no fault:\n%s", i, difference)
-						}
-					}
-				})
-			})
+			trials = append(trials, trial{fmt.Sprint(name, "-", nth), nth, count, arm})
 		}
 	}
 	broken := errors.New("the API server is unavailable")
@@ -197,5 +188,24 @@ func sweepFaults(t *testing.T, live func(*testCluster, *rig.OpenStack) history) 
 			return wire.NoFault
 		}
 	})
-	t.Logf("%d Kubernetes writes, %d cloud writes, %d faults", clean.kubeWrites, clean.cloudWrites, runs)
+	t.Logf("%d Kubernetes writes, %d cloud writes, %d faults", clean.kubeWrites, clean.cloudWrites, len(trials))
+	chosen := sample.OneIn(t, 29, cloud.Each(trials, func(tr trial) string { return tr.name }))
+	for _, tr := range trials {
+		// Every sample includes each fault at the last write but one, when the deletion is almost over.
+		if !chosen[tr.name] && tr.nth != tr.count-1 {
+			continue
+		}
+		t.Run(tr.name, func(t *testing.T) {
+			t.Parallel()
+			onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+				seen := 0
+				tr.arm(k, func() bool { seen++; return seen == tr.nth })
+				for i, shape := range live(k, o).shapes {
+					if difference := rig.Difference(clean.shapes[i], shape); difference != "" {
+						k.Errorf("stage %d differs from a run with no fault:\n%s", i, difference)
+					}
+				}
+			})
+		})
+	}
 }

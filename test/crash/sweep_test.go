@@ -5,7 +5,7 @@ package crash
 
 import (
 	"fmt"
-	"os"
+	"hash/crc32"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -13,9 +13,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
+	"github.com/berth/berth/test/sample"
 )
 
 // The faults that act on the cloud rather than on the line.
@@ -44,6 +46,9 @@ type point struct {
 func (p point) String() string {
 	return fmt.Sprintf("%s.%d.%s", strings.NewReplacer("/", "_", " ", "_").Replace(p.call), p.nth, p.fault)
 }
+
+// seed comes from the point's name, so that a replay gets the same one in whatever order the calls were recorded.
+func (p point) seed() uint64 { return uint64(crc32.ChecksumIEEE([]byte(p.String()))) }
 
 // reference is a scenario's starting state and its run without a fault.
 type reference struct {
@@ -148,13 +153,8 @@ func (r *reference) try(t *testing.T, p point, seed uint64, sabotage func(*rig.J
 	return result
 }
 
-// The README's test command samples the points. BERTH_SWEEP=all, as in make sweep, takes every one.
-func stride() int {
-	if os.Getenv("BERTH_SWEEP") == "all" {
-		return 1
-	}
-	return 41
-}
+// "go test" tries one point in this many. BERTH_SWEEP=all, as in make sweep, takes every one.
+const pointsPerTrial = 41
 
 // The trials make much garbage and keep little.
 func TestMain(m *testing.M) {
@@ -170,13 +170,15 @@ func TestSweep(t *testing.T) {
 			if t.Failed() {
 				return
 			}
+			points := r.points()
+			chosen := sample.OneIn(t, pointsPerTrial, cloud.Each(points, point.String))
 			tried, hit, failures := 0, 0, 0
-			for i, p := range r.points() {
-				if i%stride() != 0 || failures == 5 {
+			for _, p := range points {
+				if !chosen[p.String()] || failures == 5 {
 					continue
 				}
 				passed := t.Run(p.String(), func(t *testing.T) {
-					result := r.try(t, p, uint64(i+2), nil)
+					result := r.try(t, p, p.seed(), nil)
 					if tried++; result.hit {
 						hit++
 					}
