@@ -151,6 +151,8 @@ func (c *management) start(ctx context.Context, binaries, folder, module string,
 		ControlPlaneStartTimeout: 5 * time.Minute, ControlPlaneStopTimeout: time.Minute,
 	}
 	c.env.ControlPlane.GetAPIServer().Configure().Set("shutdown-watch-termination-grace-period", "2s")
+	// A lab has no default route, from which the API server would take its address.
+	c.env.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	config, err := c.env.Start()
 	if err != nil {
 		return err

@@ -53,6 +53,8 @@ func withCluster(m *testing.M) (err error) {
 		UseExistingCluster: new(false), BinaryAssetsDirectory: filepath.Dir(server),
 		ControlPlaneStartTimeout: 3 * time.Minute, ControlPlaneStopTimeout: time.Minute,
 	}
+	// A lab has no default route, from which the API server would take its address.
+	cluster.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
 	if _, err := cluster.Start(); err != nil {
 		return err

@@ -18,9 +18,17 @@ import (
 // exampleChecks holds what each OpenStack example promises once it is applied.
 var exampleChecks = map[string]func(*stack){
 	"control-plane": checkControlPlane,
-	"fleet":         func(s *stack) { s.wantCounts(map[string]int{"server": 20, "floatingip": 20}) },
+	"fleet":         func(s *stack) { s.wantCounts(map[string]int{"server": fleetSize(), "floatingip": fleetSize()}) },
 	"pool":          func(s *stack) { s.wantCounts(map[string]int{"server": 2, "trunk": 2}) },
 	"vpn":           checkVPN,
+}
+
+// fleetSize is that of fleet.yaml under make lab-sweep. CI has no time for twenty servers.
+func fleetSize() int {
+	if thorough() {
+		return 20
+	}
+	return 3
 }
 
 // eachExample runs a test for every OpenStack example of the folder, on a stack whose project has what the example expects.
@@ -43,7 +51,7 @@ func eachExample(t *testing.T, folder fs.FS, test func(s *stack, name, manifest 
 					approvedPort(t, p.user, network)
 					approvedPort(t, p.user, network)
 				}
-				test(p.newStack(), name, string(manifest))
+				test(p.newStack(), name, strings.Replace(string(manifest), "replicas: 20", fmt.Sprint("replicas: ", fleetSize()), 1))
 			})
 		}
 	}
@@ -71,10 +79,7 @@ func TestZedStacksOfTheReleasedVersion(t *testing.T) {
 	if _, missing := os.Stat(released); err != nil || missing != nil {
 		t.Fatal("run make bin/released/berth first: ", err, missing)
 	}
-	eachExample(t, os.DirFS(filepath.Join(released, "examples")), func(s *stack, name, manifest string) {
-		if name == "fleet" && !thorough() {
-			manifest = strings.Replace(manifest, "replicas: 20", "replicas: 1", 1)
-		}
+	eachExample(t, os.DirFS(filepath.Join(released, "examples")), func(s *stack, _, manifest string) {
 		s.binary = filepath.Join(released, "berth")
 		s.apply(manifest)
 		s.binary = binary
