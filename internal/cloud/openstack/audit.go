@@ -174,7 +174,8 @@ func (d *Driver) Discard(ctx context.Context, live *cloud.Resource) error {
 	r := d.kinds[live.Type].at(http.MethodDelete, live.ID)
 	switch {
 	case live.Type == cloud.TypeRoute:
-		return d.Delete(ctx, live)
+		_, err := d.WriteBatch(ctx, []cloud.Edit{{Live: live}})
+		return err
 	case live.Type == cloud.TypeLoadBalancer:
 		r.query = url.Values{"cascade": {"true"}}
 	case d.lacks(extension("revision-if-match")) == "":
