@@ -1,3 +1,3 @@
 // Package cloud is the vocabulary that the engine and the drivers share: keys,
-// marks, resources, wants, error classes and the Driver interface.
+// marks, resources, desired resources, error classes and the Driver interface.
 package cloud

@@ -8,7 +8,7 @@ import "context"
 type Driver interface {
 	Traits() Traits
 
-	// Expand turns valid objects into wants, without calling the cloud. It refuses,
+	// Expand turns valid objects into desired resources, without calling the cloud. It refuses,
 	// all at once, whatever this cloud cannot do.
 	Expand(objects *Objects) (*Expansion, error)
 	// Check refuses objects that need what this very deployment lacks, such as an extension.
@@ -16,7 +16,7 @@ type Driver interface {
 
 	// List returns every resource of the project that has the type, or a type
 	// ListedWith it, whoever owns it. Of servers it may leave out those of no stack
-	// and, unless stack is empty, those of other stacks.
+	// and, unless stack is empty, those of other stacks. A list that fails is never given as empty.
 	List(ctx context.Context, t Type, stack string) ([]*Resource, error)
 	// Get reads one resource, and fails with NotFound if there is none.
 	Get(ctx context.Context, t Type, id string) (*Resource, error)
@@ -70,6 +70,16 @@ type Traits struct {
 	Leaser Leaser
 	// Batcher is nil for a cloud that has no Batched type.
 	Batcher Batcher
+}
+
+// Info returns the zero value for a type that Types lacks.
+func (t Traits) Info(of Type) TypeInfo {
+	for _, info := range t.Types {
+		if info.Type == of {
+			return info
+		}
+	}
+	return TypeInfo{}
 }
 
 // Batcher makes the updates and deletes of Batched types, in place of the driver's Update and Delete.

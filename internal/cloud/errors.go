@@ -26,6 +26,12 @@ const (
 	NotFound
 )
 
+// ErrListForbidden is wrapped by a list that the credentials may not read, of a type that a stack can do without.
+var ErrListForbidden = errors.New("the credentials may not list them")
+
+// Code names what a message or warning says, so that no front end has to read its words.
+type Code string
+
 // Error is a classified error.
 type Error struct {
 	Class Class

@@ -108,6 +108,15 @@ func (k Key) SetMember() (set Key, index int, ok bool) {
 	return KindServerSet.Key(name[:dash]), index, true
 }
 
+// Replicas returns the keys of a set's first servers, and nothing for any other key.
+func (k Key) Replicas(count int) []Key {
+	var servers []Key
+	for i := 0; k.Kind() == KindServerSet && i < count; i++ {
+		servers = append(servers, KindServer.Key(k.Name()+"-"+strconv.Itoa(i)))
+	}
+	return servers
+}
+
 // DigestLength is the length of a key's digest.
 const DigestLength = 9
 

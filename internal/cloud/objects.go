@@ -63,6 +63,11 @@ func (o *Objects) Get(key Key) v1alpha1.Object { return o.byKey[key] }
 // Has reports whether the key is that of an object or of a set's server.
 func (o *Objects) Has(key Key) bool { return o.byKey[key] != nil || o.servers[key] != nil }
 
+// HasServers reports whether the key is that of a server or of a set.
+func (o *Objects) HasServers(key Key) bool {
+	return o.servers[key] != nil || key.Kind() == KindServerSet && o.byKey[key] != nil
+}
+
 // Len counts the objects, the Stack apart.
 func (o *Objects) Len() int { return len(o.byKey) }
 

@@ -6,26 +6,6 @@ import (
 	"time"
 )
 
-// Type is a sort of cloud resource. A driver may add types of its own.
-type Type string
-
-// The types that the engine's rules or reports know of.
-const (
-	TypeNetwork       Type = "network"
-	TypeSubnet        Type = "subnet"
-	TypeRouter        Type = "router"
-	TypeRoute         Type = "route"
-	TypeSecurityGroup Type = "security group"
-	TypePort          Type = "port"
-	TypeTrunk         Type = "trunk"
-	TypePublicIP      Type = "public address"
-	TypeServer        Type = "server"
-	TypeServerGroup   Type = "server group"
-	TypeLoadBalancer  Type = "load balancer"
-	TypeImage         Type = "image"
-	TypeFlavor        Type = "flavor"
-)
-
 // State is how far a resource is in its life.
 type State int
 
@@ -140,6 +120,27 @@ type Member struct {
 
 // Ref names the resource in a message.
 func (r *Resource) Ref() string { return string(r.Type) + " " + r.ID }
+
+// HasRun reports whether the resource holds data that its deletion would lose.
+func (r *Resource) HasRun() bool { return r.Type.Traits().HoldsData && !r.NeverServed }
+
+// IsOn reports whether the resource has an address on the subnet with that ID.
+func (r *Resource) IsOn(subnet string) bool {
+	return slices.ContainsFunc(r.Addresses, func(a Address) bool { return a.Subnet == subnet })
+}
+
+// FirstAddress returns the lowest address, IPv4 before IPv6, or the zero value.
+func (r *Resource) FirstAddress() netip.Addr {
+	if len(r.Addresses) == 0 {
+		return netip.Addr{}
+	}
+	return slices.MinFunc(r.Addresses, func(a, b Address) int { return a.IP.Compare(b.IP) }).IP
+}
+
+// IDs returns the ID of each resource.
+func IDs(resources []*Resource) []string {
+	return Each(resources, func(r *Resource) string { return r.ID })
+}
 
 // HasTags reports whether the resource has every one of the tags.
 func (r *Resource) HasTags(tags []string) bool {

@@ -63,7 +63,7 @@ type PoolMember struct {
 	Address string
 }
 
-// NewPool returns a pool, and the members that the driver must want for it.
+// NewPool returns a pool, and the members that the driver must declare for it.
 func NewPool(key Key, t Type, spec v1alpha1.PoolMembers, network, subnet *v1alpha1.Reference) (*Pool, []PoolMember) {
 	var members []PoolMember
 	for _, address := range spec.Addresses {

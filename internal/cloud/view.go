@@ -14,9 +14,9 @@ type View interface {
 	Index
 
 	// Live returns the resource as it is, or nil when the spec is for a new one.
-	// For a borrowed want it is the candidate being checked.
+	// For a borrowed desired resource it is the candidate being checked.
 	Live() *Resource
-	// Need waits for the want with that key, and returns its resource.
+	// Need waits for the desired resource with that key, and returns its resource.
 	Need(key Key) *Resource
 	// Resolve follows a reference: to an object of the stack, or to the one resource that it selects.
 	Resolve(t Type, ref v1alpha1.Reference) *Resource
@@ -28,44 +28,42 @@ type View interface {
 	Find(selector Selector) (found []*Resource, known bool)
 	// InService returns the server with that key if it should get traffic, and nil
 	// while it is missing, failed or out for replacement. A rolling replacement
-	// converges the wants that ask this before and after each server.
+	// converges the desired resources that ask this before and after each server.
 	InService(server Key) *Resource
 	// Owns reports whether the stack made, adopted or borrows the resource.
 	Owns(r *Resource) bool
+	// StillServing returns an InService server's port as it stands, if a change to that port is stuck, and else nil.
+	// Waiting for that change would keep every other server from joining or leaving the same pool.
+	StillServing(server, port Key) *Resource
+	// Done waits as Need does, and reports whether nothing is left to do for the resource.
+	Done(key Key) bool
+	// Changing waits as Need does, and reports whether that field of the resource is yet to change.
+	Changing(key Key, field string) bool
+	// Leaving reports whether the stack is deleting or releasing the resource with that ID.
+	Leaving(id string) bool
+	// Unknown returns a placeholder for what only an apply will tell.
+	Unknown(t Type, what string) *Resource
+	// Manifest returns the stack's objects.
+	Manifest() *Objects
+	// Describe names a resource in a message, by its key too where that is known.
+	Describe(r *Resource) string
 
-	// Place works out the network and the addresses of a port. Zone is the server's, if it has one.
-	Place(port v1alpha1.PortOptions, zone string) Placement
-	// Draw says that a new resource takes an address from a range that others share: a subnet's ID, or PublicRange.
-	// Those that name their address go first. Place says this for a port.
-	Draw(from string, named bool)
-	// Address follows the primary address rule. The family is used when the source names none.
-	Address(source v1alpha1.AddressSource, family v1alpha1.IPFamily) Endpoint
-	// PortAddress picks an address of the port with that key, by the same rule.
-	PortAddress(port Key, family v1alpha1.IPFamily) Endpoint
-	// UserData returns the text with its variables filled in, and whether all of them are known.
-	UserData(data *v1alpha1.UserData) (text string, known bool)
+	// RequestAddress says that the resource is yet to take an address from a range that others share: a subnet's ID,
+	// or PublicRange. Those that name their address go first.
+	RequestAddress(from string, named bool)
 
-	// Wait says that the want needs something that somebody else may yet bring about.
+	// Wait says that the desired resource needs something that somebody else may yet bring about.
 	Wait(format string, args ...any)
 	// Refuse says that the manifest asks for what cannot be, so that nothing is written.
 	Refuse(format string, args ...any)
 	// Warn adds a line to the plan.
 	Warn(format string, args ...any)
+	// Note gives the step a code for what a warning or refusal says.
+	Note(code Code)
 }
 
-// PublicRange stands for all public addresses in View.Draw.
+// PublicRange stands for all public addresses in View.RequestAddress.
 const PublicRange = "public"
-
-// Placement is where a port goes.
-type Placement struct {
-	Network *Resource
-	// Addresses are what to ask for. Each names its subnet, and has an IP when the
-	// manifest fixes it or the live port has it already.
-	Addresses  []Address
-	Allocation Allocation
-	// Field compares them with a live port's, for a Resource whose Fields has AddressText.
-	Field Field
-}
 
 // AddressText is the canonical text of a port's addresses.
 func AddressText(addresses []Address) string {

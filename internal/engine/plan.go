@@ -3,142 +3,74 @@ package engine
 import (
 	"cmp"
 	"context"
-	"slices"
+	"fmt"
+	"strings"
 
+	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine/plan"
+	"github.com/berth/berth/internal/engine/report"
+	"github.com/berth/berth/internal/engine/snapshot"
 )
+
+// Plan is what an apply would do, or after an apply what is left to do.
+type Plan struct {
+	Stack      string `json:"stack"`
+	plan.Steps `json:"steps"`
+
+	planned *plan.Plan
+	lookups *snapshot.Lookups
+}
 
 // Plan observes the cloud and returns what Apply would do. It writes nothing.
 func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
-	r, err := e.start(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	planned, err := r.observe(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return planned.Plan, planned.checkStack()
+	return e.planOnce(ctx, request, false)
 }
 
 // Status is Plan for a reader, whoever manages the stack.
 func (e *Engine) Status(ctx context.Context, objects *cloud.Objects) (*Plan, error) {
-	r, err := e.start(ctx, Request{Objects: objects})
+	return e.planOnce(ctx, Request{Objects: objects, TakeOver: true}, true)
+}
+
+func (e *Engine) planOnce(ctx context.Context, request Request, anyManager bool) (*Plan, error) {
+	r, err := e.start(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	r.anyManager = true
-	planned, err := r.observe(ctx)
+	r.anyManager = anyManager
+	p, err := r.observe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return planned.Plan, planned.checkStack()
+	return p, p.planned.CheckStack()
 }
 
-// planner computes a plan: a pure function of what is desired and what was observed.
-type planner struct {
-	*scope
-	*Plan
-	lookups *lookups
-
-	decisions map[cloud.Key]*decision
-	removals  map[*leftover]*decision
-	// order has each want after those that it needs.
-	order    []*cloud.Want
-	reserved map[string]cloud.Key
-	// rolls holds, for each server to be replaced, the servers that must be back first.
-	rolls map[cloud.Key][]cloud.Key
+// NameOf returns the cloud's name for a resource that the plan has seen, or "".
+func (p *Plan) NameOf(id string) string {
+	return cloud.OrZero(cmp.Or(p.planned.ByID(id), p.lookups.ByID(id))).Name
 }
 
-// makePlan returns nil if abandon, which may be nil, tells it to.
-func makePlan(s *scope, l *lookups, abandon func(decided int) bool) *planner {
-	p := &planner{
-		scope: s, lookups: l, Plan: &Plan{Stack: s.stack, Steps: []*Step{}},
-		decisions: map[cloud.Key]*decision{}, removals: map[*leftover]*decision{},
-		reserved: map[string]cloud.Key{}, rolls: map[cloud.Key][]cloud.Key{},
-	}
-	leftovers := s.findLeftovers()
-	for i, want := range s.wants {
-		if abandon != nil && abandon(i) {
-			return nil
-		}
-		if s.targeted(want.Key.Object()) {
-			p.step(want.Key)
-		}
-	}
-	for _, l := range leftovers {
-		p.Steps = append(p.Steps, p.removal(l))
-	}
-	// A target brings in whole objects: a group with its rules, a router with its interfaces.
-	for i := 0; i < len(p.order); i++ {
-		for _, want := range s.byObject[p.order[i].Key.Object()] {
-			p.step(want.Key)
-		}
-	}
-	p.planRolls()
-	for _, want := range p.order {
-		d := p.decisions[want.Key]
-		if owner := p.decisions[want.Of]; d.refused && owner != nil && owner.Action == Adopt {
-			owner.holdFor(&d.Step)
-		}
-		p.Steps = append(p.Steps, &d.Step)
-	}
-	slices.SortStableFunc(p.Steps, func(a, b *Step) int { return cmp.Or(cloud.CompareKeys(a.Key, b.Key), cmp.Compare(a.ID, b.ID)) })
-	p.planner = p
-	return p
+// Objects returns the Stack and its objects with their status. Without objects
+// in the request, it returns those that the marks tell of, with empty specs.
+func (p *Plan) Objects() []v1alpha1.Object { return report.Objects(p.planned) }
+
+// IncompleteError says that an apply ended short of its request.
+type IncompleteError struct {
+	// Obstacles are the steps that stood in the way.
+	Obstacles []*Step
+	// Cause is set when the run was cut short, as by its deadline.
+	Cause error
 }
 
-func (p *planner) step(key cloud.Key) *Step {
-	d := p.decisions[key]
-	if d == nil {
-		// This stands in until the decision is made, so only a cycle sees it.
-		p.decisions[key] = (&decision{Step: Step{Key: key}}).refuse("it depends on itself")
-		cycle := &p.decisions[key].Step
-		d = p.decide(p.byKey[key], p)
-		if cycle.HeldUp {
-			d.HeldUp = false
-			d.refuse("it depends on itself, through %v", d.Needs)
-		}
-		p.decisions[key], p.order = d, append(p.order, p.byKey[key])
-	} else if d.Type == "" {
-		d.HeldUp = true
+func (e *IncompleteError) Unwrap() error { return e.Cause }
+
+func (e *IncompleteError) Error() string {
+	var lines []string
+	if e.Cause != nil {
+		lines = append(lines, fmt.Sprintf("stopped before the end, and safe to run again: %v", e.Cause))
 	}
-	return &d.Step
-}
-
-func (p *planner) removal(l *leftover) *Step {
-	if p.removals[l] == nil {
-		// In a cycle of uses, each is taken to go; the pass finds out which can.
-		p.removals[l] = &decision{Step: Step{Outcome: Planned}}
-		p.removals[l] = p.decideLeftover(l, p)
+	for _, step := range e.Obstacles {
+		lines = append(lines, step.Subject()+": "+step.Message)
 	}
-	return &p.removals[l].Step
-}
-
-func (p *planner) inService(server cloud.Key) *Step { return p.step(server) }
-
-func (p *planner) lookup(selector cloud.Selector) ([]*cloud.Resource, bool) {
-	return p.lookups.find(selector)
-}
-
-func (p *planner) reserve(want *cloud.Want, candidate string) bool {
-	if p.reserved[candidate] == "" {
-		p.reserved[candidate] = want.Key
-	}
-	return p.reserved[candidate] == want.Key
-}
-
-// destructive returns the IDs of what the plan deletes or replaces.
-func (p *planner) destructive() []string {
-	var ids []string
-	for _, step := range p.Steps {
-		if step.Outcome == Planned && (step.Action == Delete || step.Action == Replace) {
-			ids = append(ids, step.ID)
-		}
-	}
-	return ids
-}
-
-func (p *planner) refusals() []*Step {
-	return slices.DeleteFunc(slices.Clone(p.Steps), func(s *Step) bool { return !s.refused })
+	return strings.Join(lines, "\n")
 }

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/berth/berth/internal/cloud"
 )
@@ -21,7 +23,7 @@ type StackSummary struct {
 // Inventory reads a whole project: everything but the servers of no stack.
 func Inventory(ctx context.Context, driver cloud.Driver) (cloud.Index, error) {
 	e := New(driver, Options{})
-	return e.world.index, e.world.observe(ctx)
+	return e.executor.Observer.Current(), e.executor.Observer.Observe(ctx)
 }
 
 // Stacks lists the stacks in a cloud project, by name.
@@ -49,14 +51,14 @@ func Stacks(ctx context.Context, driver cloud.Driver) ([]StackSummary, error) {
 			}
 			if r.Mark != nil {
 				stack := count(*r.Mark)
-				if stack.Resources++; r.Type == cloud.TypeServer {
+				if stack.Resources++; r.Type.Traits().HoldsData {
 					stack.Servers++
 				}
 			}
 		}
 	}
 	stacks := []StackSummary{}
-	for _, name := range sortedKeys(byName) {
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		stacks = append(stacks, *byName[name])
 	}
 	return stacks, nil

@@ -87,10 +87,10 @@ func validate(objects *cloud.Objects) error {
 
 const internetGatewayAnnotation = "berth.dev/internet-gateway"
 
-// piecemeal adapts a driver to being given one object at a time, where a manifest would give it the whole stack.
-type piecemeal struct{ driver }
+// singleObjectDriver adapts a driver to being given one object at a time, where a manifest would give it the whole stack.
+type singleObjectDriver struct{ driver }
 
-func (d piecemeal) Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
+func (d singleObjectDriver) Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 	for _, subnet := range cloud.All[*Subnet](objects) {
 		return d.expandSubnet(objects.Stack, subnet)
 	}
@@ -104,13 +104,13 @@ func (d piecemeal) Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 		return nil, err
 	}
 	// A PublicIP that nothing in the request takes would be detached, but what takes it is in another request.
-	expansion.Wants = slices.DeleteFunc(expansion.Wants, func(want *cloud.Want) bool {
-		return want.Of != "" && want.Key.Kind() == cloud.KindPublicIP
+	expansion.Resources = slices.DeleteFunc(expansion.Resources, func(desired *cloud.Desired) bool {
+		return desired.Of != "" && desired.Key.Kind() == cloud.KindPublicIP
 	})
 	return expansion, nil
 }
 
-func (d piecemeal) expandSubnet(stack *v1alpha1.Stack, subnet *Subnet) (*cloud.Expansion, error) {
+func (d singleObjectDriver) expandSubnet(stack *v1alpha1.Stack, subnet *Subnet) (*cloud.Expansion, error) {
 	whole, err := subnet.asPart(stack)
 	if err != nil {
 		return nil, err
@@ -119,10 +119,10 @@ func (d piecemeal) expandSubnet(stack *v1alpha1.Stack, subnet *Subnet) (*cloud.E
 	if err != nil {
 		return nil, cmp.Or(subnet.blame(err), err)
 	}
-	expansion.Wants = slices.DeleteFunc(expansion.Wants, func(want *cloud.Want) bool { return want.Type != cloud.TypeSubnet })
-	want, partSpec := expansion.Wants[0], expansion.Wants[0].Spec
-	want.Key = cloud.KeyOf(subnet)
-	want.Spec = func(v cloud.View) cloud.Spec {
+	expansion.Resources = slices.DeleteFunc(expansion.Resources, func(desired *cloud.Desired) bool { return desired.Type != cloud.TypeSubnet })
+	desired, partSpec := expansion.Resources[0], expansion.Resources[0].Spec
+	desired.Key = cloud.KeyOf(subnet)
+	desired.Spec = func(v cloud.View) cloud.Spec {
 		spec := partSpec(onNetwork{v, subnet.Spec.Network})
 		spec.Fields = slices.Clone(spec.Fields)
 		for i, field := range spec.Fields {
@@ -142,7 +142,7 @@ type onNetwork struct {
 func (v onNetwork) Need(cloud.Key) *cloud.Resource { return v.Resolve(cloud.TypeNetwork, v.network) }
 
 // expandWithGateway keeps, of a VPC and a Router that leads out of it, the parts that are the VPC's.
-func (d piecemeal) expandWithGateway(stack *v1alpha1.Stack, network *v1alpha1.Network) (*cloud.Expansion, error) {
+func (d singleObjectDriver) expandWithGateway(stack *v1alpha1.Stack, network *v1alpha1.Network) (*cloud.Expansion, error) {
 	key := cloud.KeyOf(network)
 	if stack.Spec.AWS == nil {
 		return nil, &cloud.SpecError{Object: key, Message: "internet_gateway is for AWS, and the stack is on OpenStack; remove it"}
@@ -157,6 +157,6 @@ func (d piecemeal) expandWithGateway(stack *v1alpha1.Stack, network *v1alpha1.Ne
 	if err != nil {
 		return nil, err
 	}
-	expansion.Wants = slices.DeleteFunc(expansion.Wants, func(want *cloud.Want) bool { return want.Key.Object() != key })
+	expansion.Resources = slices.DeleteFunc(expansion.Resources, func(desired *cloud.Desired) bool { return desired.Key.Object() != key })
 	return expansion, nil
 }

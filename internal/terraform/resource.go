@@ -272,7 +272,7 @@ func (r *objectResource) Delete(ctx context.Context, req resource.DeleteRequest,
 // remove deletes an object, but for what this apply has given to another block.
 func (r *objectResource) remove(ctx context.Context, key cloud.Key, diags *diag.Diagnostics) (plan *engine.Plan, err error) {
 	request, taken := r.request(key, nil), r.ledger.created(key)
-	request.Destroy, request.LeaveRouters = true, true
+	request.Destroy, request.DetachFrom = true, cloud.KindRouter
 	if len(taken) == 0 {
 		return r.apply(ctx, request)
 	}

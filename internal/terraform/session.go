@@ -24,7 +24,7 @@ type session struct {
 }
 
 func newSession(connected driver, stack *v1alpha1.Stack, options engine.Options, takeOver bool) *session {
-	d := &snapshot{driver: piecemeal{connected}}
+	d := &snapshot{driver: singleObjectDriver{connected}}
 	return &session{
 		stack: stack, driver: d, engine: engine.New(d, options), takeOver: takeOver,
 		ledger: &ledger{entries: map[cloud.Key]*entry{}}, slots: &slots{taken: map[*slot]bool{}},

@@ -20,7 +20,7 @@ type names struct {
 
 func namesIn(plan *engine.Plan) names {
 	n := names{plan, map[string]cloud.Key{}}
-	// A facet has its owner's ID, and sorts after it.
+	// A patch has its owner's ID, and sorts after it.
 	for _, step := range slices.Backward(plan.Steps) {
 		if step.ID != "" && step.Key != "" {
 			n.keys[step.ID] = step.Key

@@ -87,8 +87,10 @@ func (p *Progress) Observe(event engine.Event) {
 		p.line(blockedLook, subject, "blocked: "+event.Message)
 		return
 	case engine.Waiting:
-		// The line names the resource already.
-		current.text, look = strings.Replace(event.Message, "for "+string(event.Type)+" "+event.ID+" to ", "for it to ", 1), waitingLook
+		if current.text, look = event.Message, waitingLook; event.ID != "" && event.Wait.ID == event.ID {
+			// The line names the resource already.
+			current.text = "waiting for it to " + event.Wait.Verb()
+		}
 	default:
 		current.text, look = look.doing, actionLooks[engine.None]
 	}

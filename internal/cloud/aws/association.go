@@ -35,7 +35,7 @@ func associationKey(router *v1alpha1.Router, subnet v1alpha1.Reference) cloud.Ke
 }
 
 func (x *expander) expandAssociation(router *v1alpha1.Router, ref v1alpha1.Reference) {
-	x.want(cloud.Want{
+	x.declare(cloud.Desired{
 		Key: associationKey(router, ref), Type: typeAssociation,
 		Spec: func(v cloud.View) cloud.Spec {
 			table, subnet := v.Need(cloud.KeyOf(router)), v.Resolve(cloud.TypeSubnet, ref)

@@ -62,7 +62,7 @@ func expandBalancers(x *expander) {
 	}
 }
 
-func (s site) expandBalancer(spec v1alpha1.LoadBalancerSpec) {
+func (s specPath) expandBalancer(spec v1alpha1.LoadBalancerSpec) {
 	s.openStackOnly(map[string]bool{"openstack": spec.OpenStack != nil})
 	switch ip, _ := netip.ParseAddr(spec.Address); {
 	case ip.Is6():
@@ -84,15 +84,17 @@ func (s site) expandBalancer(spec v1alpha1.LoadBalancerSpec) {
 	}
 	limited := slices.ContainsFunc(spec.Listeners, func(l v1alpha1.Listener) bool { return len(l.AllowedCIDRs) > 0 })
 
-	s.want(cloud.Want{Key: s.object, Type: cloud.TypeLoadBalancer, Ownership: spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+	s.declare(cloud.Desired{Key: s.object, Type: cloud.TypeLoadBalancer, Ownership: spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
 		plan := balancerPlan{name: s.elbName(s.object)}
 		var subnets, allocations []string
 		for i, ref := range spec.Subnets {
 			subnet := v.Resolve(cloud.TypeSubnet, ref)
-			v.Draw(subnet.ID, i == 0 && spec.Address != "")
+			if v.Live() == nil {
+				v.RequestAddress(subnet.ID, i == 0 && spec.Address != "")
+			}
 			subnets, plan.mappings = append(subnets, subnet.ID), append(plan.mappings, elbtypes.SubnetMapping{SubnetId: &subnet.ID})
 			if spec.PublicIP != nil {
-				s.needInternet(v, locus{subnet: &ref}, subnet.Network)
+				s.needInternet(v, vpcRef{subnet: &ref}, subnet.Network)
 				allocations = append(allocations, v.Need(publicIPs[i]).ID)
 				plan.mappings[i].AllocationId = &allocations[i]
 			}
@@ -130,7 +132,7 @@ func attributeField(v cloud.View, name, value string) []cloud.Field {
 }
 
 // expandBalancerAddresses returns the key of each subnet's public address.
-func (s site) expandBalancerAddresses(spec v1alpha1.LoadBalancerSpec) (keys []cloud.Key) {
+func (s specPath) expandBalancerAddresses(spec v1alpha1.LoadBalancerSpec) (keys []cloud.Key) {
 	request := spec.PublicIP
 	if request == nil {
 		return nil
@@ -146,7 +148,7 @@ func (s site) expandBalancerAddresses(spec v1alpha1.LoadBalancerSpec) (keys []cl
 }
 
 // expandClientsGroup gives every new balancer a group, since one that is made without can never have one.
-func (s site) expandClientsGroup(spec v1alpha1.LoadBalancerSpec) cloud.Key {
+func (s specPath) expandClientsGroup(spec v1alpha1.LoadBalancerSpec) cloud.Key {
 	var rules []rule
 	for i, listener := range spec.Listeners {
 		peers, field := listener.AllowedCIDRs, fmt.Sprintf("listeners[%d].allowedCIDRs", i)
@@ -167,10 +169,10 @@ func (s site) expandClientsGroup(spec v1alpha1.LoadBalancerSpec) cloud.Key {
 	}
 	key := s.object.Part("securitygroup", "clients")
 	labels := s.labels(key, v1alpha1.Labelling{}, nil)
-	s.want(cloud.Want{Key: key, Type: cloud.TypeSecurityGroup, Spec: func(v cloud.View) cloud.Spec {
-		return specOf(labels, fixed(fieldNetwork, locus{subnet: &spec.Subnets[0]}.id(v)))
+	s.declare(cloud.Desired{Key: key, Type: cloud.TypeSecurityGroup, Spec: func(v cloud.View) cloud.Spec {
+		return specOf(labels, fixed(fieldNetwork, vpcRef{subnet: &spec.Subnets[0]}.id(v)))
 	}})
-	s.want(cloud.Want{Key: rulesKey(key), Type: cloud.TypeSecurityGroup, Of: key, Spec: func(v cloud.View) cloud.Spec {
+	s.declare(cloud.Desired{Key: rulesKey(key), Type: cloud.TypeSecurityGroup, Of: key, Spec: func(v cloud.View) cloud.Spec {
 		return specOf(nil, rulesField(ingress, rules), openEgress(v.Live()))
 	}})
 	return key

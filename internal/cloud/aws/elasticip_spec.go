@@ -5,6 +5,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/addressing"
 )
 
 const fieldIPv4Pool = "aws.publicIPv4Pool"
@@ -14,7 +15,7 @@ func expandPublicIPs(x *expander) {
 		if x.in(key).expandPublicIP(key, object.Spec.PublicIPRequest) != key {
 			x.in(key).refuse("from", "a PublicIP cannot stand for another of the stack; use that one")
 		}
-		x.want(cloud.Want{Key: key.Part("association"), Type: cloud.TypePublicIP, Of: key, Spec: func(v cloud.View) cloud.Spec {
+		x.declare(cloud.Desired{Key: key.Part("association"), Type: cloud.TypePublicIP, Of: key, Spec: func(v cloud.View) cloud.Spec {
 			if live := v.Live(); live != nil && !x.taken[key] && x.declares(v, v.ByID(live.Port)) {
 				return specOf(nil, inPlace(cloud.FieldPort, "", ""))
 			}
@@ -31,7 +32,7 @@ func expandPublicIPs(x *expander) {
 		x.expansion.Pools = append(x.expansion.Pools, pool)
 		for _, member := range members {
 			request := v1alpha1.PublicIPRequest{Ownership: v1alpha1.Ownership{Retain: spec.Retain}, Address: member.Address}
-			s.wantElasticIP(member.Key, request, cloud.PublicIPOrigin{Range: object})
+			s.declareElasticIP(member.Key, request, cloud.PublicIPOrigin{Range: object})
 		}
 	}
 }
@@ -48,24 +49,26 @@ func (x *expander) declares(v cloud.View, port *cloud.Resource) bool {
 }
 
 // expandPublicIP returns the key of the address that answers a request: the given one, or a PublicIP object's.
-func (s site) expandPublicIP(key cloud.Key, request v1alpha1.PublicIPRequest) cloud.Key {
+func (s specPath) expandPublicIP(key cloud.Key, request v1alpha1.PublicIPRequest) cloud.Key {
 	s.openStackOnly(map[string]bool{"network": request.Network != nil})
 	origin := s.PublicIPOrigin(request)
 	if origin.Object != "" {
 		s.taken[origin.Object] = true
 		return origin.Object
 	}
-	s.wantElasticIP(key, request, origin)
+	s.declareElasticIP(key, request, origin)
 	return key
 }
 
-func (s site) wantElasticIP(key cloud.Key, request v1alpha1.PublicIPRequest, origin cloud.PublicIPOrigin) {
+func (s specPath) declareElasticIP(key cloud.Key, request v1alpha1.PublicIPRequest, origin cloud.PublicIPOrigin) {
 	labels := s.labels(key, v1alpha1.Labelling{Description: request.Description, Tags: request.Tags}, nil)
 	source := cloud.OrZero(cloud.OrZero(origin.Range).Spec.AWS)
 	mayFallBack := source.Fallback == v1alpha1.FallbackAmazon
-	s.want(cloud.Want{Key: key, Type: cloud.TypePublicIP, Ownership: request.Ownership, Borrow: origin.Borrow, Spec: func(v cloud.View) cloud.Spec {
+	s.declare(cloud.Desired{Key: key, Type: cloud.TypePublicIP, Ownership: request.Ownership, Borrow: origin.Borrow, Spec: func(v cloud.View) cloud.Spec {
 		spec := specOf(labels)
-		v.Draw(cloud.PublicRange, request.Address != "")
+		if v.Live() == nil {
+			v.RequestAddress(cloud.PublicRange, request.Address != "")
+		}
 		if request.Address != "" && (v.Live() == nil || v.Live().State != cloud.Pending) {
 			spec.Fields = append(spec.Fields, fixed(fieldAddress, request.Address))
 		}
@@ -85,16 +88,16 @@ type attachment struct {
 	port cloud.Key
 	// server is empty for a port that none has.
 	server cloud.Key
-	where  locus
+	where  vpcRef
 }
 
-// expandPortAddress wants a port's address, and then its association, which EC2 refuses while the instance is pending.
-func (s site) expandPortAddress(request *v1alpha1.PublicIPRequest, to attachment) {
+// expandPortAddress asks for a port's address, and then its association, which EC2 refuses while the instance is pending.
+func (s specPath) expandPortAddress(request *v1alpha1.PublicIPRequest, to attachment) {
 	if request == nil {
 		return
 	}
 	address := s.at(fieldPublicIP).expandPublicIP(to.at.PublicIP(), *request)
-	s.want(cloud.Want{Key: to.at.PublicIP().Part("association"), Type: cloud.TypePublicIP, Of: address, Spec: func(v cloud.View) cloud.Spec {
+	s.declare(cloud.Desired{Key: to.at.PublicIP().Part("association"), Type: cloud.TypePublicIP, Of: address, Spec: func(v cloud.View) cloud.Spec {
 		port := v.Need(to.port)
 		if v.Live() != nil && v.Live().Port == port.ID {
 			return specOf(nil, inPlace(cloud.FieldPort, port.ID, ""))
@@ -103,7 +106,7 @@ func (s site) expandPortAddress(request *v1alpha1.PublicIPRequest, to attachment
 			v.Need(to.server)
 		}
 		s.needInternet(v, to.where, port.Network)
-		private := v.PortAddress(to.port, v1alpha1.IPv4).Text
+		private := addressing.OfPort(v, to.port, v1alpha1.IPv4).Text
 		for _, own := range rawOf[types.NetworkInterface](port).PrivateIpAddresses {
 			// EC2 would displace it without a word.
 			if other := v.ByID(cloud.OrZero(cloud.OrZero(own.Association).AllocationId)); cloud.OrZero(own.PrivateIpAddress) == private && other != nil && other.Port == port.ID && !v.Owns(other) {

@@ -19,7 +19,7 @@ type expander struct {
 	refused   map[cloud.SpecError]bool
 
 	// onlyNetwork is the stack's Network if it has just one.
-	onlyNetwork locus
+	onlyNetwork vpcRef
 	// publicRouters holds, by the name of a Network, those that lead to its internet gateway.
 	publicRouters map[string][]*v1alpha1.Router
 	// waysOut holds, by the key of a subnet, the keys of the association and route that lead it to a gateway.
@@ -30,7 +30,7 @@ type expander struct {
 	taken map[cloud.Key]bool
 }
 
-// Expand turns valid objects into wants without calling AWS. Its error joins a *cloud.SpecError for all that AWS cannot do.
+// Expand turns valid objects into desired resources without calling AWS. Its error joins a *cloud.SpecError for all that AWS cannot do.
 func Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 	x := &expander{Objects: objects, servers: objects.Servers(), refused: map[cloud.SpecError]bool{}, taken: map[cloud.Key]bool{}}
 	x.onlyNetwork = onlyNetwork(objects)
@@ -46,24 +46,26 @@ func Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 	return &x.expansion, nil
 }
 
-func (x *expander) want(want cloud.Want) { x.expansion.Wants = append(x.expansion.Wants, &want) }
+func (x *expander) declare(desired cloud.Desired) {
+	x.expansion.Resources = append(x.expansion.Resources, &desired)
+}
 
-// site is a place in an object's spec.
-type site struct {
+// specPath is a place in an object's spec.
+type specPath struct {
 	*expander
 	object cloud.Key
 	// path is empty, or ends with a dot.
 	path string
 }
 
-func (x *expander) in(object cloud.Key) site { return site{expander: x, object: object} }
+func (x *expander) in(object cloud.Key) specPath { return specPath{expander: x, object: object} }
 
-func (s site) at(format string, args ...any) site {
+func (s specPath) at(format string, args ...any) specPath {
 	s.path += fmt.Sprintf(format, args...) + "."
 	return s
 }
 
-func (s site) refuse(field, format string, args ...any) {
+func (s specPath) refuse(field, format string, args ...any) {
 	refusal := cloud.SpecError{Object: s.object, Field: s.path + field, Message: fmt.Sprintf(format, args...)}
 	// A set's servers share a template, whose faults are told once.
 	once := refusal
@@ -76,7 +78,7 @@ func (s site) refuse(field, format string, args ...any) {
 }
 
 // openStackOnly refuses each of the fields that is set.
-func (s site) openStackOnly(set map[string]bool) {
+func (s specPath) openStackOnly(set map[string]bool) {
 	for _, field := range slices.Sorted(maps.Keys(set)) {
 		if set[field] {
 			s.refuse(field, "only OpenStack has this, and the stack is on AWS; remove it")
@@ -84,21 +86,21 @@ func (s site) openStackOnly(set map[string]bool) {
 	}
 }
 
-// locus says which VPC something is in, by the VPC or by one of its subnets.
-type locus struct{ network, subnet *v1alpha1.Reference }
+// vpcRef says which VPC something is in, by the VPC or by one of its subnets.
+type vpcRef struct{ network, subnet *v1alpha1.Reference }
 
-func (l locus) known() bool { return l.network != nil || l.subnet != nil }
+func (l vpcRef) known() bool { return l.network != nil || l.subnet != nil }
 
 // object returns the name of the stack's Network, or nothing for a VPC that is selected.
-func (l locus) object() string {
+func (l vpcRef) object() string {
 	if l.network != nil {
 		return l.network.Ref
 	}
 	return cloud.SubnetKey(cloud.OrZero(l.subnet).Ref).Name()
 }
 
-// id returns the VPC's ID, or nothing if the locus does not tell.
-func (l locus) id(v cloud.View) string {
+// id returns the VPC's ID, or nothing if the vpcRef does not tell.
+func (l vpcRef) id(v cloud.View) string {
 	switch {
 	case l.object() != "":
 		return v.Need(cloud.KindNetwork.Key(l.object())).ID
@@ -110,20 +112,20 @@ func (l locus) id(v cloud.View) string {
 	return ""
 }
 
-func onlyNetwork(objects *cloud.Objects) locus {
-	var all []locus
+func onlyNetwork(objects *cloud.Objects) vpcRef {
+	var all []vpcRef
 	for key := range cloud.All[*v1alpha1.Network](objects) {
-		all = append(all, locus{network: &v1alpha1.Reference{Ref: key.Name()}})
+		all = append(all, vpcRef{network: &v1alpha1.Reference{Ref: key.Name()}})
 	}
 	if len(all) != 1 {
-		return locus{}
+		return vpcRef{}
 	}
 	return all[0]
 }
 
 // networkField places a group or table, whose object names no VPC: where its
 // users are, or else where it is already, or else in the stack's only Network.
-func (x *expander) networkField(v cloud.View, users locus, wayOut string) cloud.Field {
+func (x *expander) networkField(v cloud.View, users vpcRef, wayOut string) cloud.Field {
 	id := users.id(v)
 	if id == "" && v.Live() != nil {
 		id = v.Live().Network

@@ -69,7 +69,7 @@ func tagField(key, value string) cloud.Field {
 }
 
 // labels returns the fields of a resource's name, description and tags. Each tag is a field, so that others' stay.
-func (s site) labels(key cloud.Key, l v1alpha1.Labelling, metadata map[string]string) []cloud.Field {
+func (s specPath) labels(key cloud.Key, l v1alpha1.Labelling, metadata map[string]string) []cloud.Field {
 	user := tags{}
 	add := func(field, key, value string) {
 		switch other, twice := user[key]; {

@@ -28,7 +28,7 @@ func (h healthCheck) String() string {
 	return fmt.Sprintf("%s %s%s every %ds within %ds, in after %d, out after %d", h.protocol, h.port, h.path, h.interval, h.timeout, h.healthy, h.unhealthy)
 }
 
-func (s site) healthCheckField(listener v1alpha1.Listener) cloud.Field {
+func (s specPath) healthCheckField(listener v1alpha1.Listener) cloud.Field {
 	spec := *cmp.Or(listener.HealthCheck, &v1alpha1.HealthCheck{Protocol: v1alpha1.CheckTCP})
 	threshold := func(field string, count *int32) int32 {
 		if count != nil && (*count < 2 || *count > 10) {

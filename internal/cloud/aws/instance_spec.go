@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/compute"
 )
 
 const (
@@ -43,18 +44,18 @@ func expandServers(x *expander) {
 			s.at("ports[%d]", i).expandServerPort(server, port)
 		}
 		labels := s.labels(server.Key, server.Labelling, server.Metadata)
-		x.want(cloud.Want{Key: server.Key, Type: cloud.TypeServer, Ownership: server.Ownership, Spec: func(v cloud.View) cloud.Spec {
+		x.declare(cloud.Desired{Key: server.Key, Type: cloud.TypeServer, Ownership: server.Ownership, Spec: func(v cloud.View) cloud.Spec {
 			return x.serverSpec(v, server, labels)
 		}})
 	}
 }
 
-func (s site) expandServerPort(server *cloud.Server, port v1alpha1.ServerPort) {
+func (s specPath) expandServerPort(server *cloud.Server, port v1alpha1.ServerPort) {
 	s.refuseTrunk(port.Trunk)
-	key, where := server.PortKey(port), portLocus(port.PortOptions)
+	key, where := server.PortKey(port), portVPC(port.PortOptions)
 	if object, ok := s.Get(key).(*v1alpha1.Port); ok {
 		s.checkPort(port.PortOptions)
-		where = portLocus(object.Spec.PortOptions)
+		where = portVPC(object.Spec.PortOptions)
 	} else {
 		s.expandPort(portRequest{key: key, options: port.PortOptions, borrow: cloud.PortBorrow(port), zone: func(v cloud.View) string {
 			zone := ""
@@ -70,7 +71,7 @@ func (s site) expandServerPort(server *cloud.Server, port v1alpha1.ServerPort) {
 func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud.Field) cloud.Spec {
 	image, flavor := v.Choose(fieldImage, cloud.TypeImage, cloud.OrZero(server.Image)), v.Choose(fieldFlavor, cloud.TypeFlavor, cloud.OrZero(server.Flavor))
 	checkFit(v, server, image, flavor)
-	userData, known := v.UserData(server.UserData)
+	userData, known := compute.UserData(v, server.UserData)
 	if len(userData) > longestUserData {
 		v.Refuse("userData has %d bytes, and EC2 takes %d; shorten it, or have it fetch the rest", len(userData), longestUserData)
 	}
@@ -104,7 +105,7 @@ func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud
 
 // needWayOut has a new server wait for its subnet's gateway, since its first boot will want to reach out.
 func (x *expander) needWayOut(v cloud.View, options v1alpha1.PortOptions, port *cloud.Resource) {
-	subnet := cloud.SubnetKey(cloud.OrZero(portLocus(options).subnet).Ref)
+	subnet := cloud.SubnetKey(cloud.OrZero(portVPC(options).subnet).Ref)
 	if on := v.ByID(port.Fields[fieldSubnet]); v.Owns(on) {
 		subnet = on.Mark.Key
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/addressing"
 )
 
 const (
@@ -43,7 +44,7 @@ func expandPorts(x *expander) {
 			s.refuse("virtual", "on AWS only its own interface can use an address; move the address with a Route or a PublicIP instead")
 		}
 		s.expandPort(portRequest{key: key, options: port.Spec.PortOptions})
-		s.expandPortAddress(port.Spec.PublicIP, attachment{at: key, port: key, server: holders[key], where: portLocus(port.Spec.PortOptions)})
+		s.expandPortAddress(port.Spec.PublicIP, attachment{at: key, port: key, server: holders[key], where: portVPC(port.Spec.PortOptions)})
 	}
 	for key, object := range cloud.All[*v1alpha1.PortPool](x.Objects) {
 		spec := object.Spec
@@ -55,21 +56,21 @@ func expandPorts(x *expander) {
 	}
 }
 
-func (s site) refuseTrunk(trunk *v1alpha1.Trunk) {
+func (s specPath) refuseTrunk(trunk *v1alpha1.Trunk) {
 	if trunk != nil {
 		s.refuse("trunk", "EC2 has no trunks; give the server one port for each subnet instead")
 	}
 }
 
-func portLocus(port v1alpha1.PortOptions) locus {
-	where := locus{network: port.Network}
+func portVPC(port v1alpha1.PortOptions) vpcRef {
+	where := vpcRef{network: port.Network}
 	for _, address := range cloud.OrZero(port.Addresses) {
 		where.subnet = cmp.Or(where.subnet, address.Subnet)
 	}
 	return where
 }
 
-func (s site) checkPort(port v1alpha1.PortOptions) {
+func (s specPath) checkPort(port v1alpha1.PortOptions) {
 	s.openStackOnly(map[string]bool{"openstack": port.OpenStack != nil})
 	if len(port.AllowedAddressPairs) > 0 {
 		s.refuse("allowedAddressPairs", "EC2 has no address pairs; set aws: {sourceDestCheck: false} to let the server forward traffic")
@@ -87,7 +88,7 @@ func (s site) checkPort(port v1alpha1.PortOptions) {
 	}
 }
 
-func (s site) expandPort(p portRequest) {
+func (s specPath) expandPort(p portRequest) {
 	s.checkPort(p.options)
 	labels := s.labels(p.key, p.options.Labelling, nil)
 	for i, field := range labels {
@@ -100,7 +101,7 @@ func (s site) expandPort(p portRequest) {
 		unmanaged.Default = true
 		labels = append(labels, unmanaged)
 	}
-	s.want(cloud.Want{Key: p.key, Type: cloud.TypePort, Ownership: p.options.Ownership, Borrow: p.borrow, Spec: func(v cloud.View) cloud.Spec {
+	s.declare(cloud.Desired{Key: p.key, Type: cloud.TypePort, Ownership: p.options.Ownership, Borrow: p.borrow, Spec: func(v cloud.View) cloud.Spec {
 		return specOf(labels, slices.Concat(p.placeFields(v), p.groupFields(v), []cloud.Field{flag(fieldSourceDestCheck, cloud.OrZero(p.options.AWS).SourceDestCheck, true)})...)
 	}})
 }
@@ -113,10 +114,10 @@ func (p portRequest) placeFields(v cloud.View) (fields []cloud.Field) {
 	if zone != "" && (p.borrow != nil || live != nil) {
 		fields = append(fields, fixed(fieldZone, zone))
 	}
-	if !portLocus(p.options).known() && p.options.Addresses == nil {
+	if !portVPC(p.options).known() && p.options.Addresses == nil {
 		return fields
 	}
-	placement := v.Place(p.options, zone)
+	placement := addressing.Place(v, p.options, zone)
 	wanted := slices.DeleteFunc(slices.Clone(placement.Addresses), func(a cloud.Address) bool { return a.IP.Is6() })
 	if len(wanted) == 0 {
 		return fields

@@ -47,7 +47,7 @@ func expandInternetGateways(x *expander) {
 		}
 		key := internetGatewayKey(network.Name())
 		labels := x.in(network).labels(key, v1alpha1.Labelling{}, nil)
-		x.want(cloud.Want{Key: key, Type: typeInternetGateway, Ownership: ownership, Spec: func(v cloud.View) cloud.Spec {
+		x.declare(cloud.Desired{Key: key, Type: typeInternetGateway, Ownership: ownership, Spec: func(v cloud.View) cloud.Spec {
 			vpc := v.Need(network).ID
 			spec := specOf(labels, inPlace(fieldNetwork, vpc, nil))
 			spec.Identity = gatewayIdentity(vpc)
@@ -74,7 +74,7 @@ func (x *expander) internetGateway(v cloud.View, network, vpc string) string {
 }
 
 // needInternet waits until a public address can work in a VPC.
-func (x *expander) needInternet(v cloud.View, where locus, vpc string) {
+func (x *expander) needInternet(v cloud.View, where vpcRef, vpc string) {
 	network := where.object()
 	if owner := v.ByID(vpc); network == "" && v.Owns(owner) {
 		network = owner.Mark.Key.Name()

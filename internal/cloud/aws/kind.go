@@ -16,7 +16,7 @@ type kind struct {
 	// tags to its interfaces, so a mark with any other key is no mark. A kind
 	// without keys is only ever referred to.
 	keys []string
-	// expand adds the wants of the objects whose main resource has this type.
+	// expand adds the desired resources of the objects whose main resource has this type.
 	expand func(*expander)
 
 	// list returns at least all that the selector matches. An empty one matches all.

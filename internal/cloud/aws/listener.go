@@ -47,14 +47,14 @@ func listenerIdentity(balancer string, port int32) string {
 }
 
 // seconds refuses a time that AWS would not take.
-func (s site) seconds(field string, d time.Duration, least, most int32) int32 {
+func (s specPath) seconds(field string, d time.Duration, least, most int32) int32 {
 	if d%time.Second != 0 || d < time.Duration(least)*time.Second || d > time.Duration(most)*time.Second {
 		s.refuse(field, "AWS takes whole seconds from %d to %d, not %s", least, most, d)
 	}
 	return int32(d / time.Second)
 }
 
-func (s site) expandListener(balancer v1alpha1.LoadBalancerSpec, listener v1alpha1.Listener) {
+func (s specPath) expandListener(balancer v1alpha1.LoadBalancerSpec, listener v1alpha1.Listener) {
 	s.openStackOnly(map[string]bool{"connectTimeout": listener.ConnectTimeout != nil})
 	idle := ""
 	if listener.IdleTimeout != nil {
@@ -64,7 +64,7 @@ func (s site) expandListener(balancer v1alpha1.LoadBalancerSpec, listener v1alph
 		s.refuse(fieldIdleTimeout, "AWS ends a UDP flow after 120s, which cannot be changed; remove it")
 	}
 	group := s.expandTargetGroup(balancer, listener)
-	s.want(cloud.Want{Key: s.object.Part("listener", listener.Name), Type: typeListener, Spec: func(v cloud.View) cloud.Spec {
+	s.declare(cloud.Desired{Key: s.object.Part("listener", listener.Name), Type: typeListener, Spec: func(v cloud.View) cloud.Spec {
 		arn := v.Need(s.object).ID
 		spec := specOf(attributeField(v, fieldIdleTimeout, idle),
 			replacing(fieldBalancer, arn), replacing(fieldProtocol, protocolOf(listener)),

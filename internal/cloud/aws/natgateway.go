@@ -25,14 +25,16 @@ func init() {
 
 const fieldPublicIP = "publicIP"
 
-func (s site) expandNATGateway(nat v1alpha1.NATGateway, ownership v1alpha1.Ownership) cloud.Key {
+func (s specPath) expandNATGateway(nat v1alpha1.NATGateway, ownership v1alpha1.Ownership) cloud.Key {
 	key := s.object.Part("gateway", "nat")
 	address := s.at(fieldPublicIP).expandPublicIP(key.PublicIP(), cloud.OrZero(nat.PublicIP))
 	labels := s.labels(key, v1alpha1.Labelling{}, nil)
-	s.want(cloud.Want{Key: key, Type: typeNATGateway, Ownership: ownership, Spec: func(v cloud.View) cloud.Spec {
+	s.declare(cloud.Desired{Key: key, Type: typeNATGateway, Ownership: ownership, Spec: func(v cloud.View) cloud.Spec {
 		subnet := v.Resolve(cloud.TypeSubnet, nat.Subnet)
-		s.needInternet(v, locus{subnet: &nat.Subnet}, subnet.Network)
-		v.Draw(subnet.ID, false)
+		s.needInternet(v, vpcRef{subnet: &nat.Subnet}, subnet.Network)
+		if v.Live() == nil {
+			v.RequestAddress(subnet.ID, false)
+		}
 		spec := specOf(labels, fixed(fieldSubnet, subnet.ID))
 		// One that failed has let go of its address.
 		if allocation := v.Need(address).ID; v.Live() == nil || v.Live().Fields[fieldPublicIP] != "" {

@@ -39,7 +39,7 @@ func expandServerGroups(x *expander) {
 			x.in(key).refuse("policy", "EC2 has no placement like %s; use Affinity, AntiAffinity or SoftAntiAffinity", group.Spec.Policy)
 		}
 		spec := specOf(x.in(key).labels(key, v1alpha1.Labelling{}, nil), fixed(fieldStrategy, string(strategy)))
-		x.want(cloud.Want{Key: key, Type: cloud.TypeServerGroup, Spec: func(cloud.View) cloud.Spec { return spec }})
+		x.declare(cloud.Desired{Key: key, Type: cloud.TypeServerGroup, Spec: func(cloud.View) cloud.Spec { return spec }})
 	}
 }
 

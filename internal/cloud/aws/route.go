@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/addressing"
 )
 
 func init() {
@@ -53,9 +54,9 @@ func expandRoutes(x *expander) {
 			x.in(key).refuse("nextHop", "a route on AWS leads to a network interface; name a server, a port or a private address")
 		}
 		destination, _ := netip.ParsePrefix(route.Spec.Destination)
-		x.want(cloud.Want{Key: key, Type: cloud.TypeRoute, Ownership: route.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+		x.declare(cloud.Desired{Key: key, Type: cloud.TypeRoute, Ownership: route.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
 			table := v.Resolve(cloud.TypeRouter, route.Spec.Router)
-			return routeSpec(v, table, destination.String(), interfaceAt(v, v.Address(hop, cloud.FamilyOf(destination.Addr())), table))
+			return routeSpec(v, table, destination.String(), interfaceAt(v, addressing.Of(v, hop, cloud.FamilyOf(destination.Addr())), table))
 		}})
 	}
 }

@@ -30,8 +30,8 @@ const routeTablePageSize int32 = 100
 func expandRouters(x *expander) {
 	for key, router := range cloud.All[*v1alpha1.Router](x.Objects) {
 		s := x.in(key)
-		labels, where := s.labels(key, router.Spec.Labelling, nil), routerLocus(router)
-		x.want(cloud.Want{Key: key, Type: cloud.TypeRouter, Ownership: router.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+		labels, where := s.labels(key, router.Spec.Labelling, nil), routerVPC(router)
+		x.declare(cloud.Desired{Key: key, Type: cloud.TypeRouter, Ownership: router.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
 			if live := v.Live(); isCandidate(v) && isMain(live) {
 				v.Refuse("%s is its VPC's main route table, which goes only with the VPC; refer to it by id instead of adopting it", live.ID)
 			}
@@ -52,7 +52,7 @@ func expandRouters(x *expander) {
 		} else if x.homeOf(router) == "" && gateway.Ownership != (v1alpha1.Ownership{}) {
 			s.refuse("gateway", "the internet gateway of a VPC that is only referred to stays its owner's; remove adopt and retain")
 		}
-		x.want(cloud.Want{
+		x.declare(cloud.Desired{
 			Key: defaultRouteKey(router), Type: cloud.TypeRoute,
 			Spec: func(v cloud.View) cloud.Spec { return routeSpec(v, v.Need(key), anywhere, target(v)) },
 		})
@@ -81,19 +81,19 @@ func defaultRouteKey(router *v1alpha1.Router) cloud.Key {
 	return cloud.KeyOf(router).Part("route", "default")
 }
 
-func routerLocus(router *v1alpha1.Router) locus {
+func routerVPC(router *v1alpha1.Router) vpcRef {
 	if len(router.Spec.Subnets) > 0 {
-		return locus{subnet: &router.Spec.Subnets[0]}
+		return vpcRef{subnet: &router.Spec.Subnets[0]}
 	}
 	if nat := cloud.OrZero(router.Spec.Gateway).NAT; nat != nil {
-		return locus{subnet: &nat.Subnet}
+		return vpcRef{subnet: &nat.Subnet}
 	}
-	return locus{}
+	return vpcRef{}
 }
 
 // homeOf returns the name of the Network that a router is in, or nothing for a VPC that is selected.
 func (x *expander) homeOf(router *v1alpha1.Router) string {
-	if where := routerLocus(router); where.known() {
+	if where := routerVPC(router); where.known() {
 		return where.object()
 	}
 	return x.onlyNetwork.object()

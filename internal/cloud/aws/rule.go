@@ -86,7 +86,7 @@ func rulesField(direction string, rules []rule) cloud.Field {
 }
 
 // expandRules checks a group's rules, and returns what fills in their peers.
-func (s site) expandRules(direction string, specs []v1alpha1.Rule) func(cloud.View) []rule {
+func (s specPath) expandRules(direction string, specs []v1alpha1.Rule) func(cloud.View) []rule {
 	templates := make([]rule, len(specs))
 	for i, spec := range specs {
 		templates[i] = s.at("%s[%d]", direction, i).ruleTemplate(spec)
@@ -105,7 +105,7 @@ func (s site) expandRules(direction string, specs []v1alpha1.Rule) func(cloud.Vi
 	}
 }
 
-func (s site) ruleTemplate(spec v1alpha1.Rule) rule {
+func (s specPath) ruleTemplate(spec v1alpha1.Rule) rule {
 	r := allowAll("")
 	if r.description = spec.Description; !ruleDescription.MatchString(r.description) {
 		s.refuse(fieldDescription, "EC2 takes up to 255 ASCII letters, digits, spaces and ._-:/()#,@[]+=&;{}!$* here")

@@ -53,7 +53,7 @@ func BenchmarkExpand(b *testing.B) {
 			if err != nil {
 				b.Fatal(err)
 			}
-			for _, want := range expansion.Wants {
+			for _, want := range expansion.Resources {
 				want.Spec(nothingYet{})
 			}
 		}
@@ -106,13 +106,17 @@ func (o observed) AtAddress(ip netip.Addr) []*cloud.Resource { return o.byAddres
 // nothingYet is as much of a view of an empty account as fleet's specs ask for.
 type nothingYet struct{ cloud.View }
 
+var noObjects = cloud.NewObjects(&v1alpha1.Stack{})
+
 var upcoming = &cloud.Resource{ID: cloud.Placeholder("resource")}
 
 func (nothingYet) Live() *cloud.Resource                                         { return nil }
 func (nothingYet) ByID(string) *cloud.Resource                                   { return nil }
 func (nothingYet) Owns(*cloud.Resource) bool                                     { return false }
 func (nothingYet) Need(cloud.Key) *cloud.Resource                                { return upcoming }
-func (nothingYet) UserData(*v1alpha1.UserData) (string, bool)                    { return "", true }
 func (nothingYet) Choose(string, cloud.Type, v1alpha1.Reference) *cloud.Resource { return upcoming }
-func (nothingYet) Place(v1alpha1.PortOptions, string) cloud.Placement            { return cloud.Placement{} }
-func (nothingYet) PortAddress(cloud.Key, v1alpha1.IPFamily) cloud.Endpoint       { return cloud.Endpoint{} }
+func (nothingYet) Manifest() *cloud.Objects                                      { return noObjects }
+func (nothingYet) Changing(cloud.Key, string) bool                               { return false }
+func (nothingYet) Unknown(cloud.Type, string) *cloud.Resource                    { return upcoming }
+func (nothingYet) Find(cloud.Selector) ([]*cloud.Resource, bool)                 { return nil, false }
+func (nothingYet) RequestAddress(string, bool)                                   {}

@@ -49,14 +49,14 @@ func expandSecurityGroups(x *expander) {
 	for key, group := range cloud.All[*v1alpha1.SecurityGroup](x.Objects) {
 		s := x.in(key)
 		labels := s.labels(key, group.Spec.Labelling, nil)
-		x.want(cloud.Want{Key: key, Type: cloud.TypeSecurityGroup, Ownership: group.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+		x.declare(cloud.Desired{Key: key, Type: cloud.TypeSecurityGroup, Ownership: group.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
 			if isCandidate(v) && rawOf[securityGroup](v.Live()).name == defaultGroup {
 				v.Refuse("%s is its VPC's default group, which goes only with the VPC; refer to it by id instead of adopting it", v.Live().ID)
 			}
 			return specOf(labels, x.networkField(v, homes[key.Name()], "set its network"))
 		}})
 		in, out := s.expandRules(ingress, group.Spec.Ingress), s.expandRules(egress, cloud.OrZero(group.Spec.Egress))
-		x.want(cloud.Want{Key: rulesKey(key), Type: cloud.TypeSecurityGroup, Of: key, Spec: func(v cloud.View) cloud.Spec {
+		x.declare(cloud.Desired{Key: rulesKey(key), Type: cloud.TypeSecurityGroup, Of: key, Spec: func(v cloud.View) cloud.Spec {
 			outgoing := rulesField(egress, out(v))
 			if group.Spec.Egress == nil {
 				outgoing = openEgress(v.Live())
@@ -78,9 +78,9 @@ func openEgress(live *cloud.Resource) cloud.Field {
 }
 
 // groupHomes tells each group's VPC from its spec, or else from the first port that has it or a group that it shares a rule with.
-func (x *expander) groupHomes() map[string]locus {
-	homes := map[string]locus{}
-	settle := func(where locus, groups ...v1alpha1.Reference) {
+func (x *expander) groupHomes() map[string]vpcRef {
+	homes := map[string]vpcRef{}
+	settle := func(where vpcRef, groups ...v1alpha1.Reference) {
 		for _, group := range groups {
 			if group.Ref != "" && !homes[group.Ref].known() {
 				homes[group.Ref] = where
@@ -88,17 +88,17 @@ func (x *expander) groupHomes() map[string]locus {
 		}
 	}
 	for _, group := range cloud.All[*v1alpha1.SecurityGroup](x.Objects) {
-		settle(locus{network: group.Spec.Network}, v1alpha1.Reference{Ref: group.Name})
+		settle(vpcRef{network: group.Spec.Network}, v1alpha1.Reference{Ref: group.Name})
 	}
 	for _, pool := range cloud.All[*v1alpha1.PortPool](x.Objects) {
-		settle(locus{pool.Spec.Network, pool.Spec.Subnet}, cloud.OrZero(pool.Spec.SecurityGroups)...)
+		settle(vpcRef{pool.Spec.Network, pool.Spec.Subnet}, cloud.OrZero(pool.Spec.SecurityGroups)...)
 	}
 	for _, port := range cloud.All[*v1alpha1.Port](x.Objects) {
-		settle(portLocus(port.Spec.PortOptions), cloud.OrZero(port.Spec.SecurityGroups)...)
+		settle(portVPC(port.Spec.PortOptions), cloud.OrZero(port.Spec.SecurityGroups)...)
 	}
 	for _, server := range x.servers {
 		for _, port := range server.Ports {
-			settle(portLocus(port.PortOptions), cloud.OrZero(port.SecurityGroups)...)
+			settle(portVPC(port.PortOptions), cloud.OrZero(port.SecurityGroups)...)
 		}
 	}
 	for _, group := range cloud.All[*v1alpha1.SecurityGroup](x.Objects) {

@@ -27,7 +27,7 @@ func init() {
 
 const fieldMapPublicIP = "aws.mapPublicIPOnLaunch"
 
-func (s site) expandSubnet(subnet v1alpha1.Subnet, ranges []netip.Prefix) {
+func (s specPath) expandSubnet(subnet v1alpha1.Subnet, ranges []netip.Prefix) {
 	s.openStackOnly(map[string]bool{
 		"gateway": subnet.Gateway != "", "allocationPools": len(subnet.AllocationPools) > 0,
 		"dnsServers": len(subnet.DNSServers) > 0, "openstack": subnet.OpenStack != nil,
@@ -38,7 +38,7 @@ func (s site) expandSubnet(subnet v1alpha1.Subnet, ranges []netip.Prefix) {
 	}
 	key := s.object.Part("subnet", subnet.Name)
 	labels := s.labels(key, subnet.Labelling, nil)
-	s.want(cloud.Want{Key: key, Type: cloud.TypeSubnet, Ownership: subnet.Ownership, Spec: func(v cloud.View) cloud.Spec {
+	s.declare(cloud.Desired{Key: key, Type: cloud.TypeSubnet, Ownership: subnet.Ownership, Spec: func(v cloud.View) cloud.Spec {
 		vpc := v.Need(s.object).ID
 		spec := specOf(labels, fixed(fieldNetwork, vpc), fixed(fieldCIDR, cidr.String()), flag(fieldMapPublicIP, cloud.OrZero(subnet.AWS).MapPublicIPOnLaunch, false))
 		if subnet.Zone != "" {

@@ -58,7 +58,7 @@ func markTags(mark cloud.Mark) tags {
 	return t
 }
 
-// slotKey is the key of a tag that one want keeps on a resource that is not its own.
+// slotKey is the key of a tag that one desired resource keeps on a resource that is not its own.
 func slotKey(prefix string, mark cloud.Mark) string { return prefix + mark.Stack + "." + mark.Digest }
 
 // inSlot reports whether a tag has the key that Berth would remove it by. Another version's need only have the prefix.

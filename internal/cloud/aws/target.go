@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/addressing"
 )
 
 type target struct {
@@ -33,7 +34,7 @@ func (x *expander) membersField(v cloud.View, listener v1alpha1.Listener, vpc *c
 	for _, member := range listener.Members {
 		port := cmp.Or(cloud.OrZero(member.TargetPort), listener.Port)
 		for _, source := range x.sourcesOf(v, member) {
-			endpoint := v.Address(source, v1alpha1.IPv4)
+			endpoint := addressing.Of(v, source, v1alpha1.IPv4)
 			texts = append(texts, fmt.Sprintf("%s:%d", endpoint.Text, port))
 			t := target{Member: cloud.Member{Address: netip.AddrPortFrom(endpoint.IP, uint16(port)), Unhealthy: true}}
 			if vpc != nil && !holds(vpc, endpoint.IP) {

@@ -50,8 +50,8 @@ type targetGroupPlan struct {
 	port int32
 }
 
-// expandTargetGroup wants members by address, since an instance's ID would stand for its first interface only.
-func (s site) expandTargetGroup(balancer v1alpha1.LoadBalancerSpec, listener v1alpha1.Listener) cloud.Key {
+// expandTargetGroup asks for members by address, since an instance's ID would stand for its first interface only.
+func (s specPath) expandTargetGroup(balancer v1alpha1.LoadBalancerSpec, listener v1alpha1.Listener) cloud.Key {
 	if listener.Algorithm != "" && listener.Algorithm != v1alpha1.SourceIPPort {
 		s.refuse("algorithm", "a Network Load Balancer hashes each flow; set SourceIPPort, or leave it out")
 	}
@@ -63,8 +63,8 @@ func (s site) expandTargetGroup(balancer v1alpha1.LoadBalancerSpec, listener v1a
 			s.refuse(fmt.Sprintf("members[%d].address", i), onlyIPv4)
 		}
 	}
-	key, check, where := s.object.Members(listener.Name), s.at(fieldHealthCheck).healthCheckField(listener), locus{subnet: &balancer.Subnets[0]}
-	s.want(cloud.Want{Key: key, Type: typeTargetGroup, Spec: func(v cloud.View) cloud.Spec {
+	key, check, where := s.object.Members(listener.Name), s.at(fieldHealthCheck).healthCheckField(listener), vpcRef{subnet: &balancer.Subnets[0]}
+	s.declare(cloud.Desired{Key: key, Type: typeTargetGroup, Spec: func(v cloud.View) cloud.Spec {
 		spec := specOf(slices.Concat(
 			attributeField(v, fieldPersistence, string(listener.SessionPersistence)),
 			attributeField(v, fieldProxyProtocol, string(listener.ProxyProtocol)),
@@ -75,7 +75,7 @@ func (s site) expandTargetGroup(balancer v1alpha1.LoadBalancerSpec, listener v1a
 		}
 		return spec
 	}})
-	s.want(cloud.Want{Key: key.Part(fieldMembers), Type: typeTargetGroup, Of: key, Spec: func(v cloud.View) cloud.Spec {
+	s.declare(cloud.Desired{Key: key.Part(fieldMembers), Type: typeTargetGroup, Of: key, Spec: func(v cloud.View) cloud.Spec {
 		return specOf(nil, s.membersField(v, listener, v.ByID(where.id(v))))
 	}})
 	return key

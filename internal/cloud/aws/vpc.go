@@ -44,7 +44,7 @@ func expandNetworks(x *expander) {
 			ranges = append(ranges, s.checkRange(fmt.Sprintf("aws.cidrs[%d]", i), text))
 		}
 		labels := s.labels(key, network.Spec.Labelling, nil)
-		x.want(cloud.Want{Key: key, Type: cloud.TypeNetwork, Ownership: network.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+		x.declare(cloud.Desired{Key: key, Type: cloud.TypeNetwork, Ownership: network.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
 			spec := specOf(labels, fixed(fieldFirstCIDR, options.CIDRs[0]), inPlace(fieldCIDRs, cloud.Set(options.CIDRs...), options.CIDRs))
 			if options.DNSHostnames != nil && !isCandidate(v) {
 				spec.Fields = append(spec.Fields, flag(fieldDNSHostnames, options.DNSHostnames, false))
@@ -58,7 +58,7 @@ func expandNetworks(x *expander) {
 }
 
 // checkRange refuses what EC2 would not take as the range of a VPC or subnet.
-func (s site) checkRange(field, text string) netip.Prefix {
+func (s specPath) checkRange(field, text string) netip.Prefix {
 	prefix, _ := netip.ParsePrefix(text)
 	switch {
 	case !prefix.Addr().Is4():

@@ -25,7 +25,7 @@ type expansion struct {
 	routers  []*v1alpha1.Router
 	refusals []error
 	// needs holds the first place that needs each feature.
-	needs map[feature]site
+	needs map[feature]specPath
 	// takers holds, for each PublicIP that is taken, the key of what takes it.
 	takers map[cloud.Key]cloud.Key
 	// pairs holds the ports that have each address, or each Port's addresses, as an allowed address pair.
@@ -34,14 +34,14 @@ type expansion struct {
 	defaultRoutes map[cloud.Key]string
 }
 
-// site is a place in an object's spec.
-type site struct {
+// specPath is a place in an object's spec.
+type specPath struct {
 	*expansion
 	object cloud.Key
 	path   string
 }
 
-// Expand turns valid objects into wants, and refuses all that OpenStack cannot do. It makes no call.
+// Expand turns valid objects into desired resources, and refuses all that OpenStack cannot do. It makes no call.
 func Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 	e := expand(objects)
 	if len(e.refusals) > 0 {
@@ -52,7 +52,7 @@ func Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 
 func expand(objects *cloud.Objects) *expansion {
 	e := &expansion{
-		objects: objects, needs: map[feature]site{}, takers: map[cloud.Key]cloud.Key{},
+		objects: objects, needs: map[feature]specPath{}, takers: map[cloud.Key]cloud.Key{},
 		pairs: map[string][]pairHolder{}, defaultRoutes: map[cloud.Key]string{},
 	}
 	for _, router := range cloud.All[*v1alpha1.Router](objects) {
@@ -82,54 +82,56 @@ func (d *Driver) Check(_ context.Context, objects *cloud.Objects) error {
 	return refused(errors.Join(lacking...))
 }
 
-func (e *expansion) in(object cloud.Key) site { return site{expansion: e, object: object} }
+func (e *expansion) in(object cloud.Key) specPath { return specPath{expansion: e, object: object} }
 
-func (s site) at(field string) site {
+func (s specPath) at(field string) specPath {
 	s.path = strings.TrimPrefix(s.path+"."+field, ".")
 	return s
 }
 
-func (s site) item(field string, index int) site { return s.at(fmt.Sprintf("%s[%d]", field, index)) }
+func (s specPath) item(field string, index int) specPath {
+	return s.at(fmt.Sprintf("%s[%d]", field, index))
+}
 
-func (s site) fault(format string, args ...any) error {
+func (s specPath) fault(format string, args ...any) error {
 	return &cloud.SpecError{Object: s.object, Field: s.path, Message: fmt.Sprintf(format, args...)}
 }
 
-func (s site) refuse(format string, args ...any) {
+func (s specPath) refuse(format string, args ...any) {
 	s.refusals = append(s.refusals, s.fault(format, args...))
 }
 
 // refuseAWS refuses a field, if it is set, that only AWS has.
-func (s site) refuseAWS(field string, set bool) {
+func (s specPath) refuseAWS(field string, set bool) {
 	if set {
 		s.at(field).refuse("this is for AWS, and the stack is on OpenStack; remove it")
 	}
 }
 
-func (s site) need(f feature) {
+func (s specPath) need(f feature) {
 	if _, known := s.needs[f]; !known {
 		s.needs[f] = s
 	}
 }
 
 // needFor notes that a field, if it is set, needs a Neutron extension.
-func (s site) needFor(field string, set bool, alias string) {
+func (s specPath) needFor(field string, set bool, alias string) {
 	if set {
 		s.at(field).need(extension(alias))
 	}
 }
 
-// want adds a want, which needs the collection that its resource is in.
-func (s site) want(c collection, want cloud.Want) {
+// declare adds a desired resource, which needs the collection that its resource is in.
+func (s specPath) declare(c collection, desired cloud.Desired) {
 	s.need(c.feature)
-	if want.Borrow != nil {
+	if desired.Borrow != nil {
 		s.need(tagExtension)
 	}
-	s.Wants = append(s.Wants, &want)
+	s.Resources = append(s.Resources, &desired)
 }
 
 // checkLabels checks the labels of a Neutron resource, whose description holds the mark too.
-func (s site) checkLabels(key cloud.Key, labels v1alpha1.Labelling) {
+func (s specPath) checkLabels(key cloud.Key, labels v1alpha1.Labelling) {
 	s.checkText(labels, roomBesideMark(s.objects.Stack.Name, key), longestText)
 	if len(labels.Tags) >= mostNeutronTags {
 		s.at("tags").refuse("Neutron has room for %d tags beside the mark; remove some", mostNeutronTags-1)
@@ -144,7 +146,7 @@ func roomBesideMark(stack string, key cloud.Key) int {
 	return max(0, longestText-len(longest.Describe("x"))+1)
 }
 
-func (s site) checkText(labels v1alpha1.Labelling, longestDescription, longestTag int) {
+func (s specPath) checkText(labels v1alpha1.Labelling, longestDescription, longestTag int) {
 	s.at("displayName").checkLength(labels.DisplayName, longestText)
 	s.at("description").checkLength(labels.Description, longestDescription)
 	for i, tag := range labels.Tags {
@@ -162,7 +164,7 @@ func isWritableTag(tag string) bool {
 	return strings.Trim(tag, ".") != "" && !strings.ContainsAny(tag, ",/")
 }
 
-func (s site) checkLength(text string, limit int) {
+func (s specPath) checkLength(text string, limit int) {
 	if length := utf8.RuneCountInString(text); length > limit {
 		s.refuse("it has %d characters, and OpenStack has room for %d here; shorten it", length, limit)
 	}

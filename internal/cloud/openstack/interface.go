@@ -62,7 +62,7 @@ func expandInterfaces(e *expansion) {
 				withIPv6[network] = true
 			}
 			s.need(tagExtension)
-			s.want(routers, cloud.Want{Key: key, Type: typeInterface, Spec: func(v cloud.View) cloud.Spec {
+			s.declare(routers, cloud.Desired{Key: key, Type: typeInterface, Spec: func(v cloud.View) cloud.Spec {
 				return interfaceSpec(v, e.objects.CloudName(key), v.Need(routerKey), v.Resolve(cloud.TypeSubnet, ref))
 			}})
 		}

@@ -75,16 +75,16 @@ type frontend struct {
 	provider string
 }
 
-func (s site) wantListener(f frontend) {
+func (s specPath) declareListener(f frontend) {
 	f.Protocol = cmp.Or(f.Protocol, v1alpha1.TCP)
 	for _, limit := range f.limits(f.provider) {
 		s.at(limit.field).refuse("%s", limit.reason)
 	}
-	s.wantPool(f)
-	s.wantMembers(f)
-	s.wantMonitor(f)
+	s.declarePool(f)
+	s.declareMembers(f)
+	s.declareMonitor(f)
 	key := f.balancer.Part("listener", f.Name)
-	s.want(listeners, cloud.Want{Key: key, Type: typeListener, Spec: func(v cloud.View) cloud.Spec {
+	s.declare(listeners, cloud.Desired{Key: key, Type: typeListener, Spec: func(v cloud.View) cloud.Spec {
 		balancer := f.needBalancer(v)
 		fields := append(labelFields(v, v1alpha1.Labelling{}, s.objects.CloudName(key)),
 			setting(fieldBalancer, cloud.Replace, "loadbalancer_id", balancer.ID),

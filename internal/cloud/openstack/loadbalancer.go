@@ -3,6 +3,7 @@ package openstack
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -60,9 +61,9 @@ func (b *balancerRecord) resource(d *Driver) *cloud.Resource {
 // listBalancers returns the parts too. Members cost a call for each pool, so only the stack's are read.
 func (d *Driver) listBalancers(ctx context.Context, stack string) ([]*cloud.Resource, error) {
 	found, err := d.listOwn(ctx, balancers)
-	// By default Octavia is closed to users without a role of its own, and their stacks can have no balancer.
+	// By default Octavia is closed to users without a role of its own, who can still run a stack that has no balancer.
 	if statusOf(err) == http.StatusForbidden {
-		return nil, nil
+		return nil, fmt.Errorf("%w: %w", cloud.ErrListForbidden, err)
 	}
 	if err != nil || len(found) == 0 {
 		return nil, err
@@ -125,19 +126,21 @@ func expandBalancers(e *expansion) {
 		if spec.PublicIP != nil && parseRange(e.declaredSubnet(spec.Subnets[0]).CIDR).Addr().Is6() {
 			s.at("publicIP").refuse("public addresses are IPv4, and the balancer's subnet is IPv6; remove publicIP")
 		}
-		s.want(balancers, cloud.Want{Key: key, Type: cloud.TypeLoadBalancer, Ownership: spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+		s.declare(balancers, cloud.Desired{Key: key, Type: cloud.TypeLoadBalancer, Ownership: spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
 			return cloud.Spec{Fields: slices.Concat(labelFields(v, spec.Labelling, e.objects.CloudName(key)), balancerFields(v, spec), e.providerFields(v, spec))}
 		}})
-		s.wantPublicIP(key, spec.PublicIP, balancerTarget(key, spec.Subnets[0]))
+		s.declarePublicIP(key, spec.PublicIP, balancerTarget(key, spec.Subnets[0]))
 		for i, listener := range spec.Listeners {
-			s.item("listeners", i).wantListener(frontend{Listener: listener, balancer: key, subnet: spec.Subnets[0], provider: options.Provider})
+			s.item("listeners", i).declareListener(frontend{Listener: listener, balancer: key, subnet: spec.Subnets[0], provider: options.Provider})
 		}
 	}
 }
 
 func balancerFields(v cloud.View, spec v1alpha1.LoadBalancerSpec) []cloud.Field {
 	subnet, options, flavor := v.Resolve(cloud.TypeSubnet, spec.Subnets[0]), cloud.OrZero(spec.OpenStack), ""
-	v.Draw(subnet.ID, spec.Address != "")
+	if v.Live() == nil {
+		v.RequestAddress(subnet.ID, spec.Address != "")
+	}
 	if options.Flavor != nil {
 		flavor = v.Resolve(typeBalancerFlavor, *options.Flavor).ID
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/addressing"
 )
 
 const typeMembers cloud.Type = "member list"
@@ -119,10 +120,10 @@ func memberUses(pool *cloud.Resource, index cloud.Index) []cloud.Use {
 	return uses
 }
 
-// wantMembers makes the members a facet, so that the listener and the monitor wait for no server.
-func (s site) wantMembers(f frontend) {
+// declareMembers makes the members a patch, so that the listener and the monitor wait for no server.
+func (s specPath) declareMembers(f frontend) {
 	pool := f.balancer.Members(f.Name)
-	s.want(pools, cloud.Want{Key: pool.Part(fieldMembers), Of: pool, Type: typePool, Spec: func(v cloud.View) cloud.Spec {
+	s.declare(pools, cloud.Desired{Key: pool.Part(fieldMembers), Of: pool, Type: typePool, Spec: func(v cloud.View) cloud.Spec {
 		wanted := s.membersOf(v, f)
 		field := cloud.Field{Name: fieldMembers, Value: setOf(wanted), Change: cloud.InPlace, Native: wanted}
 		live := v.Live()
@@ -144,7 +145,7 @@ func (e *expansion) membersOf(v cloud.View, f frontend) []member {
 	members, seen := []member{}, map[string]bool{}
 	for _, spec := range f.Members {
 		for _, source := range e.sourcesOf(v, spec) {
-			at := v.Address(source, family)
+			at := addressing.Of(v, source, family)
 			m := member{Address: at.Text, Port: valueOr(spec.TargetPort, f.Port), Subnet: at.Subnet, MonitorPort: cloud.OrZero(f.HealthCheck).Port}
 			if !seen[m.endpoint()] {
 				seen[m.endpoint()], members = true, append(members, m)

@@ -64,7 +64,7 @@ func (m *monitorRecord) resource(d *Driver) *cloud.Resource {
 
 func monitorIdentity(pool string) string { return "monitor of " + pool }
 
-func (s site) wantMonitor(f frontend) {
+func (s specPath) declareMonitor(f frontend) {
 	check := f.HealthCheck
 	if check == nil {
 		return
@@ -82,7 +82,7 @@ func (s site) wantMonitor(f frontend) {
 	if isHTTP(protocol) {
 		fields = append(fields, defaultIf(check.Path == "", setting("path", cloud.InPlace, "url_path", cmp.Or(check.Path, "/"))))
 	}
-	s.want(monitors, cloud.Want{Key: f.balancer.Part("monitor", f.Name), Type: typeMonitor, Spec: func(v cloud.View) cloud.Spec {
+	s.declare(monitors, cloud.Desired{Key: f.balancer.Part("monitor", f.Name), Type: typeMonitor, Spec: func(v cloud.View) cloud.Spec {
 		pool := v.Need(f.balancer.Members(f.Name))
 		if live := v.Live(); protocol == v1alpha1.CheckUDP && interval < shortestUDPInterval && (live == nil || live.Fields["interval"] != interval.String()) {
 			v.Refuse("healthCheck.interval: Octavia checks by UDP at most every %s; lengthen it", shortestUDPInterval)

@@ -51,7 +51,7 @@ func expandNetworks(e *expansion) {
 		s.refuseAWS("aws", network.Spec.AWS != nil)
 		s.needFor("openstack.mtu", options.MTU != nil, "net-mtu-writable")
 		s.needFor("openstack.portSecurity", options.PortSecurity != nil, "port-security")
-		s.want(networks, cloud.Want{Key: key, Type: cloud.TypeNetwork, Ownership: network.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+		s.declare(networks, cloud.Desired{Key: key, Type: cloud.TypeNetwork, Ownership: network.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
 			return cloud.Spec{Fields: slices.Concat(
 				labelFields(v, network.Spec.Labelling, e.objects.CloudName(key)),
 				optional("mtu", cloud.InPlace, "mtu", options.MTU),

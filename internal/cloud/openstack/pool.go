@@ -58,9 +58,9 @@ func (p *poolRecord) resource(d *Driver) *cloud.Resource {
 
 func poolIdentity(listener string) string { return "pool of " + listener }
 
-func (s site) wantPool(f frontend) {
+func (s specPath) declarePool(f frontend) {
 	key := f.balancer.Members(f.Name)
-	s.want(pools, cloud.Want{Key: key, Type: typePool, Spec: func(v cloud.View) cloud.Spec {
+	s.declare(pools, cloud.Desired{Key: key, Type: typePool, Spec: func(v cloud.View) cloud.Spec {
 		balancer, algorithm := f.needBalancer(v), cmp.Or(f.Algorithm, v1alpha1.RoundRobin)
 		if f.Algorithm == "" && cmp.Or(f.provider, balancer.Fields[fieldProvider]) == providerOVN {
 			algorithm = v1alpha1.SourceIPPort

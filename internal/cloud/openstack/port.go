@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/addressing"
 )
 
 var ports = collection{
@@ -126,12 +127,12 @@ type portRequest struct {
 func expandPorts(e *expansion) {
 	for key, port := range cloud.All[*v1alpha1.Port](e.objects) {
 		s := e.in(key)
-		s.wantPort(portRequest{PortOptions: port.Spec.PortOptions, key: key, virtual: port.Spec.Virtual})
-		s.wantTrunk(key, key, port.Spec.Trunk)
-		s.wantPublicIP(key, port.Spec.PublicIP, portTarget(key, port.Spec.PortOptions))
+		s.declarePort(portRequest{PortOptions: port.Spec.PortOptions, key: key, virtual: port.Spec.Virtual})
+		s.declareTrunk(key, key, port.Spec.Trunk)
+		s.declarePublicIP(key, port.Spec.PublicIP, portTarget(key, port.Spec.PortOptions))
 	}
 	for key, pool := range cloud.All[*v1alpha1.PortPool](e.objects) {
-		e.in(key).wantPortPool(pool.Spec)
+		e.in(key).declarePortPool(pool.Spec)
 	}
 	for _, server := range e.objects.Servers() {
 		routed := ""
@@ -143,10 +144,10 @@ func expandPorts(e *expansion) {
 				routed = port.Name
 			}
 			if key == server.InlineKey(port) {
-				s.wantPort(portRequest{PortOptions: options, key: key, borrow: cloud.PortBorrow(port)})
+				s.declarePort(portRequest{PortOptions: options, key: key, borrow: cloud.PortBorrow(port)})
 			}
-			s.wantTrunk(server.InlineKey(port), key, port.Trunk)
-			s.wantPublicIP(server.InlineKey(port), port.PublicIP, portTarget(key, options))
+			s.declareTrunk(server.InlineKey(port), key, port.Trunk)
+			s.declarePublicIP(server.InlineKey(port), port.PublicIP, portTarget(key, options))
 		}
 	}
 }
@@ -170,19 +171,19 @@ func (e *expansion) offersDefaultRoute(port v1alpha1.PortOptions) bool {
 	return slices.ContainsFunc(subnets, func(s v1alpha1.Subnet) bool { return s.Gateway != noGateway && !parseRange(s.CIDR).Addr().Is6() })
 }
 
-func (s site) wantPortPool(spec v1alpha1.PortPoolSpec) {
+func (s specPath) declarePortPool(spec v1alpha1.PortPoolSpec) {
 	pool, members := cloud.NewPool(s.object, cloud.TypePort, spec.PoolMembers, spec.Network, spec.Subnet)
 	s.Pools = append(s.Pools, pool)
 	for _, member := range members {
-		s.wantPort(portRequest{PortOptions: member.PortOptions(spec), key: member.Key})
+		s.declarePort(portRequest{PortOptions: member.PortOptions(spec), key: member.Key})
 	}
 }
 
-func (s site) wantPort(port portRequest) {
+func (s specPath) declarePort(port portRequest) {
 	s.checkPort(port)
 	e := s.expansion
 	e.notePairs(port)
-	s.want(ports, cloud.Want{Key: port.key, Type: cloud.TypePort, Ownership: port.Ownership, Borrow: port.borrow, Spec: func(v cloud.View) cloud.Spec {
+	s.declare(ports, cloud.Desired{Key: port.key, Type: cloud.TypePort, Ownership: port.Ownership, Borrow: port.borrow, Spec: func(v cloud.View) cloud.Spec {
 		fields := labelFields(v, port.Labelling, e.objects.CloudName(port.key))
 		if port.borrow == nil || port.Network != nil || port.Addresses != nil {
 			fields = append(fields, placementFields(v, port)...)
@@ -196,7 +197,7 @@ func (s site) wantPort(port portRequest) {
 }
 
 func placementFields(v cloud.View, port portRequest) []cloud.Field {
-	placement := v.Place(port.PortOptions, "")
+	placement := addressing.Place(v, port.PortOptions, "")
 	if isForeign(placement.Network) && v.Live() == nil && port.borrow == nil {
 		warnOfOwnersOptions(v, port.PortOptions, placement.Network)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/addressing"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 	fieldPairs  = "allowedAddressPairs"
 )
 
-func (s site) checkPort(port portRequest) {
+func (s specPath) checkPort(port portRequest) {
 	if port.borrow == nil {
 		s.checkLabels(port.key, port.Labelling)
 	}
@@ -84,7 +85,7 @@ func pairAddresses(v cloud.View, pair v1alpha1.AddressPair) []string {
 		return []string{pair.Address}
 	}
 	// This waits until the port's addresses are final.
-	endpoint := v.Address(v1alpha1.AddressSource{Port: pair.Port}, "")
+	endpoint := addressing.Of(v, v1alpha1.AddressSource{Port: pair.Port}, "")
 	if !endpoint.IP.IsValid() {
 		return []string{endpoint.Text}
 	}

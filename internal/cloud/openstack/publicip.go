@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/addressing"
 )
 
 // target is what a public address is put on.
@@ -19,7 +20,7 @@ type target struct {
 }
 
 func portTarget(key cloud.Key, port v1alpha1.PortOptions) *target {
-	t := &target{key: key, network: port.Network, endpoint: func(v cloud.View) cloud.Endpoint { return v.PortAddress(key, v1alpha1.IPv4) }}
+	t := &target{key: key, network: port.Network, endpoint: func(v cloud.View) cloud.Endpoint { return addressing.OfPort(v, key, v1alpha1.IPv4) }}
 	for _, address := range cloud.OrZero(port.Addresses) {
 		if address.Subnet != nil {
 			t.subnets = append(t.subnets, *address.Subnet)
@@ -44,7 +45,7 @@ func expandPublicIPs(e *expansion) {
 		if origin := e.objects.PublicIPOrigin(address.Spec.PublicIPRequest); origin.Object != "" {
 			e.in(key).at("from").refuse("a PublicIP cannot take another; have the port take %s", origin.Object)
 		} else {
-			e.in(key).wantAddress(key, address.Spec.PublicIPRequest, origin, nil)
+			e.in(key).declareAddress(key, address.Spec.PublicIPRequest, origin, nil)
 		}
 	}
 	for key, object := range cloud.All[*v1alpha1.PublicIPPool](e.objects) {
@@ -57,13 +58,13 @@ func expandPublicIPs(e *expansion) {
 		e.Pools = append(e.Pools, pool)
 		for _, member := range members {
 			request := v1alpha1.PublicIPRequest{Ownership: v1alpha1.Ownership{Retain: spec.Retain}, Network: spec.Network, Address: member.Address}
-			s.wantAddress(member.Key, request, cloud.PublicIPOrigin{}, nil)
+			s.declareAddress(member.Key, request, cloud.PublicIPOrigin{}, nil)
 		}
 	}
 }
 
-// wantPublicIP gives a target its public address, if it asks for one, below the owner's key.
-func (s site) wantPublicIP(owner cloud.Key, request *v1alpha1.PublicIPRequest, to *target) {
+// declarePublicIP gives a target its public address, if it asks for one, below the owner's key.
+func (s specPath) declarePublicIP(owner cloud.Key, request *v1alpha1.PublicIPRequest, to *target) {
 	if request == nil {
 		return
 	}
@@ -74,30 +75,32 @@ func (s site) wantPublicIP(owner cloud.Key, request *v1alpha1.PublicIPRequest, t
 		s.refuse("%s is taken by %s already; an address can be on one port", origin.Object, s.takers[origin.Object])
 	case origin.Object != "":
 		s.takers[origin.Object] = owner
-		s.wantAttachment(key, origin.Object, to)
+		s.declareAttachment(key, origin.Object, to)
 	case origin.Borrow != nil:
-		s.wantAddress(key, *request, origin, nil)
-		s.wantAttachment(key, key, to)
+		s.declareAddress(key, *request, origin, nil)
+		s.declareAttachment(key, key, to)
 	default:
-		s.wantAddress(key, *request, origin, to)
+		s.declareAddress(key, *request, origin, to)
 	}
 }
 
-// wantAddress wants an address itself. With a target it is created on its port, which Neutron allows only once.
-func (s site) wantAddress(key cloud.Key, request v1alpha1.PublicIPRequest, origin cloud.PublicIPOrigin, to *target) {
+// declareAddress declares an address itself. With a target it is created on its port, which Neutron allows only once.
+func (s specPath) declareAddress(key cloud.Key, request v1alpha1.PublicIPRequest, origin cloud.PublicIPOrigin, to *target) {
 	labels, network := v1alpha1.Labelling{Description: request.Description, Tags: request.Tags}, request.Network
 	s.checkLabels(key, labels)
 	if origin.Range != nil {
 		network = cmp.Or(network, origin.Range.Spec.Network)
 	}
-	s.want(floatingIPs, cloud.Want{Key: key, Type: cloud.TypePublicIP, Ownership: request.Ownership, Borrow: origin.Borrow, Spec: func(v cloud.View) cloud.Spec {
+	s.declare(floatingIPs, cloud.Desired{Key: key, Type: cloud.TypePublicIP, Ownership: request.Ownership, Borrow: origin.Borrow, Spec: func(v cloud.View) cloud.Spec {
 		spec := cloud.Spec{Fields: labelFields(v, labels, "")}
 		var path routerPath
 		if to != nil {
 			path = s.pathTo(v, to)
 			spec.Fields, spec.Identity = append(spec.Fields, path.fields()...), path.identity()
 		}
-		v.Draw(cloud.PublicRange, request.Address != "")
+		if v.Live() == nil {
+			v.RequestAddress(cloud.PublicRange, request.Address != "")
+		}
 		if request.Address != "" {
 			spec.Fields = append(spec.Fields, setting("address", cloud.Refused, "floating_ip_address", canonicalAddress(request.Address)))
 		}
@@ -135,9 +138,9 @@ func (e *expansion) sourceNetwork(v cloud.View, named *v1alpha1.Reference, path 
 	return soleExternalNetwork(v, "network")
 }
 
-// wantAttachment puts an address that outlives the target on it.
-func (s site) wantAttachment(key, address cloud.Key, to *target) {
-	s.want(floatingIPs, cloud.Want{Key: key.Part("attachment"), Of: address, Type: cloud.TypePublicIP, Spec: func(v cloud.View) cloud.Spec {
+// declareAttachment puts an address that outlives the target on it.
+func (s specPath) declareAttachment(key, address cloud.Key, to *target) {
+	s.declare(floatingIPs, cloud.Desired{Key: key.Part("attachment"), Of: address, Type: cloud.TypePublicIP, Spec: func(v cloud.View) cloud.Spec {
 		path := s.pathTo(v, to)
 		if live := v.Live(); live != nil && live.Identity != path.identity() {
 			for _, other := range v.OfType(cloud.TypePublicIP) {
@@ -160,7 +163,7 @@ func (e *expansion) detachUntakenAddresses() {
 		if e.takers[key] != "" {
 			continue
 		}
-		e.in(key).want(floatingIPs, cloud.Want{Key: key.Part("attachment"), Of: key, Type: cloud.TypePublicIP, Spec: func(v cloud.View) cloud.Spec {
+		e.in(key).declare(floatingIPs, cloud.Desired{Key: key.Part("attachment"), Of: key, Type: cloud.TypePublicIP, Spec: func(v cloud.View) cloud.Spec {
 			live := v.Live()
 			if live == nil || live.Port == "" || !v.Owns(v.ByID(live.Port)) && !v.Owns(balancerOn(v, live.Port)) {
 				return cloud.Spec{}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/addressing"
 )
 
 // A route has nowhere to keep a mark, so a tag on its router owns it. The tag
@@ -120,7 +121,7 @@ func expandRoutes(e *expansion) {
 		// ML2/OVN serves the calls of extraroute-atomic without listing that extension.
 		s.need(extension("extraroute"))
 		s.need(tagExtension)
-		s.want(routers, cloud.Want{Key: key, Type: cloud.TypeRoute, Ownership: route.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+		s.declare(routers, cloud.Desired{Key: key, Type: cloud.TypeRoute, Ownership: route.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
 			return e.routeSpec(v, route.Spec)
 		}})
 	}
@@ -131,7 +132,7 @@ func (e *expansion) routeSpec(v cloud.View, spec v1alpha1.RouteSpec) cloud.Spec 
 	if isForeign(router) {
 		v.Refuse("%s belongs to another project, where no later run would find the route; use that project's credentials", router.Ref())
 	}
-	hop := v.Address(spec.NextHop, cloud.FamilyOf(destination.Addr()))
+	hop := addressing.Of(v, spec.NextHop, cloud.FamilyOf(destination.Addr()))
 	if reached := e.needInterfaceTo(v, spec.Router, hop); !reached && v.Live() == nil && hop.IP.IsValid() && !reaches(v, router, hop.IP) {
 		v.Refuse("the next hop %s is on none of the router's subnets; add its subnet to the router", hop.Text)
 	}

@@ -67,7 +67,7 @@ func expandRouters(e *expansion) {
 		s.refuseAWS("gateway.nat", gateway != nil && gateway.NAT != nil)
 		s.refuseAWS("gateway.adopt", cloud.OrZero(gateway).Adopt != nil)
 		s.refuseAWS("gateway.retain", cloud.OrZero(gateway).Retain != nil)
-		s.want(routers, cloud.Want{Key: key, Type: cloud.TypeRouter, Ownership: router.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+		s.declare(routers, cloud.Desired{Key: key, Type: cloud.TypeRouter, Ownership: router.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
 			network, info := "", attributes{}
 			if gateway != nil {
 				network = gatewayNetwork(v, gateway, v.Live())

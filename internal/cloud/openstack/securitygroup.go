@@ -73,10 +73,10 @@ func expandSecurityGroups(e *expansion) {
 		for i, r := range outgoing {
 			s.item(egress, i).at("description").checkLength(r.Description, longestText)
 		}
-		s.want(securityGroups, cloud.Want{Key: key, Type: cloud.TypeSecurityGroup, Ownership: spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
+		s.declare(securityGroups, cloud.Desired{Key: key, Type: cloud.TypeSecurityGroup, Ownership: spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
 			return cloud.Spec{Fields: labelFields(v, spec.Labelling, e.objects.CloudName(key))}
 		}})
-		s.want(securityGroups, cloud.Want{Key: key.Part("rules"), Of: key, Type: cloud.TypeSecurityGroup, Spec: func(v cloud.View) cloud.Spec {
+		s.declare(securityGroups, cloud.Desired{Key: key.Part("rules"), Of: key, Type: cloud.TypeSecurityGroup, Spec: func(v cloud.View) cloud.Spec {
 			return cloud.Spec{Fields: []cloud.Field{
 				rulesField(v, ingress, spec.Ingress), defaultIf(spec.Egress == nil, rulesField(v, egress, outgoing)),
 			}}

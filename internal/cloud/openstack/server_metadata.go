@@ -131,7 +131,7 @@ func withKeyRecord(metadata map[string]string) map[string]string {
 	return all
 }
 
-// metadataField wants others' keys too, since they stay.
+// metadataField asks for others' keys too, since they stay.
 func metadataField(live *cloud.Resource, wanted map[string]string) cloud.Field {
 	rec, all := recordOf[serverRecord](live), map[string]string{}
 	for key, value := range rec.Metadata {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/compute"
 )
 
 const (
@@ -47,13 +48,13 @@ func expandServers(e *expansion) {
 	for _, server := range e.objects.Servers() {
 		s := e.in(server.Key)
 		s.checkServer(server.ServerTemplate)
-		s.want(servers, cloud.Want{Key: server.Key, Type: cloud.TypeServer, Ownership: server.Ownership, Spec: func(v cloud.View) cloud.Spec {
+		s.declare(servers, cloud.Desired{Key: server.Key, Type: cloud.TypeServer, Ownership: server.Ownership, Spec: func(v cloud.View) cloud.Spec {
 			return e.serverSpec(v, server)
 		}})
 	}
 }
 
-func (s site) checkServer(server v1alpha1.ServerTemplate) {
+func (s specPath) checkServer(server v1alpha1.ServerTemplate) {
 	s.checkText(server.Labelling, longestText, longestServerTag)
 	s.refuseAWS("aws", server.AWS != nil)
 	if len(server.Tags) > mostServerTags {
@@ -164,7 +165,7 @@ func (e *expansion) creationFields(v cloud.View, server *cloud.Server, b *boot) 
 			fields = append(fields, cloud.Field{Name: name, Value: cmp.Or(value, none), Change: cloud.NextCreation, Default: value == "", Sensitive: name == fieldUserData})
 		}
 	}
-	switch text, known := v.UserData(server.UserData); {
+	switch text, known := compute.UserData(v, server.UserData); {
 	case text == "":
 		add(fieldUserData, "")
 	case known && base64.StdEncoding.EncodedLen(len(text)) > longestUserData:

@@ -25,7 +25,7 @@ type volumeAttachment struct {
 	Device string `json:"device,omitempty"`
 }
 
-// volumesField wants the root volume and those that others attached too, since they stay.
+// volumesField asks for the root volume and those that others attached too, since they stay.
 func volumesField(v cloud.View, specs []v1alpha1.VolumeAttachment) cloud.Field {
 	rec := recordOf[serverRecord](v.Live())
 	all := slices.DeleteFunc(rec.volumeIDs(), func(id string) bool { return rec.Metadata[volumeRecordPrefix+id] != "" })

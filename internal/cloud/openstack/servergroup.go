@@ -56,7 +56,7 @@ func (g *serverGroupRecord) resource(*Driver) *cloud.Resource {
 func expandServerGroups(e *expansion) {
 	for key, group := range cloud.All[*v1alpha1.ServerGroup](e.objects) {
 		policy := shownAs(string(group.Spec.Policy), "policy", cloud.Refused, "policies", []string{placementPolicies[group.Spec.Policy]})
-		e.in(key).want(serverGroups, cloud.Want{Key: key, Type: cloud.TypeServerGroup, Spec: func(cloud.View) cloud.Spec {
+		e.in(key).declare(serverGroups, cloud.Desired{Key: key, Type: cloud.TypeServerGroup, Spec: func(cloud.View) cloud.Spec {
 			return cloud.Spec{Fields: []cloud.Field{policy}}
 		}})
 	}

@@ -69,7 +69,7 @@ func expandSubnets(e *expansion) {
 			s.checkLabels(key, subnet.Labelling)
 			s.refuseAWS("aws", subnet.AWS != nil)
 			s.refuseAWS("zone", subnet.Zone != "")
-			s.want(subnets, cloud.Want{Key: key, Type: cloud.TypeSubnet, Ownership: subnet.Ownership, Spec: func(v cloud.View) cloud.Spec {
+			s.declare(subnets, cloud.Desired{Key: key, Type: cloud.TypeSubnet, Ownership: subnet.Ownership, Spec: func(v cloud.View) cloud.Spec {
 				spec := subnetSpec(v.Need(networkKey).ID, subnet)
 				spec.Fields = append(labelFields(v, subnet.Labelling, e.objects.CloudName(key)), spec.Fields...)
 				return spec

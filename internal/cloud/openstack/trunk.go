@@ -55,17 +55,17 @@ func (t *trunkRecord) resource(d *Driver) *cloud.Resource {
 
 func trunkIdentity(parent string) string { return "trunk on " + parent }
 
-// wantTrunk wants a trunk, if there is one, below the owner's key.
-func (s site) wantTrunk(owner, parent cloud.Key, trunk *v1alpha1.Trunk) {
+// declareTrunk declares a trunk, if there is one, below the owner's key.
+func (s specPath) declareTrunk(owner, parent cloud.Key, trunk *v1alpha1.Trunk) {
 	if trunk == nil {
 		return
 	}
 	s = s.at("trunk")
 	s.checkLabels(owner.Trunk(), trunk.Labelling)
 	for i, spec := range trunk.Subports {
-		s.item(fieldSubports, i).wantPort(portRequest{PortOptions: spec.PortOptions, key: owner.Subport(spec.Name)})
+		s.item(fieldSubports, i).declarePort(portRequest{PortOptions: spec.PortOptions, key: owner.Subport(spec.Name)})
 	}
-	s.want(trunks, cloud.Want{Key: owner.Trunk(), Type: cloud.TypeTrunk, Ownership: trunk.Ownership, Spec: func(v cloud.View) cloud.Spec {
+	s.declare(trunks, cloud.Desired{Key: owner.Trunk(), Type: cloud.TypeTrunk, Ownership: trunk.Ownership, Spec: func(v cloud.View) cloud.Spec {
 		port := v.Need(parent)
 		if v.Live() == nil && port.Holder != "" && trunk.Adopt == nil {
 			v.Warn("a server has the port, and only some clouds, such as those with OVN, add a trunk then")

@@ -1,0 +1,186 @@
+package addressing
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+// Placement is where a port goes.
+type Placement struct {
+	Network *cloud.Resource
+	// Addresses are what to ask for. Each names its subnet, and has an IP when the
+	// manifest fixes it or the live port has it already.
+	Addresses  []cloud.Address
+	Allocation cloud.Allocation
+	// Field compares them with a live port's, for a Resource whose Fields has cloud.AddressText.
+	Field cloud.Field
+}
+
+// Place works out the network and the addresses of a port. Zone is the server's, if it has one.
+func Place(of cloud.View, port v1alpha1.PortOptions, zone string) Placement {
+	v := view{of}
+	var have []cloud.Address
+	if v.Live() != nil {
+		have = Ordered(v.Live().Addresses, "")
+	}
+	network, object := v.networkOf(port)
+	placement := Placement{Network: network}
+	routed := network.Allocation == cloud.Deferred
+	switch {
+	case port.Addresses != nil:
+		placement.Addresses = v.namedAddresses(*port.Addresses, have, network, object)
+		if len(*port.Addresses) == 0 {
+			placement.Allocation = cloud.NoAllocation
+		}
+	case port.Network == nil:
+		placement.Addresses = have
+	case v.Live() == nil && routed || v.Live() != nil && v.Live().Allocation == cloud.Deferred:
+		// Only the host that binds it can tell which segment's subnet will work.
+		placement.Addresses, placement.Allocation = have, cloud.Deferred
+	default:
+		placement.Addresses = v.defaultAddresses(have, network, object, zone)
+	}
+	for _, address := range placement.Addresses {
+		// Unlike other resources, a port can gain an address in place.
+		if v.Live() == nil || !slices.ContainsFunc(v.Live().Addresses, func(a cloud.Address) bool { return a.IP == address.IP }) {
+			v.RequestAddress(address.Subnet, address.IP.IsValid())
+		}
+	}
+	placement.Field = cloud.Field{
+		Name: cloud.FieldAddresses, Value: cloud.AddressText(placement.Addresses), Change: cloud.InPlace,
+		Default: port.Addresses == nil, Native: placement.Addresses,
+	}
+	return placement
+}
+
+// networkOf returns the port's network and, if it is the stack's own, its object.
+func (v view) networkOf(port v1alpha1.PortOptions) (*cloud.Resource, *v1alpha1.Network) {
+	ref := port.Network
+	for i := 0; ref == nil && port.Addresses != nil && i < len(*port.Addresses); i++ {
+		switch subnet := (*port.Addresses)[i].Subnet; {
+		case subnet == nil:
+		case subnet.Ref != "":
+			ref = &v1alpha1.Reference{Ref: cloud.SubnetKey(subnet.Ref).Name()}
+		default:
+			ref = &v1alpha1.Reference{ID: cmp.Or(v.Resolve(cloud.TypeSubnet, *subnet).Network, cloud.Placeholder("network"))}
+		}
+	}
+	switch {
+	case ref != nil:
+		return v.Resolve(cloud.TypeNetwork, *ref), cloud.Lookup[*v1alpha1.Network](v.Manifest(), cloud.KindNetwork, ref.Ref)
+	case v.Live() != nil:
+		return &cloud.Resource{Type: cloud.TypeNetwork, ID: v.Live().Network}, nil
+	}
+	// A borrowed port need not say where it is.
+	return &cloud.Resource{Type: cloud.TypeNetwork, ID: cloud.Placeholder("any network")}, nil
+}
+
+// subnetsOf waits for a network's subnets, and returns them in spec order or else by range.
+func (v view) subnetsOf(network *cloud.Resource, object *v1alpha1.Network) (subnets []*cloud.Resource, known bool) {
+	if object != nil && len(object.Spec.Subnets) > 0 {
+		for _, subnet := range object.Spec.Subnets {
+			subnets = append(subnets, v.Need(cloud.SubnetKey(object.Name+"/"+subnet.Name)))
+		}
+		return subnets, true
+	}
+	subnets, known = v.Find(cloud.Selector{Type: cloud.TypeSubnet, Network: network.ID})
+	return slices.SortedStableFunc(slices.Values(subnets), func(a, b *cloud.Resource) int { return a.CIDR.Compare(b.CIDR) }), known
+}
+
+// defaultAddresses gives a port one address of each family. This is also what repairs a port that has none.
+func (v view) defaultAddresses(have []cloud.Address, network *cloud.Resource, object *v1alpha1.Network, zone string) []cloud.Address {
+	if object == nil && len(have) > 0 {
+		return have
+	}
+	subnets, known := v.subnetsOf(network, object)
+	if !known {
+		return []cloud.Address{{Subnet: cloud.Placeholder("subnet of " + strings.Trim(network.ID, "<>"))}}
+	}
+	// An automatic address cannot be given up. It goes with its subnet.
+	addresses := slices.DeleteFunc(have, func(a cloud.Address) bool { return v.Leaving(a.Subnet) && !cloud.OrZero(v.ByID(a.Subnet)).Automatic })
+	families := map[v1alpha1.IPFamily]bool{}
+	for _, address := range addresses {
+		families[cloud.FamilyOf(address.IP)] = true
+	}
+	for _, subnet := range subnets {
+		family := cloud.FamilyOf(subnet.CIDR.Addr())
+		if !families[family] && (zone == "" || subnet.Zone == "" || subnet.Zone == zone) {
+			families[family] = true
+			addresses = append(addresses, cloud.Address{Subnet: subnet.ID})
+		}
+	}
+	switch {
+	case len(addresses) > 0:
+	case len(subnets) > 0:
+		v.Refuse("network %s has no subnet in zone %s", cmp.Or(network.Name, network.ID), zone)
+	default:
+		v.Wait("waiting for network %s to have a subnet", cmp.Or(network.Name, network.ID))
+	}
+	return addresses
+}
+
+// namedAddresses fills in the addresses that a spec lists, from those that the port has where they fit.
+func (v view) namedAddresses(specs []v1alpha1.PortAddress, have []cloud.Address, network *cloud.Resource, object *v1alpha1.Network) []cloud.Address {
+	addresses := make([]cloud.Address, len(specs))
+	for i, spec := range specs {
+		ip, _ := netip.ParseAddr(spec.Address)
+		addresses[i] = cloud.Address{IP: ip, Subnet: v.subnetFor(spec, ip, network, object)}
+		have = slices.DeleteFunc(have, func(a cloud.Address) bool { return a.IP == ip })
+	}
+	for i, address := range addresses {
+		if j := slices.IndexFunc(have, func(a cloud.Address) bool { return a.Subnet == address.Subnet }); j >= 0 && !address.IP.IsValid() {
+			addresses[i] = have[j]
+			have = slices.Delete(have, j, j+1)
+		}
+	}
+	for _, extra := range have {
+		if found, _ := v.Find(cloud.Selector{Type: cloud.TypeSubnet, ID: extra.Subnet}); len(found) == 1 && found[0].Automatic {
+			addresses = append(addresses, extra)
+		}
+	}
+	return addresses
+}
+
+func (v view) subnetFor(spec v1alpha1.PortAddress, ip netip.Addr, network *cloud.Resource, object *v1alpha1.Network) string {
+	if spec.Subnet != nil {
+		subnet := v.Resolve(cloud.TypeSubnet, *spec.Subnet)
+		switch {
+		case ip.IsValid() && subnet.CIDR.IsValid() && !subnet.CIDR.Contains(ip):
+			v.Refuse("address %s is outside its subnet, %s", ip, subnet.CIDR)
+		case !cloud.IsPlaceholder(subnet.ID) && !cloud.IsPlaceholder(network.ID) && subnet.Network != network.ID:
+			v.Refuse("subnet %s is not on network %s", subnet.ID, network.ID)
+		}
+		return subnet.ID
+	}
+	subnets, known := v.subnetsOf(network, object)
+	if i := slices.IndexFunc(subnets, func(s *cloud.Resource) bool { return s.CIDR.Contains(ip) }); i >= 0 {
+		return subnets[i].ID
+	}
+	if known {
+		v.Wait("waiting for network %s to have a subnet that holds %s", cmp.Or(network.Name, network.ID), ip)
+	}
+	return cloud.Placeholder("subnet of " + ip.String())
+}
+
+// PreviewSubnets gives each subnet that is yet to be made what its manifest tells, so that ports can be planned on it.
+func PreviewSubnets(objects *cloud.Objects, expansion *cloud.Expansion) {
+	for _, desired := range expansion.Resources {
+		network := cloud.Lookup[*v1alpha1.Network](objects, desired.Key.Kind(), desired.Key.Name())
+		if desired.Type != cloud.TypeSubnet || network == nil {
+			continue
+		}
+		for _, subnet := range network.Spec.Subnets {
+			if subnet.Name == desired.Key.Last() {
+				desired.Preview = func(v cloud.View, r *cloud.Resource) {
+					r.CIDR, _ = netip.ParsePrefix(subnet.CIDR)
+					r.Zone, r.Network = subnet.Zone, v.Need(desired.Key.Object()).ID
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,57 @@
+// Package compute holds what is special to servers and their sets on every cloud.
+package compute
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/addressing"
+)
+
+// Complete adds to a driver's expansion what each server's mark must note, and how each set rolls.
+func Complete(objects *cloud.Objects, expansion *cloud.Expansion) {
+	for _, desired := range expansion.Resources {
+		if server := objects.Server(desired.Key.Name()); desired.Type == cloud.TypeServer && server != nil {
+			desired.Generation = server.Generation
+			desired.Notes = func(v cloud.View) map[string]string { return addressing.Notes(v, server) }
+		}
+	}
+	for _, set := range cloud.All[*v1alpha1.ServerSet](objects) {
+		update := cloud.OrZero(set.Spec.Update)
+		expansion.Rolls = append(expansion.Rolls, &cloud.Roll{
+			Servers:        cloud.Each(objects.SetServers(set.Name), func(server *cloud.Server) cloud.Key { return server.Key }),
+			MaxUnavailable: max(1, int(cloud.OrZero(update.MaxUnavailable))),
+			MinReady:       time.Duration(update.MinReadySeconds) * time.Second,
+			WaitForHealthy: update.WaitForHealthy,
+		})
+	}
+}
+
+// UserData returns the text with its variables filled in, and whether all of them are known.
+func UserData(v cloud.View, data *v1alpha1.UserData) (text string, known bool) {
+	if data == nil {
+		return "", true
+	}
+	text, known = data.Value, true
+	if ref := data.SecretRef; ref != nil {
+		value, found := v.Manifest().Secrets[ref.Name][ref.Key]
+		if !found {
+			v.Refuse("userData: there is no Secret %s with the key %s", ref.Name, ref.Key)
+		}
+		text = string(value)
+	}
+	var replacements []string
+	for _, name := range slices.Sorted(maps.Keys(data.Vars)) {
+		value := data.Vars[name].Value
+		if source := data.Vars[name].AddressOf; source != nil {
+			value = addressing.Of(v, *source, "").Text
+			known = known && !cloud.IsPlaceholder(value)
+		}
+		replacements = append(replacements, "${berth."+name+"}", value)
+	}
+	return strings.NewReplacer(replacements...).Replace(text), known
+}

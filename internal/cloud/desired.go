@@ -1,0 +1,157 @@
+package cloud
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/api/v1alpha1"
+)
+
+// Expansion is all that a stack's objects come to on one cloud.
+type Expansion struct {
+	Resources []*Desired
+	Pools     []*Pool
+	Rolls     []*Roll
+}
+
+// Roll says how the servers of one set are replaced in turn.
+type Roll struct {
+	Servers        []Key
+	MaxUnavailable int
+	MinReady       time.Duration
+	WaitForHealthy bool
+}
+
+// Desired is one resource that must exist.
+type Desired struct {
+	Key  Key
+	Type Type
+	// Ownership is what the manifest says of this very part. The engine extends an object's to its parts.
+	v1alpha1.Ownership
+	// Of makes the desired resource a patch: more fields of the resource with that key, which
+	// are only ever updated. A patch breaks a cycle, as between two groups' rules,
+	// or puts off a step, as with an association that needs a running instance.
+	Of Key
+	// Borrow has the resource claimed instead of made.
+	Borrow *Borrow
+	// Spec says what the resource must be. It is pure, it may run many times, and
+	// whatever it asks the view for is what the desired resource depends on.
+	Spec func(View) Spec
+
+	// Preview, if set, fills in a placeholder with what is known before the resource exists.
+	Preview func(v View, placeholder *Resource)
+	// Notes, if set, gives what the mark must keep for runs that have no spec.
+	Notes func(View) map[string]string
+	// Generation, if set, has the resource replaced whenever it rises. It needs Notes.
+	Generation *int64
+}
+
+// Borrow sets one of its fields.
+type Borrow struct {
+	Pool     Key
+	Selector Selector
+}
+
+// Spec is a desired resource with its references filled in.
+type Spec struct {
+	Fields []Field
+	// Identity, when set, is refused if a resource that is not ours has it.
+	Identity string
+	// Queue is what Resource.Queue will be, so that the creation waits its turn too.
+	Queue string
+	// Holds lists the IDs of the ports that a server must have, in order.
+	Holds []string
+	// Native is whatever else the driver's Create needs.
+	Native any
+}
+
+// Behaviour is what a difference in a field leads to.
+type Behaviour string
+
+// The behaviours.
+const (
+	InPlace      Behaviour = "in place"
+	Replace      Behaviour = "replace"
+	NextCreation Behaviour = "at next creation"
+	Refused      Behaviour = "refused"
+)
+
+// Field is one setting that Berth manages. One that a Spec leaves out is left alone.
+type Field struct {
+	// Name is the manifest's word for it.
+	Name string
+	// Value is canonical text, compared with Resource.Fields[Name] and shown in plans.
+	Value  string
+	Change Behaviour
+	// Default is set when the manifest does not write the value, so that it
+	// applies to no borrowed or adopted resource.
+	Default bool
+	// Sensitive is set when Value is the hash of a secret. Plans do not show it.
+	Sensitive bool
+	// Native is the value as the driver sends it.
+	Native any
+}
+
+// Field returns the field with that name, or a zero one.
+func (s Spec) Field(name string) Field {
+	if i := slices.IndexFunc(s.Fields, func(f Field) bool { return f.Name == name }); i >= 0 {
+		return s.Fields[i]
+	}
+	return Field{}
+}
+
+const setSeparator = ", "
+
+// Set returns the canonical text of an unordered list.
+func Set(values ...string) string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(values))), setSeparator)
+}
+
+// Pool is a set of resources that are claimed one at a time.
+type Pool struct {
+	Key  Key
+	Type Type
+	// Members are the keys of the members that the stack keeps. Without them, Match selects.
+	Members []Key
+	Match   *v1alpha1.PoolMatch
+	// Network and Subnet, when set, limit what Match selects.
+	Network *v1alpha1.Reference
+	Subnet  *v1alpha1.Reference
+}
+
+// Selector finds resources that exist, by all that it sets.
+type Selector struct {
+	Type Type
+	ID   string
+	Name string
+	Tags []string
+	// Network is the ID of the network that they are on.
+	Network string
+	// External limits networks to external ones.
+	External bool
+}
+
+// Select returns the selector of a reference that is not a ref.
+func Select(t Type, ref v1alpha1.Reference) Selector {
+	return Selector{Type: t, ID: ref.ID, Name: ref.Name, Tags: ref.Tags}
+}
+
+// Matches checks the ID, name, tags and network exactly, as no cloud's filter can be trusted to.
+func (s Selector) Matches(r *Resource) bool {
+	return r.Type == s.Type && (s.ID == "" || r.ID == s.ID) && (s.Name == "" || r.Name == s.Name) &&
+		(s.Network == "" || r.Network == s.Network) && r.HasTags(s.Tags)
+}
+
+func (s Selector) String() string {
+	var terms []string
+	for _, term := range [][2]string{{"id", s.ID}, {"name", s.Name}, {"tags", Set(s.Tags...)}, {"network", s.Network}} {
+		if term[1] != "" {
+			terms = append(terms, term[0]+": "+term[1])
+		}
+	}
+	if s.External {
+		terms = append(terms, "external")
+	}
+	return string(s.Type) + " {" + strings.Join(terms, "; ") + "}"
+}

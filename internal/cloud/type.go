@@ -1,0 +1,61 @@
+package cloud
+
+// Type is a sort of cloud resource. A driver may add types of its own.
+type Type string
+
+// The types that more than one package knows of.
+const (
+	TypeNetwork       Type = "network"
+	TypeSubnet        Type = "subnet"
+	TypeRouter        Type = "router"
+	TypeRoute         Type = "route"
+	TypeSecurityGroup Type = "security group"
+	TypePort          Type = "port"
+	TypeTrunk         Type = "trunk"
+	TypePublicIP      Type = "public address"
+	TypeServer        Type = "server"
+	TypeServerGroup   Type = "server group"
+	TypeLoadBalancer  Type = "load balancer"
+	TypeImage         Type = "image"
+	TypeFlavor        Type = "flavor"
+)
+
+// TypeTraits are what is special to a type on every cloud. The engine's rules ask for these, and never for a type's name.
+type TypeTraits struct {
+	// HoldsData is set when deleting one that has run loses what it held, so that replacing it needs consent.
+	HoldsData bool
+	// DeletableWhilePending is set when the cloud deletes one that is still coming up.
+	DeletableWhilePending bool
+	// ListMayOmit is set when a list that lacks one proves nothing, and only a read by ID does.
+	ListMayOmit bool
+	// Holds is the type that is bound to it, and HeldBy the type that it is bound to.
+	Holds, HeldBy Type
+	// Floats is set when it is attached to a port, and the cloud would move it to another without complaint.
+	Floats bool
+}
+
+// Traits returns the zero value for a type with nothing special to it.
+func (t Type) Traits() TypeTraits {
+	switch t {
+	case TypeServer:
+		return TypeTraits{HoldsData: true, DeletableWhilePending: true, ListMayOmit: true, Holds: TypePort}
+	case TypePort:
+		return TypeTraits{HeldBy: TypeServer}
+	case TypePublicIP:
+		return TypeTraits{Floats: true}
+	}
+	return TypeTraits{}
+}
+
+var kindOfType = map[Type]Kind{
+	TypeNetwork: KindNetwork, TypeRouter: KindRouter, TypeSecurityGroup: KindSecurityGroup, TypePort: KindPort,
+	TypePublicIP: KindPublicIP, TypeServer: KindServer, TypeServerGroup: KindServerGroup, TypeLoadBalancer: KindLoadBalancer,
+}
+
+// RefKey returns the key of the stack's resource of this type that a reference's ref names.
+func (t Type) RefKey(ref string) Key {
+	if t == TypeSubnet {
+		return SubnetKey(ref)
+	}
+	return kindOfType[t].Key(ref)
+}

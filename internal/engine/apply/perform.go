@@ -1,0 +1,263 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine/pace"
+	"github.com/berth/berth/internal/engine/plan"
+)
+
+// bindPatience is how long an attach or detach may take before the round moves on without it.
+const bindPatience = 2 * time.Minute
+
+// perform carries out a decision's operation, and records its effect in the snapshot.
+func (t *task) perform(d *plan.Decision) error {
+	driver, r := t.Driver, d.Target
+	t.kind, t.queue = pace.WriteKind{Type: d.Type, Operation: int(d.Op)}, t.queueOf(d)
+	if (d.Op == plan.OpUpdate || d.Op == plan.OpDelete) && t.Traits.Info(r.Type).Batched {
+		return t.writeInBatch(d)
+	}
+	switch d.Op {
+	case plan.OpCreate:
+		return t.create(d)
+	case plan.OpUpdate:
+		return t.change(r, func(ctx context.Context) (*cloud.Resource, error) { return driver.Update(ctx, r, d.Changed) })
+	case plan.OpMark:
+		return t.change(r, func(ctx context.Context) (*cloud.Resource, error) { return driver.SetMark(ctx, r, &d.Mark) })
+	case plan.OpUnmark:
+		return t.change(r, func(ctx context.Context) (*cloud.Resource, error) { return driver.SetMark(ctx, r, nil) })
+	case plan.OpClaim:
+		// The driver reads back, and the next decision withdraws unless ours is the only claim.
+		return t.change(r, func(ctx context.Context) (*cloud.Resource, error) { return driver.SetClaim(ctx, r, d.Mark, true) })
+	case plan.OpWithdraw:
+		return t.withdraw(d)
+	case plan.OpAttach:
+		return t.bind(d, func(ctx context.Context) error { return driver.Attach(ctx, r, d.Other) })
+	case plan.OpDetach:
+		return t.detach(d)
+	case plan.OpUnbind:
+		return t.unbind(d.Other)
+	case plan.OpDelete:
+		return t.delete(r)
+	case plan.OpReplace:
+		return t.replace(d)
+	}
+	panic(fmt.Sprint("no such operation: ", d.Op))
+}
+
+// queueOf names what takes the operation's writes one at a time, if anything does.
+func (t *task) queueOf(d *plan.Decision) string {
+	switch {
+	case t.Traits.Info(d.Type).OneAtATime:
+		return string(d.Key.Object())
+	case d.Op == plan.OpCreate:
+		return d.Spec.Queue
+	case d.Target != nil:
+		return d.Target.Queue
+	}
+	return ""
+}
+
+// gate refuses a write once the run is cancelled or its lease has run out.
+func (t *task) gate() error {
+	if err := t.ctx.Err(); err != nil || t.Lease == nil {
+		return err
+	}
+	return t.Lease.Check()
+}
+
+// write is the one way to change the cloud.
+func (t *task) write(call func(context.Context) error) error {
+	notSent := func(err error) error { return &cloud.Error{Class: cloud.Retry, Message: err.Error(), Cause: err} }
+	if t.queue != "" {
+		release, err := t.locks.Take(t.ctx, "writes of "+t.queue)
+		if err != nil {
+			return notSent(err)
+		}
+		defer release()
+	}
+	done, err := t.Workers.Take(t.ctx, t.kind)
+	if err != nil {
+		return notSent(err)
+	}
+	began := time.Now()
+	defer func() { done(time.Since(began)) }()
+	if err := t.gate(); err != nil {
+		return notSent(err)
+	}
+	err = call(cloud.WithGate(t.ctx, t.gate))
+	if err == nil {
+		t.wrote.Store(true)
+	}
+	if t.Traits.ReadsLag {
+		t.Unsettled.Lag(time.Now().Add(t.SettleTime))
+	}
+	return err
+}
+
+func (t *task) create(d *plan.Decision) error {
+	creation := cloud.Creation{Type: d.Type, Mark: d.Mark, Spec: d.Spec, Predecessors: cloud.IDs(t.scope.EndedAs(d.Mark.Digest))}
+	t.History.NoteMade(d.Key, d.Spec)
+	return t.write(func(ctx context.Context) error {
+		made, err := t.Driver.Create(ctx, creation)
+		if err != nil {
+			return err
+		}
+		t.Observer.Wrote(made.ID, made)
+		if !t.scope.Marked(made) {
+			return &cloud.Error{Class: cloud.Blocked, Message: fmt.Sprintf("the cloud made %s but dropped its mark, so Berth cannot own it; delete it by hand", made.Ref())}
+		}
+		return nil
+	})
+}
+
+func (t *task) change(r *cloud.Resource, call func(context.Context) (*cloud.Resource, error)) error {
+	var changed *cloud.Resource
+	err := t.write(func(ctx context.Context) (err error) {
+		changed, err = call(ctx)
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case changed == nil:
+		_, t.failure = t.Observer.Get(t.ctx, r.Type, r.ID)
+	default:
+		t.Observer.Wrote(r.ID, changed)
+	}
+	return nil
+}
+
+func (t *task) withdraw(d *plan.Decision) error {
+	err := t.change(d.Target, func(ctx context.Context) (*cloud.Resource, error) {
+		return t.Driver.SetClaim(ctx, d.Target, d.Mark, false)
+	})
+	if err != nil {
+		return err
+	}
+	if d.Action != plan.Claim {
+		t.removed.Store(true)
+		return nil
+	}
+	// Rivals withdraw together, and jitter lets one of them come back first.
+	if pace.Sleep(t.ctx, pace.BackOff(2)) == nil {
+		t.failure = t.Observer.Refresh(t.ctx, d.Type)
+	}
+	return nil
+}
+
+func (t *task) delete(r *cloud.Resource) error {
+	err := t.write(func(ctx context.Context) error { return t.Driver.Delete(ctx, r) })
+	switch {
+	case err != nil && cloud.ClassOf(err) != cloud.NotFound:
+		return err
+	case err == nil && t.Traits.Info(r.Type).SlowDelete:
+		going := *r
+		going.State = cloud.Deleting
+		t.Observer.Wrote(r.ID, &going)
+	default:
+		t.Observer.Wrote(r.ID, nil)
+	}
+	t.wrote.Store(true)
+	t.removed.Store(true)
+	return nil
+}
+
+func (t *task) detach(d *plan.Decision) error {
+	call := func(ctx context.Context) error { return t.Driver.Detach(ctx, d.Target, d.Other) }
+	if d.Target.Type.Traits().Holds == d.Other.Type {
+		return t.bind(d, call)
+	}
+	attached := func() bool {
+		_, used := t.scope.Use(d.Target.ID, d.Other.ID)
+		return used
+	}
+	// Two removals may both need the same user out of their way.
+	release, err := t.locks.Take(t.ctx, d.Target.ID)
+	if err != nil {
+		return nil
+	}
+	defer release()
+	if !attached() {
+		return nil
+	}
+	if err := t.write(call); err != nil {
+		return err
+	}
+	return t.expect(d.Target.Type, bindPatience, d.Target.Ref()+" to be detached", func() bool { return !attached() })
+}
+
+// bind attaches or detaches a port, and waits until the port shows it.
+func (t *task) bind(d *plan.Decision, call func(context.Context) error) error {
+	if err := t.write(call); err != nil {
+		return err
+	}
+	return t.expect(d.Other.Type, bindPatience, d.Other.Ref()+" to show the change", func() bool {
+		port := t.scope.ByID(d.Other.ID)
+		return port == nil || port.Holder != d.Other.Holder
+	})
+}
+
+// unbind frees a port whose server is not listed. Only the server's own ID can tell that it is gone.
+func (t *task) unbind(port *cloud.Resource) error {
+	freed := func() bool {
+		now := t.scope.ByID(port.ID)
+		return now == nil || now.Holder != port.Holder
+	}
+	if _, t.failure = t.Observer.Poll(t.ctx, port.Type); t.failure != nil || freed() {
+		return nil
+	}
+	server, err := t.Observer.Get(t.ctx, port.Type.Traits().HeldBy, port.Holder)
+	if t.failure = err; err != nil || server != nil {
+		return nil
+	}
+	what := port.Ref() + " to be unbound from a server that is gone"
+	if t.expect(port.Type, 3*t.SettleTime, what, freed) == nil {
+		return nil
+	}
+	gone := &cloud.Resource{Type: port.Type.Traits().HeldBy, ID: port.Holder, State: cloud.Gone}
+	if err := t.write(func(ctx context.Context) error { return t.Driver.Detach(ctx, gone, port) }); err != nil {
+		return err
+	}
+	return t.expect(port.Type, bindPatience, what, freed)
+}
+
+// expect polls until the cloud shows something, and ends the step as waiting if it does not in time.
+func (t *task) expect(listed cloud.Type, patience time.Duration, what string, shown func() bool) error {
+	deadline := time.Now().Add(patience)
+	err := t.Observer.Refresh(t.ctx, listed)
+	for err == nil && !shown() && time.Now().Before(deadline) {
+		_, err = t.Observer.Poll(t.ctx, listed)
+	}
+	if shown() {
+		return nil
+	}
+	return &stepError{&plan.Step{Outcome: plan.Waiting, Message: "waiting for " + what}}
+}
+
+// replace removes a resource, once its successor is known to be possible. The next decision creates that.
+func (t *task) replace(d *plan.Decision) error {
+	live := d.Target
+	if live.Type.Traits().HoldsData && (live.State != cloud.Failed || !live.NeverServed) {
+		if planned := t.Plan.DecisionFor(d.Key); planned == nil || planned.Op != plan.OpReplace || planned.ID != live.ID {
+			return &stepError{&plan.Step{Outcome: plan.Waiting, Message: "waiting for a plan that shows this replacement"}}
+		}
+		if err := t.awaitRollTurn(d); err != nil {
+			return err
+		}
+	}
+	if err := pace.Retry(t.ctx, func() error { return t.Driver.CheckReplacement(t.ctx, live, d.Spec) }); err != nil {
+		return &stepError{&plan.Step{Outcome: plan.Blocked, Message: fmt.Sprintf("%s stays, because its replacement would fail: %v", live.Ref(), err)}}
+	}
+	if err := t.takeOutOfService(d.Key); err != nil {
+		return err
+	}
+	step := t.remove(plan.Predecessor(d))
+	if step.Outcome != plan.Done {
+		return &stepError{step}
+	}
+	return nil
+}

@@ -1,0 +1,208 @@
+package apply
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine/pace"
+	"github.com/berth/berth/internal/engine/plan"
+)
+
+// round has a goroutine for every step, which waits for what it needs and decides
+// again from what is then known. Only a write holds a worker.
+type round struct {
+	*Executor
+	Round
+	ctx   context.Context
+	scope *plan.Scope
+
+	running        sync.WaitGroup
+	wrote, removed atomic.Bool
+
+	mu        sync.Mutex
+	resources map[cloud.Key]*task
+	removals  map[*plan.Leftover]*task
+	reserved  map[string]cloud.Key
+	// drained holds the servers that are out of service for their replacement.
+	drained map[cloud.Key]bool
+	// stopped holds the step that ended each roll.
+	stopped map[*cloud.Roll]*plan.Step
+}
+
+// task is one step under way. It implements plan.Progress for its own decisions.
+type task struct {
+	*round
+	done   chan struct{}
+	result *plan.Step
+	// addressed is closed, by noteAddressed, once the task has taken its addresses or has ended.
+	addressed     chan struct{}
+	noteAddressed func()
+	// waitsFor lets a cycle be seen. The round's lock guards it.
+	waitsFor *task
+	// midRoll makes inService answer at once, for a pool that is converged between two servers.
+	midRoll bool
+	// kind is that of the operation under way, and queue, if set, names the lock that each of its writes takes.
+	kind  pace.WriteKind
+	queue string
+	// failure is a read that failed while a decision was being made.
+	failure error
+}
+
+func (r *round) runAll() {
+	r.mu.Lock()
+	// The desired resources of one pool go in the plan's order, so that each gets what the plan showed.
+	lastOfPool := map[cloud.Key]*task{}
+	after := r.orderAddresses()
+	for _, desired := range r.Plan.Order() {
+		var pool cloud.Key
+		if desired.Borrow != nil {
+			pool = desired.Borrow.Pool
+		}
+		if last := lastOfPool[pool]; last != nil {
+			after[desired.Key] = append(after[desired.Key], last)
+		}
+		if t := r.startTask(desired, after[desired.Key]); pool != "" {
+			lastOfPool[pool] = t
+		}
+	}
+	for _, l := range r.Plan.Leftovers() {
+		r.removals[l] = r.launch(func(t *task) *plan.Step { return t.remove(l) })
+	}
+	r.mu.Unlock()
+	r.running.Wait()
+}
+
+// orderAddresses returns what each step must wait for, so that the cloud does not hand it an address that another names.
+// The caller holds the round's lock until every task has started.
+func (r *round) orderAddresses() map[cloud.Key][]*task {
+	after := map[cloud.Key][]*task{}
+	for _, addresses := range r.Plan.AddressOrder() {
+		barrier := r.launch(func(t *task) *plan.Step {
+			for _, key := range addresses.Named {
+				other := t.taskOf(key)
+				t.awaitSignal(other, other.addressed)
+			}
+			return nil
+		})
+		for _, key := range addresses.Others {
+			after[key] = append(after[key], barrier)
+		}
+	}
+	return after
+}
+
+func (r *round) startTask(desired *cloud.Desired, after []*task) *task {
+	r.resources[desired.Key] = r.launch(func(t *task) *plan.Step {
+		for _, other := range after {
+			t.await(other)
+		}
+		// A refusal stands for the whole round: it may rest on what other steps would have done.
+		if planned := r.Plan.DecisionFor(desired.Key); planned != nil && (planned.Refused() || planned.Action == plan.Adopt && planned.HeldUp) {
+			return &planned.Step
+		}
+		step := t.converge(desired)
+		t.noteRollFailure(desired, step)
+		return step
+	})
+	return r.resources[desired.Key]
+}
+
+func (r *round) launch(work func(*task) *plan.Step) *task {
+	t := &task{round: r, done: make(chan struct{}), addressed: make(chan struct{})}
+	t.noteAddressed = sync.OnceFunc(func() { close(t.addressed) })
+	r.running.Go(func() {
+		defer t.noteAddressed()
+		defer close(t.done)
+		t.result = work(t)
+	})
+	return t
+}
+
+// await returns another task's result, unless that task is waiting for this one.
+func (t *task) await(other *task) *plan.Step {
+	if !t.awaitSignal(other, other.done) {
+		return &plan.Step{Type: "another step", Outcome: plan.Waiting}
+	}
+	return other.result
+}
+
+// awaitSignal waits for one of another task's channels, and reports false if that would close a cycle.
+func (t *task) awaitSignal(other *task, signal <-chan struct{}) bool {
+	t.mu.Lock()
+	for next := other; next != nil; next = next.waitsFor {
+		if next == t {
+			t.mu.Unlock()
+			return false
+		}
+	}
+	t.waitsFor = other
+	t.mu.Unlock()
+	<-signal
+	t.mu.Lock()
+	t.waitsFor = nil
+	t.mu.Unlock()
+	return true
+}
+
+func (t *task) Step(key cloud.Key) *plan.Step { return t.await(t.taskOf(key)) }
+
+func (r *round) taskOf(key cloud.Key) *task {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if other := r.resources[key]; other != nil {
+		return other
+	}
+	return r.startTask(r.scope.ByKey(key), nil)
+}
+
+func (t *task) Removal(l *plan.Leftover) *plan.Step {
+	t.mu.Lock()
+	other := t.removals[l]
+	t.mu.Unlock()
+	return t.await(other)
+}
+
+func (t *task) InService(server cloud.Key) *plan.Step {
+	if !t.midRoll {
+		return t.Step(server)
+	}
+	t.mu.Lock()
+	drained := t.drained[server]
+	t.mu.Unlock()
+	if live, _ := t.scope.Survivor(t.scope.ByKey(server)); live != nil && !drained {
+		return &plan.Step{ID: live.ID, Outcome: plan.Done}
+	}
+	return &plan.Step{Outcome: plan.Waiting}
+}
+
+func (t *task) Lookup(selector cloud.Selector) ([]*cloud.Resource, bool) {
+	if found, known := t.Lookups.Find(selector); known {
+		return found, true
+	}
+	if _, err := t.Lookups.Fetch(t.ctx); err != nil {
+		t.failure = err
+	}
+	return t.Lookups.Find(selector)
+}
+
+func (t *task) Reserve(desired *cloud.Desired, candidate string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.reserved[candidate] == "" {
+		t.reserved[candidate] = desired.Key
+	}
+	return t.reserved[candidate] == desired.Key
+}
+
+func (r *round) results() []*plan.Step {
+	var steps []*plan.Step
+	for _, t := range r.resources {
+		steps = append(steps, t.result)
+	}
+	for _, t := range r.removals {
+		steps = append(steps, t.result)
+	}
+	return steps
+}

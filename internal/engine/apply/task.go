@@ -1,0 +1,289 @@
+package apply
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine/pace"
+	"github.com/berth/berth/internal/engine/plan"
+)
+
+// How often one operation is tried in a round, by the class of its error.
+var mostAttempts = map[cloud.Class]int{cloud.Retry: 8, cloud.Unknown: 3, cloud.Stale: 4, cloud.NotFound: 4}
+
+// mostRepeats is how often an operation may succeed without the cloud showing it.
+const mostRepeats = 2
+
+// attempts is the history of one task's operations.
+type attempts struct {
+	// succeeded counts each operation by the state that it started from, and showsBy is when the last must show.
+	succeeded map[string]int
+	showsBy   time.Time
+	failed    map[failure]int
+	// action is the first that the task set out on, and announced the last wait that it told of.
+	action      plan.Action
+	announced   string
+	unconfirmed *unconfirmedWrite
+}
+
+type failure struct {
+	fingerprint string
+	class       cloud.Class
+}
+
+// unconfirmedWrite is an operation whose outcome is unknown.
+type unconfirmedWrite struct {
+	op          plan.Operation
+	fingerprint string
+	until       time.Time
+	seen        func()
+}
+
+// resolvedBy reports whether a later decision shows the operation's effect. Of a create, only the resource itself does.
+func (u *unconfirmedWrite) resolvedBy(d *plan.Decision) bool {
+	if u.op == plan.OpCreate {
+		return d.ID != ""
+	}
+	return d.Fingerprint() != u.fingerprint
+}
+
+// converge brings one desired resource to its spec.
+func (t *task) converge(desired *cloud.Desired) *plan.Step {
+	created, rebound, retained := false, false, false
+	next := func() *plan.Decision {
+		d := t.scope.Decide(desired, t)
+		// A successor inherits the retain that only its predecessor's mark said.
+		retained = retained || d.Op == plan.OpReplace && d.Mark.Retain
+		d.Mark.Retain = d.Mark.Retain || retained && d.Op == plan.OpCreate
+		created = created || d.Op == plan.OpCreate
+		if d.Op != plan.OpAttach && d.Op != plan.OpDetach || rebound {
+			return d
+		}
+		// A server was just given its ports, and the closing observation checks that. Only a deferred one has news.
+		if created && !slices.ContainsFunc(d.Spec.Holds, t.isDeferred) {
+			d.Outcome, d.Op = plan.Done, plan.OpNone
+			return d
+		}
+		rebound = true
+		t.failure = errors.Join(t.failure, t.Observer.Refresh(t.ctx, desired.Type.Traits().Holds))
+		return t.scope.Decide(desired, t)
+	}
+	// Wait for dependencies before taking the lock, or two resources could wait for each other.
+	if d := t.scope.Decide(desired, t); d.Op == plan.OpNone && d.Outcome != plan.Planned && t.failure == nil {
+		return &d.Step
+	}
+	step := t.driveLocked(desired, next)
+	return t.returnToService(desired, step)
+}
+
+func (t *task) isDeferred(port string) bool {
+	r := t.scope.ByID(port)
+	return r != nil && r.Allocation == cloud.Deferred && len(r.Addresses) == 0
+}
+
+// remove carries out what the plan says of one leftover.
+func (t *task) remove(l *plan.Leftover) *plan.Step {
+	reread := false
+	next := func() *plan.Decision {
+		d := t.scope.DecideLeftover(l, t)
+		types := t.Traits.Info(l.Resource.Type).Cascades
+		if l.IsDuplicate() {
+			types = append([]cloud.Type{l.Resource.Type}, types...)
+		}
+		if d.Op != plan.OpDelete || reread || len(types) == 0 {
+			return d
+		}
+		reread = true
+		t.failure = errors.Join(t.failure, t.Observer.Refresh(t.ctx, types...))
+		return t.scope.DecideLeftover(l, t)
+	}
+	return t.drive(next)
+}
+
+// driveLocked keeps two runs of this process from working on one resource at once.
+func (t *task) driveLocked(desired *cloud.Desired, next func() *plan.Decision) *plan.Step {
+	release, err := t.locks.Take(t.ctx, string(desired.Key))
+	if err != nil {
+		return &plan.Step{Key: desired.Key, Type: desired.Type, Outcome: plan.Waiting, Message: "waiting for another run of this process"}
+	}
+	defer release()
+	return t.drive(next)
+}
+
+// drive decides and acts until there is nothing more to do in this round.
+func (t *task) drive(next func() *plan.Decision) *plan.Step {
+	c := &attempts{failed: map[failure]int{}}
+	for {
+		d := next()
+		if c.succeeded == nil {
+			c.succeeded = t.History.Resume(d.Subject())
+		}
+		if d.Op == plan.OpAwait && d.Target.State == cloud.Pending && !d.NeedsAddresses() {
+			// A balancer has its address minutes before it is up.
+			t.noteAddressed()
+		}
+		if c.unconfirmed != nil && t.failure == nil && c.unconfirmed.resolvedBy(d) {
+			c.unconfirmed.seen()
+			c.unconfirmed = nil
+			t.wrote.Store(true)
+		}
+		switch {
+		case t.ctx.Err() != nil && d.Op != plan.OpNone:
+			if d.Op != plan.OpAwait {
+				d.HeldUp, d.Message = true, "not started"
+			}
+			return &d.Stop(plan.Waiting, "%s", d.Message).Step
+		case t.failure != nil:
+			d.Stop(plan.Waiting, "waiting for the cloud to answer: %v", t.failure)
+		case d.Op == plan.OpNone && d.Outcome == plan.Planned:
+			d.Stop(plan.Waiting, "waiting to look at it again")
+		case d.Op != plan.OpNone:
+			if t.advance(c, d) {
+				continue
+			}
+		}
+		if d.Outcome == plan.Waiting && d.Action == plan.Update {
+			t.History.Suspend(d.Subject(), c.succeeded)
+		}
+		if c.action != "" {
+			event := EventOf(&d.Step)
+			event.Action = c.action
+			t.Emit(event)
+		}
+		return &d.Step
+	}
+}
+
+// advance does one operation or wait. It reports whether to decide again; if not, it has ended the decision.
+func (t *task) advance(c *attempts, d *plan.Decision) bool {
+	if c.action == "" {
+		c.action = d.Action
+		t.Emit(Event{Key: d.Key, Type: d.Type, ID: d.ID, Action: d.Action, Outcome: plan.Planned, Message: d.Why})
+	}
+	switch {
+	case d.Op == plan.OpAwait && t.NoWait:
+		d.Stop(plan.Waiting, "%s", d.Message)
+		return false
+	case d.Op == plan.OpAwait:
+		t.announce(c, d, d.Message)
+		_, t.failure = t.Observer.Poll(t.ctx, d.Target.Type)
+		return true
+	case c.unconfirmed != nil:
+		t.watch(c, d)
+		return true
+	}
+	fingerprint := d.Fingerprint()
+	if d.Op == plan.OpUpdate {
+		// An update that takes several writes is making progress as long as the old values move.
+		fingerprint += fmt.Sprint(d.Changes)
+	}
+	if c.succeeded[fingerprint] > 0 && d.Op == plan.OpUpdate && time.Now().Before(c.showsBy) {
+		// A cloud may carry an update out after it has replied, and sending it again would only disturb that.
+		_, t.failure = t.Observer.Poll(t.ctx, d.Target.Type)
+		return true
+	}
+	if c.succeeded[fingerprint] >= mostRepeats {
+		return t.giveUp(d, "the cloud accepts the change but does not show it: "+describeChanges(d))
+	}
+	err := t.perform(d)
+	if ended, ok := errors.AsType[*stepError](err); ok {
+		if ended.Outcome == plan.Blocked {
+			return t.giveUp(d, ended.Message)
+		}
+		d.Stop(plan.Waiting, "%s", ended.Message)
+		d.HeldUp, d.Wait = ended.HeldUp, ended.Wait
+		return false
+	}
+	if err == nil {
+		c.succeeded[fingerprint]++
+		c.showsBy = time.Now().Add(t.SettleTime)
+		return true
+	}
+	return t.recover(c, d, err)
+}
+
+// recover does what an error's class calls for.
+func (t *task) recover(c *attempts, d *plan.Decision, err error) bool {
+	class, fingerprint := cloud.ClassOf(err), d.Fingerprint()
+	c.failed[failure{fingerprint, class}]++
+	count := c.failed[failure{fingerprint, class}]
+	exhausted := count >= mostAttempts[class]
+	if class == cloud.Unknown {
+		until := time.Now().Add(t.SettleTime)
+		c.unconfirmed = &unconfirmedWrite{d.Op, fingerprint, until, t.Unsettled.Add(until)}
+	}
+	switch {
+	case class == cloud.Retry && (exhausted || t.NoWait && count > 2 || t.gate() != nil):
+		d.Stop(plan.Waiting, "waiting to try again: %v", err)
+		return false
+	case exhausted:
+		return t.giveUp(d, err.Error())
+	case class == cloud.Unknown:
+		t.announce(c, d, "waiting to see whether the request took effect: "+err.Error())
+		return true
+	case class == cloud.Retry:
+		t.announce(c, d, "waiting to try again: "+err.Error())
+	}
+	if pace.Sleep(t.ctx, pace.BackOff(count-1)) == nil {
+		t.failure = t.Observer.Refresh(t.ctx, touches(d)...)
+	}
+	return true
+}
+
+// watch looks for the effect of an unknown write. Only a list that began after the settle time rules it out.
+func (t *task) watch(c *attempts, d *plan.Decision) {
+	over := true
+	for _, touched := range touches(d) {
+		began, err := t.Observer.Poll(t.ctx, touched)
+		t.failure = errors.Join(t.failure, err)
+		over = over && err == nil && !began.Before(c.unconfirmed.until)
+	}
+	if over {
+		c.unconfirmed.seen()
+		c.unconfirmed = nil
+	}
+}
+
+func (t *task) giveUp(d *plan.Decision, message string) bool {
+	t.History.NoteRefusal(d.Subject(), d.Fingerprint(), message)
+	d.Block(plan.RuleCloudRefusal, "%s", message)
+	return false
+}
+
+func (t *task) announce(c *attempts, d *plan.Decision, message string) {
+	if c.announced != message {
+		c.announced = message
+		t.Emit(Event{Key: d.Key, Type: d.Type, ID: d.ID, Action: c.action, Outcome: plan.Waiting, Message: message, Wait: d.Wait})
+	}
+}
+
+// touches returns the types whose lists show the operation's effect.
+func touches(d *plan.Decision) []cloud.Type {
+	types := []cloud.Type{d.Type}
+	if d.Target != nil {
+		types = append(types, d.Target.Type)
+	}
+	if held := d.Type.Traits().Holds; held != "" {
+		types = append(types, held)
+	} else if d.Op == plan.OpUnbind {
+		types = append(types, d.Other.Type)
+	}
+	return slices.Compact(types)
+}
+
+func describeChanges(d *plan.Decision) string {
+	lines := []string{d.Why}
+	for _, change := range d.Changes {
+		lines = append(lines, change.Field+" is "+change.Old+", not "+change.New)
+	}
+	return strings.Join(lines, "; ")
+}
+
+// stepError ends an operation that is made of other steps, with the outcome of one of them.
+type stepError struct{ *plan.Step }
+
+func (e *stepError) Error() string { return e.Message }

@@ -1,0 +1,115 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+// Operation is one thing that the executor can do.
+type Operation int
+
+// The operations.
+const (
+	OpNone Operation = iota
+	OpAwait
+	OpCreate
+	OpUpdate
+	OpMark
+	OpUnmark
+	OpClaim
+	OpWithdraw
+	OpAttach
+	OpDetach
+	OpUnbind
+	OpDelete
+	OpReplace
+)
+
+// Decision is a step and the next operation towards it. A plan shows the step;
+// the executor carries out the operation and decides again.
+type Decision struct {
+	Step
+	Op Operation
+	// Target is what the operation is on. Other is the port or the used resource in an attach or detach.
+	Target, Other *cloud.Resource
+	Spec          cloud.Spec
+	Changed       []cloud.Field
+	Mark          cloud.Mark
+	// serves holds the servers that the desired resource sends traffic to.
+	serves    []cloud.Key
+	addresses []addressRequest
+}
+
+func (d *Decision) about(r *cloud.Resource) {
+	d.resource, d.Target, d.ID, d.Name = r, r, r.ID, r.Name
+}
+
+func (d *Decision) plan(action Action, op Operation, why string, args ...any) *Decision {
+	d.Action, d.Outcome, d.Op, d.Why = action, Planned, op, fmt.Sprintf(why, args...)
+	return d
+}
+
+// Stop ends the step for now.
+func (d *Decision) Stop(outcome Outcome, format string, args ...any) *Decision {
+	d.Outcome, d.Op, d.Wait, d.Message = outcome, OpNone, Wait{}, fmt.Sprintf(format, args...)
+	return d
+}
+
+// Block says that the user has to act.
+func (d *Decision) Block(rule Rule, format string, args ...any) *Decision {
+	d.Rule = rule
+	return d.Stop(Blocked, format, args...)
+}
+
+// refuse is block for a fault of the manifest, which lets a run write nothing at all.
+func (d *Decision) refuse(rule Rule, format string, args ...any) *Decision {
+	d.refused = true
+	return d.Block(rule, format, args...)
+}
+
+// HoldFor waits for another step.
+func (d *Decision) HoldFor(other *Step) *Decision {
+	d.HeldUp = true
+	return d.Stop(Waiting, "waiting for %s", other.Subject())
+}
+
+// await waits for a change that the cloud has begun.
+func (d *Decision) await(r *cloud.Resource) *Decision {
+	wait := Wait{ID: r.ID, Going: r.State == cloud.Deleting}
+	d.Stop(Waiting, "waiting for %s to %s", r.Ref(), wait.Verb())
+	d.Op, d.Target, d.Wait = OpAwait, r, wait
+	return d
+}
+
+// Fingerprint is the same for two decisions that would send the same request.
+func (d *Decision) Fingerprint() string {
+	parts := []string{fmt.Sprint(d.Op)}
+	for _, r := range []*cloud.Resource{d.Target, d.Other} {
+		if r != nil {
+			parts = append(parts, r.ID)
+		}
+	}
+	if d.Op == OpCreate {
+		return strings.Join(append(parts, specFingerprint(d.Spec)), " ")
+	}
+	return strings.Join(append(parts, specFingerprint(cloud.Spec{Fields: d.Changed})), " ")
+}
+
+func specFingerprint(spec cloud.Spec) string {
+	values := append([]string{}, spec.Holds...)
+	for _, field := range spec.Fields {
+		values = append(values, field.Name, field.Value)
+	}
+	return cloud.Hash(16, values...)
+}
+
+// summarise joins the first few items, so that a message stays readable.
+func summarise(items []string, separator string) string {
+	const most = 12
+	if len(items) > most {
+		return fmt.Sprintf("%s%sand %d more", strings.Join(items[:most], separator), separator, len(items)-most)
+	}
+	return strings.Join(items, separator)
+}

@@ -1,0 +1,49 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+// compare fills in the changes, and returns the names of the differing fields by behaviour.
+func (d *Decision) compare(live *cloud.Resource, skipDefaults bool) map[cloud.Behaviour][]string {
+	differing := map[cloud.Behaviour][]string{}
+	for _, field := range d.Spec.Fields {
+		if field.Value == live.Fields[field.Name] || field.Default && skipDefaults {
+			continue
+		}
+		differing[field.Change] = append(differing[field.Change], field.Name)
+		if field.Change == cloud.NextCreation {
+			d.Warnings = append(d.Warnings, field.Name+" differs, and applies at the next creation")
+			continue
+		}
+		d.Changes = append(d.Changes, changeOf(field, live.Fields[field.Name]))
+		d.Changed = append(d.Changed, field)
+	}
+	return differing
+}
+
+// mismatches says where a resource differs from the fields that the manifest writes.
+func mismatches(spec cloud.Spec, r *cloud.Resource) string {
+	var lines []string
+	for _, field := range spec.Fields {
+		if !field.Default && field.Change != cloud.NextCreation && field.Value != r.Fields[field.Name] {
+			change := changeOf(field, r.Fields[field.Name])
+			lines = append(lines, fmt.Sprintf("its %s is %q, and the spec says %q", field.Name, change.Old, change.New))
+		}
+	}
+	return strings.Join(lines, "; ")
+}
+
+func changeOf(field cloud.Field, old string) Change {
+	change := Change{Field: field.Name, Old: old, New: field.Value, Behaviour: field.Change}
+	if field.Sensitive {
+		change.New = "(hidden)"
+		if old != "" {
+			change.Old = "(hidden)"
+		}
+	}
+	return change
+}

@@ -1,0 +1,58 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+// Survivor returns the one resource that answers to a desired resource, and any others with its mark.
+// It keeps the one in use, then the oldest, then the lowest ID.
+func (s *Scope) Survivor(desired *cloud.Desired) (live *cloud.Resource, spares []*cloud.Resource) {
+	digest := desired.Key.Digest()
+	all := slices.DeleteFunc(s.MarkedAs(digest), func(r *cloud.Resource) bool { return s.desiredFor(r, *r.Mark) != desired })
+	all = append(all, slices.DeleteFunc(s.ClaimedAs(digest), func(r *cloud.Resource) bool { return r.Type != desired.Type })...)
+	if len(all) == 0 {
+		return nil, nil
+	}
+	rank := func(r *cloud.Resource) int {
+		return slices.Index([]bool{r.State != cloud.Deleting && s.inUse(r), r.State == cloud.Ready || r.State == cloud.Pending, true}, true)
+	}
+	slices.SortFunc(all, func(a, b *cloud.Resource) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), a.Created.Compare(b.Created), cloud.CompareIDs(a, b))
+	})
+	return all[0], all[1:]
+}
+
+func (s *Scope) inUse(r *cloud.Resource) bool {
+	if r.Type.Traits().HoldsData {
+		return !r.NeverServed
+	}
+	return r.Holder != "" || r.Type.Traits().Floats && r.Port != "" || len(s.UsersOf(r.ID)) > 0
+}
+
+// whyNotSpare says why a duplicate must not be removed, if it must not.
+func (s *Scope) whyNotSpare(r *cloud.Resource) string {
+	switch {
+	case r.State == cloud.Deleting || !s.Marked(r):
+		return ""
+	case r.HasRun():
+		return "has launched"
+	case s.inUse(r):
+		return "is in use too"
+	case r.Mark.Retain && s.history.Predates(r) && !r.Pristine:
+		return "is retained and may have been used"
+	}
+	return ""
+}
+
+// checkSpare makes sure that a duplicate is still the spare one.
+func (s *Scope) checkSpare(d *Decision, l *Leftover, _ Progress) {
+	if l.spareOf == nil {
+		return
+	}
+	if live, _ := s.Survivor(l.spareOf); live == nil || live.ID == d.ID || s.whyNotSpare(d.Target) != "" {
+		d.Stop(Waiting, "waiting to look again at the resources that share its mark")
+	}
+}

@@ -1,0 +1,157 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+// Leftover is a mark or claim of the stack that no desired resource answers to.
+type Leftover struct {
+	Resource *cloud.Resource
+	mark     cloud.Mark
+	// claim is nil when the stack owns the resource.
+	claim *cloud.Mark
+	// object is empty when the mark does not tell it.
+	object cloud.Key
+	action Action
+	why    string
+	// due is set when it would go were it not retained.
+	due bool
+	// spareOf is the desired resource whose duplicate it is.
+	spareOf *cloud.Desired
+	// replacing is set when a successor waits for it to go.
+	replacing bool
+}
+
+// Predecessor returns the leftover that a resource becomes when its successor waits for it to go.
+func Predecessor(d *Decision) *Leftover {
+	return &Leftover{Resource: d.Target, mark: *d.Target.Mark, action: Delete, why: d.Why, replacing: true}
+}
+
+// IsDuplicate reports whether another resource with the same mark is kept.
+func (l *Leftover) IsDuplicate() bool { return l.spareOf != nil }
+
+func (l *Leftover) goes() bool { return l.action == Delete || l.action == Release }
+
+// going returns the removal that ends the stack's hold on a resource, or nil.
+func (s *Scope) going(id string) *Leftover {
+	// A pool member's deletion comes after the release of its claims.
+	for _, l := range slices.Backward(s.leftovers[id]) {
+		if l.goes() {
+			return l
+		}
+	}
+	return nil
+}
+
+// findLeftovers decides the fate of all that the stack has and does not want.
+func (s *Scope) findLeftovers() []*Leftover {
+	s.leftovers = map[string][]*Leftover{}
+	var all []*Leftover
+	objects := s.objectsByDigest()
+	for _, r := range s.Ours() {
+		marks := s.Marks(r)
+		for i, mark := range marks {
+			l := &Leftover{Resource: r, mark: mark, action: Delete, object: cmp.Or(mark.Key.Object(), objects[mark.ObjectDigest], objects[mark.Digest])}
+			if !s.Marked(r) || i < len(marks)-1 {
+				l.claim, l.action = &mark, Release
+			}
+			if desired := s.desiredFor(r, mark); desired == nil {
+				s.judge(l)
+			} else if _, spares := s.Survivor(desired); slices.Contains(spares, r) && s.whyNotSpare(r) == "" {
+				l.spareOf, l.object, l.why = desired, desired.Key.Object(), "another with the same mark is kept"
+			} else {
+				continue
+			}
+			if s.targeted(l.object) || l.spareOf != nil {
+				all = append(all, l)
+				s.leftovers[r.ID] = append(s.leftovers[r.ID], l)
+			}
+		}
+	}
+	for _, l := range all {
+		if l.action == Retain {
+			s.retainNeeds(l.Resource)
+		}
+	}
+	return all
+}
+
+// objectsByDigest tells the object from a mark that has no key, wherever the object's name is known.
+func (s *Scope) objectsByDigest() map[string]cloud.Key {
+	objects := map[string]cloud.Key{}
+	ours := s.Ours()
+	if !slices.ContainsFunc(ours, func(r *cloud.Resource) bool { return r.Mark == nil || r.Mark.Key == "" || len(r.Claims) > 0 }) {
+		return objects
+	}
+	var keys []cloud.Key
+	for _, r := range ours {
+		if s.Marked(r) && r.Mark.Key != "" {
+			keys = append(keys, r.Mark.Key.Object())
+		}
+	}
+	for _, key := range slices.Concat(s.Absent, s.Targets) {
+		keys = append(keys, key)
+		// A status without objects names an object by its digest if its mark has no key.
+		objects[key.Name()] = key
+		keys = append(keys, key.Replicas(len(ours))...)
+	}
+	for _, server := range s.objects.Servers() {
+		keys = append(keys, server.Key)
+	}
+	for _, key := range append(keys, s.objects.Keys()...) {
+		objects[key.Digest()], objects[key.ObjectDigest()] = key, key
+	}
+	return objects
+}
+
+// judge says why something is no longer desired, and whether it goes, stays as an orphan or is retained.
+func (s *Scope) judge(l *Leftover) {
+	dropped := s.wanted(l.object)
+	switch {
+	case s.Disown:
+		l.action, l.why = Disown, "it stays as it is, without its mark"
+		return
+	case s.Destroy:
+		l.why = "the stack is being destroyed"
+	case dropped:
+		l.why = "it was dropped from the spec of " + string(l.object)
+	case s.Prune || s.names(s.Absent, l.object):
+		l.why = "its object is gone"
+	default:
+		l.action, l.why = Orphan, "its object is not among those given; a prune removes it"
+	}
+	l.due = l.goes()
+	retained := l.mark.Retain || s.retained[l.mark.Digest]
+	if retained && (!l.due || !s.IncludeRetained) && (!dropped || !s.traits.Info(l.Resource.Type).Incidental) {
+		l.action, l.why = Retain, "it is retained"
+	}
+}
+
+// retainNeeds extends retain to all that a resource needs.
+func (s *Scope) retainNeeds(r *cloud.Resource) {
+	needed := cloud.IDs(s.HeldBy(r.ID))
+	for _, use := range s.UsesOf(r.ID) {
+		if !use.Optional {
+			needed = append(needed, use.ID)
+		}
+	}
+	// A pool's member is needed by a claim on it.
+	if len(s.leftovers[r.ID]) > 1 && s.leftovers[r.ID][0].action == Retain {
+		needed = append(needed, r.ID)
+	}
+	for _, id := range needed {
+		for _, l := range s.leftovers[id] {
+			if l.goes() && l.spareOf == nil {
+				l.action, l.why = Retain, "the retained "+s.Describe(r)+" needs it"
+				s.retainNeeds(l.Resource)
+			}
+		}
+	}
+}
+
+func (s *Scope) isRetained(id string) bool {
+	return slices.ContainsFunc(s.leftovers[id], func(l *Leftover) bool { return l.action == Retain })
+}

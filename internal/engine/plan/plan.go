@@ -1,0 +1,158 @@
+// Package plan decides what to do. A plan is a pure function of what is desired, what was observed and what the user
+// consents to: it makes no call, starts no goroutine and reads no clock. It holds every safety rule, which rules.go lists.
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine/snapshot"
+)
+
+// Input is all that a plan is a function of.
+type Input struct {
+	Desired  *DesiredState
+	Observed *snapshot.Snapshot
+	Lookups  Lookups
+	History  *History
+	Traits   cloud.Traits
+	// Manager is who the stack's marks are to name.
+	Manager string
+	Advice  Advice
+	// Abandon, if set, is asked after each desired resource whether to give up.
+	Abandon func(decided int) bool
+}
+
+// Lookups gives what selectors matched. Known is false for one that the cloud has not been asked yet.
+type Lookups interface {
+	Find(cloud.Selector) (found []*cloud.Resource, known bool)
+}
+
+// Plan has a step for each resource that the stack has or is to have.
+type Plan struct {
+	*Scope
+	Steps   Steps
+	lookups Lookups
+
+	decisions map[cloud.Key]*Decision
+	removals  map[*Leftover]*Decision
+	// order has each desired resource after those that it needs.
+	order    []*cloud.Desired
+	reserved map[string]cloud.Key
+	rolls    map[cloud.Key]*RollPosition
+}
+
+// Make works out a plan. It returns nil only if the input's Abandon tells it to.
+func Make(in Input) *Plan {
+	s := &Scope{DesiredState: in.Desired, Snapshot: in.Observed, manager: in.Manager, advice: in.Advice, traits: in.Traits, history: in.History}
+	p := &Plan{
+		Scope: s, lookups: in.Lookups, Steps: Steps{},
+		decisions: map[cloud.Key]*Decision{}, removals: map[*Leftover]*Decision{},
+		reserved: map[string]cloud.Key{}, rolls: map[cloud.Key]*RollPosition{},
+	}
+	leftovers := s.findLeftovers()
+	for i, desired := range s.resources {
+		if in.Abandon != nil && in.Abandon(i) {
+			return nil
+		}
+		if s.targeted(desired.Key.Object()) {
+			p.Step(desired.Key)
+		}
+	}
+	for _, l := range leftovers {
+		p.Steps = append(p.Steps, p.Removal(l))
+	}
+	// A target brings in whole objects: a group with its rules, a router with its interfaces.
+	for i := 0; i < len(p.order); i++ {
+		for _, desired := range s.byObject[p.order[i].Key.Object()] {
+			p.Step(desired.Key)
+		}
+	}
+	p.planRolls()
+	for _, desired := range p.order {
+		d := p.decisions[desired.Key]
+		if owner := p.decisions[desired.Of]; d.refused && owner != nil && owner.Action == Adopt {
+			owner.HoldFor(&d.Step)
+		}
+		p.Steps = append(p.Steps, &d.Step)
+	}
+	slices.SortStableFunc(p.Steps, func(a, b *Step) int { return cmp.Or(cloud.CompareKeys(a.Key, b.Key), cmp.Compare(a.ID, b.ID)) })
+	return p
+}
+
+// Step implements Progress.
+func (p *Plan) Step(key cloud.Key) *Step {
+	d := p.decisions[key]
+	if d == nil {
+		// This stands in until the decision is made, so only a cycle sees it.
+		p.decisions[key] = (&Decision{Step: Step{Key: key}}).refuse(RuleSpec, "it depends on itself")
+		cycle := &p.decisions[key].Step
+		d = p.Decide(p.byKey[key], p)
+		if cycle.HeldUp {
+			d.HeldUp = false
+			d.refuse(RuleSpec, "it depends on itself, through %v", d.Needs)
+		}
+		p.decisions[key], p.order = d, append(p.order, p.byKey[key])
+	} else if d.Type == "" {
+		d.HeldUp = true
+	}
+	return &d.Step
+}
+
+// Removal implements Progress.
+func (p *Plan) Removal(l *Leftover) *Step {
+	if p.removals[l] == nil {
+		// In a cycle of uses, each is taken to go; the executor finds out which can.
+		p.removals[l] = &Decision{Step: Step{Outcome: Planned}}
+		p.removals[l] = p.DecideLeftover(l, p)
+	}
+	return &p.removals[l].Step
+}
+
+// InService implements Progress.
+func (p *Plan) InService(server cloud.Key) *Step { return p.Step(server) }
+
+// Lookup implements Progress.
+func (p *Plan) Lookup(selector cloud.Selector) ([]*cloud.Resource, bool) {
+	return p.lookups.Find(selector)
+}
+
+// Reserve implements Progress.
+func (p *Plan) Reserve(desired *cloud.Desired, candidate string) bool {
+	if p.reserved[candidate] == "" {
+		p.reserved[candidate] = desired.Key
+	}
+	return p.reserved[candidate] == desired.Key
+}
+
+// Destructive returns the resources that the plan deletes or replaces.
+func (p *Plan) Destructive() []*cloud.Resource {
+	var going []*cloud.Resource
+	for _, step := range p.Steps {
+		if r := p.ByID(step.ID); r != nil && step.Outcome == Planned && (step.Action == Delete || step.Action == Replace) {
+			going = append(going, r)
+		}
+	}
+	return going
+}
+
+// Order returns the desired resources, each after those that it needs.
+func (p *Plan) Order() []*cloud.Desired { return p.order }
+
+// DecisionFor returns nil for a key that the plan leaves out.
+func (p *Plan) DecisionFor(key cloud.Key) *Decision { return p.decisions[key] }
+
+// Leftovers returns what the stack has and does not desire, in no order.
+func (p *Plan) Leftovers() []*Leftover { return slices.Collect(maps.Keys(p.removals)) }
+
+// View returns what a spec would see of the plan.
+func (p *Plan) View() cloud.View { return p.newView(p, nil) }
+
+// On returns the plan's scope over a later state of the cloud, for deciding again as its steps are carried out.
+func (p *Plan) On(observed *snapshot.Snapshot) *Scope {
+	later := *p.Scope
+	later.Snapshot = observed
+	return &later
+}

@@ -1,0 +1,46 @@
+package snapshot
+
+import (
+	"context"
+	"time"
+
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine/pace"
+)
+
+const (
+	// pollDuty keeps polling to a fraction of a slow cloud's time.
+	pollDuty = 3
+	// longestPause is how long queued writes may put off a poll.
+	longestPause = 30 * time.Second
+)
+
+// Poll is refresh at a polite pace. It returns when the list began.
+func (o *Observer) Poll(ctx context.Context, t cloud.Type) (time.Time, error) {
+	since, l := o.ticks.Add(1), o.listingOf(t)
+	// One waiter keeps the time, and the others find its list when their turn comes.
+	if err := l.pacing.Take(ctx); err != nil {
+		return time.Time{}, err
+	}
+	defer l.pacing.Release()
+	for last := l.last.Load(); last.tick < since; last = l.last.Load() {
+		pause := o.pauseAfter(last)
+		if pause <= 0 {
+			break
+		}
+		if err := pace.Sleep(ctx, min(pause, pace.PollInterval/4)); err != nil {
+			return time.Time{}, err
+		}
+	}
+	return o.list(ctx, l, since)
+}
+
+// pauseAfter returns how long the next poll must wait. While writes are queued,
+// whatever it found could only join the queue, and the list would slow them.
+func (o *Observer) pauseAfter(last *listed) time.Duration {
+	pause := max(pace.PollInterval, pollDuty*min(last.took, last.tookBefore))
+	if o.writesQueued() {
+		pause = longestPause
+	}
+	return time.Until(last.began.Add(min(pause, longestPause)))
+}
