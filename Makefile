@@ -46,7 +46,7 @@ lint: tools
 
 # The suites that drive the engine, the transport and both drivers from many goroutines.
 race:
-	CGO_ENABLED=1 go test -race -timeout 40m ./internal/engine ./internal/cloud ./internal/cloud/aws ./internal/sandbox ./test/behaviour -skip 'Over100ReplyOrders'
+	CGO_ENABLED=1 go test -race -timeout 40m ./internal/engine/... ./internal/cloud ./internal/cloud/aws ./internal/sandbox ./test/behaviour -skip 'Over100ReplyOrders'
 
 # The crash sweeps at every call and every fault. "go test" takes a sample.
 sweep:

@@ -12,7 +12,7 @@ const (
 )
 
 // Guard keeps a machine from getting a server without bootstrap data, or a second one: Cluster API knows
-// a machine by its providerID. The check is part of the want, so it also holds when a server vanishes in mid-run.
+// a machine by its providerID. The check is part of the desired, so it also holds when a server vanishes in mid-run.
 func Guard(driver cloud.Driver) cloud.Driver { return guarded{driver} }
 
 type guarded struct{ cloud.Driver }
@@ -22,9 +22,9 @@ func (g guarded) Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, want := range expansion.Wants {
-		if server := objects.Get(want.Key); server != nil && want.Type == cloud.TypeServer {
-			want.Spec = guardedSpec(want.Spec, server.GetAnnotations())
+	for _, desired := range expansion.Resources {
+		if server := objects.Get(desired.Key); server != nil && desired.Type == cloud.TypeServer {
+			desired.Spec = guardedSpec(desired.Spec, server.GetAnnotations())
 		}
 	}
 	return expansion, nil

@@ -87,6 +87,16 @@ func TestABalancerGetsTheOneProviderThatCanServeIt(t *testing.T) {
 	}
 }
 
+func TestAMemberOnAnotherSubnetIsPlacedForTheOVNProvider(t *testing.T) {
+	onSandbox(t, onOVN, func(p *project) {
+		p.Apply(rig.Manifest("nodes", "Network nodes: subnets: [{name: main, cidr: 10.9.0.0/24}]"))
+		p.Apply(rig.Manifest("s", rig.LAN, listenerWith("members: [{address: 10.9.0.4}]")))
+		if got, want := field(p.made("member")[0], "subnet_id"), p.one("network/nodes/subnet/main").ID; got != want {
+			p.t.Errorf("the member is on subnet %s, want %s", got, want)
+		}
+	})
+}
+
 func TestAServerTakesItsHostnameFromItsPort(t *testing.T) {
 	onSandbox(t, onOVN, func(p *project) {
 		stack := func(generation int, more string) rig.Job {

@@ -83,6 +83,10 @@ func (d *Driver) itemsOf(r *cloud.Resource) []*inventory.Item {
 		item.Uses = []string{r.Network}
 	case *floatingIPRecord:
 		item.Uses, item.Billed = []string{r.Port}, true
+		// An address with port forwardings is in use, though it is on no port.
+		for _, f := range rec.Forwardings {
+			item.Uses, item.Managed = append(item.Uses, f.PortID), true
+		}
 	case *trunkRecord, *securityGroupRecord, *balancerRecord:
 		item.Uses = cloud.Each(d.Uses(r, nil), func(use cloud.Use) string { return use.ID })
 	case *poolRecord:

@@ -138,14 +138,18 @@ func (s specPath) declareMembers(f frontend) {
 }
 
 func (e *expansion) membersOf(v cloud.View, f frontend) []member {
-	family := v1alpha1.IPv4
-	if v.Resolve(cloud.TypeSubnet, f.subnet).CIDR.Addr().Is6() {
+	family, cidr := v1alpha1.IPv4, v.Resolve(cloud.TypeSubnet, f.subnet).CIDR
+	onOVN := v.Need(f.balancer).Fields[fieldProvider] == providerOVN
+	if cidr.Addr().Is6() {
 		family = v1alpha1.IPv6
 	}
 	members, seen := []member{}, map[string]bool{}
 	for _, spec := range f.Members {
 		for _, source := range e.sourcesOf(v, spec) {
 			at := addressing.Of(v, source, family)
+			if onOVN && at.Subnet == "" && !cidr.Contains(at.IP) {
+				at.Subnet = subnetHolding(v, at.IP)
+			}
 			m := member{Address: at.Text, Port: valueOr(spec.TargetPort, f.Port), Subnet: at.Subnet, MonitorPort: cloud.OrZero(f.HealthCheck).Port}
 			if !seen[m.endpoint()] {
 				seen[m.endpoint()], members = true, append(members, m)

@@ -140,11 +140,20 @@ func (f frontend) memberLimits(v cloud.View, provider string) []limit {
 		case !cidr.IsValid():
 		case cidr.Addr().Is4() != address.Is4():
 			limits = append(limits, limit{field, "the ovn provider takes only members of the balancer's own IP family"})
-		case member.Subnet == nil && !cidr.Contains(address):
+		case member.Subnet == nil && !cidr.Contains(address) && subnetHolding(v, address) == "":
 			limits = append(limits, limit{field, "the ovn provider needs the subnet of an address outside the balancer's own; set subnet"})
 		}
 	}
 	return limits
+}
+
+// subnetHolding returns the ID of the project's subnet that holds an address, if only one does.
+func subnetHolding(index cloud.Index, address netip.Addr) string {
+	found := slices.DeleteFunc(slices.Clone(index.OfType(cloud.TypeSubnet)), func(s *cloud.Resource) bool { return !s.CIDR.Contains(address) })
+	if len(found) != 1 {
+		return ""
+	}
+	return found[0].ID
 }
 
 // warnOfShutOutClients is for a public balancer that keeps its clients' addresses, which its members' groups must then admit.
