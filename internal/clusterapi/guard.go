@@ -12,7 +12,7 @@ const (
 )
 
 // Guard keeps a machine from getting a server without bootstrap data, or a second one: Cluster API knows
-// a machine by its providerID. The check is part of the desired, so it also holds when a server vanishes in mid-run.
+// a machine by its providerID. The check is part of the spec, so it also holds when a server vanishes in mid-run.
 func Guard(driver cloud.Driver) cloud.Driver { return guarded{driver} }
 
 type guarded struct{ cloud.Driver }

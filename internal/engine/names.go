@@ -10,6 +10,7 @@ import (
 type (
 	Step         = plan.Step
 	Change       = plan.Change
+	Wait         = plan.Wait
 	Action       = plan.Action
 	Outcome      = plan.Outcome
 	Advice       = plan.Advice

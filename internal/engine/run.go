@@ -136,7 +136,7 @@ func (e *Engine) Apply(ctx context.Context, request Request) (*Plan, error) {
 func (r *run) converge(ctx context.Context) (*Plan, error) {
 	var planned *Plan
 	var last *apply.Result
-	for idle := 0; ; {
+	for idle, refused := 0, ""; ; {
 		next, err := r.observe(ctx)
 		if err != nil {
 			return planned, err
@@ -146,7 +146,13 @@ func (r *run) converge(ctx context.Context) (*Plan, error) {
 			return planned, err
 		}
 		if refusals := planned.Refusals(); r.request.AllOrNothing && r.rounds == 0 && len(refusals) > 0 {
-			return planned, &IncompleteError{Obstacles: refusals}
+			// While another run writes, one list can show a subnet whose network an earlier list lacks. So look twice.
+			err := &IncompleteError{Obstacles: refusals}
+			if err.Error() == refused || len(planned.planned.Ours()) == 0 {
+				return planned, err
+			}
+			refused = err.Error()
+			continue
 		}
 		if last != nil && (r.request.NoWait && last.Waited() || !last.Wrote) {
 			last.Explain(planned.Steps)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/engine"
+	"github.com/berth/berth/internal/manifest"
 	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
@@ -214,6 +215,42 @@ func TestThePlanWarnsOfAnAddressThatWillNotAnswer(t *testing.T) {
 			if !strings.Contains(warnings, want) || want == "" && warnings != "" {
 				p.t.Errorf("the warnings are %q, want %q, for\n%s", warnings, want, manifest)
 			}
+		}
+	})
+}
+
+func TestARollThatMayNotWaitReturnsItsWait(t *testing.T) {
+	onSandbox(t, onOVN, func(p *project) {
+		set := func(generation int) string {
+			return rig.Manifest("s", rig.LAN, fmt.Sprintf("ServerSet web: replicas: 2, update: {minReadySeconds: 900}, template: {generation: %d, %s}", generation, rig.Tiny+onePort))
+		}
+		p.Apply(set(1))
+		second := p.one("server/web-1").ID
+		objects, err := manifest.Parse("stack.yaml", []byte(set(2)), manifest.Options{})
+		if err != nil {
+			p.t.Fatal(err)
+		}
+		driver, err := p.Connect(p.t.Context(), wire.Direct(p))
+		if err != nil {
+			p.t.Fatal(err)
+		}
+		controller, began := engine.New(driver, engine.Options{Stack: "s", Manager: "cli"}), time.Now()
+		for {
+			called := time.Now()
+			_, err := controller.Apply(p.t.Context(), engine.Request{Objects: objects, AllowReplace: rig.AllowAll, NoWait: true})
+			if time.Since(called) > 30*time.Second || time.Since(began) > time.Hour {
+				p.t.Fatalf("one run took %s, and the roll %s: %v", time.Since(called), time.Since(began), err)
+			}
+			if err == nil {
+				break
+			}
+			time.Sleep(time.Minute)
+			if time.Since(began) < 900*time.Second && p.one("server/web-1").ID != second {
+				p.t.Fatal("the second server went before the first had stayed ready")
+			}
+		}
+		if p.one("server/web-1").ID == second {
+			p.t.Fatal("the second server was not replaced")
 		}
 	})
 }

@@ -3,6 +3,7 @@ package behaviour
 import (
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -252,5 +253,28 @@ func TestReadsGrowWithPagesNotResources(t *testing.T) {
 		if calls := p.Must(rig.Job{Manifest: fleet, PlanOnly: true}).Line.Calls(); len(calls) > 20 {
 			p.t.Errorf("a plan of 20 servers with no change made %d calls", len(calls))
 		}
+	})
+}
+
+// withoutFirstNetworks empties the first list of networks, as if it had been read before another run made one.
+type withoutFirstNetworks struct {
+	next http.RoundTripper
+	done atomic.Bool
+}
+
+func (w *withoutFirstNetworks) RoundTrip(request *http.Request) (*http.Response, error) {
+	if strings.HasSuffix(request.URL.Path, "/networks") && !w.done.Swap(true) {
+		request = request.Clone(request.Context())
+		request.URL.RawQuery += "&name=none"
+	}
+	return w.next.RoundTrip(request)
+}
+
+func TestListsFromBothSidesOfAnotherRunsWriteRefuseNothing(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		job := strict(rig.Manifest("s", rig.LAN))
+		p.Must(job)
+		job.Wrap = func(next http.RoundTripper) http.RoundTripper { return &withoutFirstNetworks{next: next} }
+		p.MustBeQuiet(job)
 	})
 }

@@ -102,7 +102,7 @@ func checkPlan(t *testing.T, driver cloud.Driver, objects *cloud.Objects) {
 		}
 		return
 	}
-	for _, want := range expansion.Wants {
+	for _, want := range expansion.Resources {
 		mark := cloud.NewMark(objects.Stack.Name, cloud.ManagerTerraform, want.Key)
 		if read, _ := cloud.ParseMark(mark.String()); read == nil || read.Key != want.Key || len(mark.String()) > 255 {
 			t.Fatalf("no mark can hold %s", want.Key)

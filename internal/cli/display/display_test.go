@@ -165,7 +165,7 @@ func TestPlainProgressShowsARepeatedWaitOnce(t *testing.T) {
 		progress := NewScreen(&out).Progress(true)
 		for _, outcome := range []engine.Outcome{engine.Planned, engine.Waiting, engine.Waiting, engine.Done} {
 			progress.Observe(engine.Event{
-				Key: "server/a", Type: "server", ID: "id-1", Action: engine.Create, Outcome: outcome, Message: "waiting for server id-1 to come up",
+				Key: "server/a", Type: "server", ID: "id-1", Action: engine.Create, Outcome: outcome, Message: "waiting for server id-1 to come up", Wait: engine.Wait{ID: "id-1"},
 			})
 			progress.Observe(engine.Event{Outcome: engine.Waiting, Message: "waiting for the lease"})
 			time.Sleep(time.Second)
