@@ -67,12 +67,12 @@ e2e: e2e-local e2e-ovn e2e-zed
 e2e-local: tools
 	$(E2E) -p 1 -skip '^Test($(FRONT_ENDS_ON_LAB))' ./test/moto $(FRONT_ENDS) ./test/docs ./test/release
 
-# The labs need root on Debian.
+# The labs need root on Debian. With $(MAKE) in these lines, even a dry run would start a lab.
 e2e-ovn: tools
-	$(call on-lab,ovn,$(MAKE) on-ovn)
+	$(call on-lab,ovn,make on-ovn)
 
 e2e-zed: tools bin/released/berth
-	$(call on-lab,zed,$(MAKE) on-zed)
+	$(call on-lab,zed,make on-zed)
 
 # The tests of one lab, which is up already: hack/lab/lab ovn run make on-ovn
 on-ovn:

@@ -72,7 +72,7 @@ type SecretName struct {
 type OpenStackCloud struct {
 	// Cloud names an entry of clouds.yaml. Without it, the OS_* variables apply.
 	Cloud string `json:"cloud,omitempty"`
-	// Region overrides the region of the credentials.
+	// Region chooses among the regions of the credentials.
 	Region string `json:"region,omitempty"`
 	// ProjectID refuses credentials for any other project.
 	ProjectID string `json:"projectID,omitempty"`

@@ -62,6 +62,8 @@ type Creation struct {
 
 // Traits are the facts about a cloud that the engine's rules depend on.
 type Traits struct {
+	// Project is where the driver works.
+	Project Project
 	// Types lists every type that the driver makes, or that can stand on one.
 	Types []TypeInfo
 	// ReadsLag is set when a read may miss a write until the settle time has passed.
@@ -70,6 +72,14 @@ type Traits struct {
 	Leaser Leaser
 	// Batcher is nil for a cloud that has no Batched type.
 	Batcher Batcher
+}
+
+// Project is an OpenStack project or an AWS account, in one region.
+type Project struct {
+	ID string `json:"id"`
+	// Name is empty on AWS.
+	Name   string `json:"name,omitempty"`
+	Region string `json:"region,omitempty"`
 }
 
 // Info returns the zero value for a type that Types lacks.

@@ -33,8 +33,8 @@ var (
 )
 
 // Traits implements cloud.Driver.
-func (*Driver) Traits() cloud.Traits {
-	traits := cloud.Traits{ReadsLag: true}
+func (d *Driver) Traits() cloud.Traits {
+	traits := cloud.Traits{Project: cloud.Project{ID: d.account, Region: d.ec2.Options().Region}, ReadsLag: true}
 	for _, t := range slices.Sorted(maps.Keys(kinds)) {
 		if len(kinds[t].keys) > 0 {
 			traits.Types = append(traits.Types, kinds[t].TypeInfo)

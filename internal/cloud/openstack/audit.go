@@ -22,7 +22,7 @@ const surveyPage = "1000"
 // Survey reads the whole project for an audit.
 func (d *Driver) Survey(ctx context.Context) (*inventory.Survey, error) {
 	survey := &inventory.Survey{AddressesFloat: true}
-	own := url.Values{"project_id": {d.project}}
+	own := url.Values{"project_id": {d.project.ID}}
 	lists := []struct {
 		collection
 		filter url.Values
@@ -161,7 +161,7 @@ func placeNextHops(items []*inventory.Item) {
 
 func (d *Driver) limits(ctx context.Context) (map[cloud.Type]int, error) {
 	var reply struct{ Quota map[string]int }
-	err := d.send(ctx, request{service: neutron, method: http.MethodGet, path: "quotas/" + url.PathEscape(d.project), into: &reply})
+	err := d.send(ctx, request{service: neutron, method: http.MethodGet, path: "quotas/" + url.PathEscape(d.project.ID), into: &reply})
 	limits := map[cloud.Type]int{}
 	for t, name := range map[cloud.Type]string{
 		cloud.TypePort: "port", cloud.TypePublicIP: "floatingip", cloud.TypeTrunk: "trunk", cloud.TypeSecurityGroup: "security_group",

@@ -77,7 +77,7 @@ func TestOIDCLoginIsRenewed(t *testing.T) {
 			driver, err := openstack.Connect(ctx, openstack.Config{
 				CloudsYAML: f.entry(method, test.auth), Log: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 			})
-			if err != nil || driver.ProjectID() != sandbox.DemoProjectID {
+			if err != nil || driver.Traits().Project.ID != sandbox.DemoProjectID {
 				t.Fatalf("not logged in to project demo: %v", err)
 			}
 			f.box.ExpireTokens()

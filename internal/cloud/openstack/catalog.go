@@ -51,6 +51,15 @@ func (s *session) endpoints(choices map[string]credentials.Service) (map[service
 	return endpoints, nil
 }
 
+// region returns the catalog's own name for the region of the network service, so that writing it out changes nothing.
+func (s *session) region(network credentials.Service) string {
+	_, regions := s.locate(neutron, network)
+	if len(regions) == 1 {
+		return regions[0]
+	}
+	return network.Region
+}
+
 // locate returns the first endpoint of the best type and interface, and the regions that have such a one.
 func (s *session) locate(kind service, choice credentials.Service) (address string, regions []string) {
 	for _, name := range choice.Types {

@@ -92,8 +92,9 @@ func (d *Driver) logIn(ctx context.Context, config Config) error {
 	if d.endpoints, err = s.endpoints(c.Services); err != nil {
 		return refused(err)
 	}
-	d.project, d.provider = s.project.ID, auth.provider(s, transport)
-	transport.Log.DebugContext(ctx, "logged in", "user", s.user.ID, "project", d.project, "endpoints", d.endpoints)
+	d.project = cloud.Project{ID: s.project.ID, Name: s.project.Name, Region: s.region(c.Services[string(neutron)])}
+	d.provider = auth.provider(s, transport)
+	transport.Log.DebugContext(ctx, "logged in", "user", s.user.ID, "project", d.project.ID, "endpoints", d.endpoints)
 	return nil
 }
 

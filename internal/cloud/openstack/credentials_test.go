@@ -97,7 +97,7 @@ func TestCredentials(t *testing.T) {
 			test.config.Transport = wire.Direct(sandbox.New(sandbox.Options{Bare: true}))
 			driver, err := openstack.Connect(t.Context(), test.config)
 			if test.refusal == "" {
-				if err != nil || driver.ProjectID() != sandbox.DemoProjectID {
+				if err != nil || driver.Traits().Project.ID != sandbox.DemoProjectID {
 					t.Fatalf("not logged in to project demo: %v", err)
 				}
 				return

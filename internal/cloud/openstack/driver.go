@@ -46,7 +46,7 @@ type kind struct {
 // Driver works on one project in one region.
 type Driver struct {
 	provider     *gophercloud.ProviderClient
-	project      string
+	project      cloud.Project
 	endpoints    map[service]string
 	extensions   map[string]bool
 	kinds        map[cloud.Type]*kind
@@ -58,12 +58,9 @@ var (
 	_ cloud.Importer = (*Driver)(nil)
 )
 
-// ProjectID returns the project that the credentials are for.
-func (d *Driver) ProjectID() string { return d.project }
-
 // Traits implements cloud.Driver.
 func (d *Driver) Traits() cloud.Traits {
-	traits := cloud.Traits{Leaser: d, Batcher: d}
+	traits := cloud.Traits{Project: d.project, Leaser: d, Batcher: d}
 	for _, k := range kinds {
 		if !k.referenced {
 			traits.Types = append(traits.Types, d.withForwardings(k.TypeInfo))

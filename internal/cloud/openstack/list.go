@@ -18,7 +18,7 @@ const listRestarts = 5
 
 // listOwn lists the project's resources. Neutron may ignore a filter, so each is checked again.
 func (d *Driver) listOwn(ctx context.Context, c collection) ([]*cloud.Resource, error) {
-	found, err := d.list(ctx, c, url.Values{"project_id": {d.project}})
+	found, err := d.list(ctx, c, url.Values{"project_id": {d.project.ID}})
 	return slices.DeleteFunc(found, isForeign), err
 }
 

@@ -47,7 +47,7 @@ func isShared(r *cloud.Resource) bool {
 
 // identify returns a resource with its identity and labels, but no mark yet.
 func (s *standard) identify(d *Driver, t cloud.Type) *cloud.Resource {
-	s.foreign = cmp.Or(s.ProjectID, s.TenantID) != d.project
+	s.foreign = cmp.Or(s.ProjectID, s.TenantID) != d.project.ID
 	return &cloud.Resource{
 		Type: t, ID: s.ID, Name: s.Name, Status: s.Status, Created: time.Time(s.Created),
 		Fields: map[string]string{fieldName: s.Name, fieldDescription: s.Description},

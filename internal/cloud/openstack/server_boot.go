@@ -39,7 +39,7 @@ func (d *Driver) createServer(ctx context.Context, creation cloud.Creation) (*cl
 		return nil, err
 	}
 	// The reply has only the ID.
-	rec.ID, rec.TenantID = made.ID, d.project
+	rec.ID, rec.TenantID = made.ID, d.project.ID
 	made = rec.resource(d)
 	made.Native = rec
 	return made, nil
