@@ -2,7 +2,7 @@
 //
 // A "+berth:change" marker says what editing a field does to a live resource:
 // in-place, replace, next-creation or refused. A field without one behaves as
-// the field that holds it.
+// the field that holds it. A reference's "refersTo" tag names the kind that its ref is checked against.
 //
 // +kubebuilder:object:generate=true
 // +groupName=berth.dev

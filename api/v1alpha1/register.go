@@ -18,23 +18,40 @@ type Object interface {
 	CommonStatus() *Status
 }
 
+// kinds has every kind but Stack with its list, each after those that it usually refers to.
+var kinds = []struct {
+	object Object
+	list   runtime.Object
+}{
+	{&Network{}, &NetworkList{}},
+	{&Router{}, &RouterList{}},
+	{&SecurityGroup{}, &SecurityGroupList{}},
+	{&PortPool{}, &PortPoolList{}},
+	{&PublicIPPool{}, &PublicIPPoolList{}},
+	{&Port{}, &PortList{}},
+	{&PublicIP{}, &PublicIPList{}},
+	{&ServerGroup{}, &ServerGroupList{}},
+	{&Server{}, &ServerList{}},
+	{&ServerSet{}, &ServerSetList{}},
+	{&LoadBalancer{}, &LoadBalancerList{}},
+	{&Route{}, &RouteList{}},
+}
+
+// MemberKinds returns a blank object of each kind that a Stack can have, each after those that it usually refers to.
+func MemberKinds() []Object {
+	objects := make([]Object, len(kinds))
+	for i, kind := range kinds {
+		objects[i] = kind.object.DeepCopyObject().(Object)
+	}
+	return objects
+}
+
 // AddToScheme registers every kind and its list.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion,
-		&Stack{}, &StackList{},
-		&Network{}, &NetworkList{},
-		&Router{}, &RouterList{},
-		&Route{}, &RouteList{},
-		&SecurityGroup{}, &SecurityGroupList{},
-		&Port{}, &PortList{},
-		&PortPool{}, &PortPoolList{},
-		&PublicIP{}, &PublicIPList{},
-		&PublicIPPool{}, &PublicIPPoolList{},
-		&Server{}, &ServerList{},
-		&ServerSet{}, &ServerSetList{},
-		&ServerGroup{}, &ServerGroupList{},
-		&LoadBalancer{}, &LoadBalancerList{},
-	)
+	scheme.AddKnownTypes(GroupVersion, &Stack{}, &StackList{})
+	for _, kind := range kinds {
+		scheme.AddKnownTypes(GroupVersion, kind.object, kind.list)
+	}
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

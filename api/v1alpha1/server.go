@@ -79,7 +79,7 @@ type ServerTemplate struct {
 	Volumes []VolumeAttachment `json:"volumes,omitempty"`
 	// SSHKey names a key pair that the cloud has.
 	// +berth:change=next-creation
-	SSHKey *Reference `json:"sshKey,omitempty"`
+	SSHKey *Reference `json:"sshKey,omitempty" refersTo:"KeyPair"`
 	// UserData is given to the server at first boot.
 	// +berth:change=next-creation
 	UserData *UserData `json:"userData,omitempty"`
@@ -88,7 +88,7 @@ type ServerTemplate struct {
 	Metadata map[string]string `json:"metadata,omitempty"`
 	// ServerGroup places the server.
 	// +berth:change=next-creation
-	ServerGroup *Reference `json:"serverGroup,omitempty"`
+	ServerGroup *Reference `json:"serverGroup,omitempty" refersTo:"ServerGroup"`
 	// Ports are keyed by name, and attached in this order. At least one is required.
 	// +listType=map
 	// +listMapKey=name

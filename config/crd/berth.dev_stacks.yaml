@@ -133,7 +133,7 @@ spec:
                     description: ProjectID refuses credentials for any other project.
                     type: string
                   region:
-                    description: Region overrides the region of the credentials.
+                    description: Region chooses among the regions of the credentials.
                     type: string
                 type: object
                 x-kubernetes-validations:

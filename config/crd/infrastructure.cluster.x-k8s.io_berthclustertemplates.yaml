@@ -2984,7 +2984,7 @@ spec:
                               project.
                             type: string
                           region:
-                            description: Region overrides the region of the credentials.
+                            description: Region chooses among the regions of the credentials.
                             type: string
                         type: object
                         x-kubernetes-validations:

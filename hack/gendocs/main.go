@@ -1,4 +1,5 @@
-// Command gendocs writes the JSON Schema and the manifest reference from the API's types. It runs in its own directory.
+// Command gendocs writes the JSON Schema, the manifest reference, the list of CRDs and the controller's roles from the API's types.
+// It runs in its own directory.
 package main
 
 //go:generate go run .
@@ -13,6 +14,8 @@ const (
 	apiDirectory  = "../../api/v1alpha1"
 	schemaPath    = "../../schema/berth.schema.json"
 	referencePath = "../../docs/reference.md"
+	crdDirectory  = "../../config/crd"
+	rbacPath      = "../../config/rbac/rbac.yaml"
 )
 
 func main() {
@@ -39,5 +42,6 @@ func generate() (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return map[string][]byte{schemaPath: schema, referencePath: reference}, nil
+	crds, rbac, err := kubernetesFiles()
+	return map[string][]byte{schemaPath: schema, referencePath: reference, crdDirectory + "/kustomization.yaml": crds, rbacPath: rbac}, err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/berth/berth/internal/cli/display"
 	"github.com/berth/berth/internal/engine"
+	"github.com/berth/berth/internal/report"
 )
 
 func (a *app) applyCommand() *cobra.Command {
@@ -18,7 +19,7 @@ func (a *app) applyCommand() *cobra.Command {
 		default:
 			screen.Heading("Stack %s is up to date.", plan.Stack)
 		}
-		screen.Addresses(plan.Objects())
+		screen.Addresses(report.Objects(plan))
 		return nil
 	}
 	cmd := &cobra.Command{

@@ -76,15 +76,15 @@ func withCause(ctx context.Context, err error) error {
 	return fmt.Errorf("%w: %w", context.Cause(ctx), err)
 }
 
-var advice = engine.Advice{
-	TakeOver:     "--take-over",
-	AllowReplace: func(server cloud.Key) string { return "--allow-replace or --replace " + string(server) },
-	Replace:      func(server cloud.Key) string { return "--replace " + string(server) },
+var wording = cloud.Wording{
+	cloud.TakeOver:         cloud.Words("--take-over"),
+	cloud.AllowReplacement: func(server string) string { return "--allow-replace or --replace " + server },
+	cloud.ForceReplacement: func(server string) string { return "--replace " + server },
 }
 
 // newEngine adds what the Stack says to the options.
 func newEngine(d driver, stack *v1alpha1.Stack, options engine.Options) *engine.Engine {
-	options.Stack, options.Manager, options.Advice = stack.Name, cloud.ManagerCLI, advice
+	options.Stack, options.Manager, options.Wording = stack.Name, cloud.ManagerCLI, wording
 	if stack.Spec.SettleTime != nil {
 		options.SettleTime = stack.Spec.SettleTime.Duration
 	}

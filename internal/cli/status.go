@@ -9,6 +9,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cli/display"
 	"github.com/berth/berth/internal/engine"
+	"github.com/berth/berth/internal/report"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -48,7 +49,7 @@ func (a *app) writeStatus(stack *v1alpha1.Stack, plan *engine.Plan, format strin
 		return encode(a.stdout, display.NewList(plan))
 	}
 	if format == formatAnsible {
-		return display.Ansible(a.stdout, stack.Name, plan.Objects(), !hasFiles)
+		return display.Ansible(a.stdout, stack.Name, report.Objects(plan), !hasFiles)
 	}
 	screen := a.outScreen
 	if len(plan.Steps) == 0 && !hasFiles {
@@ -61,6 +62,6 @@ func (a *app) writeStatus(stack *v1alpha1.Stack, plan *engine.Plan, format strin
 		screen.Warnings(plan)
 		screen.Leftovers(plan)
 	}
-	screen.Status(plan.Objects(), format == formatWide)
+	screen.Status(report.Objects(plan), format == formatWide)
 	return nil
 }

@@ -120,6 +120,18 @@ type Pool struct {
 	Subnet  *v1alpha1.Reference
 }
 
+// Selector returns what a pool with a Match selects, and the ID of the subnet that its members must be on, if any.
+func (p *Pool) Selector(v View) (selector Selector, subnet string) {
+	selector = Selector{Type: p.Type, Name: p.Match.Name, Tags: p.Match.Tags}
+	if p.Network != nil {
+		selector.Network = v.Resolve(TypeNetwork, *p.Network).ID
+	}
+	if p.Subnet != nil {
+		subnet = v.Resolve(TypeSubnet, *p.Subnet).ID
+	}
+	return selector, subnet
+}
+
 // Selector finds resources that exist, by all that it sets.
 type Selector struct {
 	Type Type

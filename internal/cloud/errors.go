@@ -29,9 +29,6 @@ const (
 // ErrListForbidden is wrapped by a list that the credentials may not read, of a type that a stack can do without.
 var ErrListForbidden = errors.New("the credentials may not list them")
 
-// Code names what a message or warning says, so that no front end has to read its words.
-type Code string
-
 // Error is a classified error.
 type Error struct {
 	Class Class
@@ -65,6 +62,8 @@ type SpecError struct {
 	// Field is a path below spec (in a set, below template), such as ports[1].trunk.
 	Field   string
 	Message string
+	// Code is set where a front end may act on it, or word the message in its own terms.
+	Code Code
 }
 
 func (e *SpecError) Error() string {

@@ -5,8 +5,11 @@ import (
 	"encoding/base32"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/berth/berth/api/v1alpha1"
 )
 
 // Key identifies a resource within a stack: KIND/NAME for an object's main
@@ -16,7 +19,7 @@ type Key string
 // Kind is the first segment of a key: a manifest kind in lower case.
 type Kind string
 
-// The kinds of object.
+// The kinds that more than their own files know of.
 const (
 	KindNetwork       Kind = "network"
 	KindRouter        Kind = "router"
@@ -33,9 +36,17 @@ const (
 )
 
 // Kinds lists every kind, each after those that it usually refers to.
-var Kinds = []Kind{
-	KindNetwork, KindRouter, KindSecurityGroup, KindPortPool, KindPublicIPPool, KindPort, KindPublicIP,
-	KindServerGroup, KindServer, KindServerSet, KindLoadBalancer, KindRoute,
+var Kinds = Each(v1alpha1.MemberKinds(), KindOf)
+
+// KindOf returns an object's kind.
+func KindOf(object v1alpha1.Object) Kind { return Kind(strings.ToLower(KindName(object))) }
+
+// New returns a blank object of the kind, or nil if there is no such kind.
+func (k Kind) New() v1alpha1.Object {
+	if i := slices.Index(Kinds, k); i >= 0 {
+		return v1alpha1.MemberKinds()[i]
+	}
+	return nil
 }
 
 // The longest names, chosen so that any mark fits Neutron's 255 characters.

@@ -34,9 +34,7 @@ func NewObjects(stack *v1alpha1.Stack) *Objects {
 func KindName(object v1alpha1.Object) string { return reflect.TypeOf(object).Elem().Name() }
 
 // KeyOf returns an object's key.
-func KeyOf(object v1alpha1.Object) Key {
-	return Kind(strings.ToLower(KindName(object))).Key(object.GetName())
-}
+func KeyOf(object v1alpha1.Object) Key { return KindOf(object).Key(object.GetName()) }
 
 // Add adds an object other than a Stack, and fails if its name, or that of one of its servers, is taken.
 func (o *Objects) Add(object v1alpha1.Object) error {

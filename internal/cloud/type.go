@@ -1,5 +1,12 @@
 package cloud
 
+import (
+	"regexp"
+	"strings"
+
+	"github.com/berth/berth/api/v1alpha1"
+)
+
 // Type is a sort of cloud resource. A driver may add types of its own.
 type Type string
 
@@ -47,9 +54,25 @@ func (t Type) Traits() TypeTraits {
 	return TypeTraits{}
 }
 
-var kindOfType = map[Type]Kind{
-	TypeNetwork: KindNetwork, TypeRouter: KindRouter, TypeSecurityGroup: KindSecurityGroup, TypePort: KindPort,
-	TypePublicIP: KindPublicIP, TypeServer: KindServer, TypeServerGroup: KindServerGroup, TypeLoadBalancer: KindLoadBalancer,
+// Kind returns the kind whose main resource has this type. Its name is the type's, without spaces.
+func (t Type) Kind() Kind {
+	if t == TypePublicIP {
+		return KindPublicIP
+	}
+	return Kind(strings.ReplaceAll(string(t), " ", ""))
+}
+
+var wordBoundary = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// MainType returns the type of an object's main resource. A pool or a set has none.
+func MainType(object v1alpha1.Object) Type {
+	switch KindOf(object) {
+	case KindPortPool, KindPublicIPPool, KindServerSet:
+		return ""
+	case KindPublicIP:
+		return TypePublicIP
+	}
+	return Type(strings.ToLower(wordBoundary.ReplaceAllString(KindName(object), "$1 $2")))
 }
 
 // RefKey returns the key of the stack's resource of this type that a reference's ref names.
@@ -57,5 +80,5 @@ func (t Type) RefKey(ref string) Key {
 	if t == TypeSubnet {
 		return SubnetKey(ref)
 	}
-	return kindOfType[t].Key(ref)
+	return t.Kind().Key(ref)
 }

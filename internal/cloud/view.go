@@ -58,8 +58,6 @@ type View interface {
 	Refuse(format string, args ...any)
 	// Warn adds a line to the plan.
 	Warn(format string, args ...any)
-	// Note gives the step a code for what a warning or refusal says.
-	Note(code Code)
 }
 
 // PublicRange stands for all public addresses in View.RequestAddress.

@@ -8,7 +8,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/berth/berth/internal/controller/stack"
+	"github.com/berth/berth/api/v1alpha1"
 )
 
 // The API server does not check a number against its format, and one that overflows would stop the controller from listing its kind.
@@ -32,7 +32,7 @@ func TestEveryNumberInASpecIsBounded(t *testing.T) {
 	}
 	files, _ := filepath.Glob("../../config/crd/*_*.yaml")
 	listed, err := os.ReadFile("../../config/crd/kustomization.yaml")
-	if err != nil || len(files) <= len(stack.MemberKinds) {
+	if err != nil || len(files) <= len(v1alpha1.MemberKinds()) {
 		t.Fatalf("there are %d CRDs: %v", len(files), err)
 	}
 	for _, file := range files {

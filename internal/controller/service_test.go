@@ -19,13 +19,14 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/controller/reconciler"
 	"github.com/berth/berth/internal/controller/service"
+	"github.com/berth/berth/internal/report"
 	awssandbox "github.com/berth/berth/internal/sandbox/aws"
 	"github.com/berth/berth/test/rig"
 )
 
 // subnetsOf applies the cluster's own network with the command line, and returns the IDs of its subnets.
 func subnetsOf(c *rig.Cloud, manifest string) (ids []string) {
-	for _, object := range c.Apply(manifest).Plan.Objects() {
+	for _, object := range report.Objects(c.Apply(manifest).Plan) {
 		if network, ok := object.(*v1alpha1.Network); ok {
 			for _, subnet := range network.Status.Subnets {
 				ids = append(ids, subnet.ID)

@@ -135,7 +135,7 @@ func newCluster(t *testing.T, c *rig.Cloud, uid types.UID) *testCluster {
 	builder := fake.NewClientBuilder().WithScheme(scheme).WithStatusSubresource(&v1alpha1.Stack{}, &infrav1.BerthCluster{}, &infrav1.BerthMachine{}).
 		WithObjectTracker(clienttesting.NewObjectTracker(scheme, serializer.NewCodecFactory(scheme).UniversalDecoder())).
 		WithObjects(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceSystem, UID: uid}})
-	for _, kind := range stack.MemberKinds {
+	for _, kind := range v1alpha1.MemberKinds() {
 		builder = builder.WithStatusSubresource(kind)
 	}
 	k := &testCluster{T: t, cloud: c, start: c.State(), user: builder.Build(), events: events.NewFakeRecorder(10_000)}
@@ -347,7 +347,7 @@ func (k *testCluster) apply(objects ...string) {
 }
 
 func (k *testCluster) objects() (objects []v1alpha1.Object) {
-	for _, kind := range append([]v1alpha1.Object{&v1alpha1.Stack{}}, stack.MemberKinds...) {
+	for _, kind := range append([]v1alpha1.Object{&v1alpha1.Stack{}}, v1alpha1.MemberKinds()...) {
 		list, _ := k.user.Scheme().New(v1alpha1.GroupVersion.WithKind(cloud.KindName(kind) + "List"))
 		k.must(k.user.List(k.Context(), list.(client.ObjectList)))
 		k.must(meta.EachListItem(list, func(item runtime.Object) error {

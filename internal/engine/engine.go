@@ -1,5 +1,5 @@
-// Package engine brings a cloud to what a stack's objects say: observe, plan,
-// apply, report. Each of those is a package below this one. None knows a cloud or a front end.
+// Package engine brings a cloud to what a stack's objects say: observe, plan
+// and apply. Each of those is a package below this one. None knows a cloud or a front end.
 package engine
 
 import (
@@ -31,7 +31,8 @@ type Options struct {
 	Parallelism int
 	// NoLease writes without a lease on a cloud that has them.
 	NoLease bool
-	Advice  Advice
+	// Wording words the ways out that messages offer.
+	Wording cloud.Wording
 }
 
 // Engine works on one stack in one cloud project. Its methods may run side by

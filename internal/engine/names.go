@@ -13,7 +13,6 @@ type (
 	Wait         = plan.Wait
 	Action       = plan.Action
 	Outcome      = plan.Outcome
-	Advice       = plan.Advice
 	ManagerError = plan.ManagerError
 	Event        = apply.Event
 	LeaseError   = lease.HeldError

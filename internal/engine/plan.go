@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine/plan"
-	"github.com/berth/berth/internal/engine/report"
 	"github.com/berth/berth/internal/engine/snapshot"
 )
 
@@ -50,9 +48,8 @@ func (p *Plan) NameOf(id string) string {
 	return cloud.OrZero(cmp.Or(p.planned.ByID(id), p.lookups.ByID(id))).Name
 }
 
-// Objects returns the Stack and its objects with their status. Without objects
-// in the request, it returns those that the marks tell of, with empty specs.
-func (p *Plan) Objects() []v1alpha1.Object { return report.Objects(p.planned) }
+// Details returns what the steps were worked out from.
+func (p *Plan) Details() *plan.Plan { return p.planned }
 
 // IncompleteError says that an apply ended short of its request.
 type IncompleteError struct {

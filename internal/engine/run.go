@@ -92,7 +92,7 @@ func (r *run) observe(ctx context.Context) (*Plan, error) {
 func (r *run) plan(abandon func(decided int) bool) *Plan {
 	in := plan.Input{
 		Desired: r.desired, Observed: r.executor.Observer.Snapshot(), Lookups: r.lookups, History: r.history,
-		Traits: r.executor.Traits, Manager: r.Manager, Advice: r.Advice, Abandon: abandon,
+		Traits: r.executor.Traits, Manager: r.Manager, Wording: r.Wording, Abandon: abandon,
 	}
 	if r.anyManager {
 		for _, resource := range in.Observed.Ours() {

@@ -15,6 +15,13 @@ type fieldCheck struct {
 	path   string
 	// server is set within a set, to the server that is being checked.
 	server cloud.Key
+	// code is given to its errors.
+	code cloud.Code
+}
+
+func (c fieldCheck) coded(code cloud.Code) fieldCheck {
+	c.code = code
+	return c
 }
 
 func (c fieldCheck) in(name string) fieldCheck {
@@ -47,7 +54,7 @@ func (c fieldCheck) fail(format string, args ...any) {
 		}
 		c.reported[identity] = true
 	}
-	c.errs = append(c.errs, &cloud.SpecError{Object: c.object, Field: c.path, Message: message})
+	c.errs = append(c.errs, &cloud.SpecError{Object: c.object, Field: c.path, Message: message, Code: c.code})
 }
 
 // requireUnique refuses the second use, within a scope, of a thing that only one may have.

@@ -66,8 +66,24 @@ func joinPath(path, name string) string {
 // stringFormat checks a string. It returns the canonical spelling, or else what is wrong.
 type stringFormat func(text string) (canonical, fault string)
 
+// canonicalizer is a string type of the API that knows its own format.
+type canonicalizer interface{ Canonical() (string, error) }
+
+func (l stringField) checksItself() bool {
+	return l.value.Type().Implements(reflect.TypeFor[canonicalizer]())
+}
+
 // formatOf goes by the field's type and name, so that a new field with a usual name cannot go unchecked.
 func formatOf(l stringField) stringFormat {
+	if l.checksItself() {
+		return func(string) (string, string) {
+			canonical, err := l.value.Interface().(canonicalizer).Canonical()
+			if err != nil {
+				return "", err.Error()
+			}
+			return canonical, ""
+		}
+	}
 	if values := enums[l.value.Type()]; values != nil {
 		return func(text string) (string, string) { return enumFormat(text, values) }
 	}

@@ -67,6 +67,8 @@ func (v *validator) byKind(at fieldCheck, object v1alpha1.Object) {
 		at.serverSet(object)
 	case *v1alpha1.LoadBalancer:
 		at.loadBalancer(object.Spec)
+	default:
+		at.taggedReferences(reflect.ValueOf(object).Elem().FieldByName("Spec").Interface())
 	}
 }
 
@@ -113,6 +115,11 @@ func (c fieldCheck) stringFormats(object v1alpha1.Object) {
 			at.fail("it is required. Set it")
 		case text == "":
 			at.fail("it is empty. Fill it in or remove it")
+		case format != nil && l.checksItself():
+			// Such a value is never quoted, as a secret may have been pasted in its place.
+			if _, fault := format(text); fault != "" {
+				at.fail("%s", fault)
+			}
 		case format != nil:
 			if canonical, fault := format(text); fault != "" {
 				at.fail("%.60q %s", text, fault)

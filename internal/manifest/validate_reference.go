@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net/netip"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 const kindSubnet cloud.Kind = "subnet"
 
 func (c fieldCheck) wellFormed(ref *v1alpha1.Reference) bool {
-	return ref != nil && c.exactlyOne(
+	return ref != nil && c.coded(cloud.MalformedReference).exactlyOne(
 		choice{"ref", ref.Ref != ""}, choice{"id", ref.ID != ""}, choice{"name", ref.Name != ""}, choice{"tags", len(ref.Tags) > 0})
 }
 
@@ -27,7 +28,7 @@ func (c fieldCheck) reference(ref *v1alpha1.Reference, kind cloud.Kind) bool {
 	if ref.Ref == "" || c.objects.Has(kind.Key(ref.Ref)) || kind == kindSubnet && c.subnets[ref.Ref] != nil {
 		return true
 	}
-	c.in("ref").dangling(ref.Ref, kind)
+	c.in("ref").coded(cloud.MissingObject).dangling(ref.Ref, kind)
 	return false
 }
 
@@ -36,6 +37,16 @@ func (c fieldCheck) references(name string, refs []v1alpha1.Reference, kind clou
 	for i, ref := range refs {
 		if at := c.item(name, i); at.reference(&ref, kind) {
 			seen.add(at, describe(kind, ref))
+		}
+	}
+}
+
+// taggedReferences checks each reference whose field names a kind in its refersTo tag.
+func (c fieldCheck) taggedReferences(spec any) {
+	value := reflect.ValueOf(spec)
+	for _, f := range fieldsOf(value.Type()) {
+		if kind := value.Type().FieldByIndex(f.index).Tag.Get("refersTo"); kind != "" {
+			c.in(f.name).reference(value.FieldByIndex(f.index).Interface().(*v1alpha1.Reference), cloud.Kind(strings.ToLower(kind)))
 		}
 	}
 }

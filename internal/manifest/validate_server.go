@@ -100,8 +100,7 @@ func (c fieldCheck) serverTemplate(spec v1alpha1.ServerTemplate) {
 	c.forbid("it is required. Set it, as in {name: NAME}", choice{"image", spec.Image == nil}, choice{"flavor", spec.Flavor == nil})
 	c.in("image").selector(spec.Image)
 	c.in("flavor").selector(spec.Flavor)
-	c.in("sshKey").selector(spec.SSHKey)
-	c.in("serverGroup").reference(spec.ServerGroup, cloud.KindServerGroup)
+	c.taggedReferences(spec)
 	if spec.Generation != nil && *spec.Generation < 0 {
 		c.in("generation").fail("%d is too low. Use 0 or more", *spec.Generation)
 	}
@@ -192,7 +191,7 @@ func (c fieldCheck) userData(data *v1alpha1.UserData) {
 		c.in("secretRef").secretUserData(*data.SecretRef, data.Vars)
 	default:
 		if name, _ := unknownVariable(data.Value, data.Vars); name != nil {
-			c.in("value").fail("${berth.%.60s} is not defined. %s", *name, suggest(*name, names, "Add it to userData.vars"))
+			c.in("value").coded(cloud.UndefinedVariable).fail("${berth.%.60s} is not defined. %s", *name, suggest(*name, names, "Add it to userData.vars"))
 		}
 	}
 }
@@ -208,7 +207,7 @@ func (c fieldCheck) secretUserData(ref v1alpha1.SecretKey, vars map[string]v1alp
 		if c.suggestions++; c.suggestions <= maxSuggestions {
 			wayOut = suggest(ref.Name, slices.Sorted(maps.Keys(c.objects.Secrets)), wayOut)
 		}
-		c.in("name").fail("there is no Secret %q. %s", ref.Name, wayOut)
+		c.in("name").coded(cloud.MissingObject).fail("there is no Secret %q. %s", ref.Name, wayOut)
 	case !hasKey:
 		c.in("key").fail("Secret %s has no key %q. %s", ref.Name, ref.Key, suggest(ref.Key, slices.Sorted(maps.Keys(values)), "Add it to the Secret"))
 	default:

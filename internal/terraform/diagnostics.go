@@ -2,7 +2,6 @@ package terraform
 
 import (
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/berth/berth/internal/cloud"
-	"github.com/berth/berth/internal/engine"
 )
 
 // report adds an error, and points each fault of a spec at its attribute. What is not known yet is no fault.
@@ -18,13 +16,17 @@ func (k *kind) report(diags *diag.Diagnostics, summary string, err error) {
 	var lines []string
 	for _, fault := range leaves(err) {
 		spec, ok := errors.AsType[*cloud.SpecError](fault)
+		if ok && wording[spec.Code] != nil {
+			spec = &cloud.SpecError{Object: spec.Object, Field: spec.Field, Message: wording.Of(cloud.Diagnostic{Code: spec.Code})}
+			fault = spec
+		}
 		switch {
 		case errors.Is(fault, errNotKnown):
 		case ok && spec.Object.Kind() == cloud.KeyOf(k.blank).Kind() && len(k.pathTo(spec.Field).Steps()) > 0:
 			at := k.pathTo(spec.Field)
-			diags.AddAttributeError(at, summary, at.String()+": "+inOwnWords(spec.Message))
+			diags.AddAttributeError(at, summary, at.String()+": "+spec.Message)
 		default:
-			lines = append(lines, inOwnWords(fault.Error()))
+			lines = append(lines, fault.Error())
 		}
 	}
 	if len(lines) > 0 {
@@ -79,30 +81,17 @@ func sharedLength(a, b []string) (length int) {
 	return length
 }
 
-var advice = engine.Advice{
-	TakeOver:     "take_over = true in the provider's settings",
-	AllowReplace: func(cloud.Key) string { return "a plan that shows it" },
-	Replace:      func(cloud.Key) string { return "a higher generation" },
-}
-
-// spellings turns the fields of a manifest, where a message names some, into attributes.
-var spellings = []struct {
-	pattern *regexp.Regexp
-	words   string
-}{
-	{regexp.MustCompile(`adopt: \{id: ("[^"]*")\}`), "adopt = { id = $1 }"},
-	{regexp.MustCompile(`adopt\.acceptLoss(: true)?`), "accept_loss = true in adopt"},
-	{regexp.MustCompile(`aws: \{cidrs: \[([^]]*)\]\}`), `aws = { cidrs = ["$1"] }`},
-	// The name is a part of a sensitive value.
-	{regexp.MustCompile(`(?s)\$\{berth\..* is not defined\..*`), "it has a $${berth.NAME}, which only a manifest can define; build the text with templatefile"},
-	{regexp.MustCompile(`ref, id, name (or|and) tags`), "the ID or the name"},
-	{regexp.MustCompile(`add a Router with gateway: \{\} for its public subnets|and Berth adds none to a VPC that it only refers to; attach one`),
-		"so attach one, as internet_gateway = {} on a berth_network does"},
-}
-
-func inOwnWords(message string) string {
-	for _, a := range spellings {
-		message = a.pattern.ReplaceAllString(message, a.words)
-	}
-	return message
+// wording gives the engine's ways out, and some faults of a spec, in terms of attributes.
+var wording = cloud.Wording{
+	cloud.TakeOver:              cloud.Words("take_over = true in the provider's settings"),
+	cloud.AllowReplacement:      cloud.Words("a plan that shows it"),
+	cloud.ForceReplacement:      cloud.Words("a higher generation"),
+	cloud.AdoptByID:             func(id string) string { return "adopt = { id = " + strconv.Quote(id) + " }" },
+	cloud.AcceptLoss:            cloud.Words("accept_loss = true in adopt"),
+	cloud.AddInternetGateway:    cloud.Words("attach one, as internet_gateway = {} on a berth_network does"),
+	cloud.AttachInternetGateway: cloud.Words("so attach one, as internet_gateway = {} on a berth_network does"),
+	cloud.MissingRange:          cloud.Words(`a VPC needs a range; set aws = { cidrs = ["10.0.0.0/16"] } or the like`),
+	cloud.MalformedReference:    cloud.Words("it needs one of the ID or the name. Set one"),
+	// The variable's name is a part of a sensitive value, so it is left out.
+	cloud.UndefinedVariable: cloud.Words("it has a ${berth.NAME}, which only a manifest can define; build the text with templatefile"),
 }

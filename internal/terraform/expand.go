@@ -63,7 +63,7 @@ func (s *Subnet) blame(err error) error {
 				continue
 			}
 			field := strings.TrimPrefix(strings.TrimPrefix(spec.Field, "subnets[0]"), ".")
-			fault = &cloud.SpecError{Object: cloud.KeyOf(s), Field: field, Message: spec.Message}
+			fault = &cloud.SpecError{Object: cloud.KeyOf(s), Field: field, Message: spec.Message, Code: spec.Code}
 		}
 		faults = append(faults, fault)
 	}

@@ -36,23 +36,14 @@ const (
 )
 
 var kinds = sync.OnceValue(func() []*kind {
-	all := []*kind{
-		{blank: &v1alpha1.Network{}, main: cloud.TypeNetwork, doc: "A Neutron network or a VPC.", extras: []*attribute{internetGateway()}},
-		{blank: &Subnet{}, main: cloud.TypeSubnet, doc: "One address range of a network, whoever made the network."},
-		{blank: &v1alpha1.Router{}, main: cloud.TypeRouter, doc: "A Neutron router or an AWS route table, with its gateway and subnets."},
-		{blank: &v1alpha1.Route{}, main: cloud.TypeRoute, doc: "One static route on a router."},
-		{blank: &v1alpha1.SecurityGroup{}, main: cloud.TypeSecurityGroup, doc: "A security group and all of its rules."},
-		{blank: &v1alpha1.Port{}, main: cloud.TypePort, doc: "A Neutron port or a network interface. It is finished only when it has its address."},
-		{blank: &v1alpha1.PortPool{}, doc: "A set of ports that servers claim one at a time."},
-		{blank: &v1alpha1.PublicIP{}, main: cloud.TypePublicIP, doc: "A floating IP or an Elastic IP that outlives the port that it is on."},
-		{blank: &v1alpha1.PublicIPPool{}, doc: "A set of public addresses to claim from, or a range to allocate from."},
-		{blank: &v1alpha1.Server{}, main: cloud.TypeServer, doc: "A Nova server or an EC2 instance, with its ports."},
-		{blank: &v1alpha1.ServerSet{}, doc: "A number of like servers, named NAME-0, NAME-1 and so on, which an update replaces a few at a time."},
-		{blank: &v1alpha1.ServerGroup{}, main: cloud.TypeServerGroup, doc: "A Nova server group or an EC2 placement group."},
-		{blank: &v1alpha1.LoadBalancer{}, main: cloud.TypeLoadBalancer, doc: "An Octavia load balancer or an AWS Network Load Balancer, with its listeners."},
-	}
-	for _, k := range all {
+	var all []*kind
+	for _, blank := range append(v1alpha1.MemberKinds(), &Subnet{}) {
+		k := &kind{blank: blank, main: cloud.MainType(blank), doc: describeKind(cloud.KindName(blank))}
+		if k.main == cloud.TypeNetwork {
+			k.extras = []*attribute{internetGateway()}
+		}
 		k.derive()
+		all = append(all, k)
 	}
 	return all
 })

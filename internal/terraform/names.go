@@ -45,7 +45,7 @@ var renames = map[string]string{
 	"RouteSpec.next_hop_address":     "next_hop",
 	"RouteStatus.next_hop":           "active_next_hop",
 	"ServerTemplate.user_data_value": "user_data",
-	"ServerTemplate.ssh_key_id":      "",
+	"ServerTemplate.ssh_key_id":      "key_pair_id",
 	"ServerTemplate.ssh_key_name":    "key_pair",
 	"ServerStatus.ports":             "attached_ports",
 	"Member.port_id":                 "",

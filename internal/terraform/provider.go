@@ -101,7 +101,7 @@ func (berthProvider) Configure(ctx context.Context, req provider.ConfigureReques
 func (s settings) parse() (*v1alpha1.Stack, engine.Options, error) {
 	stack := &v1alpha1.Stack{}
 	stack.Name = s.Stack.ValueString()
-	options := engine.Options{Stack: stack.Name, Manager: cloud.ManagerTerraform, Holder: engine.ThisProcess(), NoLease: s.NoLease.ValueBool(), Advice: advice}
+	options := engine.Options{Stack: stack.Name, Manager: cloud.ManagerTerraform, Holder: engine.ThisProcess(), NoLease: s.NoLease.ValueBool(), Wording: wording}
 	var faults []error
 	if s.Cloud.IsNull() && !s.Region.IsNull() {
 		stack.Spec.AWS = &v1alpha1.AWSCloud{Region: s.Region.ValueString(), AccountID: s.AccountID.ValueString()}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
+	"github.com/berth/berth/internal/report"
 )
 
 // objectResource is every resource.
@@ -68,7 +69,7 @@ func (r *objectResource) inspect(ctx context.Context, v values) (*engine.Plan, e
 }
 
 func (r *objectResource) outputs(plan *engine.Plan, key cloud.Key) (values, error) {
-	for _, object := range plan.Objects() {
+	for _, object := range report.Objects(plan) {
 		if cloud.KeyOf(object) == key {
 			return r.outputsOf(object)
 		}

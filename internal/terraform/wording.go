@@ -9,11 +9,12 @@ import (
 	manifestschema "github.com/berth/berth/schema"
 )
 
-// descriptions holds what the manifests' JSON Schema says of each TYPE.FIELD of a spec.
+// descriptions holds what the manifests' JSON Schema says of each TYPE, and of each TYPE.FIELD of a spec.
 var descriptions = sync.OnceValue(func() map[string]string {
 	var document struct {
 		Definitions map[string]struct {
-			Properties map[string]any
+			Description string
+			Properties  map[string]any
 		}
 	}
 	if err := json.Unmarshal(manifestschema.JSON, &document); err != nil {
@@ -22,6 +23,7 @@ var descriptions = sync.OnceValue(func() map[string]string {
 	// A manifest has no such field, as its subnets are parts of their networks.
 	all := map[string]string{"SubnetSpec.network": changeLabel + string(cloud.Refused)}
 	for owner, definition := range document.Definitions {
+		all[owner] = definition.Description
 		for name, property := range definition.Properties {
 			doc := fieldsOf(property).text("description")
 			var choices []string
@@ -50,8 +52,22 @@ func describe(owners []string, field string) (string, cloud.Behaviour) {
 	return doc, ""
 }
 
-// wordings is by TYPE.ATTRIBUTE. It describes what a status reports, and what the manifests' words do not fit.
+// describeKind turns "NAME is a thing." into "A thing.", unless the resource has words of its own.
+func describeKind(name string) string {
+	if own := wordings[name]; own != "" {
+		return own
+	}
+	doc := strings.TrimPrefix(descriptions()[name], name+" is ")
+	return strings.ToUpper(doc[:1]) + doc[1:]
+}
+
+// wordings is by KIND or TYPE.ATTRIBUTE. It describes what a status reports, and what the manifests' words do not fit.
 var wordings = map[string]string{
+	"Network":   "A Neutron network or a VPC.",
+	"Subnet":    "One address range of a network, whoever made the network.",
+	"Port":      "A Neutron port or a network interface. It is finished only when it has its address.",
+	"ServerSet": "A number of like servers, named NAME-0, NAME-1 and so on, which an update replaces a few at a time.",
+
 	"SubnetSpec.network_id":               "The network or VPC that it is in.",
 	"Ownership.retain":                    "Keeps the resource in the cloud when it is destroyed here, until a block with its name takes it back. Only an explicit false clears it.",
 	"PoolMembers.retain":                  "Keeps the members that the stack made when the pool is destroyed here. Only an explicit false clears it.",
@@ -63,6 +79,7 @@ var wordings = map[string]string{
 	"ServerTemplate.image_id":             "The image. Set this or image_name.",
 	"ServerTemplate.flavor_id":            "The flavor. Set this or flavor_name, which on AWS is the instance type.",
 	"ServerTemplate.generation":           "A number that is kept on the server, to raise when it should be made anew.",
+	"ServerTemplate.key_pair_id":          "The key pair to log in with. Set this or key_pair.",
 	"ServerTemplate.key_pair":             "Names a key pair that the cloud has.",
 	"ServerTemplate.user_data":            "Text that the server is given at first boot.",
 	"ServerSetSpec.replicas":              "The number of servers, 1 by default. Lowering it deletes the last ones.",

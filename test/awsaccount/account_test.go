@@ -18,6 +18,7 @@ import (
 	"github.com/berth/berth/internal/cloud/aws"
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/manifest"
+	"github.com/berth/berth/internal/report"
 	"github.com/berth/berth/internal/sandbox/wire"
 )
 
@@ -113,7 +114,7 @@ func TestApplyReplaceAndDestroy(t *testing.T) {
 }
 
 func serverOf(plan *engine.Plan) (status v1alpha1.ServerStatus) {
-	for _, object := range plan.Objects() {
+	for _, object := range report.Objects(plan) {
 		if server, ok := object.(*v1alpha1.Server); ok {
 			status = server.Status
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
+	"github.com/berth/berth/internal/report"
 	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
@@ -134,7 +135,7 @@ func strict(manifest string) rig.Job { return with(manifest, engine.Request{AllO
 func field(record wire.Record, name string) string { return fmt.Sprint(record.Fields[name]) }
 
 func object[T v1alpha1.Object](result *rig.Result, name string) T {
-	for _, o := range result.Plan.Objects() {
+	for _, o := range report.Objects(result.Plan) {
 		if typed, ok := o.(T); ok && o.GetName() == name {
 			return typed
 		}

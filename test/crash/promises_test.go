@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/report"
 	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
 )
@@ -102,7 +103,7 @@ func reportedAddresses(result *rig.Result, state, foreign rig.State) []string {
 		}
 	}
 	state = slices.Clone(state)
-	for _, object := range result.Plan.Objects() {
+	for _, object := range report.Objects(result.Plan) {
 		switch object := object.(type) {
 		case *v1alpha1.Server:
 			add(object.Name, object.Status)

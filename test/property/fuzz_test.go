@@ -16,6 +16,7 @@ import (
 	"github.com/berth/berth/internal/cloud/aws"
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/manifest"
+	"github.com/berth/berth/internal/report"
 	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
@@ -120,7 +121,7 @@ func checkPlan(t *testing.T, driver cloud.Driver, objects *cloud.Objects) {
 				t.Fatalf("%s: %s", step.Key, step.Message)
 			}
 		}
-		plan.Objects()
+		report.Objects(plan)
 	}
 	if plans[0] != plans[1] {
 		t.Fatalf("two plans differ:\n%s", cmp.Diff(plans[0], plans[1]))

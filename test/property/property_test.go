@@ -15,6 +15,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/engine"
+	"github.com/berth/berth/internal/report"
 	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
@@ -115,7 +116,7 @@ func checkAgainstFreshCloud(t *rapid.T, m *model, result *rig.Result, state, for
 	if difference := rig.Difference(neighbour(foreign), neighbour(state)); difference != "" {
 		t.Fatalf("touches only its own:\n%s", difference)
 	}
-	for _, object := range result.Plan.Objects() {
+	for _, object := range report.Objects(result.Plan) {
 		if set, ok := object.(*v1alpha1.ServerSet); ok {
 			for _, server := range set.Status.Servers {
 				if want := server.Ports[m.primaryIndex()].Addresses[0].Address; server.PrimaryAddress != want {

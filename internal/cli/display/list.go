@@ -3,6 +3,7 @@ package display
 import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/engine"
+	"github.com/berth/berth/internal/report"
 )
 
 // List is objects with their status, as kubectl prints them.
@@ -18,7 +19,7 @@ const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 // NewList returns the plan's objects without the text of their user data.
 func NewList(plan *engine.Plan) *List {
-	list := &List{APIVersion: "v1", Kind: "List", Items: plan.Objects()}
+	list := &List{APIVersion: "v1", Kind: "List", Items: report.Objects(plan)}
 	for _, object := range list.Items {
 		delete(object.GetAnnotations(), lastApplied)
 		switch o := object.(type) {

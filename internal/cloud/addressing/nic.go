@@ -87,9 +87,6 @@ const (
 	notePrimarySubnet = "primary-subnet"
 )
 
-// NoPortOnPrimarySubnet is the code of the warning that a server's primarySubnet picks no port.
-const NoPortOnPrimarySubnet cloud.Code = "NoPortOnPrimarySubnet"
-
 func warnOfIdlePrimarySubnet(v cloud.View, server *cloud.Server, subnet string) {
 	for _, spec := range server.Ports {
 		port := v.Need(server.PortKey(spec))
@@ -97,6 +94,5 @@ func warnOfIdlePrimarySubnet(v cloud.View, server *cloud.Server, subnet string) 
 			return
 		}
 	}
-	v.Note(NoPortOnPrimarySubnet)
-	v.Warn("no port is on the primarySubnet, so the first port gives the primary address")
+	v.Warn("%s, so the first port gives the primary address", cloud.Diagnostic{Code: cloud.NoPortOnPrimarySubnet})
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/berth/berth/internal/cloud/aws"
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/manifest"
+	"github.com/berth/berth/internal/report"
 	sandbox "github.com/berth/berth/internal/sandbox/aws"
 	"github.com/berth/berth/internal/sandbox/wire"
 )
@@ -246,7 +247,7 @@ func text(r wire.Record, path ...string) string {
 }
 
 func statusOf[T v1alpha1.Object](plan *engine.Plan, name string) T {
-	for _, object := range plan.Objects() {
+	for _, object := range report.Objects(plan) {
 		if typed, ok := object.(T); ok && object.GetName() == name {
 			return typed
 		}

@@ -9,16 +9,12 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
-// The types that servers refer to, and that Berth never makes.
-const (
-	typeKeyPair cloud.Type = "key pair"
-	typeVolume  cloud.Type = "volume"
-)
+// typeVolume is only ever referred to.
+const typeVolume cloud.Type = "volume"
 
 func init() {
 	register(kind{TypeInfo: cloud.TypeInfo{Type: cloud.TypeImage}, list: (*Driver).listImages})
 	register(kind{TypeInfo: cloud.TypeInfo{Type: cloud.TypeFlavor}, list: (*Driver).listInstanceTypes})
-	register(kind{TypeInfo: cloud.TypeInfo{Type: typeKeyPair}, list: (*Driver).listKeyPairs})
 	register(kind{TypeInfo: cloud.TypeInfo{Type: typeVolume}, list: (*Driver).listVolumes})
 }
 
@@ -41,13 +37,6 @@ func (d *Driver) listInstanceTypes(ctx context.Context, selector cloud.Selector)
 		func(page *ec2.DescribeInstanceTypesOutput) []types.InstanceTypeInfo { return page.InstanceTypes })
 	return cloud.Each(infos, func(info types.InstanceTypeInfo) *cloud.Resource {
 		return resource(cloud.Resource{Type: cloud.TypeFlavor, ID: string(info.InstanceType), Name: string(info.InstanceType)}, info, nil)
-	}), err
-}
-
-func (d *Driver) listKeyPairs(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
-	reply, err := d.ec2.DescribeKeyPairs(ctx, &ec2.DescribeKeyPairsInput{Filters: filters(selector, "key-pair-id", "key-name")})
-	return cloud.Each(cloud.OrZero(reply).KeyPairs, func(pair types.KeyPairInfo) *cloud.Resource {
-		return resource(cloud.Resource{Type: typeKeyPair, ID: cloud.OrZero(pair.KeyPairId), Name: cloud.OrZero(pair.KeyName)}, pair, fromEC2(pair.Tags))
 	}), err
 }
 

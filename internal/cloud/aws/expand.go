@@ -56,6 +56,13 @@ type specPath struct {
 	object cloud.Key
 	// path is empty, or ends with a dot.
 	path string
+	// code is given to its refusals.
+	code cloud.Code
+}
+
+func (s specPath) coded(code cloud.Code) specPath {
+	s.code = code
+	return s
 }
 
 func (x *expander) in(object cloud.Key) specPath { return specPath{expander: x, object: object} }
@@ -66,7 +73,7 @@ func (s specPath) at(format string, args ...any) specPath {
 }
 
 func (s specPath) refuse(field, format string, args ...any) {
-	refusal := cloud.SpecError{Object: s.object, Field: s.path + field, Message: fmt.Sprintf(format, args...)}
+	refusal := cloud.SpecError{Object: s.object, Field: s.path + field, Message: fmt.Sprintf(format, args...), Code: s.code}
 	// A set's servers share a template, whose faults are told once.
 	once := refusal
 	if server := s.Server(s.object.Name()); server != nil && server.Set != nil && server.Key == s.object {

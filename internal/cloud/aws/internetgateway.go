@@ -66,9 +66,9 @@ func (x *expander) internetGateway(v cloud.View, network, vpc string) string {
 	}
 	switch {
 	case network != "":
-		v.Refuse("network %s has no way to the internet; add a Router with gateway: {} for its public subnets", network)
+		v.Refuse("network %s has no way to the internet; %s", network, cloud.Diagnostic{Code: cloud.AddInternetGateway})
 	case vpc != "" && !cloud.IsPlaceholder(vpc):
-		v.Refuse("%s has no internet gateway, and Berth adds none to a VPC that it only refers to; attach one", vpc)
+		v.Refuse("%s has no internet gateway, %s", vpc, cloud.Diagnostic{Code: cloud.AttachInternetGateway})
 	}
 	return cloud.Placeholder("internet gateway")
 }

@@ -36,7 +36,7 @@ func expandNetworks(x *expander) {
 		s, options := x.in(key), cloud.OrZero(network.Spec.AWS)
 		s.openStackOnly(map[string]bool{"openstack": network.Spec.OpenStack != nil})
 		if len(options.CIDRs) == 0 {
-			s.refuse("aws", "a VPC needs a range; set aws: {cidrs: [10.0.0.0/16]} or the like")
+			s.coded(cloud.MissingRange).refuse("aws", "a VPC needs a range; set aws: {cidrs: [10.0.0.0/16]} or the like")
 			continue
 		}
 		var ranges []netip.Prefix

@@ -11,6 +11,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+func init() { register(&capabilityKind) }
+
 // A capability is selected like a resource, by its service, so that only a plan that depends on it reads it.
 var capabilityKind = kind{
 	TypeInfo: cloud.TypeInfo{Type: typeCapability}, referenced: true,

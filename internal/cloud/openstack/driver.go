@@ -1,7 +1,7 @@
 // Package openstack is the driver for Neutron, Nova and Octavia.
 //
-// Each kind of resource has one file, which declares a [kind] and is named in
-// [kinds]. A plain Neutron resource needs only a record and an expand function:
+// Each kind of resource has one file, which declares a [kind] and
+// registers it. A plain Neutron resource needs only a record and an expand function:
 // network.go is the one to copy.
 package openstack
 
@@ -15,12 +15,9 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
-var kinds = []*kind{
-	&networkKind, &subnetKind, &routerKind, &interfaceKind, &routeKind, &securityGroupKind,
-	&portKind, &trunkKind, &floatingIPKind, &forwardingKind, &serverGroupKind, &serverKind,
-	&balancerKind, &poolKind, &membersKind, &listenerKind, &monitorKind,
-	&imageKind, &flavorKind, &volumeKind, &qosPolicyKind, &balancerFlavorKind, &keyPairKind, &capabilityKind,
-}
+var kinds []*kind
+
+func register(k ...*kind) { kinds = append(kinds, k...) }
 
 // kind says how one type of resource is wanted, read and written.
 // An operation that it leaves out works as for a plain Neutron resource.

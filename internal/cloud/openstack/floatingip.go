@@ -10,6 +10,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+func init() { register(&floatingIPKind) }
+
 var floatingIPs = collection{
 	feature: routers.feature, path: "floatingips", one: "floatingip", many: "floatingips",
 	record: func() record { return new(floatingIPRecord) },

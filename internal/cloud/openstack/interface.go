@@ -10,6 +10,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+func init() { register(&interfaceKind) }
+
 const typeInterface cloud.Type = "router interface"
 
 // An interface is the port that Neutron makes when a router is given a subnet. See createInterface for its mark.

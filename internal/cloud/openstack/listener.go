@@ -12,6 +12,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+func init() { register(&listenerKind) }
+
 const (
 	typeListener cloud.Type = "listener"
 

@@ -12,6 +12,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+func init() { register(&balancerKind) }
+
 var balancers = octaviaCollection("loadbalancer", func() record { return new(balancerRecord) })
 
 var balancerKind = octaviaKind(kind{

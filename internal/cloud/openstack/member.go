@@ -17,6 +17,8 @@ import (
 	"github.com/berth/berth/internal/cloud/addressing"
 )
 
+func init() { register(&membersKind) }
+
 const typeMembers cloud.Type = "member list"
 
 const (

@@ -11,6 +11,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+func init() { register(&monitorKind) }
+
 const (
 	typeMonitor cloud.Type = "health monitor"
 

@@ -9,6 +9,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+func init() { register(&networkKind) }
+
 var networks = collection{
 	feature: feature{service: neutron}, path: "networks", one: "network", many: "networks",
 	record: func() record { return new(networkRecord) },

@@ -8,6 +8,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+func init() { register(&poolKind) }
+
 const typePool cloud.Type = "listener pool"
 
 var pools = octaviaCollection("pool", func() record { return new(poolRecord) })

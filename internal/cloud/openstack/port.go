@@ -12,6 +12,8 @@ import (
 	"github.com/berth/berth/internal/cloud/addressing"
 )
 
+func init() { register(&portKind) }
+
 var ports = collection{
 	feature: feature{service: neutron}, path: "ports", one: "port", many: "ports",
 	record: func() record { return new(portRecord) },

@@ -9,6 +9,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+func init() { register(&forwardingKind) }
+
 const typeForwarding cloud.Type = "port forwarding"
 
 var forwardingExtension = extension("expose-port-forwarding-in-fip")

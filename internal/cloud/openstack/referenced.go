@@ -7,6 +7,10 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+func init() {
+	register(&imageKind, &flavorKind, &volumeKind, &qosPolicyKind, &balancerFlavorKind)
+}
+
 // These kinds are selected, and never made or written.
 var (
 	imageKind = kind{
@@ -36,10 +40,6 @@ var (
 			record: func() record { return new(volumeRecord) },
 		},
 	}
-	keyPairKind = kind{
-		TypeInfo: cloud.TypeInfo{Type: typeKeyPair}, referenced: true,
-		collection: collection{feature: feature{service: nova}, path: "os-keypairs", one: "keypair", many: "keypairs", record: func() record { return new(keyPairRecord) }},
-	}
 	qosPolicyKind = kind{
 		TypeInfo: cloud.TypeInfo{Type: typeQoSPolicy}, referenced: true,
 		collection: collection{feature: extension("qos"), path: "qos/policies", one: "policy", many: "policies", record: func() record { return new(qosPolicyRecord) }},
@@ -53,7 +53,6 @@ var (
 const (
 	typeBalancerFlavor cloud.Type = "load balancer flavor"
 	typeVolume         cloud.Type = "volume"
-	typeKeyPair        cloud.Type = "key pair"
 	typeQoSPolicy      cloud.Type = "QoS policy"
 )
 
@@ -99,13 +98,6 @@ type volumeRecord struct {
 
 func (v *volumeRecord) resource(*Driver) *cloud.Resource {
 	return &cloud.Resource{Type: typeVolume, ID: v.ID, Name: v.Name, Status: v.Status}
-}
-
-// keyPairRecord has its name for an ID, as Nova's paths do.
-type keyPairRecord struct{ Name string }
-
-func (k *keyPairRecord) resource(*Driver) *cloud.Resource {
-	return &cloud.Resource{Type: typeKeyPair, ID: k.Name, Name: k.Name}
 }
 
 type qosPolicyRecord struct{ standard }

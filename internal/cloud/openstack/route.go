@@ -12,6 +12,8 @@ import (
 	"github.com/berth/berth/internal/cloud/addressing"
 )
 
+func init() { register(&routeKind) }
+
 // A route has nowhere to keep a mark, so a tag on its router owns it. The tag
 // is written first and removed last. The ID is ROUTER:HASH all the while.
 var routeKind = kind{

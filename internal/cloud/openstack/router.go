@@ -7,6 +7,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+func init() { register(&routerKind) }
+
 var routers = collection{
 	feature: extension("router"), path: "routers", one: "router", many: "routers",
 	record: func() record { return new(routerRecord) },

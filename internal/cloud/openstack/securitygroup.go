@@ -8,6 +8,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+func init() { register(&securityGroupKind) }
+
 var (
 	securityGroups = collection{
 		feature: extension("security-group"), path: "security-groups", one: "security_group", many: "security_groups",

@@ -14,6 +14,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+func init() { register(&serverKind) }
+
 var servers = collection{
 	feature: feature{service: nova}, path: "servers", listPath: "servers/detail", one: "server", many: "servers",
 	record: func() record { return new(serverRecord) },

@@ -44,11 +44,6 @@ func (e *expansion) checkBoot(v cloud.View, server *cloud.Server, name string, b
 		}
 		need(version, "a port whose dnsName is not "+defaultHostname(name))
 	}
-	if key := server.SSHKey; key != nil {
-		if found, known := v.Find(cloud.Selector{Type: typeKeyPair, ID: key.Name}); known && len(found) == 0 {
-			v.Refuse("sshKey: this user has no key pair %s; correct the name, or import the key", key.Name)
-		}
-	}
 	if b.image.Native != nil && b.flavor.Native != nil {
 		checkImageFits(v, recordOf[imageRecord](b.image), recordOf[flavorRecord](b.flavor), b.root)
 	}

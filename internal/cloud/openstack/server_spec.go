@@ -75,7 +75,7 @@ func (s specPath) checkServer(server v1alpha1.ServerTemplate) {
 	if len(cloud.OrZero(server.Flavor).Tags) > 0 {
 		s.at(fieldFlavor).refuse("flavors have no tags; select it by name or id")
 	}
-	if server.SSHKey != nil && server.SSHKey.Name == "" {
+	if len(cloud.OrZero(server.SSHKey).Tags) > 0 {
 		s.at(fieldSSHKey).refuse("Nova knows a key pair only by its name; write {name: NAME}")
 	}
 	if server.RootVolume != nil {
@@ -174,10 +174,12 @@ func (e *expansion) creationFields(v cloud.View, server *cloud.Server, b *boot) 
 		b.options["user_data"] = base64.StdEncoding.EncodeToString([]byte(text))
 		add(fieldUserData, cloud.Hash(2*cloud.DigestLength, e.objects.Stack.Name, string(server.Key), text))
 	}
+	keyName := ""
 	if server.SSHKey != nil {
-		b.options["key_name"] = server.SSHKey.Name
+		keyName = keyNameOf(v, *server.SSHKey)
+		b.options["key_name"] = keyName
 	}
-	add(fieldSSHKey, cloud.OrZero(server.SSHKey).Name)
+	add(fieldSSHKey, keyName)
 	if server.ServerGroup != nil {
 		b.group = v.Resolve(cloud.TypeServerGroup, *server.ServerGroup).ID
 	}

@@ -7,6 +7,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+func init() { register(&serverGroupKind) }
+
 var serverGroups = collection{
 	feature: feature{service: nova}, path: "os-server-groups", one: "server_group", many: "server_groups",
 	record: func() record { return new(serverGroupRecord) },

@@ -10,6 +10,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+func init() { register(&subnetKind) }
+
 var subnets = collection{
 	feature: feature{service: neutron}, path: "subnets", one: "subnet", many: "subnets",
 	record: func() record { return new(subnetRecord) },

@@ -11,6 +11,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+func init() { register(&trunkKind) }
+
 var trunks = collection{
 	feature: extension("trunk"), path: "trunks", one: "trunk", many: "trunks",
 	record: func() record { return new(trunkRecord) },

@@ -19,7 +19,6 @@ import (
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/clusterapi"
 	"github.com/berth/berth/internal/controller/reconciler"
-	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/manifest"
 )
 
@@ -35,17 +34,18 @@ type Reconciler struct {
 
 // New returns a reconciler of the Clusters whose watch-filter label has that value, or of all if it is empty.
 func New(c reconciler.Clients, options reconciler.Options, watchFilter string) *Reconciler {
-	adviceFor := func(forBastion string) func(cloud.Key) string {
-		return func(server cloud.Key) string {
-			if server == clusterapi.BastionKey {
+	forServer := func(forBastion string) func(string) string {
+		return func(server string) string {
+			if cloud.Key(server) == clusterapi.BastionKey {
 				return forBastion
 			}
 			return "a new Machine"
 		}
 	}
-	r := reconciler.NewBase(c, options, engine.Advice{
-		TakeOver:     "the annotation " + reconciler.TakeOverAnnotation + "=true on the BerthCluster",
-		AllowReplace: adviceFor("bastion.replacePolicy: Allow"), Replace: adviceFor("a higher bastion.generation and bastion.replacePolicy: Allow"),
+	r := reconciler.NewBase(c, options, cloud.Wording{
+		cloud.TakeOver:         cloud.Words("the annotation " + reconciler.TakeOverAnnotation + "=true on the BerthCluster"),
+		cloud.AllowReplacement: forServer("bastion.replacePolicy: Allow"),
+		cloud.ForceReplacement: forServer("a higher bastion.generation and bastion.replacePolicy: Allow"),
 	})
 	r.WrapDriver, r.MetricsPrefix = clusterapi.Guard, "cluster/"
 	return &Reconciler{r, watchFilter}

@@ -12,7 +12,6 @@ import (
 	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
-	"github.com/berth/berth/internal/cloud/addressing"
 	"github.com/berth/berth/internal/clusterapi"
 	"github.com/berth/berth/internal/controller/reconciler"
 	"github.com/berth/berth/internal/engine"
@@ -101,7 +100,7 @@ func (p *pass) reportMachine(ctx context.Context, m *machine, run *applyResult) 
 	step := run.stepOf[m.server]
 	outside := p.awaitMembership(m, run, server.Status)
 	ready = cmp.Or(reconciler.Worst(ready, p.record(ctx, m, server.Status, step.Outcome == engine.Done)), outside, converged())
-	unusable := run.offSubnet[m.server] || m.Spec.PrimarySubnet == nil && slices.Contains(step.Codes, addressing.NoPortOnPrimarySubnet)
+	unusable := run.offSubnet[m.server] || m.Spec.PrimarySubnet == nil && slices.Contains(step.Codes, cloud.NoPortOnPrimarySubnet)
 	marked := slices.ContainsFunc(m.Spec.Ports, func(port v1alpha1.ServerPort) bool { return cloud.OrZero(port.Primary) })
 	if ready.Status == metav1.ConditionTrue && unusable && !marked {
 		p.Warn(m.BerthMachine, ready, "PrimaryAddress", offSubnetWarning)

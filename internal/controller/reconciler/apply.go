@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
+	"github.com/berth/berth/internal/report"
 )
 
 // AllowsReplace reports whether a server, or the set that it belongs to, has replacePolicy: Allow.
@@ -104,7 +105,7 @@ func (p *Pass) Apply(ctx context.Context, s *Session, request engine.Request, kn
 	} else if err != nil {
 		return &Applied{Overall: p.ConditionOf(err)}, nil
 	}
-	objects := plan.Objects()
+	objects := report.Objects(plan)
 	result := &Applied{Overall: ReadyOf(objects[0]), Observed: map[cloud.Key]v1alpha1.Object{}, Steps: plan.Steps}
 	for _, object := range objects[1:] {
 		result.Observed[cloud.KeyOf(object)] = object

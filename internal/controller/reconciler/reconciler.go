@@ -20,7 +20,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/berth/berth/internal/cloud"
-	"github.com/berth/berth/internal/engine"
 )
 
 const (
@@ -59,7 +58,7 @@ type Clients struct {
 type Base struct {
 	Clients
 	Options
-	advice engine.Advice
+	wording cloud.Wording
 	// WrapDriver, if set, wraps each driver.
 	WrapDriver func(cloud.Driver) cloud.Driver
 	// MetricsPrefix goes before the name in the "stack" label of the metrics.
@@ -69,10 +68,10 @@ type Base struct {
 	backoff  workqueue.TypedRateLimiter[reconcile.Request]
 }
 
-// NewBase returns a Base. The advice words the engine's remedies in terms of the reconciler's own objects.
-func NewBase(c Clients, options Options, advice engine.Advice) *Base {
+// NewBase returns a Base. The wording gives the engine's ways out in terms of the reconciler's own objects.
+func NewBase(c Clients, options Options, wording cloud.Wording) *Base {
 	return &Base{
-		Clients: c, Options: options, advice: advice,
+		Clients: c, Options: options, wording: wording,
 		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](initialBackoff, options.Resync),
 	}
 }

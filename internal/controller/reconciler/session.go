@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
+	"github.com/berth/berth/internal/report"
 )
 
 // Session is the engine and the driver of one stack. It is reused for as long as the credentials and settings stay the same.
@@ -58,7 +59,7 @@ func (p *Pass) Open(ctx context.Context, stack *v1alpha1.Stack, manager string, 
 		driver = p.WrapDriver(driver)
 	}
 	options := engine.Options{
-		Stack: stack.Name, Manager: manager, Holder: p.Holder, Advice: p.advice,
+		Stack: stack.Name, Manager: manager, Holder: p.Holder, Wording: p.wording,
 		NoLease: spec.OpenStack != nil && spec.OpenStack.Lease == v1alpha1.LeaseNone,
 	}
 	if spec.SettleTime != nil {
@@ -78,5 +79,5 @@ func (s *Session) ObservedObjects(ctx context.Context) ([]v1alpha1.Object, error
 	if err != nil {
 		return nil, err
 	}
-	return plan.Objects()[1:], nil
+	return report.Objects(plan)[1:], nil
 }

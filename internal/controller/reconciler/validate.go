@@ -107,7 +107,7 @@ func errorsByObject(err error, candidates map[cloud.Key]v1alpha1.Object) map[clo
 	return errs
 }
 
-// InvalidCondition turns validation errors into a condition. If they are all about references,
+// InvalidCondition turns validation errors into a condition. If they are all about missing objects,
 // the reason is Waiting, because objects arrive one by one in any order.
 func InvalidCondition(errs []error, othersLeftOut bool) *metav1.Condition {
 	reason := v1alpha1.ReasonWaiting
@@ -115,7 +115,7 @@ func InvalidCondition(errs []error, othersLeftOut bool) *metav1.Condition {
 	for _, problem := range errs {
 		lines = append(lines, problem.Error())
 		spec, ok := errors.AsType[*cloud.SpecError](problem)
-		if !ok || !strings.HasSuffix(spec.Field, ".ref") && !strings.HasSuffix(spec.Field, "secretRef.name") {
+		if !ok || spec.Code != cloud.MissingObject {
 			reason = v1alpha1.ReasonInvalid
 		}
 	}

@@ -59,7 +59,7 @@ type Reconciler struct {
 
 // New returns the reconciler of Services.
 func New(c reconciler.Clients, shared reconciler.Options, options Options) *Reconciler {
-	return &Reconciler{reconciler.NewBase(c, shared, engine.Advice{TakeOver: "the controller's --service-take-over"}), options}
+	return &Reconciler{reconciler.NewBase(c, shared, cloud.Wording{cloud.TakeOver: cloud.Words("the controller's --service-take-over")}), options}
 }
 
 // pass is a pass over all Services.

@@ -17,12 +17,6 @@ import (
 	"github.com/berth/berth/internal/controller/reconciler"
 )
 
-// MemberKinds are all kinds but Stack.
-var MemberKinds = []v1alpha1.Object{
-	&v1alpha1.Network{}, &v1alpha1.Router{}, &v1alpha1.Route{}, &v1alpha1.SecurityGroup{}, &v1alpha1.Port{}, &v1alpha1.PortPool{},
-	&v1alpha1.PublicIP{}, &v1alpha1.PublicIPPool{}, &v1alpha1.Server{}, &v1alpha1.ServerSet{}, &v1alpha1.ServerGroup{}, &v1alpha1.LoadBalancer{},
-}
-
 func declaredStack(member client.Object) string {
 	return reflect.ValueOf(member).Elem().FieldByName("Spec").FieldByName("Stack").String()
 }
@@ -59,7 +53,7 @@ func readSnapshot(ctx context.Context, p *reconciler.Pass) (*snapshot, error) {
 			s.stack = stack
 		}
 	}
-	for _, kind := range MemberKinds {
+	for _, kind := range v1alpha1.MemberKinds() {
 		list, err := p.Writer.Scheme().New(v1alpha1.GroupVersion.WithKind(cloud.KindName(kind) + "List"))
 		if err == nil {
 			err = p.Reader.List(ctx, list.(client.ObjectList), namespace)

@@ -24,12 +24,10 @@ type Reconciler struct{ *reconciler.Base }
 
 // New returns the reconciler of Stacks.
 func New(c reconciler.Clients, options reconciler.Options) *Reconciler {
-	return &Reconciler{reconciler.NewBase(c, options, engine.Advice{
-		TakeOver:     "the annotation " + reconciler.TakeOverAnnotation + "=true on the Stack",
-		AllowReplace: func(server cloud.Key) string { return "replacePolicy: Allow for " + string(server) },
-		Replace: func(server cloud.Key) string {
-			return "a higher generation and replacePolicy: Allow for " + string(server)
-		},
+	return &Reconciler{reconciler.NewBase(c, options, cloud.Wording{
+		cloud.TakeOver:         cloud.Words("the annotation " + reconciler.TakeOverAnnotation + "=true on the Stack"),
+		cloud.AllowReplacement: func(server string) string { return "replacePolicy: Allow for " + server },
+		cloud.ForceReplacement: func(server string) string { return "a higher generation and replacePolicy: Allow for " + server },
 	})}
 }
 

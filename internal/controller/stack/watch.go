@@ -21,7 +21,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	b := builder.ControllerManagedBy(mgr).Named("stack").WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers}).
 		Watches(&v1alpha1.Stack{}, r.enqueue(affectedByStack), reconciler.IgnoreStatusChanges).
 		WatchesMetadata(reconciler.SecretMetadata(), r.enqueue(affectedBySecret))
-	for _, kind := range MemberKinds {
+	for _, kind := range v1alpha1.MemberKinds() {
 		b = b.Watches(kind, r.enqueue(func(member client.Object, stacks []v1alpha1.Stack) []string { return []string{stackOf(member, stacks)} }), reconciler.IgnoreStatusChanges)
 	}
 	return b.Complete(r)

@@ -67,7 +67,7 @@ func (s *Scope) lossWith(server *cloud.Resource, mark cloud.Mark) []string {
 	return loss
 }
 
-func lossAdvice(loss []string) string {
+func (s *Scope) lossAdvice(loss []string) string {
 	return "the server was adopted, and the cloud may delete " + summarise(loss, ", ") +
-		" with it; apply it with adopt.acceptLoss: true to accept that"
+		" with it; apply it" + s.with(cloud.AcceptLoss, "") + " to accept that"
 }

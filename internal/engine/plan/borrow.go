@@ -149,13 +149,7 @@ func (v *view) members(pool *cloud.Pool) (found []*cloud.Resource, upcoming []cl
 	if pool.Match == nil {
 		return found, upcoming
 	}
-	selector, subnet := cloud.Selector{Type: pool.Type, Name: pool.Match.Name, Tags: pool.Match.Tags}, ""
-	if pool.Network != nil {
-		selector.Network = v.Resolve(cloud.TypeNetwork, *pool.Network).ID
-	}
-	if pool.Subnet != nil {
-		subnet = v.Resolve(cloud.TypeSubnet, *pool.Subnet).ID
-	}
+	selector, subnet := pool.Selector(v)
 	for _, r := range v.OfType(pool.Type) {
 		if selector.Matches(r) && (subnet == "" || r.IsOn(subnet)) && hasOneOf(r, pool.Match.Addresses) {
 			found = append(found, r)

@@ -66,7 +66,7 @@ func (s *Scope) decideCreate(d *Decision, desired *cloud.Desired, p Progress) {
 			return
 		}
 		if l := s.going(other.ID); l == nil {
-			d.Block(RuleIdentity, "%s is there already and is not this object's; remove it, or take it over with adopt: {id: %q}", s.Describe(other), other.ID)
+			d.Block(RuleIdentity, "%s is there already and is not this object's; remove it, or take it over%s", s.Describe(other), s.with(cloud.AdoptByID, other.ID))
 			return
 		} else if step := p.Removal(l); !step.proceeds() {
 			d.HoldFor(step)
@@ -137,7 +137,7 @@ func (s *Scope) failureAdvice(r *cloud.Resource) string {
 		advice = " (" + r.Fault + ")"
 	}
 	if r.Type.Traits().HoldsData {
-		return advice + ". It has run, so it stays: repair it, or replace it" + withFor(s.advice.Replace, r.Mark.Key)
+		return advice + ". It has run, so it stays: repair it, or replace it" + s.with(cloud.ForceReplacement, string(r.Mark.Key))
 	}
 	return advice + ". Repair it, or delete it to have another made"
 }

@@ -20,7 +20,7 @@ type Input struct {
 	Traits   cloud.Traits
 	// Manager is who the stack's marks are to name.
 	Manager string
-	Advice  Advice
+	Wording cloud.Wording
 	// Abandon, if set, is asked after each desired resource whether to give up.
 	Abandon func(decided int) bool
 }
@@ -46,7 +46,7 @@ type Plan struct {
 
 // Make works out a plan. It returns nil only if the input's Abandon tells it to.
 func Make(in Input) *Plan {
-	s := &Scope{DesiredState: in.Desired, Snapshot: in.Observed, manager: in.Manager, advice: in.Advice, traits: in.Traits, history: in.History}
+	s := &Scope{DesiredState: in.Desired, Snapshot: in.Observed, manager: in.Manager, wording: in.Wording, traits: in.Traits, history: in.History}
 	p := &Plan{
 		Scope: s, lookups: in.Lookups, Steps: Steps{},
 		decisions: map[cloud.Key]*Decision{}, removals: map[*Leftover]*Decision{},

@@ -87,7 +87,7 @@ func (s *Scope) decideRemoval(d *Decision, l *Leftover, p Progress) {
 
 func (s *Scope) checkLoss(d *Decision, l *Leftover, _ Progress) {
 	if loss := s.lossWith(d.Target, l.mark); len(loss) > 0 && !l.replacing {
-		d.Block(RuleAdoptedLoss, "%s", lossAdvice(loss))
+		d.Block(RuleAdoptedLoss, "%s", s.lossAdvice(loss))
 	}
 }
 

@@ -43,11 +43,11 @@ func (s *Scope) decideReplace(d *Decision, desired *cloud.Desired, live *cloud.R
 	case neverCameUp && s.history.madeFrom(desired.Key, d.Spec):
 		d.Block(RuleBootOnce, "%s failed to come up: %s. The next apply replaces it", live.Ref(), live.Fault)
 	case desired.Type.Traits().HoldsData && !neverCameUp && !consented:
-		d.Block(RuleConsent, "%s, so the server has to be replaced; allow that%s", why, withFor(s.advice.AllowReplace, desired.Key))
+		d.Block(RuleConsent, "%s, so the server has to be replaced; allow that%s", why, s.with(cloud.AllowReplacement, string(desired.Key)))
 	case len(loss) > 0:
-		d.Block(RuleAdoptedLoss, "%s", lossAdvice(loss))
+		d.Block(RuleAdoptedLoss, "%s", s.lossAdvice(loss))
 	case desired.Adopt != nil && !s.acceptsLoss(desired) && isAdopted(desired, live):
-		d.Block(RuleAdoptedLoss, "%s, and its successor cannot be the one that adopt names; remove adopt, or set adopt.acceptLoss", why)
+		d.Block(RuleAdoptedLoss, "%s, and its successor cannot be the one that adopt names; remove adopt, or apply it%s", why, s.with(cloud.AcceptLoss, ""))
 	case live.State == cloud.Pending && !desired.Type.Traits().DeletableWhilePending:
 		d.await(live)
 	default:

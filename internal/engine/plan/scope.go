@@ -12,7 +12,7 @@ type Scope struct {
 	*DesiredState
 	*snapshot.Snapshot
 	manager string
-	advice  Advice
+	wording cloud.Wording
 	traits  cloud.Traits
 	history *History
 	// leftovers holds what the stack has and does not desire, by the ID of its resource.
@@ -39,6 +39,14 @@ func (s *Scope) Describe(r *cloud.Resource) string {
 		return string(r.Mark.Key) + " (" + r.ID + ")"
 	}
 	return r.Ref() + " of stack " + r.Mark.Stack
+}
+
+// with words a way out to follow a verb, or returns "" if the front end does not have it.
+func (s *Scope) with(code cloud.Code, subject string) string {
+	if means := s.wording.Of(cloud.Diagnostic{Code: code, Subject: subject}); means != "" {
+		return " with " + means
+	}
+	return ""
 }
 
 // desiredOf returns the desired resources, patches included, that the resource answers to.

@@ -16,7 +16,7 @@ func (s *Scope) CheckStack() error {
 				return fmt.Errorf("stack %s: %s has a mark of version %d, and this build knows only version %d; use a newer Berth",
 					s.Stack(), r.Ref(), mark.Version, cloud.MarkVersion)
 			case mark.Manager != "" && mark.Manager != s.manager && !s.TakeOver:
-				return &ManagerError{Stack: s.Stack(), Manager: mark.Manager, advice: s.advice.TakeOver}
+				return &ManagerError{Stack: s.Stack(), Manager: mark.Manager, means: s.with(cloud.TakeOver, "")}
 			}
 			protected = protected || s.Destroy && mark.Protect
 		}
@@ -30,9 +30,9 @@ func (s *Scope) CheckStack() error {
 // ManagerError says that a stack belongs to another manager.
 type ManagerError struct {
 	Stack, Manager string
-	advice         string
+	means          string
 }
 
 func (e *ManagerError) Error() string {
-	return fmt.Sprintf("stack %s is managed by %s; stop that manager and take the stack over%s, or use another stack name", e.Stack, e.Manager, with(e.advice))
+	return fmt.Sprintf("stack %s is managed by %s; stop that manager and take the stack over%s, or use another stack name", e.Stack, e.Manager, e.means)
 }

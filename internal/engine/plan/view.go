@@ -51,18 +51,22 @@ func (v *view) stops(d *Decision) bool {
 func (v *view) Live() *cloud.Resource { return v.live }
 
 func (v *view) Wait(format string, args ...any) {
-	v.waits = append(v.waits, fmt.Sprintf(format, args...))
+	v.waits = append(v.waits, v.word(format, args...))
 }
 
 func (v *view) Refuse(format string, args ...any) {
-	v.refusals = append(v.refusals, fmt.Sprintf(format, args...))
+	v.refusals = append(v.refusals, v.word(format, args...))
 }
 
 func (v *view) Warn(format string, args ...any) {
-	v.warnings = append(v.warnings, fmt.Sprintf(format, args...))
+	v.warnings = append(v.warnings, v.word(format, args...))
 }
 
-func (v *view) Note(code cloud.Code) { v.codes = append(v.codes, code) }
+func (v *view) word(format string, args ...any) string {
+	message, codes := v.wording.Sprintf(format, args...)
+	v.codes = append(v.codes, codes...)
+	return message
+}
 
 func (v *view) RequestAddress(from string, named bool) {
 	v.addresses = append(v.addresses, addressRequest{from, named})

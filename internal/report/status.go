@@ -1,4 +1,4 @@
-// Package report turns a plan into the statuses of the objects.
+// Package report turns a plan into the statuses of the objects. A kind that reports only its ID and conditions needs nothing here.
 package report
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/engine/plan"
 )
 
@@ -20,7 +21,8 @@ type reporter struct {
 
 // Objects returns the Stack and its objects with their status. Without objects in the
 // request, it returns those that the marks tell of, with empty specs.
-func Objects(p *plan.Plan) []v1alpha1.Object {
+func Objects(of *engine.Plan) []v1alpha1.Object {
+	p := of.Details()
 	r := &reporter{Plan: p, stepsOf: map[cloud.Key][]*plan.Step{}}
 	for _, step := range p.Steps {
 		r.stepsOf[step.Key.Object()] = append(r.stepsOf[step.Key.Object()], step)
@@ -44,13 +46,6 @@ func Objects(p *plan.Plan) []v1alpha1.Object {
 	return objects
 }
 
-var blankObjects = map[cloud.Kind]v1alpha1.Object{
-	cloud.KindNetwork: &v1alpha1.Network{}, cloud.KindRouter: &v1alpha1.Router{}, cloud.KindRoute: &v1alpha1.Route{},
-	cloud.KindSecurityGroup: &v1alpha1.SecurityGroup{}, cloud.KindPort: &v1alpha1.Port{}, cloud.KindPortPool: &v1alpha1.PortPool{},
-	cloud.KindPublicIP: &v1alpha1.PublicIP{}, cloud.KindPublicIPPool: &v1alpha1.PublicIPPool{}, cloud.KindServer: &v1alpha1.Server{},
-	cloud.KindServerGroup: &v1alpha1.ServerGroup{}, cloud.KindLoadBalancer: &v1alpha1.LoadBalancer{},
-}
-
 // objectsFromMarks returns an object for each that the stack's marks name. A
 // route's mark holds only a digest, which then serves as its name.
 func (r *reporter) objectsFromMarks() []v1alpha1.Object {
@@ -69,10 +64,10 @@ func (r *reporter) objectsFromMarks() []v1alpha1.Object {
 	slices.SortFunc(keys, cloud.CompareKeys)
 	var objects []v1alpha1.Object
 	for _, key := range slices.Compact(keys) {
-		if blankObjects[key.Kind()] == nil {
+		object := key.Kind().New()
+		if object == nil {
 			continue
 		}
-		object := blankObjects[key.Kind()].DeepCopyObject().(v1alpha1.Object)
 		object.SetName(key.Name())
 		r.withStatus(key, object)
 		if route, ok := object.(*v1alpha1.Route); ok && routes[key] != nil {
