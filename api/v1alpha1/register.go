@@ -30,6 +30,7 @@ var kinds = []struct {
 	{&PublicIPPool{}, &PublicIPPoolList{}},
 	{&Port{}, &PortList{}},
 	{&PublicIP{}, &PublicIPList{}},
+	{&KeyPair{}, &KeyPairList{}},
 	{&ServerGroup{}, &ServerGroupList{}},
 	{&Server{}, &ServerList{}},
 	{&ServerSet{}, &ServerSetList{}},

@@ -77,7 +77,7 @@ type ServerTemplate struct {
 	// Volumes exist already. They are attached, and never deleted.
 	// +berth:change=in-place
 	Volumes []VolumeAttachment `json:"volumes,omitempty"`
-	// SSHKey names a key pair that the cloud has.
+	// SSHKey is a KeyPair of the stack, or a key pair that the cloud has.
 	// +berth:change=next-creation
 	SSHKey *Reference `json:"sshKey,omitempty" refersTo:"KeyPair"`
 	// UserData is given to the server at first boot.

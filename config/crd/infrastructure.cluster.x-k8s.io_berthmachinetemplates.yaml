@@ -1158,7 +1158,8 @@ spec:
                             type: array
                         type: object
                       sshKey:
-                        description: SSHKey names a key pair that the cloud has.
+                        description: SSHKey is a KeyPair of the stack, or a key pair
+                          that the cloud has.
                         properties:
                           id:
                             description: ID selects by cloud ID.

@@ -13,6 +13,7 @@ rules:
   # Patch is for finalizers and annotations. The controller creates and deletes no object.
   - apiGroups: [berth.dev]
     resources:
+      - keypairs
       - loadbalancers
       - networks
       - portpools
@@ -29,6 +30,7 @@ rules:
     verbs: [list, watch, patch]
   - apiGroups: [berth.dev]
     resources:
+      - keypairs/status
       - loadbalancers/status
       - networks/status
       - portpools/status

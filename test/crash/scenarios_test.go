@@ -72,8 +72,8 @@ func scenarios() []scenario {
 	nextImage := strings.NewReplacer("{name: cirros}", "{name: cirros-next}").Replace
 	dayTwo := scenario{stack: "day-two", site: openStack, decoy: roll}
 	ownPorts := strings.Replace(pool, "from: {pool: {ref: approved}}", "network: {name: provider}", 1)
-	// Nova cannot rename a server group, so one cannot be disowned.
-	ungrouped := regexp.MustCompile(`(?s)kind: ServerGroup.*?---\napiVersion: \S+\n|\n *serverGroup: [^\n]*`).ReplaceAllString(mixed, "")
+	// Nova cannot change a server group or a key pair, so neither can be disowned.
+	ungrouped := regexp.MustCompile(`(?s)kind: (ServerGroup|KeyPair).*?---\napiVersion: \S+\n|\n *(serverGroup|sshKey): [^\n]*`).ReplaceAllString(mixed, "")
 
 	all := vpnScenarios()
 	all = append(all, lifecycle("mixed", scenario{stack: "mixed", site: openStack, decoy: ungrouped}, mixed)...)

@@ -45,6 +45,7 @@ var (
 		"route":        {edit: `destination_cidr = "10.9.9.0/24"`, action: "replace", shows: "10.9.9.0/24"},
 		"server_set":   {edit: "replicas = 3", action: "update", shows: "server/app-2", members: 3},
 		"server_group": {edit: `policy = "Affinity"`, action: "replace"},
+		"key_pair":     {edit: `public_key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIDQXxUavBCNXzkZhJswisnJ5sRg3+sX4NnQ6XV3BVZe5"`, action: "replace"},
 	}
 )
 
@@ -65,7 +66,7 @@ func (s *site) recordsOf(kind string) rig.State {
 			set, _, _ := rig.KeyOf(r).SetMember()
 			return set != keyOf(kind, a) || rig.KeyOf(r) != rig.KeyOf(r).Object()
 		})
-	case strings.HasSuffix(kind, "_pool"):
+	case strings.HasSuffix(kind, "_pool"), kind == "key_pair":
 		return slices.DeleteFunc(s.made(), func(r wire.Record) bool { return rig.KeyOf(r).Object() != keyOf(kind, a) })
 	default:
 		return rig.State{s.record(a.id())}
@@ -90,6 +91,8 @@ func TestAcceptanceOnOpenStack(t *testing.T) {
 		switch kind {
 		case "route":
 			user.Do(http.MethodPut, "routers/"+record.ID, `{"router": {"routes": []}}`)
+		case "key_pair":
+			user.Do(http.MethodDelete, fmt.Sprint("os-keypairs/", record.Fields["name"]), "")
 		case "server_group":
 			user.Do(http.MethodDelete, "os-server-groups/"+record.ID, "")
 		case "public_ip", "public_ip_pool":
@@ -112,6 +115,9 @@ func TestAcceptanceOnAWS(t *testing.T) {
 		switch kind {
 		case "route":
 			_, err := user.DeleteRoute(t.Context(), &ec2.DeleteRouteInput{RouteTableId: &record.ID, DestinationCidrBlock: new("10.9.9.0/24")})
+			s.must(err)
+		case "key_pair":
+			_, err := user.DeleteKeyPair(t.Context(), &ec2.DeleteKeyPairInput{KeyPairId: &record.ID})
 			s.must(err)
 		case "server_group":
 			_, err := user.DeletePlacementGroup(t.Context(), &ec2.DeletePlacementGroupInput{GroupName: new(fmt.Sprint(record.Fields["groupName"]))})

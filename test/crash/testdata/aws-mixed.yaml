@@ -38,6 +38,12 @@ spec:
   addresses: [10.0.0.50]
 ---
 apiVersion: berth.dev/v1alpha1
+kind: KeyPair
+metadata: {name: admin}
+spec:
+  publicKey: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIMdgNihq4EXi8zoKQ1bhRbj26Eg0Qk5Ee47Ms5g6QNgJ
+---
+apiVersion: berth.dev/v1alpha1
 kind: ServerGroup
 metadata: {name: apart}
 spec: {policy: AntiAffinity}
@@ -48,6 +54,7 @@ metadata: {name: app}
 spec:
   image: {id: ami-0123456789abcdef0}
   flavor: {name: t3.micro}
+  sshKey: {ref: admin}
   serverGroup: {ref: apart}
   ports:
     - {name: main, network: {ref: vpc}, securityGroups: [{ref: front}], publicIP: {retain: true}}

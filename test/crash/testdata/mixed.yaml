@@ -47,6 +47,12 @@ spec:
   retain: true
 ---
 apiVersion: berth.dev/v1alpha1
+kind: KeyPair
+metadata: {name: admin}
+spec:
+  publicKey: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIMdgNihq4EXi8zoKQ1bhRbj26Eg0Qk5Ee47Ms5g6QNgJ
+---
+apiVersion: berth.dev/v1alpha1
 kind: ServerGroup
 metadata: {name: apart}
 spec:
@@ -60,6 +66,7 @@ spec:
   template:
     image: {name: cirros}
     flavor: {name: m1.tiny}
+    sshKey: {ref: admin}
     serverGroup: {ref: apart}
     ports:
       - name: main
