@@ -33,7 +33,7 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: SecurityGroup is a group and all of its rules.
+        description: SecurityGroup is a security group and all of its rules.
         properties:
           apiVersion:
             description: |-

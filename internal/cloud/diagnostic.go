@@ -23,6 +23,7 @@ const (
 	TakeOver           Code = "TakeOver"
 	AllowReplacement   Code = "AllowReplacement"
 	ForceReplacement   Code = "ForceReplacement"
+	TryAgain           Code = "TryAgain"
 	AdoptByID          Code = "AdoptByID"
 	AcceptLoss         Code = "AcceptLoss"
 	AddInternetGateway Code = "AddInternetGateway"
@@ -49,6 +50,7 @@ func Words(text string) func(string) string { return func(string) string { retur
 // manifestWording serves where a front end has no words of its own. It has none for consent, which a manifest cannot give.
 var manifestWording = Wording{
 	AdoptByID:             func(id string) string { return "adopt: {id: " + strconv.Quote(id) + "}" },
+	TryAgain:              Words("The next apply replaces it"),
 	AcceptLoss:            Words("adopt.acceptLoss: true"),
 	AddInternetGateway:    Words("add a Router with gateway: {} for its public subnets"),
 	AttachInternetGateway: Words("and Berth adds none to a VPC that it only refers to; attach one"),

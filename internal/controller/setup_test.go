@@ -37,6 +37,7 @@ import (
 	"github.com/berth/berth/internal/controller/reconciler"
 	"github.com/berth/berth/internal/controller/service"
 	"github.com/berth/berth/internal/controller/stack"
+	awssandbox "github.com/berth/berth/internal/sandbox/aws"
 	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
@@ -237,7 +238,16 @@ func (k *testCluster) checkFinalizers(call wire.Call) {
 // step reconciles one request, and fails the test if that edited an object that it was handed.
 func (k *testCluster) step(request reconcile.Request) (reconcile.Result, error) {
 	k.Helper()
+	began, before := time.Now(), len(k.calls())
 	result, err := cmp.Or(k.reconcilers[request], k.clusterAPI).Reconcile(k.ctx, request)
+	// Only the drivers' rate limits take time here, and AWS's are the tighter.
+	perCall := 5 * time.Millisecond
+	if _, onAWS := k.cloud.Simulation.(*awssandbox.Cloud); onAWS {
+		perCall = 50 * time.Millisecond
+	}
+	if took, calls := time.Since(began), len(k.calls())-before; took > time.Duration(calls)*perCall {
+		k.Errorf("a reconcile of %d calls took %s, so it slept", calls, took)
+	}
 	if names := append(k.cache.mutated(), k.api.mutated()...); len(names) > 0 {
 		k.Fatalf("the reconciler edited objects of %v", names)
 	}

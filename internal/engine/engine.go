@@ -42,6 +42,7 @@ type Engine struct {
 	executor *apply.Executor
 	// lease is nil where writes need none.
 	lease *lease.Shared
+	boots boots
 }
 
 // New returns an engine. It makes no call.
@@ -91,7 +92,7 @@ type Request struct {
 
 	// AllOrNothing writes nothing if any desired resource is refused, such as by a selector that matches nothing.
 	AllOrNothing bool
-	// NoWait returns when all that is left is to wait.
+	// NoWait returns where the run would sleep. The plan says when to look again, and the next run goes on from there.
 	NoWait bool
 	// Confirm, if set, must approve the plan before the first write, and any later
 	// plan that removes or replaces something that it has not seen go.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine/plan"
@@ -15,6 +16,9 @@ import (
 type Plan struct {
 	Stack      string `json:"stack"`
 	plan.Steps `json:"steps"`
+	// SettlesAt is set when a run that may not wait ended before the cloud had to show all recent writes.
+	// Nothing is written before then, and only a run after it can tell that nothing is left.
+	SettlesAt time.Time `json:"-"`
 
 	planned *plan.Plan
 	lookups *snapshot.Lookups
@@ -41,6 +45,17 @@ func (e *Engine) planOnce(ctx context.Context, request Request, anyManager bool)
 		return nil, err
 	}
 	return p, p.planned.CheckStack()
+}
+
+// postponed turns what is left to write into a wait for the settle time.
+func (p *Plan) postponed(until time.Time) *Plan {
+	p.SettlesAt = until
+	for _, step := range p.Steps {
+		if step.Outcome == Planned {
+			step.Outcome, step.Message, step.Wait = Waiting, errUnsettled.Error(), Wait{Until: until}
+		}
+	}
+	return p
 }
 
 // NameOf returns the cloud's name for a resource that the plan has seen, or "".

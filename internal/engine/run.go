@@ -56,8 +56,12 @@ func (e *Engine) start(ctx context.Context, request Request) (*run, error) {
 			return nil, err
 		}
 	}
+	var madeBefore map[cloud.Key]string
+	if request.NoWait {
+		madeBefore = e.boots.recent()
+	}
 	return &run{
-		Engine: e, request: request, desired: desired, history: plan.NewHistory(),
+		Engine: e, request: request, desired: desired, history: plan.NewHistory(madeBefore),
 		lookups: snapshot.NewLookups(e.executor.Driver), settled: e.executor.Unsettled.SettledAt(),
 	}, nil
 }
@@ -114,19 +118,29 @@ func (r *run) plan(abandon func(decided int) bool) *Plan {
 //
 // When ctx ends, the writes in flight finish, and the lease is released.
 func (e *Engine) Apply(ctx context.Context, request Request) (*Plan, error) {
+	if request.NoWait {
+		ctx = pace.WithoutPauses(ctx)
+	}
 	r, err := e.start(ctx, request)
 	if err != nil {
 		return nil, err
 	}
 	planned, err := r.converge(ctx)
+	if planned != nil && request.NoWait {
+		e.boots.record(r.history.Made(), planned.Steps)
+	}
 	if releaseErr := r.releaseLease(ctx); releaseErr != nil {
+		if err == nil && request.NoWait && request.Destroy {
+			// There may be no next run.
+			return planned, &lease.HeldError{Stack: e.Stack, Cause: releaseErr}
+		}
 		r.waiting(fmt.Sprintf("the lease stays until the next run removes it: %v", releaseErr))
 	}
 	switch {
 	case planned == nil:
 	case err != nil && ctx.Err() != nil:
 		err = &IncompleteError{Obstacles: planned.Obstacles(), Cause: context.Cause(ctx)}
-	case err == nil && !planned.Converged():
+	case err == nil && (!planned.Converged() || !planned.SettlesAt.IsZero()):
 		err = &IncompleteError{Obstacles: planned.Obstacles()}
 	}
 	return planned, err
@@ -142,6 +156,7 @@ func (r *run) converge(ctx context.Context) (*Plan, error) {
 			return planned, err
 		}
 		planned = next
+		r.executor.ForgetFinished(planned.Steps)
 		if err := planned.planned.CheckStack(); err != nil {
 			return planned, err
 		}
@@ -156,11 +171,16 @@ func (r *run) converge(ctx context.Context) (*Plan, error) {
 		}
 		if last != nil && (r.request.NoWait && last.Waited() || !last.Wrote) {
 			last.Explain(planned.Steps)
+			if r.request.NoWait && !last.Wrote {
+				return planned, nil
+			}
 		}
 		last = nil
 
 		again, err := r.prepare(ctx, planned)
 		switch {
+		case errors.Is(err, errUnsettled):
+			return planned.postponed(r.settled), nil
 		case err != nil:
 			return planned, err
 		case again:
@@ -171,7 +191,9 @@ func (r *run) converge(ctx context.Context) (*Plan, error) {
 			}
 			if last, err = r.act(ctx, planned); err != nil {
 				planned = r.plan(nil)
-				last.Explain(planned.Steps)
+				if last.Explain(planned.Steps); errors.Is(err, errUnsettled) {
+					return planned.postponed(r.settled), nil
+				}
 				return planned, err
 			}
 			continue
@@ -201,6 +223,9 @@ func (r *run) act(ctx context.Context, planned *Plan) (*apply.Result, error) {
 	}
 	if result.Wrote {
 		r.rounds++
+	} else if r.request.NoWait {
+		// A run that got nowhere is not worth coming back to when its refused writes have settled.
+		return result, ctx.Err()
 	} else if err := pace.Sleep(ctx, pace.BackOff(0)); err != nil {
 		return result, err
 	}
@@ -208,9 +233,15 @@ func (r *run) act(ctx context.Context, planned *Plan) (*apply.Result, error) {
 	return result, r.settle(ctx)
 }
 
+// errUnsettled ends a run that may not wait for the settle time.
+var errUnsettled = errors.New("waiting for the cloud to show recent writes")
+
 func (r *run) settle(ctx context.Context) error {
 	if r.settled.After(time.Now()) && ctx.Err() == nil {
-		r.waiting("waiting for the cloud to show recent writes")
+		if r.request.NoWait {
+			return errUnsettled
+		}
+		r.waiting(errUnsettled.Error())
 	}
 	return pace.Sleep(ctx, time.Until(r.settled))
 }
@@ -230,12 +261,12 @@ func (r *run) prepare(ctx context.Context, planned *Plan) (again bool, err error
 	case r.lease == nil || r.held != nil && (!writes || r.held.Check() == nil):
 		return false, nil
 	case !writes:
-		return r.lease.Reap(ctx, r.request.NoWait, r.request.Destroy, r.waiting)
+		return r.lease.Reap(ctx, r.request.Destroy, r.waiting)
 	}
 	if err := r.releaseLease(ctx); err != nil {
 		return false, err
 	}
-	r.held, err = r.lease.Acquire(ctx, r.request.NoWait, r.waiting)
+	r.held, err = r.lease.Acquire(ctx, r.waiting)
 	return true, err
 }
 

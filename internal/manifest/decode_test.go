@@ -20,7 +20,7 @@ func TestUnreadableInputIsRefusedInPlace(t *testing.T) {
 			`router/r metadata: unknown field "lables". Did you mean labels?`, `router/r: unknown field "spce". Did you mean spec?`),
 		"near kind, whose refs hold": refuses(object("»Netwok", "n", "")+object("Port", "p", "network: {ref: n}"),
 			`netwok/n: unknown kind "Netwok". Did you mean Network?`),
-		"foreign kind": refuses("apiVersion: v1\nkind: »Service\nmetadata: {name: s}\n", `service/s: unknown kind "Service". The kinds are LoadBalancer, `),
+		"foreign kind": refuses("apiVersion: v1\nkind: »Service\nmetadata: {name: s}\n", `service/s: unknown kind "Service". The kinds are `),
 		"no kind":      refuses("»metadata: {name: s}\n", "object/s: kind is missing"),
 		"no name":      refuses("apiVersion: berth.dev/v1alpha1\nkind: Router\nmetadata: »{}\n", "router: metadata.name is missing"),
 		"apiVersion": refuses("apiVersion: »berth.dev/v1\nkind: Router\nmetadata: {name: r}\n",

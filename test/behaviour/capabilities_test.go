@@ -238,7 +238,7 @@ func TestARollThatMayNotWaitReturnsItsWait(t *testing.T) {
 		for {
 			called := time.Now()
 			_, err := controller.Apply(p.t.Context(), engine.Request{Objects: objects, AllowReplace: rig.AllowAll, NoWait: true})
-			if time.Since(called) > 30*time.Second || time.Since(began) > time.Hour {
+			if time.Since(called) > 0 || time.Since(began) > time.Hour {
 				p.t.Fatalf("one run took %s, and the roll %s: %v", time.Since(called), time.Since(began), err)
 			}
 			if err == nil {

@@ -1,4 +1,4 @@
-// Package behaviour tests what Berth does to a simulated OpenStack, through the engine and the real driver.
+// Package behaviour tests what Berth does to the simulated clouds, through the engine and the real drivers.
 // A test named TestCaseNN is a fault that users of other tools reported.
 package behaviour
 

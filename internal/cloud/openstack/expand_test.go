@@ -15,7 +15,7 @@ func TestExpandRefuses(t *testing.T) {
 		"Network n {tags: [a/b]}":                                   "network/n tags[0]: OpenStack takes no tag",
 		server("tags: [" + strings.Repeat("x", 61) + "]"):           "server/web tags[0]: it has 61 characters",
 		server("metadata: {a/b: c}"):                                "server/web metadata: Nova takes no key",
-		server("sshKey: {id: x}"):                                   "server/web sshKey: Nova knows a key pair only by its name",
+		server("sshKey: {tags: [x]}"):                               "server/web sshKey: Nova knows a key pair only by its name",
 		ovn + "allowedCIDRs: [192.0.2.0/24]}]}":                     "listeners[0].allowedCIDRs: the ovn provider lacks this",
 		ovn + "algorithm: RoundRobin}]}":                            "listeners[0].algorithm: the ovn provider lacks this",
 		ovn + "healthCheck: {protocol: HTTP}}]}":                    "listeners[0].healthCheck.protocol: the ovn provider lacks this",

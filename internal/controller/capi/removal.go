@@ -46,7 +46,7 @@ func (p *pass) removeUnwanted(ctx context.Context, run *applyResult) (*metav1.Co
 	for _, m := range leaving {
 		request.Targets = append(request.Targets, m.server, m.address)
 	}
-	removed := p.Remove(ctx, p.session, request, p.external() && len(leaving) == len(p.machines))
+	removed := p.Remove(ctx, p.session, request)
 	p.machines = slices.DeleteFunc(p.machines, func(m *machine) bool {
 		if !m.isBeingRemoved() {
 			return false
@@ -95,7 +95,7 @@ func (p *pass) removeServices(ctx context.Context) *metav1.Condition {
 			return reconciler.NotReady(v1alpha1.ReasonBlocked, "the stack %s has %s, which was not made for a Service; correct the annotation %s", name, key, serviceStackAnnotation)
 		}
 	}
-	return p.Remove(ctx, services, engine.Request{TakeOver: true}, true).Pending()
+	return p.Remove(ctx, services, engine.Request{TakeOver: true}).Pending()
 }
 
 // destroy finalizes a cluster whose machines are gone, after deleting whatever else carries its mark.
@@ -106,7 +106,7 @@ func (p *pass) destroy(ctx context.Context) error {
 	pending, removed := p.removeServices(ctx), &reconciler.Removal{}
 	// Go on if the Services' stack is blocked, because the blocker may be the cluster's own, such as a bastion in the nodes' group.
 	if pending == nil || reconciler.NeedsAction(pending) {
-		removed = p.Remove(ctx, p.session, engine.Request{Objects: p.objectsForRetain(ctx, nil), TakeOver: reconciler.TakesOver(p.infra)}, true)
+		removed = p.Remove(ctx, p.session, engine.Request{Objects: p.objectsForRetain(ctx, nil), TakeOver: reconciler.TakesOver(p.infra)})
 		pending = cmp.Or(pending, removed.Pending())
 	}
 	if pending != nil {

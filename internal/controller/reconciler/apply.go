@@ -50,13 +50,14 @@ func (p *Pass) execute(ctx context.Context, s *Session, request engine.Request) 
 	logger := log.FromContext(ctx)
 	request.Observe = func(event engine.Event) {
 		level := 1
-		if event.Outcome == engine.Done {
+		if event.Outcome != engine.Waiting {
 			level = 0
 		}
 		logger.V(level).Info(string(event.Outcome), "action", event.Action, "key", event.Key, "type", event.Type, "id", event.ID, "message", event.Message)
 	}
 	ctx, cancel := context.WithTimeout(ctx, RunTimeout)
 	defer cancel()
+	request.NoWait = true
 	plan, err := s.Apply(ctx, request)
 	incomplete, isIncomplete := errors.AsType[*engine.IncompleteError](err)
 	switch {
@@ -73,7 +74,25 @@ func (p *Pass) execute(ctx context.Context, s *Session, request engine.Request) 
 	default:
 		p.Requeue(WhileWaiting)
 	}
+	p.noteWaits(s, plan, request.Destroy)
 	return plan, nil
+}
+
+// noteWaits takes from a plan when to come back. Fewer steps left than last time is progress, which ends the backoff.
+func (p *Pass) noteWaits(s *Session, plan *engine.Plan, removal bool) {
+	left := len(plan.Steps) - plan.Count(engine.Done)
+	if left < s.stepsLeft[removal] {
+		p.backoff.Forget(p.Request)
+	}
+	s.stepsLeft[removal] = left
+	if plan.SettlesAt.After(p.settlesAt) {
+		p.settlesAt = plan.SettlesAt
+	}
+	for _, step := range plan.Obstacles() {
+		if until := step.Wait.Until; !until.IsZero() && (p.lookAgainAt.IsZero() || until.Before(p.lookAgainAt)) {
+			p.lookAgainAt = until
+		}
+	}
 }
 
 // Applied is the result of Apply.
@@ -98,7 +117,6 @@ func (a *Applied) Ready(key cloud.Key) *metav1.Condition {
 // Apply creates and updates the request's objects. Failures become conditions, so the only error is ErrCached, which it also
 // returns when the request's own Confirm declines. known reports whether an object exists in Kubernetes.
 func (p *Pass) Apply(ctx context.Context, s *Session, request engine.Request, known func(cloud.Key) bool) (*Applied, error) {
-	request.NoWait = true
 	plan, err := p.execute(ctx, s, request)
 	if errors.Is(err, ErrCached) {
 		return nil, err

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine/pace"
 )
 
 const (
@@ -70,6 +71,7 @@ type Base struct {
 
 // NewBase returns a Base. The wording gives the engine's ways out in terms of the reconciler's own objects.
 func NewBase(c Clients, options Options, wording cloud.Wording) *Base {
+	wording[cloud.TryAgain] = cloud.Words("It is replaced after a pause that grows with each failure, or when its spec changes")
 	return &Base{
 		Clients: c, Options: options, wording: wording,
 		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](initialBackoff, options.Resync),
@@ -101,6 +103,8 @@ type Pass struct {
 	Reader  client.Reader
 	Cached  bool
 	requeue RequeuePolicy
+	// settlesAt is the time before which nothing can be written, and lookAgainAt the first that a step waits for.
+	settlesAt, lookAgainAt time.Time
 	// failures are the Kubernetes writes that failed. Each holds up only its own object.
 	failures []error
 }
@@ -108,9 +112,10 @@ type Pass struct {
 // Requeue asks for another reconcile. If it is called more than once, the most urgent policy wins.
 func (p *Pass) Requeue(policy RequeuePolicy) { p.requeue = max(p.requeue, policy) }
 
-// Run calls work with a pass that reads from the cache. If that returns ErrCached, it calls work again
+// Run never sleeps. It calls work with a pass that reads from the cache. If that returns ErrCached, it calls work again
 // with a pass that reads from the API server. The result says when to requeue.
 func (r *Base) Run(ctx context.Context, request reconcile.Request, work func(context.Context, *Pass) error) (reconcile.Result, error) {
+	ctx = pace.WithoutPauses(ctx)
 	p := &Pass{Base: r, Request: request, Reader: r.Cache, Cached: true}
 	err := errors.Join(work(ctx, p), p.failed())
 	if errors.Is(err, ErrCached) {
@@ -122,8 +127,14 @@ func (r *Base) Run(ctx context.Context, request reconcile.Request, work func(con
 		return reconcile.Result{}, nil
 	case err != nil:
 		return reconcile.Result{}, err
+	case time.Now().Before(p.settlesAt):
+		return reconcile.Result{RequeueAfter: time.Until(p.settlesAt)}, nil
 	case p.requeue == WhileWaiting:
-		return reconcile.Result{RequeueAfter: min(r.backoff.When(request), maxWaitBackoff)}, nil
+		pause := min(r.backoff.When(request), maxWaitBackoff)
+		if soonest := time.Until(p.lookAgainAt); soonest > 0 {
+			pause = min(pause, soonest)
+		}
+		return reconcile.Result{RequeueAfter: pause}, nil
 	case p.requeue == WhileBlocked:
 		return reconcile.Result{RequeueAfter: r.backoff.When(request)}, nil
 	}

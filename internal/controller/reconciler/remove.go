@@ -25,25 +25,26 @@ type Removal struct {
 	Manager string
 }
 
-// Remove deletes the request's targets, or the whole stack if it has none. The request's objects say what to retain. Set last
-// if the credentials may be deleted afterwards: Remove then also waits for a dead writer's lease and deletes it.
-func (p *Pass) Remove(ctx context.Context, s *Session, request engine.Request, last bool) *Removal {
+var unsettled = NotReady(v1alpha1.ReasonWaiting, "waiting for the cloud to show recent writes")
+
+// Remove deletes the request's targets, or the whole stack if it has none. The request's objects say what to retain.
+// It is not over while a dead writer's lease stands, since the credentials may be deleted afterwards.
+func (p *Pass) Remove(ctx context.Context, s *Session, request engine.Request) *Removal {
 	if time.Now().Before(s.settled) {
 		p.Requeue(WhileWaiting)
-		return &Removal{obstacle: NotReady(v1alpha1.ReasonWaiting, "waiting for the cloud to show recent writes")}
+		return &Removal{obstacle: unsettled}
 	}
-	request.Destroy, request.NoWait = true, true
+	request.Destroy = true
 	plan, err := p.execute(ctx, s, request)
-	if err == nil && last && plan.Converged() {
-		request.NoWait = false
-		plan, err = p.execute(ctx, s, request)
-	}
 	if foreign, ok := errors.AsType[*engine.ManagerError](err); ok {
 		return &Removal{Manager: foreign.Manager}
 	} else if err != nil {
 		return &Removal{obstacle: p.ConditionOf(err)}
 	}
 	result := &Removal{unfinished: map[cloud.Key]*engine.Step{}}
+	if !plan.SettlesAt.IsZero() {
+		result.obstacle = unsettled
+	}
 	for _, step := range plan.Steps {
 		owners := []cloud.Key{step.Key.Object()}
 		if set, _, ok := step.Key.SetMember(); ok {

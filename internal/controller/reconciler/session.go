@@ -22,12 +22,14 @@ type Session struct {
 	settings []any
 	// settled is the time by which the cloud shows the last writes of an earlier process, or of a run that was cut short.
 	settled time.Time
+	// stepsLeft counts what the last apply (false) and the last removal (true) left undone.
+	stepsLeft map[bool]int
 	// other is the session that ForStack returned last.
 	other *Session
 }
 
 func newSession(driver cloud.Driver, options engine.Options) *Session {
-	s := &Session{Engine: engine.New(driver, options), Driver: driver}
+	s := &Session{Engine: engine.New(driver, options), Driver: driver, stepsLeft: map[bool]int{}}
 	s.settled = time.Now().Add(s.SettleTime)
 	return s
 }

@@ -340,7 +340,7 @@ func (p *pass) removeLeaving(ctx context.Context, validator reconciler.Validator
 		}
 	}
 	request := engine.Request{Objects: validator.Validate(ctx, retaining).Objects, Targets: targets, TakeOver: p.options.TakeOver}
-	removed := p.Remove(ctx, p.session, request, len(p.served) == 0)
+	removed := p.Remove(ctx, p.session, request)
 	// The node group outlives the Service, so a blocked group must not keep the Service from being deleted.
 	if rulesPending != nil && reconciler.NeedsAction(rulesPending) {
 		rulesPending = nil

@@ -223,7 +223,7 @@ func (p *pass) removeMembers(ctx context.Context, all, wanted *cloud.Objects, co
 	if len(request.Targets) == 0 {
 		return
 	}
-	removed := p.Remove(ctx, p.session, request, false)
+	removed := p.Remove(ctx, p.session, request)
 	for _, key := range request.Targets {
 		if pending := removed.Pending(key); pending != nil {
 			conditions[key] = pending
@@ -235,7 +235,7 @@ func (p *pass) removeMembers(ctx context.Context, all, wanted *cloud.Objects, co
 
 // destroy finalizes a Stack whose members are gone, after deleting whatever else carries its mark.
 func (p *pass) destroy(ctx context.Context, stack *v1alpha1.Stack) error {
-	removed := p.Remove(ctx, p.session, engine.Request{Objects: cloud.NewObjects(stack), TakeOver: reconciler.TakesOver(p.stack)}, true)
+	removed := p.Remove(ctx, p.session, engine.Request{Objects: cloud.NewObjects(stack), TakeOver: reconciler.TakesOver(p.stack)})
 	if pending := removed.Pending(); pending != nil {
 		p.report(ctx, p.stack, nil, pending)
 		return nil

@@ -25,7 +25,7 @@ type Executor struct {
 
 	locks     pace.NamedLocks
 	batches   batches
-	readiness readiness
+	suspended suspended
 }
 
 // Round is one plan to carry out.
@@ -35,7 +35,7 @@ type Round struct {
 	History *plan.History
 	// Lease is nil where writes need none.
 	Lease *lease.Held
-	// NoWait ends a step that would have to wait for the cloud.
+	// NoWait ends a step where it would sleep. A later round goes on with it.
 	NoWait bool
 	// Emit is told of progress. It is called concurrently.
 	Emit func(Event)
@@ -48,7 +48,6 @@ func (e *Executor) Run(ctx context.Context, options Round) *Result {
 		resources: map[cloud.Key]*task{}, removals: map[*plan.Leftover]*task{},
 		reserved: map[string]cloud.Key{}, drained: map[cloud.Key]bool{}, stopped: map[*cloud.Roll]*plan.Step{},
 	}
-	e.readiness.keepOnly(options.Plan)
 	r.runAll()
 	return &Result{Wrote: r.wrote.Load(), Removed: r.removed.Load(), steps: r.results(), cancelled: ctx.Err() != nil}
 }

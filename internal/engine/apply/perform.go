@@ -143,6 +143,9 @@ func (t *task) withdraw(d *plan.Decision) error {
 		return nil
 	}
 	// Rivals withdraw together, and jitter lets one of them come back first.
+	if t.NoWait {
+		return waitingFor("a rival claim to be withdrawn", time.Now().Add(pace.BackOff(2)))
+	}
 	if pace.Sleep(t.ctx, pace.BackOff(2)) == nil {
 		t.failure = t.Observer.Refresh(t.ctx, d.Type)
 	}
@@ -184,18 +187,12 @@ func (t *task) detach(d *plan.Decision) error {
 	if !attached() {
 		return nil
 	}
-	if err := t.write(call); err != nil {
-		return err
-	}
-	return t.expect(d.Target.Type, bindPatience, d.Target.Ref()+" to be detached", func() bool { return !attached() })
+	return t.writeAndExpect(call, d.Target.Type, d.Target.Ref()+" to be detached from "+d.Other.ID, func() bool { return !attached() })
 }
 
 // bind attaches or detaches a port, and waits until the port shows it.
 func (t *task) bind(d *plan.Decision, call func(context.Context) error) error {
-	if err := t.write(call); err != nil {
-		return err
-	}
-	return t.expect(d.Other.Type, bindPatience, d.Other.Ref()+" to show the change", func() bool {
+	return t.writeAndExpect(call, d.Other.Type, d.Other.Ref()+" to show the change", func() bool {
 		port := t.scope.ByID(d.Other.ID)
 		return port == nil || port.Holder != d.Other.Holder
 	})
@@ -214,28 +211,46 @@ func (t *task) unbind(port *cloud.Resource) error {
 	if t.failure = err; err != nil || server != nil {
 		return nil
 	}
-	what := port.Ref() + " to be unbound from a server that is gone"
-	if t.expect(port.Type, 3*t.SettleTime, what, freed) == nil {
-		return nil
+	// The cloud usually does it by itself, a moment after the server has gone.
+	byItself, forced := port.Ref()+" to be unbound from a server that is gone", port.Ref()+" to be unbound"
+	if t.attempts.deadlines[forced].IsZero() {
+		if err := t.expect(port.Type, 3*t.SettleTime, byItself, freed); err == nil || !t.attempts.deadlines[byItself].IsZero() {
+			return err
+		}
 	}
 	gone := &cloud.Resource{Type: port.Type.Traits().HeldBy, ID: port.Holder, State: cloud.Gone}
-	if err := t.write(func(ctx context.Context) error { return t.Driver.Detach(ctx, gone, port) }); err != nil {
-		return err
+	return t.writeAndExpect(func(ctx context.Context) error { return t.Driver.Detach(ctx, gone, port) }, port.Type, forced, freed)
+}
+
+// writeAndExpect makes a write that takes a while to show, unless an earlier round made it and its wait is not over.
+func (t *task) writeAndExpect(call func(context.Context) error, listed cloud.Type, what string, shown func() bool) error {
+	if t.attempts.deadlines[what].IsZero() {
+		if err := t.write(call); err != nil {
+			return err
+		}
 	}
-	return t.expect(port.Type, bindPatience, what, freed)
+	return t.expect(listed, bindPatience, what, shown)
 }
 
 // expect polls until the cloud shows something, and ends the step as waiting if it does not in time.
+// A step that may not wait looks once, and keeps the deadline for a later round.
 func (t *task) expect(listed cloud.Type, patience time.Duration, what string, shown func() bool) error {
-	deadline := time.Now().Add(patience)
+	deadline := t.attempts.deadline(what, patience)
 	err := t.Observer.Refresh(t.ctx, listed)
-	for err == nil && !shown() && time.Now().Before(deadline) {
+	for err == nil && !shown() && time.Now().Before(deadline) && !t.NoWait {
 		_, err = t.Observer.Poll(t.ctx, listed)
+	}
+	if shown() || !t.NoWait || !time.Now().Before(deadline) {
+		delete(t.attempts.deadlines, what)
 	}
 	if shown() {
 		return nil
 	}
-	return &stepError{&plan.Step{Outcome: plan.Waiting, Message: "waiting for " + what}}
+	return waitingFor(what, time.Time{})
+}
+
+func waitingFor(what string, until time.Time) *stepError {
+	return &stepError{&plan.Step{Outcome: plan.Waiting, Message: "waiting for " + what, Wait: plan.Wait{Until: until}}}
 }
 
 // replace removes a resource, once its successor is known to be possible. The next decision creates that.
@@ -243,7 +258,7 @@ func (t *task) replace(d *plan.Decision) error {
 	live := d.Target
 	if live.Type.Traits().HoldsData && (live.State != cloud.Failed || !live.NeverServed) {
 		if planned := t.Plan.DecisionFor(d.Key); planned == nil || planned.Op != plan.OpReplace || planned.ID != live.ID {
-			return &stepError{&plan.Step{Outcome: plan.Waiting, Message: "waiting for a plan that shows this replacement"}}
+			return waitingFor("a plan that shows this replacement", time.Time{})
 		}
 		if err := t.awaitRollTurn(d); err != nil {
 			return err

@@ -3,9 +3,7 @@ package apply
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/berth/berth/internal/cloud"
@@ -62,16 +60,17 @@ func (t *task) awaitReadiness(d *plan.Decision, position *plan.RollPosition) err
 	if position.MinReady == 0 {
 		return nil
 	}
+	// The cloud does not tell, so the wait begins when this process first sees exactly these servers ready.
+	ids, _ := t.readyIDs(back)
 	waiting := &plan.Step{
-		Key: d.Key, Type: d.Type, Action: plan.Replace, Outcome: plan.Waiting, Wait: plan.Wait{Until: time.Now().Add(position.MinReady)},
+		Key: d.Key, Type: d.Type, Action: plan.Replace, Outcome: plan.Waiting,
+		Wait:    plan.Wait{Until: t.attempts.deadline("readiness of "+cloud.Set(ids...), position.MinReady)},
 		Message: fmt.Sprintf("waiting for the set to stay ready for %.0f s", position.MinReady.Seconds()),
 	}
-	if t.NoWait {
-		ids, _ := t.readyIDs(back)
-		if waiting.Wait.Until = t.readiness.since(d.Key, ids).Add(position.MinReady); time.Now().Before(waiting.Wait.Until) {
+	if time.Now().Before(waiting.Wait.Until) {
+		if t.NoWait {
 			return &stepError{waiting}
 		}
-	} else {
 		t.Emit(EventOf(waiting))
 	}
 	if pace.Sleep(t.ctx, time.Until(waiting.Wait.Until)) != nil || t.Observer.Refresh(t.ctx, d.Type) != nil {
@@ -95,52 +94,16 @@ func (t *task) readyIDs(servers []cloud.Key) (ids []string, down cloud.Key) {
 	return ids, down
 }
 
-// readiness lets a wait for minReadySeconds outlast a run that may not wait. A new process starts the wait again.
-type readiness struct {
-	mu sync.Mutex
-	// waits is by the key of the server that goes next.
-	waits map[cloud.Key]readyServers
-}
-
-type readyServers struct {
-	ids   string
-	since time.Time
-}
-
-// since returns since when exactly these servers have been seen ready.
-func (r *readiness) since(next cloud.Key, ids []string) time.Time {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.waits == nil {
-		r.waits = map[cloud.Key]readyServers{}
-	}
-	if wait, begun := r.waits[next]; !begun || wait.ids != cloud.Set(ids...) {
-		r.waits[next] = readyServers{cloud.Set(ids...), time.Now()}
-	}
-	return r.waits[next].since
-}
-
-// keepOnly forgets the waits of servers that the plan does not roll.
-func (r *readiness) keepOnly(p *plan.Plan) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	maps.DeleteFunc(r.waits, func(server cloud.Key, _ readyServers) bool { return p.RollPosition(server) == nil })
-}
-
 func (t *task) awaitHealth(next cloud.Key, servers []cloud.Key) error {
 	if err := t.convergePools(next); err != nil {
 		return err
-	}
-	patience := healthPatience
-	if t.NoWait {
-		patience = 0
 	}
 	for _, desired := range t.Plan.ServedBy(next) {
 		owner := desired
 		if desired.Of != "" {
 			owner = t.scope.ByKey(desired.Of)
 		}
-		err := t.expect(desired.Type, patience, "the members of "+string(desired.Key)+" to be healthy", func() bool {
+		err := t.expect(desired.Type, healthPatience, "the members of "+string(desired.Key)+" to be healthy", func() bool {
 			pool, _ := t.scope.Survivor(owner)
 			return pool != nil && !slices.ContainsFunc(pool.Members, func(m cloud.Member) bool { return m.Unhealthy && t.isOneOf(m, servers) })
 		})

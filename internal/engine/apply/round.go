@@ -46,6 +46,8 @@ type task struct {
 	// kind is that of the operation under way, and queue, if set, names the lock that each of its writes takes.
 	kind  pace.WriteKind
 	queue string
+	// attempts are those of the step that it is driving.
+	attempts *attempts
 	// failure is a read that failed while a decision was being made.
 	failure error
 }

@@ -18,39 +18,6 @@ var mostAttempts = map[cloud.Class]int{cloud.Retry: 8, cloud.Unknown: 3, cloud.S
 // mostRepeats is how often an operation may succeed without the cloud showing it.
 const mostRepeats = 2
 
-// attempts is the history of one task's operations.
-type attempts struct {
-	// succeeded counts each operation by the state that it started from, and showsBy is when the last must show.
-	succeeded map[string]int
-	showsBy   time.Time
-	failed    map[failure]int
-	// action is the first that the task set out on, and announced the last wait that it told of.
-	action      plan.Action
-	announced   string
-	unconfirmed *unconfirmedWrite
-}
-
-type failure struct {
-	fingerprint string
-	class       cloud.Class
-}
-
-// unconfirmedWrite is an operation whose outcome is unknown.
-type unconfirmedWrite struct {
-	op          plan.Operation
-	fingerprint string
-	until       time.Time
-	seen        func()
-}
-
-// resolvedBy reports whether a later decision shows the operation's effect. Of a create, only the resource itself does.
-func (u *unconfirmedWrite) resolvedBy(d *plan.Decision) bool {
-	if u.op == plan.OpCreate {
-		return d.ID != ""
-	}
-	return d.Fingerprint() != u.fingerprint
-}
-
 // converge brings one desired resource to its spec.
 func (t *task) converge(desired *cloud.Desired) *plan.Step {
 	created, rebound, retained := false, false, false
@@ -101,7 +68,7 @@ func (t *task) remove(l *plan.Leftover) *plan.Step {
 		t.failure = errors.Join(t.failure, t.Observer.Refresh(t.ctx, types...))
 		return t.scope.DecideLeftover(l, t)
 	}
-	return t.drive(next)
+	return t.drive("removal of "+l.Resource.ID, next)
 }
 
 // driveLocked keeps two runs of this process from working on one resource at once.
@@ -111,17 +78,17 @@ func (t *task) driveLocked(desired *cloud.Desired, next func() *plan.Decision) *
 		return &plan.Step{Key: desired.Key, Type: desired.Type, Outcome: plan.Waiting, Message: "waiting for another run of this process"}
 	}
 	defer release()
-	return t.drive(next)
+	return t.drive(string(desired.Key), next)
 }
 
 // drive decides and acts until there is nothing more to do in this round.
-func (t *task) drive(next func() *plan.Decision) *plan.Step {
-	c := &attempts{failed: map[failure]int{}}
+func (t *task) drive(name string, next func() *plan.Decision) *plan.Step {
+	c := t.suspended.take(name)
+	// A replacement drives other steps from within its own.
+	defer func(outer *attempts) { t.attempts = outer }(t.attempts)
+	t.attempts = c
 	for {
 		d := next()
-		if c.succeeded == nil {
-			c.succeeded = t.History.Resume(d.Subject())
-		}
 		if d.Op == plan.OpAwait && d.Target.State == cloud.Pending && !d.NeedsAddresses() {
 			// A balancer has its address minutes before it is up.
 			t.noteAddressed()
@@ -146,8 +113,15 @@ func (t *task) drive(next func() *plan.Decision) *plan.Step {
 				continue
 			}
 		}
-		if d.Outcome == plan.Waiting && d.Action == plan.Update {
-			t.History.Suspend(d.Subject(), c.succeeded)
+		switch {
+		case d.Outcome != plan.Waiting:
+		case t.NoWait:
+			t.suspended.put(name, c)
+		case d.Action == plan.Update:
+			// The next round must not repeat its writes without end. The rest starts afresh.
+			clear(c.failed)
+			c.unconfirmed, c.showsBy = nil, time.Time{}
+			t.suspended.put(name, c)
 		}
 		if c.action != "" {
 			event := EventOf(&d.Step)
@@ -168,6 +142,8 @@ func (t *task) advance(c *attempts, d *plan.Decision) bool {
 	case d.Op == plan.OpAwait && t.NoWait:
 		d.Stop(plan.Waiting, "%s", d.Message)
 		return false
+	case c.unconfirmed != nil && t.NoWait && time.Now().Before(c.unconfirmed.until):
+		return postpone(d, c.unconfirmed.until, "waiting to see whether the request took effect")
 	case d.Op == plan.OpAwait:
 		t.announce(c, d, d.Message)
 		_, t.failure = t.Observer.Poll(t.ctx, d.Target.Type)
@@ -183,6 +159,9 @@ func (t *task) advance(c *attempts, d *plan.Decision) bool {
 	}
 	if c.succeeded[fingerprint] > 0 && d.Op == plan.OpUpdate && time.Now().Before(c.showsBy) {
 		// A cloud may carry an update out after it has replied, and sending it again would only disturb that.
+		if t.NoWait {
+			return postpone(d, time.Now().Add(pace.PollInterval), "waiting for the cloud to show the change")
+		}
 		_, t.failure = t.Observer.Poll(t.ctx, d.Target.Type)
 		return true
 	}
@@ -217,18 +196,23 @@ func (t *task) recover(c *attempts, d *plan.Decision, err error) bool {
 		c.unconfirmed = &unconfirmedWrite{d.Op, fingerprint, until, t.Unsettled.Add(until)}
 	}
 	switch {
-	case class == cloud.Retry && (exhausted || t.NoWait && count > 2 || t.gate() != nil):
+	case class == cloud.Retry && (exhausted || t.NoWait || t.gate() != nil):
 		d.Stop(plan.Waiting, "waiting to try again: %v", err)
 		return false
 	case exhausted:
 		return t.giveUp(d, err.Error())
 	case class == cloud.Unknown:
 		t.announce(c, d, "waiting to see whether the request took effect: "+err.Error())
+		if t.NoWait {
+			t.failure = t.Observer.Refresh(t.ctx, touches(d)...)
+		}
 		return true
+	case t.NoWait && count > 1:
+		return postpone(d, time.Now().Add(pace.BackOff(count-1)), "waiting to try again: "+err.Error())
 	case class == cloud.Retry:
 		t.announce(c, d, "waiting to try again: "+err.Error())
 	}
-	if pace.Sleep(t.ctx, pace.BackOff(count-1)) == nil {
+	if t.NoWait || pace.Sleep(t.ctx, pace.BackOff(count-1)) == nil {
 		t.failure = t.Observer.Refresh(t.ctx, touches(d)...)
 	}
 	return true
@@ -246,6 +230,12 @@ func (t *task) watch(c *attempts, d *plan.Decision) {
 		c.unconfirmed.seen()
 		c.unconfirmed = nil
 	}
+}
+
+// postpone ends a step that may not wait, and says when to come back to it.
+func postpone(d *plan.Decision, until time.Time, message string) bool {
+	d.Stop(plan.Waiting, "%s", message).Wait.Until = until
+	return false
 }
 
 func (t *task) giveUp(d *plan.Decision, message string) bool {

@@ -82,8 +82,8 @@ func (h *Held) extend(until time.Time) {
 	}
 }
 
-// Acquire waits until this process is the stack's one writer.
-func (s *Shared) Acquire(ctx context.Context, noWait bool, waiting func(message string)) (*Held, error) {
+// Acquire waits until this process is the stack's one writer. If it may not pause, it fails with a *HeldError instead.
+func (s *Shared) Acquire(ctx context.Context, waiting func(message string)) (*Held, error) {
 	if err := s.lock.Take(ctx); err != nil {
 		return nil, err
 	}
@@ -94,8 +94,11 @@ func (s *Shared) Acquire(ctx context.Context, noWait bool, waiting func(message 
 		if err == nil && len(others) == 0 {
 			s.held, err = s.contend(ctx)
 			pause = pace.BackOff(min(attempt, 3))
-		} else if err == nil && noWait {
+		} else if err == nil && !pace.MayPause(ctx) {
 			return nil, &HeldError{Stack: s.Stack, Holder: holderOf(others[0])}
+		}
+		if !pace.MayPause(ctx) && cloud.ClassOf(err) != cloud.Blocked && (s.held == nil || s.held.Check() != nil) {
+			return nil, &HeldError{Stack: s.Stack, Holder: "another writer", Cause: err}
 		}
 		if err != nil {
 			if failures++; failures == pace.ReadAttempts || cloud.ClassOf(err) == cloud.Blocked || ctx.Err() != nil {
@@ -115,9 +118,16 @@ func (s *Shared) Acquire(ctx context.Context, noWait bool, waiting func(message 
 }
 
 // HeldError says that a run that may not wait found another writer.
-type HeldError struct{ Stack, Holder string }
+type HeldError struct {
+	Stack, Holder string
+	// Cause is set when the cloud did not tell who has the lease.
+	Cause error
+}
 
 func (e *HeldError) Error() string {
+	if e.Cause != nil {
+		return fmt.Sprintf("waiting for the lease of stack %s: %v", e.Stack, e.Cause)
+	}
 	return fmt.Sprintf("waiting for the lease of stack %s, which %s holds", e.Stack, e.Holder)
 }
 
@@ -145,7 +155,7 @@ func (s *Shared) survey(ctx context.Context, waiting func(string)) (standing []c
 		since, seen := s.watched[lease]
 		if !seen {
 			since = time.Now()
-			waiting((&HeldError{s.Stack, holderOf(lease)}).Error())
+			waiting((&HeldError{Stack: s.Stack, Holder: holderOf(lease)}).Error())
 		}
 		watched[lease] = since
 		if began.Sub(since) >= leaseStale+s.SettleTime {
@@ -186,7 +196,7 @@ func (s *Shared) contend(ctx context.Context) (*Held, error) {
 		if mine.ID != "" {
 			break
 		}
-		if listErr != nil || !began.Before(settled) {
+		if listErr != nil || !began.Before(settled) || !pace.MayPause(ctx) {
 			return nil, err
 		}
 		_ = pace.Sleep(detached, pace.PollInterval)
@@ -221,7 +231,13 @@ func (s *Shared) renew(ctx context.Context, held *Held, sent time.Time) {
 }
 
 // Release gives the lease up when its last user is done and no write is unknown.
+// A run that may not pause leaves that wait to a timer, and a later run shares the lease meanwhile.
 func (s *Shared) Release(ctx context.Context, held *Held) error {
+	if pause := time.Until(s.Unsettled.SettledAt()); pause > 0 && !pace.MayPause(ctx) {
+		// If this fails, a later run removes the lease as a dead writer's.
+		time.AfterFunc(pause, func() { _ = s.Release(ctx, held) })
+		return nil
+	}
 	// A run that is acquiring holds the lock while it waits for this very lease, if it has run out.
 	if held.Check() == nil {
 		if err := s.lock.Take(ctx); err != nil {
@@ -251,17 +267,21 @@ func (s *Shared) remove(ctx context.Context, lease cloud.Lease) error {
 }
 
 // Reap removes dead writers' leases for a run that has nothing to write, and
-// reports whether a writer has ended meanwhile. Only with outwait does it wait for a live writer.
-func (s *Shared) Reap(ctx context.Context, noWait, outwait bool, waiting func(message string)) (bool, error) {
+// reports whether a writer has ended meanwhile. Only with outwait does it wait for a live writer,
+// or if it may not pause, fail with a *HeldError while any lease stands.
+func (s *Shared) Reap(ctx context.Context, outwait bool, waiting func(message string)) (bool, error) {
 	if err := s.lock.Take(ctx); err != nil {
 		return false, err
 	}
 	defer s.lock.Release()
-	if s.held != nil && s.held.Check() == nil {
+	if s.held != nil && s.held.Check() == nil && (pace.MayPause(ctx) || !outwait) {
 		return false, nil
 	}
 	first, reaped, err := s.survey(ctx, waiting)
-	for standing := first; err == nil && len(standing) > 0 && !noWait; {
+	if len(first) > 0 && outwait && !pace.MayPause(ctx) {
+		return false, &HeldError{Stack: s.Stack, Holder: holderOf(first[0])}
+	}
+	for standing := first; err == nil && len(standing) > 0 && pace.MayPause(ctx); {
 		if !slices.ContainsFunc(standing, func(l cloud.Lease) bool { return slices.Contains(first, l) }) && !outwait {
 			return false, nil
 		}

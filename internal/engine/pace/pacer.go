@@ -34,15 +34,28 @@ func BackOff(attempt int) time.Duration {
 	return pause/2 + rand.N(pause)
 }
 
+type noPauses struct{}
+
+// WithoutPauses returns the context of a run that may not sleep. Its reads are tried once more at once, and its polls do not wait.
+func WithoutPauses(ctx context.Context) context.Context {
+	return context.WithValue(ctx, noPauses{}, true)
+}
+
+// MayPause is false for a context that WithoutPauses made.
+func MayPause(ctx context.Context) bool { return ctx.Value(noPauses{}) == nil }
+
 // Read repeats a call that changes nothing until it has a definite answer.
 func Read[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	for attempt := 1; ; attempt++ {
 		result, err := call()
-		if err == nil || attempt == ReadAttempts {
+		if err == nil || attempt == ReadAttempts || attempt == 2 && !MayPause(ctx) {
 			return result, err
 		}
 		if class := cloud.ClassOf(err); class == cloud.Blocked || class == cloud.NotFound {
 			return result, err
+		}
+		if !MayPause(ctx) {
+			continue
 		}
 		if err := Sleep(ctx, BackOff(attempt-1)); err != nil {
 			return result, err

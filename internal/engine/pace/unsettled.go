@@ -44,6 +44,12 @@ func (u *Unsettled) SettledAt() time.Time {
 		if until.After(latest) {
 			latest = *until
 		}
+		// A time that has passed is folded in, so that the map holds only what is to come.
+		if until.Before(time.Now()) {
+			if delete(u.until, until); until.After(u.lagUntil) {
+				u.lagUntil = *until
+			}
+		}
 	}
 	return latest
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"sync"
 
@@ -13,17 +14,15 @@ type History struct {
 	mu sync.Mutex
 	// refusals holds the operations that the cloud refused, by subject and fingerprint.
 	refusals map[string]string
-	// made holds the spec that each key was last created from.
-	made map[cloud.Key]string
-	// unfinished holds, by subject, the writes that succeeded for a step that then had to wait.
-	unfinished map[string]map[string]int
+	// made holds the spec that each key was last created from, and madeBefore the same of earlier runs.
+	made, madeBefore map[cloud.Key]string
 	// first holds the IDs of the stack's resources at the first observation.
 	first map[string]bool
 }
 
-// NewHistory returns that of a run that has just begun.
-func NewHistory() *History {
-	return &History{refusals: map[string]string{}, made: map[cloud.Key]string{}, unfinished: map[string]map[string]int{}}
+// NewHistory returns that of a run that has just begun. It takes what Made returned in earlier runs, if that is to count.
+func NewHistory(madeBefore map[cloud.Key]string) *History {
+	return &History{refusals: map[string]string{}, made: map[cloud.Key]string{}, madeBefore: madeBefore}
 }
 
 // NoteRefusal records an operation that the cloud refused, so that the run does not send it again.
@@ -59,27 +58,17 @@ func (h *History) NoteMade(key cloud.Key, spec cloud.Spec) {
 	h.made[key] = specFingerprint(spec)
 }
 
+// Made returns a hash of the spec of each key that this run has created.
+func (h *History) Made() map[cloud.Key]string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return maps.Clone(h.made)
+}
+
 func (h *History) madeFrom(key cloud.Key, spec cloud.Spec) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.made[key] == specFingerprint(spec)
-}
-
-// Suspend keeps a waiting step's count of writes, so that the next pass does not repeat them without end.
-func (h *History) Suspend(subject string, succeeded map[string]int) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.unfinished[subject] = succeeded
-}
-
-// Resume returns the count that suspend kept, or a new one.
-func (h *History) Resume(subject string) map[string]int {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	succeeded := map[string]int{}
-	maps.Copy(succeeded, h.unfinished[subject])
-	delete(h.unfinished, subject)
-	return succeeded
+	return cmp.Or(h.made[key], h.madeBefore[key]) == specFingerprint(spec)
 }
 
 // NoteObservation records what the stack had when the run began. Only the first call counts.

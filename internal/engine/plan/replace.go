@@ -41,7 +41,7 @@ func (s *Scope) decideReplace(d *Decision, desired *cloud.Desired, live *cloud.R
 	consented := s.names(s.Replace, desired.Key) || s.AllowReplace != nil && s.AllowReplace(desired.Key)
 	switch loss := s.lossWith(live, current); {
 	case neverCameUp && s.history.madeFrom(desired.Key, d.Spec):
-		d.Block(RuleBootOnce, "%s failed to come up: %s. The next apply replaces it", live.Ref(), live.Fault)
+		d.Block(RuleBootOnce, "%s failed to come up: %s. %s", live.Ref(), live.Fault, s.wording.Of(cloud.Diagnostic{Code: cloud.TryAgain}))
 	case desired.Type.Traits().HoldsData && !neverCameUp && !consented:
 		d.Block(RuleConsent, "%s, so the server has to be replaced; allow that%s", why, s.with(cloud.AllowReplacement, string(desired.Key)))
 	case len(loss) > 0:

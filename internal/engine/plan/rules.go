@@ -23,7 +23,7 @@ const (
 	RuleFixedFields Rule = "fixed fields"
 	// RuleConsent: what holds data and has run is replaced only with consent. See decideReplace.
 	RuleConsent Rule = "consent"
-	// RuleBootOnce: what fails to come up is not made again from the same spec in one run. See decideReplace.
+	// RuleBootOnce: what fails to come up is not made again from the same spec in one run, or soon after. See decideReplace.
 	RuleBootOnce Rule = "boot once"
 	// RuleAdoptedLoss: an adopted server stays while the cloud might delete more with it. See lossWith.
 	RuleAdoptedLoss Rule = "adopted loss"

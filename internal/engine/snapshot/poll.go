@@ -25,7 +25,7 @@ func (o *Observer) Poll(ctx context.Context, t cloud.Type) (time.Time, error) {
 	defer l.pacing.Release()
 	for last := l.last.Load(); last.tick < since; last = l.last.Load() {
 		pause := o.pauseAfter(last)
-		if pause <= 0 {
+		if pause <= 0 || !pace.MayPause(ctx) {
 			break
 		}
 		if err := pace.Sleep(ctx, min(pause, pace.PollInterval/4)); err != nil {

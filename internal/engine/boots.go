@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine/plan"
+)
+
+// The pause before what failed to come up is made again from the same spec. It grows fourfold each time.
+const firstBootPause, longestBootPause = time.Minute, time.Hour
+
+// boots carries the rule "boot once" from run to run, for a caller that starts a run whenever one ends.
+type boots struct {
+	mu      sync.Mutex
+	pending map[cloud.Key]boot
+}
+
+// boot is a creation that has not been seen to come up.
+type boot struct {
+	spec    string
+	pause   time.Duration
+	retryAt time.Time
+}
+
+// recent returns the spec of each creation that must not be repeated yet.
+func (b *boots) recent() map[cloud.Key]string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	made := map[cloud.Key]string{}
+	for key, boot := range b.pending {
+		if time.Now().Before(boot.retryAt) {
+			made[key] = boot.spec
+		}
+	}
+	return made
+}
+
+// record notes what a run made, and forgets what has come up or is no longer tried.
+func (b *boots) record(made map[cloud.Key]string, steps plan.Steps) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.pending == nil {
+		b.pending = map[cloud.Key]boot{}
+	}
+	for key, spec := range made {
+		pause := firstBootPause
+		if last := b.pending[key]; last.spec == spec {
+			pause = min(4*last.pause, longestBootPause)
+		}
+		b.pending[key] = boot{spec, pause, time.Now().Add(pause)}
+	}
+	for _, step := range steps {
+		if step.Outcome == Done {
+			delete(b.pending, step.Key)
+		}
+	}
+	maps.DeleteFunc(b.pending, func(_ cloud.Key, b boot) bool { return time.Since(b.retryAt) > 2*longestBootPause })
+}
