@@ -29,6 +29,8 @@ type Options struct {
 	SettleTime time.Duration
 	// Parallelism is the most writes that may be in flight. A saturated cloud gets fewer.
 	Parallelism int
+	// Series is for a caller that applies a stack as many small requests, which then share their lists. It must call Close.
+	Series bool
 	// NoLease writes without a lease on a cloud that has them.
 	NoLease bool
 	// Wording words the ways out that messages offer.
@@ -43,6 +45,8 @@ type Engine struct {
 	// lease is nil where writes need none.
 	lease *lease.Shared
 	boots boots
+	// series is nil unless the options ask for one.
+	series *series
 }
 
 // New returns an engine. It makes no call.
@@ -55,6 +59,9 @@ func New(driver cloud.Driver, options Options) *Engine {
 		Driver: driver, Traits: traits, Workers: workers, Unsettled: unsettled, SettleTime: options.SettleTime,
 		Observer: snapshot.NewObserver(driver, options.Stack, options.SettleTime, workers.Busy),
 	}}
+	if options.Series {
+		e.series = newSeries()
+	}
 	if traits.Leaser != nil && !options.NoLease {
 		e.lease = lease.New(traits.Leaser, lease.Options{Stack: e.Stack, Holder: e.Holder, SettleTime: e.SettleTime, Unsettled: unsettled})
 	} else {
@@ -78,6 +85,8 @@ type Request struct {
 	Disown bool
 	// Targets limit the work to these objects and what they need.
 	Targets []cloud.Key
+	// Amend, if set, edits what the Objects expand to, for a caller that knows more of the stack than they say.
+	Amend func(*cloud.Expansion) error
 
 	// IncludeRetained removes retained resources too.
 	IncludeRetained bool
@@ -97,6 +106,8 @@ type Request struct {
 	// Confirm, if set, must approve the plan before the first write, and any later
 	// plan that removes or replaces something that it has not seen go.
 	Confirm func(*Plan) (bool, error)
+	// BeforeWriting, if set, is called once, with the lease held and the plan that the first write follows from. Its error ends the run.
+	BeforeWriting func(*Plan) error
 	// Observe is told of progress. It is called concurrently.
 	Observe func(Event)
 }

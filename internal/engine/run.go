@@ -47,7 +47,7 @@ func (e *Engine) start(ctx context.Context, request Request) (*run, error) {
 		Objects: request.Objects, Absent: request.Absent, Targets: request.Targets, Replace: request.Replace,
 		Prune: request.Prune, Destroy: request.Destroy, Disown: request.Disown, IncludeRetained: request.IncludeRetained,
 		TakeOver: request.TakeOver, DetachFrom: request.DetachFrom, AllowReplace: request.AllowReplace,
-	}, e.expand)
+	}, func(objects *cloud.Objects) (*cloud.Expansion, error) { return e.expand(objects, request.Amend) })
 	if err != nil {
 		return nil, err
 	}
@@ -67,19 +67,26 @@ func (e *Engine) start(ctx context.Context, request Request) (*run, error) {
 }
 
 // expand adds to the driver's resources what is the same on every cloud.
-func (e *Engine) expand(objects *cloud.Objects) (*cloud.Expansion, error) {
+func (e *Engine) expand(objects *cloud.Objects, amend func(*cloud.Expansion) error) (*cloud.Expansion, error) {
 	expansion, err := e.executor.Driver.Expand(objects)
 	if err == nil {
 		addressing.PreviewSubnets(objects, expansion)
 		compute.Complete(objects, expansion)
+	}
+	if err == nil && amend != nil {
+		err = amend(expansion)
 	}
 	return expansion, err
 }
 
 // observe reads the cloud and plans. Planning is pure, so it is repeated until it has no selector left to ask.
 func (r *run) observe(ctx context.Context) (*Plan, error) {
+	return r.observeBy(ctx, r.executor.Observer.Observe)
+}
+
+func (r *run) observeBy(ctx context.Context, read func(context.Context) error) (*Plan, error) {
 	r.observedAt = time.Now()
-	if err := r.executor.Observer.Observe(ctx); err != nil {
+	if err := read(ctx); err != nil {
 		return nil, err
 	}
 	r.history.NoteObservation(r.executor.Observer.Current())
@@ -129,6 +136,7 @@ func (e *Engine) Apply(ctx context.Context, request Request) (*Plan, error) {
 	if planned != nil && request.NoWait {
 		e.boots.record(r.history.Made(), planned.Steps)
 	}
+	r.linger()
 	if releaseErr := r.releaseLease(ctx); releaseErr != nil {
 		if err == nil && request.NoWait && request.Destroy {
 			// There may be no next run.
@@ -148,14 +156,14 @@ func (e *Engine) Apply(ctx context.Context, request Request) (*Plan, error) {
 
 // converge observes, plans and acts until a plan has nothing left that can be done.
 func (r *run) converge(ctx context.Context) (*Plan, error) {
-	var planned *Plan
+	var planned, worked *Plan
 	var last *apply.Result
 	for idle, refused := 0, ""; ; {
-		next, err := r.observe(ctx)
+		next, err := r.observeForApply(ctx, worked)
 		if err != nil {
 			return planned, err
 		}
-		planned = next
+		planned, worked = next, nil
 		r.executor.ForgetFinished(planned.Steps)
 		if err := planned.planned.CheckStack(); err != nil {
 			return planned, err
@@ -189,6 +197,12 @@ func (r *run) converge(ctx context.Context) (*Plan, error) {
 			if r.rounds == mostRounds {
 				return planned, fmt.Errorf("stack %s still differs after %d rounds of writes; something else keeps changing it", r.Stack, mostRounds)
 			}
+			if before := r.request.BeforeWriting; before != nil {
+				if r.request.BeforeWriting, err = nil, before(planned); err != nil {
+					return planned, err
+				}
+			}
+			worked = planned
 			if last, err = r.act(ctx, planned); err != nil {
 				planned = r.plan(nil)
 				if last.Explain(planned.Steps); errors.Is(err, errUnsettled) {
@@ -205,7 +219,7 @@ func (r *run) converge(ctx context.Context) (*Plan, error) {
 		for _, step := range waits {
 			r.emit(apply.EventOf(step))
 		}
-		idle++
+		idle, worked = idle+1, planned
 		if err := pace.Sleep(ctx, pace.BackOff(idle+1)); err != nil {
 			return planned, err
 		}
@@ -261,12 +275,16 @@ func (r *run) prepare(ctx context.Context, planned *Plan) (again bool, err error
 	case r.lease == nil || r.held != nil && (!writes || r.held.Check() == nil):
 		return false, nil
 	case !writes:
-		return r.lease.Reap(ctx, r.request.Destroy, r.waiting)
+		if again, err = r.lease.Reap(ctx, r.request.Destroy, r.waiting); again {
+			r.series.noteLease(nil)
+		}
+		return again, err
 	}
 	if err := r.releaseLease(ctx); err != nil {
 		return false, err
 	}
 	r.held, err = r.lease.Acquire(ctx, r.waiting)
+	r.series.noteLease(r.held)
 	return true, err
 }
 

@@ -78,12 +78,14 @@ func (o *Observer) Snapshot() *Snapshot { return o.current.freeze() }
 func (o *Observer) Current() *Snapshot { return o.current }
 
 // Observe reads everything afresh. It fails if any list does, unless the driver says that a stack can do without that one.
-func (o *Observer) Observe(ctx context.Context) error {
+func (o *Observer) Observe(ctx context.Context) error { return o.observeBy(ctx, o.list) }
+
+func (o *Observer) observeBy(ctx context.Context, list func(context.Context, *listing, int64) (time.Time, error)) error {
 	since, began := o.ticks.Add(1), time.Now()
 	group, groupCtx := errgroup.WithContext(ctx)
 	for _, l := range o.lists {
 		group.Go(func() error {
-			_, err := o.list(groupCtx, l, since)
+			_, err := list(groupCtx, l, since)
 			if errors.Is(err, cloud.ErrListForbidden) {
 				return nil
 			}
