@@ -116,6 +116,10 @@ type Member struct {
 	Address netip.AddrPort
 	// Unhealthy is set while a health check has not passed.
 	Unhealthy bool
+	// Subnet is the ID of the subnet of its address, where the pool says.
+	Subnet string
+	// CheckPort is set when its health is checked on a port of its own.
+	CheckPort *int32
 }
 
 // Ref names the resource in a message.

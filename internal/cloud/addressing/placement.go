@@ -92,9 +92,18 @@ func (v view) subnetsOf(network *cloud.Resource, object *v1alpha1.Network) (subn
 	return slices.SortedStableFunc(slices.Values(subnets), func(a, b *cloud.Resource) int { return a.CIDR.Compare(b.CIDR) }), known
 }
 
+// Growing returns a view in which a port that exists takes an address of each family from the networks that have
+// gained a subnet, as it does from a Network of the manifest.
+func Growing(v cloud.View, gained func(network string) bool) cloud.View { return growingNetworks{v, gained} }
+
+type growingNetworks struct {
+	cloud.View
+	gained func(network string) bool
+}
+
 // defaultAddresses gives a port one address of each family. This is also what repairs a port that has none.
 func (v view) defaultAddresses(have []cloud.Address, network *cloud.Resource, object *v1alpha1.Network, zone string) []cloud.Address {
-	if object == nil && len(have) > 0 {
+	if growing, ok := v.View.(growingNetworks); object == nil && len(have) > 0 && (!ok || !growing.gained(network.ID)) {
 		return have
 	}
 	subnets, known := v.subnetsOf(network, object)

@@ -147,6 +147,7 @@ func (d *Driver) swapTags(ctx context.Context, c collection, id string, have, ol
 // addUserTags reports whether tags were among the changes.
 func (d *Driver) addUserTags(ctx context.Context, c collection, live *cloud.Resource, changed []cloud.Field) (bool, error) {
 	tags, ok := nativeOf[[]string](changed, fieldTags)
-	_, err := d.swapTags(ctx, c, live.ID, live.Tags, nil, tags)
-	return ok, err
+	dropped, drops := nativeOf[[]string](changed, fieldDroppedTags)
+	_, err := d.swapTags(ctx, c, live.ID, live.Tags, dropped, tags)
+	return ok || drops, err
 }

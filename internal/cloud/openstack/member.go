@@ -94,7 +94,7 @@ func (d *Driver) readMembers(ctx context.Context, pool *cloud.Resource) error {
 			text += " (failed)"
 		}
 		address, _ := netip.ParseAddrPort(m.endpoint())
-		pool.Members = append(pool.Members, cloud.Member{Address: address, Unhealthy: rec.MonitorID != "" && m.Operating != "ONLINE"})
+		pool.Members = append(pool.Members, cloud.Member{Address: address, Unhealthy: rec.MonitorID != "" && m.Operating != "ONLINE", Subnet: m.Subnet, CheckPort: m.MonitorPort})
 		rec.members, texts = append(rec.members, m.member), append(texts, text)
 	}
 	slices.SortFunc(pool.Members, func(a, b cloud.Member) int { return a.Address.Compare(b.Address) })

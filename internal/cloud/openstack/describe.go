@@ -1,0 +1,37 @@
+package openstack
+
+import (
+	"context"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+// Describe is Import for one resource that a stack may have already. It takes a port that a server has, too.
+func (d *Driver) Describe(ctx context.Context, r *cloud.Resource) (v1alpha1.Object, error) {
+	im := &importer{Driver: d, ctx: ctx, names: map[cloud.Kind]cloud.Names{}, Imported: cloud.NewImported(func(string, ...any) {})}
+	for _, t := range importable {
+		if t.Type != r.Type {
+			continue
+		}
+		key := t.kind.Key(im.name(t.kind, r.Name))
+		if hasKey(r.Mark) {
+			key = t.kind.Key(r.Mark.Key.Name())
+		}
+		im.Refs[r.ID] = key.Name()
+		describe := t.describe
+		if r.Type == cloud.TypePort && r.Holder != "" {
+			describe = (*importer).boundPort
+		}
+		object := describe(im, r, key)
+		im.Add(key.Name(), object)
+		return object, im.err
+	}
+	return nil, cloud.Errorf(cloud.Blocked, "a %s cannot be described by itself", r.Type)
+}
+
+func (im *importer) boundPort(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
+	return &v1alpha1.Port{Spec: v1alpha1.PortSpec{
+		PortOptions: im.portOptions(r, key), PublicIP: im.addressOn(r.ID, r.Addresses, key), Trunk: im.trunkOn(r, key),
+	}}
+}
