@@ -123,7 +123,8 @@ func (r *run) plan(abandon func(decided int) bool) *Plan {
 // a fresh observation after its last write. If that plan has not converged, the
 // error is an *IncompleteError. The plan is nil only if the cloud was never read.
 //
-// When ctx ends, the writes in flight finish, and the lease is released.
+// When ctx ends, the writes in flight finish, and the lease is released. In a series, only
+// the types that it wrote to are read afresh, and the lease is released a moment later.
 func (e *Engine) Apply(ctx context.Context, request Request) (*Plan, error) {
 	if request.NoWait {
 		ctx = pace.WithoutPauses(ctx)
@@ -135,6 +136,9 @@ func (e *Engine) Apply(ctx context.Context, request Request) (*Plan, error) {
 	planned, err := r.converge(ctx)
 	if planned != nil && request.NoWait {
 		e.boots.record(r.history.Made(), planned.Steps)
+	}
+	if err == nil && request.Destroy && request.TakeOver && len(request.Targets) == 0 && r.lease != nil {
+		err = r.lease.RemoveJournal(ctx)
 	}
 	r.linger()
 	if releaseErr := r.releaseLease(ctx); releaseErr != nil {
