@@ -5,9 +5,10 @@ var ec2Actions = map[string]func(*call) object{
 	"DeleteTags":   deleteTags,
 	"DescribeTags": describeTags,
 
-	"DescribeImages":            describeImages,
-	"DescribeInstanceTypes":     describeInstanceTypes,
-	"DescribeAvailabilityZones": describeZones,
+	"DescribeImages":                describeImages,
+	"DescribeInstanceTypes":         describeInstanceTypes,
+	"DescribeInstanceTypeOfferings": describeOfferings,
+	"DescribeAvailabilityZones":     describeZones,
 
 	"CreateVpc":                createVPC,
 	"DeleteVpc":                deleteVPC,

@@ -97,6 +97,8 @@ func allocateAddress(c *call) object {
 		checkPoolID(a.Pool)
 	}
 	switch {
+	case c.given("Address") && c.given("PublicIpv4Pool"):
+		refuse("InvalidParameterCombination", "The parameter PublicIpv4Pool cannot be used with the parameter Address")
 	case c.given("Address"):
 		a.Pool = PoolID
 		a.IP, _ = netip.ParseAddr(c.text("Address")) // A malformed one is not in the pool either.

@@ -15,10 +15,14 @@ type attachment struct {
 	DeleteOnTermination bool      `json:"deleteOnTermination"`
 }
 
-func (n *networkInterface) attach(c *call, i *instance, index int) {
+func (n *networkInterface) requireFree() {
 	if n.Attachment != nil {
 		refuse("InvalidNetworkInterface.InUse", "Interface: [%s] in use.", n.ID)
 	}
+}
+
+func (n *networkInterface) attach(c *call, i *instance, index int) {
+	n.requireFree()
 	if n.Zone != i.Placement.Zone {
 		refuse("InvalidParameterCombination", "You may not attach a network interface to an instance if they are not in the same availability zone")
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 type image struct {
@@ -37,8 +38,9 @@ func (i *image) shown(*call) any {
 	return struct {
 		image
 		RootDeviceType string   `json:"rootDeviceType"`
+		ENA            bool     `json:"enaSupport"`
 		Devices        []object `json:"blockDeviceMapping"`
-	}{*i, "ebs", []object{{"deviceName": i.RootDevice, "ebs": object{"volumeSize": i.Size, "volumeType": "gp2", "deleteOnTermination": !i.KeepsRoot}}}}
+	}{*i, "ebs", true, []object{{"deviceName": i.RootDevice, "ebs": object{"volumeSize": i.Size, "volumeType": "gp2", "deleteOnTermination": !i.KeepsRoot}}}}
 }
 
 func describeImages(c *call) object {
@@ -73,6 +75,14 @@ var instanceTypes = map[string]instanceType{
 	"t4g.micro":  {"arm64", 2, 1024, 2, 2},
 }
 
+// strategiesOf leaves burstable types out of cluster placement groups.
+func strategiesOf(instanceType string) []string {
+	if strings.HasPrefix(instanceType, "t") {
+		return []string{"partition", "spread"}
+	}
+	return []string{"cluster", "partition", "spread"}
+}
+
 func checkedInstanceType(name, architecture string) string {
 	if known, exists := instanceTypes[name]; !exists {
 		refuseValue("InstanceType", name)
@@ -95,11 +105,32 @@ func describeInstanceTypes(c *call) object {
 		}
 		rows[name] = object{
 			"instanceType": name, "vCpuInfo": object{"defaultVCpus": t.cpus}, "memoryInfo": object{"sizeInMiB": t.memory},
+			"supportedUsageClasses": []string{"on-demand", spot}, "placementGroupInfo": object{"supportedStrategies": strategiesOf(name)},
 			"processorInfo": object{"supportedArchitectures": []string{t.architecture}},
-			"networkInfo":   object{"maximumNetworkInterfaces": t.interfaces, "ipv4AddressesPerInterface": t.addresses, "ipv6AddressesPerInterface": t.addresses},
+			"networkInfo":   object{"enaSupport": "required", "maximumNetworkInterfaces": t.interfaces, "ipv4AddressesPerInterface": t.addresses, "ipv6AddressesPerInterface": t.addresses},
 		}
 	}
 	return list(c, listing{set: "instanceTypeSet", maxResults: 100, filters: map[string]string{"instance-type": "instanceType"}}, maps.All(rows))
+}
+
+func (c *call) offers(zone, instanceType string) bool {
+	return !slices.Contains(c.options.NotOffered[zone], instanceType)
+}
+
+func describeOfferings(c *call) object {
+	rows, by := map[string]object{}, c.oneOf("LocationType", "region", "availability-zone")
+	for name := range instanceTypes {
+		for _, z := range c.zones() {
+			location := z.Name
+			if by == "region" {
+				location = z.Region
+			}
+			if c.offers(z.Name, name) {
+				rows[name+" "+location] = object{"instanceType": name, "locationType": by, "location": location}
+			}
+		}
+	}
+	return list(c, listing{set: "instanceTypeOfferingSet", maxResults: 1000, filters: map[string]string{"instance-type": "instanceType", "location": "location"}}, maps.All(rows))
 }
 
 type zone struct {

@@ -28,6 +28,20 @@ func (k kind[T]) describe(c *call, l listing) object {
 	return k.describeIDs(c, l, c.texts(l.ids))
 }
 
+// describeUnlessHidden leaves out what a service manages, unless the request asks for that or names IDs.
+func (k kind[T]) describeUnlessHidden(c *call, hidden func(*T) bool, l listing) object {
+	if c.flag("IncludeManagedResources", false) || c.given(l.ids) {
+		return k.describe(c, l)
+	}
+	return list(c, l, func(yield func(string, *T) bool) {
+		for id, row := range k.all(c) {
+			if !hidden(row) && !yield(id, row) {
+				return
+			}
+		}
+	})
+}
+
 func (k kind[T]) describeIDs(c *call, l listing, ids []string) object {
 	if len(ids) == 0 {
 		return list(c, l, k.all(c))

@@ -23,6 +23,8 @@ type instance struct {
 	Metadata     metadataOptions `json:"metadataOptions"`
 	RootDevice   string          `json:"rootDeviceName"`
 	Architecture string          `json:"architecture"`
+	Lifecycle    string          `json:"instanceLifecycle,omitempty"`
+	Operator     operator        `json:"operator,omitzero"`
 	UserData     string          `json:"userData,omitempty" wire:"-"`
 	Protected    bool            `json:"disableApiTermination,omitempty" wire:"-"`
 	// Interfaces has the primary interface first.
@@ -44,10 +46,21 @@ var (
 	stopped      = instanceState{80, "stopped"}
 )
 
+// operator is set on an instance that a service runs in the account.
+type operator struct {
+	Managed bool `json:"managed"`
+	Hidden  bool `json:"hiddenByDefault"`
+}
+
 type stateReason struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
 }
+
+const spot = "spot"
+
+// launching is the reason that EC2 gives until an instance first runs.
+var launching = stateReason{"pending", "pending"}
 
 var userShutdown = stateReason{"Client.UserInitiatedShutdown", "Client.UserInitiatedShutdown: User initiated shutdown"}
 
@@ -109,8 +122,7 @@ func (i *instance) shown(c *call) any {
 }
 
 func describeInstances(c *call) object {
-	c.flag("IncludeManagedResources", false) // No service runs instances here.
-	result := instances.describe(c, listing{ids: "InstanceId", set: "reservationSet", maxResults: 1000, filters: map[string]string{
+	result := instances.describeUnlessHidden(c, func(i *instance) bool { return i.Operator.Hidden }, listing{ids: "InstanceId", set: "reservationSet", maxResults: 1000, filters: map[string]string{
 		"instance-id": "instanceId", "client-token": "clientToken", "image-id": "imageId", "instance-type": "instanceType",
 		"instance-state-name": "instanceState.name", "instance-state-code": "instanceState.code", "key-name": "keyName",
 		"availability-zone": "placement.availabilityZone", "placement-group-name": "placement.groupName",

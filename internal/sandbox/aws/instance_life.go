@@ -1,6 +1,10 @@
 package aws
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"time"
+)
 
 func changeStates(c *call, change func(*instance)) object {
 	c.required("InstanceId.1")
@@ -51,14 +55,33 @@ func (i *instance) shutDown(c *call, reason stateReason) {
 
 func finishBoot(c *call, id string) {
 	if i := instances.edit(c, id); i.is(pending) {
-		i.State = running
+		i.State, i.Reason = running, stateReason{}
 	}
 }
 
-func failBoot(c *call, id string) {
-	if i := instances.edit(c, id); i.is(pending) {
-		i.shutDown(c, stateReason{"Server.InternalError", "Server.InternalError: Internal error on launch"})
+// failBoot returns the transition by which EC2 ends a launch that it had accepted.
+func failBoot(code, text string) func(*call, string) {
+	return func(c *call, id string) {
+		if i := instances.edit(c, id); i.is(pending) {
+			i.shutDown(c, stateReason{code, code + ": " + text})
+		}
 	}
+}
+
+// InterruptSpot takes a Spot Instance back, as EC2 does when it needs the capacity.
+func (cloud *Cloud) InterruptSpot(id string) error {
+	cloud.mutex.Lock()
+	defer cloud.mutex.Unlock()
+	now := time.Now()
+	cloud.catchUp(now)
+	c := cloud.newCall(now)
+	i := instances.edit(c, id)
+	if !i.is(pending, running) || i.Lifecycle != spot {
+		return fmt.Errorf("the sandbox has no live Spot Instance %s", id)
+	}
+	i.shutDown(c, stateReason{"Server.SpotInstanceTermination", "Server.SpotInstanceTermination: Spot instance termination"})
+	c.commit()
+	return nil
 }
 
 func finishStop(c *call, id string) {

@@ -56,16 +56,7 @@ func describeInterfaces(c *call) object {
 		"attachment.instance-id":       "attachment.instanceId", "attachment.attachment-id": "attachment.attachmentId",
 		"attachment.status": "attachment.status", "attachment.device-index": "attachment.deviceIndex",
 	}}
-	if c.flag("IncludeManagedResources", false) || c.given(l.ids) {
-		return interfaces.describe(c, l)
-	}
-	return list(c, l, func(yield func(string, *networkInterface) bool) {
-		for id, n := range interfaces.all(c) {
-			if !n.Managed && !yield(id, n) {
-				return
-			}
-		}
-	})
+	return interfaces.describeUnlessHidden(c, func(n *networkInterface) bool { return n.Managed }, l)
 }
 
 func (n *networkInterface) shown(*call) any {
@@ -212,6 +203,9 @@ func modifyInterfaceAttribute(c *call) object {
 		}
 		n.Attachment.DeleteOnTermination = c.flag("Attachment.DeleteOnTermination", n.Attachment.DeleteOnTermination)
 	default:
+		if c.options.AutoAssignNeedsInstance && n.Attachment == nil {
+			refuse("InvalidParameterValue", "The interface %s is not the primary interface of an instance.", n.ID)
+		}
 		if n.WantsPublicIP = c.flag(name, false); n.WantsPublicIP {
 			n.offerAutomaticAddress(c)
 		} else {

@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 )
 
 const maxUserData = 16 * 1024
@@ -15,6 +16,7 @@ func runInstances(c *call) object {
 	if use := c.repeated(); use != nil {
 		return launched(c, use.IDs)
 	}
+	authorizeLaunch(c)
 	count := c.requiredNumber("MaxCount", c.requiredNumber("MinCount", 1, 1000), 1000)
 	requested := requestedInterfaces(c)
 	zone := launchZone(c, requested[0])
@@ -26,7 +28,9 @@ func runInstances(c *call) object {
 	c.refuseUnread("") // Before FailLaunches is used up, which a rollback would not undo.
 	for _, id := range ids {
 		step := "instance-booted"
-		if c.options.FailLaunches > 0 {
+		if !instances.peek(c, id).mayUseKeys(c) {
+			step = "instance-lacks-key"
+		} else if c.options.FailLaunches > 0 {
 			c.options.FailLaunches--
 			step = "instance-failed"
 		}
@@ -34,6 +38,27 @@ func runInstances(c *call) object {
 	}
 	c.rememberToken(tokenUse{Zone: zone, IDs: ids})
 	return launched(c, ids)
+}
+
+// rehearseLaunch makes the checks of a dry run. AWS promises only that of permissions,
+// so it passes over all that would be found later, and refuses an interface that is in use.
+func rehearseLaunch(c *call) {
+	authorizeLaunch(c)
+	images.named(c, c.required("ImageId"))
+	requestedProfile(c)
+	for _, p := range c.list("NetworkInterface") {
+		if p.given("NetworkInterfaceId") {
+			interfaces.named(c, p.text("NetworkInterfaceId")).requireFree()
+		}
+	}
+}
+
+func authorizeLaunch(c *call) {
+	for _, k := range []*kindInfo{instances.kindInfo, volumes.kindInfo} {
+		if _, tagged := k.fresh(c).Tags[c.options.RequiredTag]; c.options.RequiredTag != "" && !tagged {
+			refuse("UnauthorizedOperation", "You are not authorized to perform: ec2:RunInstances on resource: %s", c.arn("ec2", k.name+"/*"))
+		}
+	}
 }
 
 func launched(c *call, ids []string) object {
@@ -94,7 +119,7 @@ func launch(c *call, reservationID, zone string, requested []*params) *instance 
 	source := images.named(c, c.required("ImageId"))
 	i := &instance{resource: instances.fresh(c), ID: c.newID("i"), Reservation: reservationID, Image: source.ID,
 		Type: checkedInstanceType(c.text("InstanceType"), source.Architecture), Architecture: source.Architecture,
-		State: pending, LaunchTime: c.now, ClientToken: c.text("ClientToken"), RootDevice: source.RootDevice,
+		State: pending, Reason: launching, Lifecycle: requestedMarket(c), LaunchTime: c.now, ClientToken: c.text("ClientToken"), RootDevice: source.RootDevice,
 		KeyName: c.text("KeyName"), Placement: requestedPlacement(c, zone), Profile: requestedProfile(c),
 		UserData: c.text("UserData"), Protected: c.flag("DisableApiTermination", false),
 		Metadata: metadataOptions{State: "applied", Tokens: "optional", Endpoint: "enabled", HopLimit: 1}}
@@ -110,6 +135,9 @@ func launch(c *call, reservationID, zone string, requested []*params) *instance 
 	}
 	if limit := c.options.Quotas.Instances; limit != 0 {
 		checkQuota(len(instances.where(c, func(other *instance) bool { return other.is(pending, running) })), limit, "InstanceLimitExceeded")
+	}
+	if !c.offers(zone, i.Type) {
+		refuse("Unsupported", "Your requested instance type (%s) is not supported in your requested Availability Zone (%s).", i.Type, zone)
 	}
 	if slices.Contains(c.options.FullZones, zone) {
 		refuse("InsufficientInstanceCapacity", "We currently do not have sufficient %s capacity in the Availability Zone you requested (%s).", i.Type, zone)
@@ -152,6 +180,17 @@ func (i *instance) attachAtLaunch(c *call, p *params) {
 	}
 	n.attach(c, i, p.number("DeviceIndex", 0, 0, 63))
 	n.Attachment.DeleteOnTermination = p.flag("DeleteOnTermination", isNew)
+}
+
+// requestedMarket takes only a Spot request that ends with its instance.
+func requestedMarket(c *call) string {
+	market := c.at("InstanceMarketOptions")
+	market.oneOf("SpotOptions.SpotInstanceType", "one-time")
+	market.oneOf("SpotOptions.InstanceInterruptionBehavior", "terminate")
+	if price, err := strconv.ParseFloat(market.textOr("SpotOptions.MaxPrice", "1"), 64); err != nil || price <= 0.001 {
+		refuseValue("MaxPrice", market.text("SpotOptions.MaxPrice"))
+	}
+	return market.oneOf("MarketType", "", spot)
 }
 
 func requestedProfile(c *call) instanceProfile {

@@ -95,6 +95,8 @@ func createLoadBalancer(c *call) object {
 	if strings.HasPrefix(b.Name, "internal-") {
 		refuse("ValidationError", "The load balancer name '%s' cannot begin with 'internal-'", b.Name)
 	}
+	// The service makes these calls with the caller's rights.
+	c.authorize("ec2:DescribeAccountAttributes", "ec2:DescribeInternetGateways", "ec2:GetSecurityGroupsForVpc")
 	mappings := requestedMappings(c)
 	if old := loadBalancers.first(c, func(old *loadBalancer) bool { return old.Name == b.Name }); old != nil {
 		if old.Scheme != b.Scheme || old.AddressType != b.AddressType || !slices.Equal(old.Groups, b.Groups) || !slices.EqualFunc(old.Zones, mappings, balancerZone.follows) {

@@ -16,9 +16,13 @@ type Options struct {
 	// new resource. Each call draws its own lag up to this. The default is 300 ms.
 	Lag time.Duration
 	// BootTime is how long instances, NAT gateways and load balancers take to
-	// come up, and targets to turn healthy. The default is 1 s.
+	// come up. The default is 1 s.
 	BootTime time.Duration
-	// TerminateTime is how long things take to stop, detach, drain or go. A deleted
+	// HealthTime is how long a new target takes to pass its checks. The default is BootTime.
+	HealthTime time.Duration
+	// DrainTime cuts a target group's deregistration delay short. The default is TerminateTime.
+	DrainTime time.Duration
+	// TerminateTime is how long things take to stop, detach or go. A deleted
 	// load balancer's interfaces stay twice as long. The default is 1 s.
 	TerminateTime time.Duration
 	// PoolSize is the number of addresses in the pool PoolID, at most 256. The default is 16.
@@ -29,14 +33,25 @@ type Options struct {
 	FailLaunches int
 	// FullZones have no capacity for new instances.
 	FullZones []string
+	// NotOffered lists, by zone, the instance types that it lacks.
+	NotOffered map[string][]string
 	// UnhealthyTargets are addresses or instance IDs that fail their health checks.
 	UnhealthyTargets []string
 	// InstanceProfiles are the profiles that exist. Nil accepts any name.
 	InstanceProfiles []string
 	// TagsInMetadata is the account's default for showing an instance its tags, which limits their keys.
 	TagsInMetadata bool
+	// AutoAssignNeedsInstance refuses to change whether an interface gets an automatic public address while it
+	// is not attached. The documentation allows that change, and no recording shows it.
+	AutoAssignNeedsInstance bool
 	// Denied lists the actions that the caller may not use, such as "RunInstances" or "Delete*".
 	Denied []string
+	// Allowed, unless nil, lists all that the caller's policy allows, such as "ec2:RunInstances" or "kms:ReEncrypt*".
+	Allowed []string
+	// RequiredTag is a key without which the caller's policy allows no launch of an instance or its volumes.
+	RequiredTag string
+	// Roles holds the roles that can be assumed, by ARN. Nil accepts any.
+	Roles  map[string]Role
 	Quotas Quotas
 }
 
@@ -64,6 +79,8 @@ func setting[T int | time.Duration](value, standard T) T { return max(cmp.Or(val
 func (o *Options) lag() time.Duration           { return setting(o.Lag, 300*time.Millisecond) }
 func (o *Options) bootTime() time.Duration      { return setting(o.BootTime, time.Second) }
 func (o *Options) terminateTime() time.Duration { return setting(o.TerminateTime, time.Second) }
+func (o *Options) healthTime() time.Duration    { return setting(o.HealthTime, o.bootTime()) }
+func (o *Options) drainTime() time.Duration     { return setting(o.DrainTime, o.terminateTime()) }
 func (o *Options) poolSize() int                { return min(setting(o.PoolSize, 16), 256) }
 
 func checkQuota(used, limit int, code string) {

@@ -1,5 +1,7 @@
 package aws
 
+import "slices"
+
 const maxSpreadPerZone = 7
 
 type placementGroup struct {
@@ -55,6 +57,9 @@ func requestedPlacement(c *call, zone string) placement {
 		return placed
 	}
 	g, inZone := placementGroups.named(c, placed.GroupID), 0
+	if instanceType := c.text("InstanceType"); !slices.Contains(strategiesOf(instanceType), g.Strategy) {
+		refuse("InvalidParameterCombination", "Cluster placement groups are not supported by the '%s' instance type.", instanceType)
+	}
 	for _, member := range g.members(c) {
 		if member.Placement.Zone == zone {
 			inZone++

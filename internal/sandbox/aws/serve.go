@@ -21,13 +21,9 @@ type service struct {
 var (
 	ec2Service = &service{"ec2", ec2Actions}
 	elbService = &service{elbServiceName, elbActions}
-	stsService = &service{"sts", map[string]func(*call) object{"GetCallerIdentity": getCallerIdentity}}
+	stsService = &service{"sts", stsActions}
 	services   = map[string]*service{"2016-11-15": ec2Service, "2015-12-01": elbService, "2011-06-15": stsService}
 )
-
-func getCallerIdentity(*call) object {
-	return object{"Account": AccountID, "Arn": "arn:aws:iam::" + AccountID + ":user/sandbox", "UserId": "SANDBOXUSER"}
-}
 
 // refusal is an error reply.
 type refusal struct{ code, message string }
@@ -110,19 +106,15 @@ func (cloud *Cloud) perform(c *call, api *service, authorization string) (result
 	if api == nil || api.actions[c.action] == nil {
 		refuse("InvalidAction", "The action %s is not valid for this web service.", c.action)
 	}
-	_, credential, _ := strings.Cut(authorization, "Credential=")
-	scope := strings.Split(credential, "/") // key, date, region, service
-	if len(scope) < 4 || scope[0] != AccessKeyID {
-		refuse("AuthFailure", "AWS was not able to validate the provided access credentials")
-	}
-	c.region = scope[2]
+	c.authenticate(authorization)
 	if api != stsService {
 		cloud.throttle(c, api)
-		if anyPattern(c.options.Denied)(c.action) {
-			refuse("UnauthorizedOperation", "You are not authorized to perform: %s:%s", api.name, c.action)
-		}
+		c.authorize(api.name + ":" + c.action)
 	}
 	if c.flag("DryRun", false) {
+		if c.action == "RunInstances" {
+			rehearseLaunch(c)
+		}
 		refuse("DryRunOperation", "Request would have succeeded, but DryRun flag is set.")
 	}
 	result = api.actions[c.action](c)

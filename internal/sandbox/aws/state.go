@@ -48,7 +48,8 @@ type transition struct {
 
 var steps = map[string]func(c *call, id string){
 	"instance-booted":      finishBoot,
-	"instance-failed":      failBoot,
+	"instance-failed":      failBoot("Server.InternalError", "Internal error on launch"),
+	"instance-lacks-key":   failBoot("Client.InvalidKMSKey.InvalidState", "The KMS key provided is in an incorrect state"),
 	"instance-stopped":     finishStop,
 	"instance-terminated":  finishTermination,
 	"instance-forgotten":   instances.remove,

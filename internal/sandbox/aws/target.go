@@ -80,12 +80,12 @@ func registerTargets(c *call) object {
 	return object{}
 }
 
-// deregisterTargets drains for the group's delay, cut to TerminateTime like every other wait.
+// deregisterTargets drains for the group's delay, cut to DrainTime.
 func deregisterTargets(c *call) object {
 	g := targetGroups.named(c, c.required("TargetGroupArn"))
 	c.required("Targets.member.1.Id")
 	seconds, _ := strconv.Atoi(g.Attributes[deregistrationDelay]) // Checked when it was set.
-	delay := min(time.Duration(seconds)*time.Second, c.options.terminateTime())
+	delay := min(time.Duration(seconds)*time.Second, c.options.drainTime())
 	for _, t := range g.requestedTargets(c) {
 		if n := slices.IndexFunc(g.Targets, t.same); n >= 0 && g.Targets[n].Drained.IsZero() {
 			g.Targets[n].Drained = c.now.Add(delay)
@@ -130,7 +130,7 @@ func (g *targetGroup) health(c *call, t target, using []*listener) (state, reaso
 	if len(using) == 0 {
 		return "unused", "Target.NotInUse"
 	}
-	b, checkedSince := loadBalancers.peek(c, using[0].Balancer), c.asOf.Add(-c.options.bootTime())
+	b, checkedSince := loadBalancers.peek(c, using[0].Balancer), c.asOf.Add(-c.options.healthTime())
 	switch {
 	case t.Zone != outsideVPC && !b.inZone(t.Zone):
 		return "unused", "Target.NotInUse"

@@ -13,6 +13,9 @@ type volume struct {
 	Zone        string             `json:"availabilityZone"`
 	Status      string             `json:"status"`
 	Encrypted   bool               `json:"encrypted"`
+	Key         string             `json:"kmsKeyId,omitempty"`
+	IOPS        int                `json:"iops,omitempty"`
+	Throughput  int                `json:"throughput,omitempty"`
 	CreateTime  time.Time          `json:"createTime"`
 	Attachments []volumeAttachment `json:"attachmentSet"`
 }
@@ -39,8 +42,16 @@ func describeVolumes(c *call) object {
 func newVolume(c *call, p *params, zone string, size int) *volume {
 	v := &volume{resource: volumes.fresh(c), ID: c.newID("vol"), Size: size, Zone: zone, Status: "available", CreateTime: c.now,
 		Type: p.oneOf("VolumeType", "gp2", "gp3", "io1", "io2", "st1", "sc1", "standard"), Encrypted: p.flag("Encrypted", false)}
-	if p.number("Iops", 0, 100, 256000) == 0 && (v.Type == "io1" || v.Type == "io2") {
+	v.Key, v.IOPS, v.Throughput = p.text("KmsKeyId"), p.number("Iops", 0, 100, 256000), p.number("Throughput", 0, 125, 2000)
+	switch provisioned := v.Type == "io1" || v.Type == "io2"; {
+	case v.IOPS == 0 && provisioned:
 		refuse("InvalidParameterCombination", "The parameter iops must be specified for %s volumes.", v.Type)
+	case v.IOPS > 0 && !provisioned && v.Type != "gp3":
+		refuse("InvalidParameterCombination", "The parameter iops is not supported for %s volumes.", v.Type)
+	case v.Throughput > 0 && v.Type != "gp3":
+		refuse("InvalidParameterCombination", "The parameter throughput is not supported for %s volumes.", v.Type)
+	case v.Key != "" && !v.Encrypted:
+		refuse("InvalidParameterDependency", "The parameter KmsKeyId requires the parameter Encrypted to be set.")
 	}
 	return volumes.add(c, v.ID, v)
 }
@@ -74,6 +85,12 @@ func (i *instance) createVolumes(c *call, source *image) {
 		refuse("InvalidBlockDeviceMapping", "Volume of size %dGB is smaller than the snapshot, expect size >= %dGB", size, source.Size)
 	}
 	create(source.RootDevice, root, size)
+}
+
+// mayUseKeys is checked only after a launch has been accepted. The account's own key for EBS needs no permission.
+func (i *instance) mayUseKeys(c *call) bool {
+	return !slices.ContainsFunc(i.Volumes, func(id string) bool { return volumes.peek(c, id).Key != "" }) ||
+		c.may("kms:CreateGrant", "kms:Decrypt", "kms:DescribeKey", "kms:GenerateDataKeyWithoutPlaintext", "kms:ReEncryptFrom", "kms:ReEncryptTo")
 }
 
 // volumeAt returns, for editing, the volume at a device, or nil.
