@@ -73,6 +73,10 @@ type OpenStackLoadBalancer struct {
 type AWSLoadBalancer struct {
 	// CrossZone sends traffic to members in every zone.
 	CrossZone *bool `json:"crossZone,omitempty"`
+	// DeregistrationDelay is how long a member drains before its server may go. The default is 300s.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$`
+	DeregistrationDelay *metav1.Duration `json:"deregistrationDelay,omitempty"`
 }
 
 // Listener is one port of a load balancer, with its members.

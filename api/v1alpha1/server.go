@@ -196,6 +196,32 @@ type AWSServer struct {
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
 	MetadataHopLimit *int32 `json:"metadataHopLimit,omitempty"`
+	// RootVolume holds EBS's options for the root volume.
+	RootVolume *AWSRootVolume `json:"rootVolume,omitempty"`
+	// Spot asks for a Spot Instance. When EC2 takes it back, the next apply launches another on the same ports.
+	Spot *AWSSpot `json:"spot,omitempty"`
+}
+
+// AWSRootVolume holds EBS's options for a root volume.
+type AWSRootVolume struct {
+	// Encrypted is true by default. With false, the image and the account's default decide.
+	Encrypted *bool `json:"encrypted,omitempty"`
+	// KMSKey is the ID, alias or ARN of the key. The default is the account's key for EBS.
+	KMSKey string `json:"kmsKey,omitempty"`
+	// IOPS is required for the types io1 and io2, and optional for gp3.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	IOPS *int32 `json:"iops,omitempty"`
+	// Throughput is in MiB/s, for the type gp3.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	Throughput *int32 `json:"throughput,omitempty"`
+}
+
+// AWSSpot holds a Spot Instance's options.
+type AWSSpot struct {
+	// MaxPrice is the most to pay for an hour, in USD, as in "0.05". The default is the On-Demand price.
+	MaxPrice string `json:"maxPrice,omitempty"`
 }
 
 // ServerStatus reports a server.

@@ -99,6 +99,12 @@ type AWSCloud struct {
 	Region string `json:"region"`
 	// AccountID refuses credentials for any other account.
 	AccountID string `json:"accountID,omitempty"`
+	// RoleARN is an IAM role to assume with the credentials.
+	// +berth:change=in-place
+	RoleARN string `json:"roleARN,omitempty"`
+	// ExternalID is what the role's trust policy asks for.
+	// +berth:change=in-place
+	ExternalID string `json:"externalID,omitempty"`
 }
 
 // StackDefaults fill in what objects leave out.

@@ -84,6 +84,11 @@ spec:
                   crossZone:
                     description: CrossZone sends traffic to members in every zone.
                     type: boolean
+                  deregistrationDelay:
+                    description: DeregistrationDelay is how long a member drains before
+                      its server may go. The default is 300s.
+                    pattern: ^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$
+                    type: string
                 type: object
               description:
                 description: Description is free text.

@@ -62,12 +62,18 @@ spec:
                   accountID:
                     description: AccountID refuses credentials for any other account.
                     type: string
+                  externalID:
+                    description: ExternalID is what the role's trust policy asks for.
+                    type: string
                   region:
                     description: Region is the AWS region.
                     type: string
                     x-kubernetes-validations:
                     - message: region cannot change
                       rule: self == oldSelf
+                  roleARN:
+                    description: RoleARN is an IAM role to assume with the credentials.
+                    type: string
                 required:
                 - region
                 type: object

@@ -132,6 +132,12 @@ spec:
                                     description: CrossZone sends traffic to members
                                       in every zone.
                                     type: boolean
+                                  deregistrationDelay:
+                                    description: DeregistrationDelay is how long a
+                                      member drains before its server may go. The
+                                      default is 300s.
+                                    pattern: ^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$
+                                    type: string
                                 type: object
                               description:
                                 description: Description is free text.
@@ -1421,12 +1427,20 @@ spec:
                             description: AccountID refuses credentials for any other
                               account.
                             type: string
+                          externalID:
+                            description: ExternalID is what the role's trust policy
+                              asks for.
+                            type: string
                           region:
                             description: Region is the AWS region.
                             type: string
                             x-kubernetes-validations:
                             - message: region cannot change
                               rule: self == oldSelf
+                          roleARN:
+                            description: RoleARN is an IAM role to assume with the
+                              credentials.
+                            type: string
                         required:
                         - region
                         type: object
@@ -1467,6 +1481,45 @@ spec:
                               requireIMDSv2:
                                 description: RequireIMDSv2 is true by default.
                                 type: boolean
+                              rootVolume:
+                                description: RootVolume holds EBS's options for the
+                                  root volume.
+                                properties:
+                                  encrypted:
+                                    description: Encrypted is true by default. With
+                                      false, the image and the account's default decide.
+                                    type: boolean
+                                  iops:
+                                    description: IOPS is required for the types io1
+                                      and io2, and optional for gp3.
+                                    format: int32
+                                    maximum: 2147483647
+                                    minimum: 0
+                                    type: integer
+                                  kmsKey:
+                                    description: KMSKey is the ID, alias or ARN of
+                                      the key. The default is the account's key for
+                                      EBS.
+                                    type: string
+                                  throughput:
+                                    description: Throughput is in MiB/s, for the type
+                                      gp3.
+                                    format: int32
+                                    maximum: 2147483647
+                                    minimum: 0
+                                    type: integer
+                                type: object
+                              spot:
+                                description: Spot asks for a Spot Instance. When EC2
+                                  takes it back, the next apply launches another on
+                                  the same ports.
+                                properties:
+                                  maxPrice:
+                                    description: MaxPrice is the most to pay for an
+                                      hour, in USD, as in "0.05". The default is the
+                                      On-Demand price.
+                                    type: string
+                                type: object
                             type: object
                           description:
                             description: Description is free text.

@@ -33,24 +33,24 @@ type provider interface {
 	place(inSandbox bool) string
 }
 
-func providerOf(stack *v1alpha1.Stack) provider {
+func (a *app) providerOf(stack *v1alpha1.Stack) provider {
 	if stack.Spec.AWS != nil {
-		return awsProvider{stack.Spec.AWS}
+		return awsProvider{stack.Spec.AWS, a.askMFACode}
 	}
 	return openStackProvider{stack.Spec.OpenStack}
 }
 
-func (a *app) place(stack *v1alpha1.Stack) string { return providerOf(stack).place(a.sandbox) }
+func (a *app) place(stack *v1alpha1.Stack) string { return a.providerOf(stack).place(a.sandbox) }
 
 func (a *app) connect(ctx context.Context, stack *v1alpha1.Stack) (driver, error) {
 	if !a.sandbox {
-		return providerOf(stack).connect(ctx, a.log())
+		return a.providerOf(stack).connect(ctx, a.log())
 	}
 	box, err := sandbox.Locate()
 	if err != nil {
 		return nil, err
 	}
-	return providerOf(stack).connectSandbox(ctx, a.log(), box)
+	return a.providerOf(stack).connectSandbox(ctx, a.log(), box)
 }
 
 // inspect runs a command that only reads a cloud project, within its timeout.

@@ -38,7 +38,7 @@ func (a *app) readFiles(s selection) (*cloud.Objects, error) {
 	return manifest.Read(s.files, a.stdin, manifest.Options{
 		Stack: s.stack, Cloud: s.cloud, Region: s.region,
 		Check: func(objects *cloud.Objects) error {
-			_, err := providerOf(objects.Stack).expand(objects)
+			_, err := a.providerOf(objects.Stack).expand(objects)
 			return err
 		},
 	})

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -49,6 +50,15 @@ func parseCommand(args []string, usage io.Writer) (*command, error) {
 	flags.DurationVar(&c.Resync, "resync", 5*time.Minute, "how often a converged stack is checked for drift")
 	flags.IntVar(&c.Workers, "workers", 8, "how many Stacks, and how many clusters, are reconciled side by side")
 	flags.StringVar(&c.AWSEndpoint, "aws-endpoint", "", "base URL of every AWS service, in place of AWS's own")
+	flags.Func("aws-pod-identity", "comma-separated `NAMESPACES` whose Secrets may ask for the controller's own AWS identity", func(text string) error {
+		for namespace := range strings.SplitSeq(text, ",") {
+			if len(validation.IsDNS1123Label(namespace)) > 0 {
+				return fmt.Errorf("%q is no namespace's name", namespace)
+			}
+			c.PodIdentityNamespaces = append(c.PodIdentityNamespaces, namespace)
+		}
+		return nil
+	})
 	flags.BoolVar(&c.debug, "debug", false, "log every wait and every request to a cloud")
 
 	s := &c.Services

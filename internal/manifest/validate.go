@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -72,16 +71,12 @@ func (v *validator) byKind(at fieldCheck, object v1alpha1.Object) {
 	}
 }
 
-var accountID = regexp.MustCompile(`^[0-9]{12}$`)
-
 func (v *validator) stack(stack *v1alpha1.Stack) {
 	at, spec := fieldCheck{validator: v}, stack.Spec
 	at.name(stack.Name, cloud.MaxStackName)
 	at.stringFormats(stack)
 	at.exactlyOne(choice{"openstack", spec.OpenStack != nil}, choice{"aws", spec.AWS != nil})
-	if spec.AWS != nil && spec.AWS.AccountID != "" && !accountID.MatchString(spec.AWS.AccountID) {
-		at.in("aws.accountID").fail("%q is not an account ID. Write its 12 digits", spec.AWS.AccountID)
-	}
+	at.in("aws").awsCloud(spec.AWS)
 	if spec.Defaults != nil {
 		at.in("defaults.publicIPPool").ownReference(spec.Defaults.PublicIPPool, cloud.KindPublicIPPool)
 	}

@@ -107,9 +107,7 @@ func (c fieldCheck) serverTemplate(spec v1alpha1.ServerTemplate) {
 	if spec.RootVolume != nil {
 		c.in("rootVolume.sizeGiB").atLeast(&spec.RootVolume.SizeGiB, 1)
 	}
-	if spec.AWS != nil {
-		c.in("aws.metadataHopLimit").between(spec.AWS.MetadataHopLimit, 1, 64)
-	}
+	c.in("aws").awsServer(spec.AWS)
 	volumes := distinct{}
 	for i, attachment := range spec.Volumes {
 		at := c.item("volumes", i)

@@ -80,6 +80,8 @@ type account struct {
 	line   *wire.Line
 	inject func(wire.Call) wire.Fault
 	log    *slog.Logger
+	// withheld are the actions of the documented policy that runs do without.
+	withheld []string
 }
 
 // inAccount runs a test on virtual time.
@@ -130,7 +132,7 @@ func (a *account) parse(text string) *cloud.Objects {
 // run is a new process that applies the manifest.
 func (a *account) run(text string, request engine.Request) (*engine.Plan, error) {
 	a.Helper()
-	ctx, cancel := context.WithTimeout(a.ctx, 15*time.Minute)
+	ctx, cancel := context.WithTimeout(a.ctx, time.Hour)
 	defer cancel()
 	a.line, a.inject = &wire.Line{Next: wire.Direct(a.Cloud), Inject: a.inject, Killed: cancel, Latency: 10 * time.Millisecond, Lateness: 3 * time.Second}, nil
 	defer a.line.Drain()
@@ -140,13 +142,28 @@ func (a *account) run(text string, request engine.Request) (*engine.Plan, error)
 		stack = request.Objects.Stack.Name
 	}
 	request.AllOrNothing = true
-	plan, err := engine.New(must(aws.Connect(ctx, a.config(a.line))), engine.Options{Stack: stack, Manager: cloud.ManagerCLI}).Apply(ctx, request)
-	for _, call := range a.line.Calls() {
-		if call.Action != "GetCallerIdentity" && !allowedActions()[call.Action] {
-			a.Errorf("docs/aws-policy.json does not allow %s", call.Action)
+	// Berth has the documented policy, and the account's other users have every right.
+	a.Configure(func(o *sandbox.Options) { o.Allowed = cloud.Without(policyActions(""), a.withheld) })
+	defer a.Configure(func(o *sandbox.Options) { o.Allowed = nil })
+	return engine.New(must(aws.Connect(ctx, a.config(a.line))), engine.Options{Stack: stack, Manager: cloud.ManagerCLI}).Apply(ctx, request)
+}
+
+// reconcile is a controller: one engine whose passes may not wait, until it converges. It returns what held each pass up.
+func (a *account) reconcile(text string, request engine.Request, afterPass func()) (obstacles []string) {
+	a.Helper()
+	a.line = &wire.Line{Next: wire.Direct(a.Cloud)}
+	e := engine.New(must(aws.Connect(a.ctx, a.config(a.line))), engine.Options{Stack: "shop", Manager: cloud.ManagerCLI})
+	request.Objects, request.NoWait = a.parse(text), true
+	for range 100 {
+		_, err := e.Apply(a.ctx, request)
+		if afterPass(); err == nil {
+			return obstacles
 		}
+		obstacles = append(obstacles, err.Error())
+		time.Sleep(20 * time.Second)
 	}
-	return plan, err
+	a.Fatalf("it did not converge: %s", obstacles[len(obstacles)-1])
+	return nil
 }
 
 func (a *account) succeed(text string, request engine.Request) *engine.Plan {

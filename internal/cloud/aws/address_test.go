@@ -173,3 +173,13 @@ func TestAnotherOwnersAddressIsNotDisplaced(t *testing.T) {
 		a.wroteNothing()
 	})
 }
+
+func TestANamedAddressComesFromTheOwnPool(t *testing.T) {
+	inAccount(t, sandbox.Options{}, func(a *account) {
+		wanted := *must(a.ec2.DescribePublicIpv4Pools(a.ctx, &ec2.DescribePublicIpv4PoolsInput{})).PublicIpv4Pools[0].PoolAddressRanges[0].LastAddress
+		manifest := stackYAML + object("PublicIPPool", "own", "addresses: ["+wanted+"], aws: {publicIPv4Pool: {id: "+sandbox.PoolID+"}}")
+		a.apply(manifest)
+		a.equal("the address", text(a.all("elastic-ip")[0], "publicIp"), wanted)
+		a.quiet(manifest)
+	})
+}

@@ -108,7 +108,7 @@ func (d *Driver) interfaceItem(eni types.NetworkInterface) *inventory.Item {
 
 // surveyBalancers counts targets of every sort, and reads a balancer's groups only until one has some.
 func (d *Driver) surveyBalancers(ctx context.Context) ([]*inventory.Item, error) {
-	found, err := d.listBalancers(ctx, func(*cloud.Resource) bool { return false })
+	found, err := d.findBalancers(ctx, cloud.Selector{Type: cloud.TypeLoadBalancer})
 	if err != nil {
 		return nil, err
 	}

@@ -25,12 +25,6 @@ func init() {
 	})
 }
 
-const (
-	elbPageSize int32 = 400
-	// tagsPerCall is how many ARNs DescribeTags takes.
-	tagsPerCall = 20
-)
-
 func readBalancer(balancer elbtypes.LoadBalancer, t tags) *cloud.Resource {
 	state := cloud.OrZero(balancer.State)
 	r := cloud.Resource{
@@ -73,86 +67,6 @@ func balancerUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
 		ids = append(ids, gatewayOf(index, r.Network))
 	}
 	return standsOn(ids...)
-}
-
-// listStackBalancers reads listeners and members, which take a request for each
-// balancer and target group, only of the stack's own. So a stack's reads do not
-// grow with its neighbours in the account.
-func (d *Driver) listStackBalancers(ctx context.Context, stack string) ([]*cloud.Resource, error) {
-	return d.listBalancers(ctx, func(r *cloud.Resource) bool {
-		_, adopted := d.adoptees.Load(r.ID)
-		return adopted || r.Mark != nil && (stack == "" || r.Mark.Stack == stack)
-	})
-}
-
-func (d *Driver) findBalancers(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
-	return d.listBalancers(ctx, func(r *cloud.Resource) bool {
-		return selector.Type == typeListener || selector.Type == typeTargetGroup && r.ID == selector.ID
-	})
-}
-
-// listBalancers returns every balancer and target group, and the listeners and members of those that are of interest.
-func (d *Driver) listBalancers(ctx context.Context, ofInterest func(*cloud.Resource) bool) (all []*cloud.Resource, err error) {
-	balancers, err := everyPage(ctx, elb.NewDescribeLoadBalancersPaginator(d.elb, &elb.DescribeLoadBalancersInput{PageSize: new(elbPageSize)}),
-		func(page *elb.DescribeLoadBalancersOutput) []elbtypes.LoadBalancer { return page.LoadBalancers })
-	if err != nil {
-		return nil, err
-	}
-	groups, err := everyPage(ctx, elb.NewDescribeTargetGroupsPaginator(d.elb, &elb.DescribeTargetGroupsInput{PageSize: new(elbPageSize)}),
-		func(page *elb.DescribeTargetGroupsOutput) []elbtypes.TargetGroup { return page.TargetGroups })
-	if err != nil {
-		return nil, err
-	}
-	tagged, err := d.elbTags(ctx, slices.Concat(
-		cloud.Each(balancers, func(b elbtypes.LoadBalancer) string { return cloud.OrZero(b.LoadBalancerArn) }),
-		cloud.Each(groups, func(g elbtypes.TargetGroup) string { return cloud.OrZero(g.TargetGroupArn) })))
-	if err != nil {
-		return nil, err
-	}
-	var interesting []string
-	for _, balancer := range balancers {
-		r := readBalancer(balancer, tagged[cloud.OrZero(balancer.LoadBalancerArn)])
-		if all = append(all, r); ofInterest(r) {
-			interesting = append(interesting, r.ID)
-		}
-	}
-	listeners, err := d.listListeners(ctx, interesting)
-	if err != nil {
-		return nil, err
-	}
-	served := map[string]string{}
-	for _, listener := range slices.SortedFunc(slices.Values(listeners), cloud.CompareIDs) {
-		served[listener.Fields[fieldTargetGroup]] = listener.Identity
-	}
-	for _, raw := range groups {
-		id := cloud.OrZero(raw.TargetGroupArn)
-		group := targetGroup{TargetGroup: raw, listener: served[id]}
-		if group.listener != "" || ofInterest(readTargetGroup(group, tagged[id])) {
-			if group.targets, err = d.listTargets(ctx, id); err != nil {
-				return nil, err
-			}
-		}
-		all = append(all, readTargetGroup(group, tagged[id]))
-	}
-	return append(all, listeners...), nil
-}
-
-func (d *Driver) elbTags(ctx context.Context, arns []string) (map[string]tags, error) {
-	tagged := map[string]tags{}
-	for batch := range slices.Chunk(arns, tagsPerCall) {
-		reply, err := d.elb.DescribeTags(ctx, &elb.DescribeTagsInput{ResourceArns: batch})
-		if err != nil {
-			return nil, err
-		}
-		for _, description := range reply.TagDescriptions {
-			t := tags{}
-			for _, item := range description.Tags {
-				t[cloud.OrZero(item.Key)] = cloud.OrZero(item.Value)
-			}
-			tagged[cloud.OrZero(description.ResourceArn)] = t
-		}
-	}
-	return tagged, nil
 }
 
 // confirm returns the tags of what a create answered with, which may be somebody

@@ -35,12 +35,15 @@ type balancerPlan struct {
 
 // elbName is unique to the stack and key. Creating a name again makes nothing new, which serves as a token.
 func (x *expander) elbName(key cloud.Key) string {
-	readable := x.CloudName(key)
+	return elbNameStart(x.CloudName(key)) + "-" + cloud.Hash(cloud.DigestLength, x.Stack.Name, string(key))
+}
+
+// elbNameStart fits the readable part of a name to AWS's rules.
+func elbNameStart(readable string) string {
 	if strings.HasPrefix(readable, "internal-") {
 		readable = "berth-" + readable
 	}
-	readable = readable[:min(len(readable), longestELBName-cloud.DigestLength-1)]
-	return strings.TrimRight(readable, "-") + "-" + cloud.Hash(cloud.DigestLength, x.Stack.Name, string(key))
+	return strings.TrimRight(readable[:min(len(readable), longestELBName-cloud.DigestLength-1)], "-")
 }
 
 func expandBalancers(x *expander) {

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -12,6 +13,8 @@ import (
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/aws"
 	"github.com/berth/berth/internal/engine"
 	sandbox "github.com/berth/berth/internal/sandbox/aws"
 	"github.com/berth/berth/internal/sandbox/wire"
@@ -130,5 +133,51 @@ func TestATargetGroupThatHadTheNameFirstIsNotTaken(t *testing.T) {
 		a.fail(manifest, engine.Request{}, *theirs, "is not this object's")
 		a.fail("", engine.Request{Destroy: true}, *theirs)
 		a.equal("their group", a.all("targetgroup"), before)
+	})
+}
+
+func TestTheBalancerNeedsWhatAWSChecksOnItsBehalf(t *testing.T) {
+	inAccount(t, sandbox.Options{}, func(a *account) {
+		for _, action := range policyActions("CheckedByCreateLoadBalancer") {
+			a.withheld = []string{action}
+			a.fail(site+object("LoadBalancer", "front", "subnets: [{ref: vpc/a}]"), engine.Request{}, "CreateLoadBalancer", action)
+		}
+	})
+}
+
+func (a *account) othersTargetGroups(vpc string, count int) (arns []string) {
+	for i := range count {
+		arns = append(arns, *must(a.elb.CreateTargetGroup(a.ctx, &elb.CreateTargetGroupInput{
+			Name: new(fmt.Sprint("theirs-", i)), VpcId: &vpc, Protocol: elbtypes.ProtocolEnumTcp, Port: new(int32(80)),
+		})).TargetGroups[0].TargetGroupArn)
+	}
+	return arns
+}
+
+func TestPollsDoNotReadTheNeighboursTags(t *testing.T) {
+	inAccount(t, sandbox.Options{BootTime: 3 * time.Minute, PageSize: -1}, func(a *account) {
+		vpc, _ := a.othersSubnet()
+		theirs := a.othersTargetGroups(vpc, 45)
+		a.apply(site + object("LoadBalancer", "front", "subnets: [{ref: vpc/a}], listeners: [{name: http, port: 80}]"))
+		reads := slices.DeleteFunc(a.calls("DescribeTags"), func(call wire.Call) bool { return !strings.Contains(call.Body, theirs[0]) })
+		if polls := len(a.calls("DescribeLoadBalancers")); polls < 100 || len(reads) != 2 {
+			a.Errorf("%d polls read a neighbour's tags %d times", polls, len(reads))
+		}
+	})
+}
+
+func TestAListOutlivesANeighbourThatIsDeletedMeanwhile(t *testing.T) {
+	inAccount(t, sandbox.Options{Lag: -1, PageSize: -1}, func(a *account) {
+		vpc, _ := a.othersSubnet()
+		theirs := a.othersTargetGroups(vpc, 30)
+		var once sync.Once
+		line := &wire.Line{Next: wire.Direct(a.Cloud), Inject: func(call wire.Call) wire.Fault {
+			if call.Action == "DescribeTags" {
+				once.Do(func() { must(a.elb.DeleteTargetGroup(a.ctx, &elb.DeleteTargetGroupInput{TargetGroupArn: &theirs[0]})) })
+			}
+			return wire.NoFault
+		}}
+		found, err := must(aws.Connect(a.ctx, a.config(line))).List(a.ctx, cloud.TypeLoadBalancer, "shop")
+		a.equal("the list", fmt.Sprint(cloud.Set(cloud.IDs(found)...), err), fmt.Sprint(cloud.Set(theirs[1:]...), nil))
 	})
 }

@@ -9,13 +9,18 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
-// typeVolume is only ever referred to.
-const typeVolume cloud.Type = "volume"
+// The types that servers refer to, and that Berth never makes.
+const (
+	typeVolume cloud.Type = "volume"
+	// typeOffering is an instance type in one zone, and has the type's name.
+	typeOffering cloud.Type = "instance type offering"
+)
 
 func init() {
 	register(kind{TypeInfo: cloud.TypeInfo{Type: cloud.TypeImage}, list: (*Driver).listImages})
 	register(kind{TypeInfo: cloud.TypeInfo{Type: cloud.TypeFlavor}, list: (*Driver).listInstanceTypes})
 	register(kind{TypeInfo: cloud.TypeInfo{Type: typeVolume}, list: (*Driver).listVolumes})
+	register(kind{TypeInfo: cloud.TypeInfo{Type: typeOffering}, list: (*Driver).listOfferings})
 }
 
 func (d *Driver) listImages(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
@@ -37,6 +42,18 @@ func (d *Driver) listInstanceTypes(ctx context.Context, selector cloud.Selector)
 		func(page *ec2.DescribeInstanceTypesOutput) []types.InstanceTypeInfo { return page.InstanceTypes })
 	return cloud.Each(infos, func(info types.InstanceTypeInfo) *cloud.Resource {
 		return resource(cloud.Resource{Type: cloud.TypeFlavor, ID: string(info.InstanceType), Name: string(info.InstanceType)}, info, nil)
+	}), err
+}
+
+func (d *Driver) listOfferings(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
+	input := &ec2.DescribeInstanceTypeOfferingsInput{LocationType: types.LocationTypeAvailabilityZone, Filters: filters(selector, "", "instance-type")}
+	offerings, err := everyPage(ctx, ec2.NewDescribeInstanceTypeOfferingsPaginator(d.ec2, input),
+		func(page *ec2.DescribeInstanceTypeOfferingsOutput) []types.InstanceTypeOffering {
+			return page.InstanceTypeOfferings
+		})
+	return cloud.Each(offerings, func(offering types.InstanceTypeOffering) *cloud.Resource {
+		name, zone := string(offering.InstanceType), cloud.OrZero(offering.Location)
+		return resource(cloud.Resource{Type: typeOffering, ID: name + " in " + zone, Name: name, Zone: zone}, offering, nil)
 	}), err
 }
 

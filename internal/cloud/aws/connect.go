@@ -10,11 +10,10 @@ import (
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
-	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/middleware"
 
 	"github.com/berth/berth/internal/cloud"
 )
@@ -28,9 +27,15 @@ type Config struct {
 	Endpoint string
 	// With these keys set, no file or environment variable is read. Without them, the SDK's chain applies.
 	AccessKeyID, SecretAccessKey, SessionToken string
+	// RoleARN, when set, is assumed with those credentials. SessionName shows in CloudTrail.
+	RoleARN, ExternalID, SessionName string
+	// MFACode asks for the code of the device that a profile names. Without it, such a profile is refused.
+	MFACode func(device string) (string, error)
 
 	Transport http.RoundTripper
 	Log       *slog.Logger
+	// APIOptions add middleware to every call of EC2 and Elastic Load Balancing.
+	APIOptions []func(*middleware.Stack) error
 }
 
 // Connect checks the credentials, and returns a driver for their account.
@@ -42,15 +47,15 @@ func Connect(ctx context.Context, c Config) (*Driver, error) {
 	if base.Region == "" {
 		return nil, errors.New("no AWS region is set; set aws.region in the Stack, or pass --region")
 	}
-	if c.Endpoint != "" {
-		base.BaseEndpoint = &c.Endpoint
-	}
 	if own, ok := base.HTTPClient.(*awshttp.BuildableClient); ok && c.Transport == nil {
 		// It holds the CA bundle that the user's configuration names.
 		c.Transport = own.GetTransport()
 	}
 
 	base.HTTPClient = c.client(&limits{})
+	if err := c.logIn(ctx, &base); err != nil {
+		return nil, err
+	}
 	identity, err := sts.NewFromConfig(base).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 	if err != nil {
 		return nil, fmt.Errorf("checking the AWS credentials: %w", classify(err))
@@ -64,17 +69,8 @@ func Connect(ctx context.Context, c Config) (*Driver, error) {
 	base.HTTPClient = c.client(limitsOf(cloud.OrZero(base.BaseEndpoint), account, base.Region))
 	// The SDK would resend a create that has no token. The engine retries by class instead.
 	base.Retryer, base.RetryMaxAttempts = func() sdk.Retryer { return sdk.NopRetryer{} }, 0
+	base.APIOptions = append(base.APIOptions, c.APIOptions...)
 	return &Driver{ec2: ec2.NewFromConfig(base), elb: elb.NewFromConfig(base), account: account}, nil
-}
-
-func (c Config) load(ctx context.Context) (sdk.Config, error) {
-	if c.AccessKeyID == "" && c.SecretAccessKey == "" {
-		return config.LoadDefaultConfig(ctx, config.WithRegion(c.Region))
-	}
-	return sdk.Config{
-		Region:      c.Region,
-		Credentials: credentials.NewStaticCredentialsProvider(c.AccessKeyID, c.SecretAccessKey, c.SessionToken),
-	}, nil
 }
 
 func (c Config) client(l *limits) *http.Client {

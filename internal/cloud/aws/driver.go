@@ -25,6 +25,10 @@ type Driver struct {
 	adoptees sync.Map
 	// borrowings holds each way in which objects borrow interfaces, by its text.
 	borrowings sync.Map
+	// starting holds, by ID, the instances that this driver launched and has not seen run, with EC2's reason once it has ended one.
+	starting sync.Map
+	// neighbours holds the tags of others' balancers and target groups.
+	neighbours neighbourTags
 }
 
 var (
@@ -110,9 +114,7 @@ func (*Driver) Uses(r *cloud.Resource, index cloud.Index) []cloud.Use {
 
 // Create implements cloud.Driver.
 func (d *Driver) Create(ctx context.Context, request cloud.Creation) (*cloud.Resource, error) {
-	c := creation{Creation: request}
-	c.tags, _ = tagChanges(request.Spec.Fields)
-	maps.Copy(c.tags, markTags(request.Mark))
+	c := creation{Creation: request, tags: creationTags(request.Spec, request.Mark)}
 	made, err := kinds[c.Type].create(d, ctx, c)
 	return made, classify(err)
 }

@@ -47,7 +47,7 @@ func readElasticIP(address types.Address, t tags) *cloud.Resource {
 		r.State = cloud.Pending
 	}
 	if address.ServiceManaged != "" {
-		r.Reserved = "is managed by an AWS service"
+		r.Reserved = managedByService
 	}
 	return resource(r, address, t)
 }
@@ -75,12 +75,13 @@ func (d *Driver) listIPv4Pools(ctx context.Context, _ cloud.Selector) ([]*cloud.
 }
 
 func (d *Driver) allocate(ctx context.Context, c creation) (*cloud.Resource, error) {
-	input := &ec2.AllocateAddressInput{
-		Domain: types.DomainTypeVpc, Address: c.value(fieldAddress), PublicIpv4Pool: c.value(fieldIPv4Pool),
-		TagSpecifications: c.tags.on(types.ResourceTypeElasticIp),
+	input := &ec2.AllocateAddressInput{Domain: types.DomainTypeVpc, Address: c.value(fieldAddress), TagSpecifications: c.tags.on(types.ResourceTypeElasticIp)}
+	if input.Address == nil {
+		// An address implies its pool, and EC2 takes one or the other.
+		input.PublicIpv4Pool = c.value(fieldIPv4Pool)
 	}
 	reply, err := d.ec2.AllocateAddress(ctx, input)
-	if input.PublicIpv4Pool != nil && input.Address == nil && d.isExhausted(ctx, *input.PublicIpv4Pool, err) {
+	if input.PublicIpv4Pool != nil && d.isExhausted(ctx, *input.PublicIpv4Pool, err) {
 		if mayFallBack, _ := c.Spec.Native.(bool); !mayFallBack {
 			return nil, cloud.Errorf(cloud.Blocked, "IPv4 pool %s has no free address; release one, or set aws.fallback: Amazon on the PublicIPPool to take a billed Amazon address",
 				*input.PublicIpv4Pool)

@@ -78,7 +78,7 @@ func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) ([]v1al
 }
 
 func (d *Driver) newImporter(ctx context.Context, balancers []string) (*importer, error) {
-	all, err := d.listBalancers(ctx, func(r *cloud.Resource) bool { return slices.Contains(balancers, r.ID) })
+	all, err := d.listBalancers(ctx, func(r *cloud.Resource) bool { return slices.Contains(balancers, r.ID) }, func(*cloud.Resource) bool { return false })
 	for _, info := range d.Traits().Types {
 		if err == nil && info.ListedWith == "" && info.Type != cloud.TypeLoadBalancer {
 			var listed []*cloud.Resource

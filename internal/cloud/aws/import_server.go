@@ -25,6 +25,9 @@ func (im *importer) server(r *cloud.Resource) {
 		SSHKey: named(r.Fields[fieldSSHKey]), ServerGroup: named(r.Fields[fieldServerGroup]),
 		AWS: &v1alpha1.AWSServer{InstanceProfile: r.Fields[fieldProfile], RequireIMDSv2: new(r.Fields[fieldIMDSv2] == "true")},
 	}
+	if r.Fields[fieldSpot] != "" {
+		template.AWS.Spot = &v1alpha1.AWSSpot{}
+	}
 	index := func(port *cloud.Resource) int32 {
 		return cloud.OrZero(cloud.OrZero(rawOf[types.NetworkInterface](port).Attachment).DeviceIndex)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -17,17 +16,17 @@ import (
 const (
 	fieldImage       = "image"
 	fieldFlavor      = "flavor"
-	fieldRootVolume  = "rootVolume"
-	fieldRetainRoot  = "rootVolume.retain"
 	fieldSSHKey      = "sshKey"
 	fieldUserData    = "userData"
 	fieldServerGroup = "serverGroup"
 	fieldProfile     = "aws.instanceProfile"
 	fieldIMDSv2      = "aws.requireIMDSv2"
 	fieldHopLimit    = "aws.metadataHopLimit"
+	fieldSpot        = "aws.spot"
 	// fieldFirstPort is the interface that an instance was launched on, and keeps for life.
 	fieldFirstPort = "first port"
 
+	isSpot          = "yes"
 	longestUserData = 16 << 10
 )
 
@@ -70,27 +69,26 @@ func (s specPath) expandServerPort(server *cloud.Server, port v1alpha1.ServerPor
 
 func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud.Field) cloud.Spec {
 	image, flavor := v.Choose(fieldImage, cloud.TypeImage, cloud.OrZero(server.Image)), v.Choose(fieldFlavor, cloud.TypeFlavor, cloud.OrZero(server.Flavor))
-	checkFit(v, server, image, flavor)
 	userData, known := compute.UserData(v, server.UserData)
 	if len(userData) > longestUserData {
 		v.Refuse("userData has %d bytes, and EC2 takes %d; shorten it, or have it fetch the rest", len(userData), longestUserData)
 	}
 	spec := specOf(labels, slices.Concat(
 		[]cloud.Field{replacing(fieldImage, image.ID), replacing(fieldFlavor, flavor.ID), x.userDataField(server, userData, known)},
-		rootVolumeFields(v, server.RootVolume), volumeFields(v, server.Volumes), launchFields(v, server),
+		rootVolumeFields(v, server.RootVolume), []cloud.Field{ebsField(server)}, volumeFields(v, server.Volumes), launchFields(v, server),
 	)...)
 	if server.Zone != "" {
 		spec.Fields = append(spec.Fields, replacing(fieldZone, server.Zone))
 	}
 
-	plan, zone := launch{userData: userData, root: server.RootVolume, imageRoot: rootMapping(rawOf[types.Image](image)), options: cloud.OrZero(server.AWS)}, server.Zone
+	plan, zone := launch{userData: userData, options: cloud.OrZero(server.AWS)}, server.Zone
 	for i, wanted := range server.Ports {
 		port := v.Need(server.PortKey(wanted))
 		if zone = cmp.Or(zone, port.Zone); port.Zone != "" && port.Zone != zone {
 			v.Refuse("its port %s is in %s, and an interface cannot move to %s; give the port a new name to have another made", wanted.Name, port.Zone, zone)
 		}
 		if spec.Holds = append(spec.Holds, port.ID); i == 0 {
-			plan.borrowsFirst = port.Mark == nil
+			plan.first = firstInterfaceOf(v, port)
 		}
 		if v.Live() == nil {
 			x.needWayOut(v, wanted.PortOptions, port)
@@ -99,8 +97,27 @@ func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud
 	if live := v.Live(); live != nil && live.Fields[fieldFirstPort] != "" && len(spec.Holds) > 0 && !slices.Contains(spec.Holds, live.Fields[fieldFirstPort]) {
 		spec.Fields = append(spec.Fields, replacing(fieldFirstPort, spec.Holds[0]))
 	}
+	if v.Live() == nil {
+		f := fit{View: v, server: server, flavor: flavor.ID, info: rawOf[types.InstanceTypeInfo](flavor)}
+		f.checkImage(rawOf[types.Image](image))
+		f.checkOptions()
+		f.checkPorts()
+		f.checkZone(launchZone(v, server, zone))
+		plan.disks = f.rootDisk(rawOf[types.Image](image))
+	}
 	spec.Native = plan
 	return spec
+}
+
+// launchZone tells the zone before the ports exist, where the manifest does.
+func launchZone(v cloud.View, server *cloud.Server, known string) string {
+	if known != "" || len(server.Ports) == 0 {
+		return known
+	}
+	if subnet := portVPC(server.Ports[0].PortOptions).subnet; subnet != nil {
+		return v.Resolve(cloud.TypeSubnet, *subnet).Zone
+	}
+	return server.SpreadZone
 }
 
 // needWayOut has a new server wait for its subnet's gateway, since its first boot will want to reach out.
@@ -114,30 +131,6 @@ func (x *expander) needWayOut(v cloud.View, options v1alpha1.PortOptions, port *
 	}
 }
 
-// checkFit refuses what EC2 would refuse only at launch, when a predecessor has gone already.
-func checkFit(v cloud.View, server *cloud.Server, imageResource, flavor *cloud.Resource) {
-	image, info := rawOf[types.Image](imageResource), rawOf[types.InstanceTypeInfo](flavor)
-	if runs := cloud.OrZero(info.ProcessorInfo).SupportedArchitectures; image.Architecture != "" && len(runs) > 0 && !slices.Contains(runs, types.ArchitectureType(image.Architecture)) {
-		v.Refuse("image %s is for %s, which %s cannot run; change one of them", imageResource.ID, image.Architecture, flavor.ID)
-	}
-	if most := cloud.OrZero(info.NetworkInfo).MaximumNetworkInterfaces; most != nil && len(server.Ports) > int(*most) {
-		v.Refuse("%s takes %d ports, not %d; use a larger instance type", flavor.ID, *most, len(server.Ports))
-	}
-	if least := cloud.OrZero(cloud.OrZero(rootMapping(image).Ebs).VolumeSize); server.RootVolume != nil && server.RootVolume.SizeGiB < least {
-		v.Refuse("image %s needs a root volume of at least %d GiB; raise rootVolume.sizeGiB", imageResource.ID, least)
-	}
-}
-
-// rootMapping has no Ebs for an image whose root device is no volume.
-func rootMapping(image types.Image) types.BlockDeviceMapping {
-	for _, mapping := range image.BlockDeviceMappings {
-		if cloud.OrZero(mapping.DeviceName) == cloud.OrZero(image.RootDeviceName) {
-			return mapping
-		}
-	}
-	return types.BlockDeviceMapping{DeviceName: image.RootDeviceName}
-}
-
 func (x *expander) userDataField(server *cloud.Server, text string, known bool) cloud.Field {
 	field := atCreation(fieldUserData, "")
 	switch {
@@ -148,37 +141,6 @@ func (x *expander) userDataField(server *cloud.Server, text string, known bool) 
 	}
 	field.Sensitive = true
 	return recorded(field)
-}
-
-// rootVolumeFields goes by what the launch asked for, so that growing the volume by hand replaces nothing.
-func rootVolumeFields(v cloud.View, root *v1alpha1.RootVolume) []cloud.Field {
-	size := recorded(replacing(fieldRootVolume, "as the image has it"))
-	if size.Default = root == nil; root != nil {
-		size = recorded(replacing(fieldRootVolume, strings.TrimSpace(fmt.Sprintf("%d GiB %s", root.SizeGiB, root.Type))))
-	}
-	fields := []cloud.Field{size}
-	if live := v.Live(); live != nil && live.Fields[fieldRootVolume] == "" && (root == nil || hasRootVolume(v, live, root)) {
-		// Berth did not launch it.
-		fields = nil
-	}
-	if root != nil {
-		retain := atCreation(fieldRetainRoot, strconv.FormatBool(root.Retain))
-		retain.Default = !root.Retain
-		fields = append(fields, retain)
-	}
-	return fields
-}
-
-func hasRootVolume(v cloud.View, live *cloud.Resource, root *v1alpha1.RootVolume) bool {
-	id := cloud.OrZero(rootOf(rawOf[types.Instance](live)).VolumeId)
-	if id == "" {
-		return false
-	}
-	found, known := v.Find(cloud.Selector{Type: typeVolume, ID: id})
-	return !known || slices.ContainsFunc(found, func(r *cloud.Resource) bool {
-		volume := rawOf[types.Volume](r)
-		return cloud.OrZero(volume.Size) >= root.SizeGiB && (root.Type == "" || root.Type == string(volume.VolumeType))
-	})
 }
 
 // launchFields are the settings that only a new instance takes.
@@ -195,7 +157,14 @@ func launchFields(v cloud.View, server *cloud.Server) []cloud.Field {
 	}
 	imdsV2 := flag(fieldIMDSv2, options.RequireIMDSv2, true)
 	imdsV2.Change = cloud.NextCreation
-	fields := []cloud.Field{atCreation(fieldSSHKey, key), atCreation(fieldServerGroup, group), atCreation(fieldProfile, profileName(options.InstanceProfile)), imdsV2}
+	spot := ""
+	if options.Spot != nil {
+		spot = isSpot
+	}
+	fields := []cloud.Field{
+		atCreation(fieldSSHKey, key), atCreation(fieldServerGroup, group), atCreation(fieldProfile, profileName(options.InstanceProfile)),
+		imdsV2, atCreation(fieldSpot, spot),
+	}
 	if options.MetadataHopLimit != nil {
 		fields = append(fields, atCreation(fieldHopLimit, fmt.Sprint(*options.MetadataHopLimit)))
 	}

@@ -60,7 +60,7 @@ func readInterface(eni types.NetworkInterface, t tags) *cloud.Resource {
 		r.Holder = cloud.OrZero(eni.Attachment.InstanceId)
 	}
 	if cloud.OrZero(eni.RequesterManaged) || attached && r.Holder == "" {
-		r.Reserved = "is managed by an AWS service"
+		r.Reserved = managedByService
 	}
 	return resource(r, eni, t)
 }
@@ -179,9 +179,13 @@ func (d *Driver) setPrivateAddresses(ctx context.Context, live *cloud.Resource, 
 	return readInterface(eni, tagsOf(live)), nil
 }
 
+func isInterfaceInUse(err error) bool {
+	return hasCode(err, "InvalidNetworkInterface.InUse") || hasCode(err, "InvalidParameterValue") && strings.Contains(err.Error(), "in use")
+}
+
 func (d *Driver) deleteInterface(ctx context.Context, live *cloud.Resource) error {
 	_, err := d.ec2.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &live.ID})
-	if hasCode(err, "InvalidParameterValue") && strings.Contains(err.Error(), "in use") {
+	if isInterfaceInUse(err) {
 		// So EC2 answers for a while after a detach.
 		return reclassify(err, cloud.Retry)
 	}

@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
-	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
-
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 )
@@ -64,13 +61,13 @@ func (d *Driver) reserveAutoAssigning(ctx context.Context, ports []*cloud.Resour
 	}
 	assigning := map[string]bool{}
 	for _, subnet := range subnets {
-		assigning[subnet.ID] = cloud.OrZero(rawOf[types.Subnet](subnet).MapPublicIpOnLaunch)
+		assigning[subnet.ID] = assignsAddresses(subnet)
 	}
 	for _, port := range idle {
 		if !assigning[port.Fields[fieldSubnet]] {
 			continue
 		}
-		assigns, err := d.autoAssigns(ctx, port.ID)
+		assigns, err := d.autoAssigns(ctx, port.ID, true)
 		if unlessMissing(err) != nil {
 			return err
 		}
@@ -79,11 +76,4 @@ func (d *Driver) reserveAutoAssigning(ctx context.Context, ports []*cloud.Resour
 		}
 	}
 	return nil
-}
-
-func (d *Driver) autoAssigns(ctx context.Context, id string) (bool, error) {
-	reply, err := d.ec2.DescribeNetworkInterfaceAttribute(ctx, &ec2.DescribeNetworkInterfaceAttributeInput{
-		NetworkInterfaceId: &id, Attribute: types.NetworkInterfaceAttributeAssociatePublicIpAddress,
-	})
-	return cloud.OrZero(cloud.OrZero(reply).AssociatePublicIpAddress), err
 }

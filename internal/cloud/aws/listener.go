@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
@@ -104,12 +105,13 @@ func (d *Driver) listListeners(ctx context.Context, balancers []string) ([]*clou
 	for _, arn := range balancers {
 		listeners, err := everyPage(ctx, elb.NewDescribeListenersPaginator(d.elb, &elb.DescribeListenersInput{LoadBalancerArn: &arn}),
 			func(page *elb.DescribeListenersOutput) []elbtypes.Listener { return page.Listeners })
-		if err != nil {
+		if unlessMissing(err) != nil {
 			return nil, err
 		}
 		all = append(all, listeners...)
 	}
 	tagged, err := d.elbTags(ctx, cloud.Each(all, func(l elbtypes.Listener) string { return cloud.OrZero(l.ListenerArn) }))
+	all = slices.DeleteFunc(all, func(l elbtypes.Listener) bool { return tagged[cloud.OrZero(l.ListenerArn)] == nil })
 	return cloud.Each(all, func(l elbtypes.Listener) *cloud.Resource { return readListener(l, tagged[cloud.OrZero(l.ListenerArn)]) }), err
 }
 

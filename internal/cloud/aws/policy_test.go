@@ -8,34 +8,33 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 )
 
-// policyActions returns the documented policy's actions, less those of IAM, which AWS checks on Berth's behalf.
-func policyActions() (actions []string) {
-	var policy struct{ Statement []struct{ Action []string } }
+// policyActions returns the actions of the documented policy's statements whose Sid matches.
+func policyActions(sid string) (actions []string) {
+	var policy struct {
+		Statement []struct {
+			Sid    string
+			Action []string
+		}
+	}
 	if err := json.Unmarshal(must(os.ReadFile("../../../docs/aws-policy.json")), &policy); err != nil {
 		panic(err)
 	}
 	for _, statement := range policy.Statement {
-		actions = append(actions, statement.Action...)
+		if regexp.MustCompile(sid).MatchString(statement.Sid) {
+			actions = append(actions, statement.Action...)
+		}
 	}
 	slices.Sort(actions)
-	return slices.DeleteFunc(actions, func(action string) bool { return strings.HasPrefix(action, "iam:") })
+	return actions
 }
 
-// allowedActions is what every run of these tests is held against.
-var allowedActions = sync.OnceValue(func() map[string]bool {
-	allowed := map[string]bool{}
-	for _, action := range policyActions() {
-		_, name, _ := strings.Cut(action, ":")
-		allowed[name] = true
-	}
-	return allowed
-})
+// ownCalls matches the statements for the calls that Berth makes. AWS checks the others on its behalf.
+const ownCalls = "^(Read|Write)"
 
 func TestThePolicyAllowsWhatTheDriverCallsAndNoMore(t *testing.T) {
 	call := regexp.MustCompile(`\b(ec2|elb)\.(?:New(\w+)Paginator\(|(\w+)\(ctx,)`)
@@ -49,7 +48,7 @@ func TestThePolicyAllowsWhatTheDriverCallsAndNoMore(t *testing.T) {
 			called[services[match[1]]+match[2]+match[3]] = true
 		}
 	}
-	if diff := cmp.Diff(slices.Sorted(maps.Keys(called)), policyActions()); diff != "" {
+	if diff := cmp.Diff(slices.Sorted(maps.Keys(called)), policyActions(ownCalls)); diff != "" {
 		t.Errorf("docs/aws-policy.json differs from the driver's calls (-called +allowed):\n%s", diff)
 	}
 }

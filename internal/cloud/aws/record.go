@@ -10,6 +10,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
+const managedByService = "is managed by an AWS service"
+
 // record is a resource's Native: all that is needed to build it again with other tags.
 type record struct {
 	base cloud.Resource
@@ -32,6 +34,11 @@ func resource(base cloud.Resource, raw any, t tags) *cloud.Resource {
 	maps.Copy(r.Fields, base.Fields)
 	readMarks(&r, t)
 	return &r
+}
+
+func retagged(r *cloud.Resource, t tags) *cloud.Resource {
+	own := r.Native.(record)
+	return resource(own.base, own.raw, t)
 }
 
 // rawOf returns a copy of the kind's own record, which is zero for a placeholder.

@@ -58,6 +58,12 @@ func markTags(mark cloud.Mark) tags {
 	return t
 }
 
+func creationTags(spec cloud.Spec, mark cloud.Mark) tags {
+	t, _ := tagChanges(spec.Fields)
+	maps.Copy(t, markTags(mark))
+	return t
+}
+
 // slotKey is the key of a tag that one desired resource keeps on a resource that is not its own.
 func slotKey(prefix string, mark cloud.Mark) string { return prefix + mark.Stack + "." + mark.Digest }
 
@@ -105,19 +111,20 @@ func (d *Driver) retag(ctx context.Context, live *cloud.Resource, set tags, remo
 	if err := d.removeTags(ctx, live.ID, remove...); err != nil {
 		return nil, err
 	}
-	own, now := live.Native.(record), tags{}
-	maps.Copy(now, own.tags)
+	now := tags{}
+	maps.Copy(now, tagsOf(live))
 	maps.Copy(now, set)
 	for _, key := range remove {
 		delete(now, key)
 	}
-	return resource(own.base, own.raw, now), nil
+	return retagged(live, now), nil
 }
 
 func (d *Driver) addTags(ctx context.Context, id string, set tags) (err error) {
 	switch {
 	case len(set) == 0:
 	case arn.IsARN(id):
+		d.neighbours.exclude(id)
 		_, err = d.elb.AddTags(ctx, &elb.AddTagsInput{ResourceArns: []string{id}, Tags: set.forELB()})
 	default:
 		_, err = d.ec2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{id}, Tags: set.forEC2()})

@@ -74,22 +74,26 @@ func (x *expander) sourcesOf(v cloud.View, member v1alpha1.Member) (sources []v1
 	return sources
 }
 
-// listTargets leaves out those that are draining, which have been deregistered.
-func (d *Driver) listTargets(ctx context.Context, group string) (targets []target, err error) {
+// listTargets returns those that are registered, and those that are not any more but still have their connections.
+func (d *Driver) listTargets(ctx context.Context, group string) (targets, draining []target, err error) {
 	reply, err := d.elb.DescribeTargetHealth(ctx, &elb.DescribeTargetHealthInput{TargetGroupArn: &group})
 	for _, health := range cloud.OrZero(reply).TargetHealthDescriptions {
 		state, registered := cloud.OrZero(health.TargetHealth).State, cloud.OrZero(health.Target)
 		ip, notAnAddress := netip.ParseAddr(cloud.OrZero(registered.Id))
-		if notAnAddress != nil || state == elbtypes.TargetHealthStateEnumDraining || cloud.OrZero(health.TargetHealth).Reason == elbtypes.TargetHealthReasonEnumNotRegistered {
+		if notAnAddress != nil || cloud.OrZero(health.TargetHealth).Reason == elbtypes.TargetHealthReasonEnumNotRegistered {
 			continue
 		}
 		t := target{Member: cloud.Member{Address: netip.AddrPortFrom(ip, uint16(cloud.OrZero(registered.Port))), Unhealthy: state != elbtypes.TargetHealthStateEnumHealthy}}
 		if cloud.OrZero(registered.AvailabilityZone) == "all" {
 			t.zone = "all"
 		}
-		targets = append(targets, t)
+		if state == elbtypes.TargetHealthStateEnumDraining {
+			draining = append(draining, t)
+		} else {
+			targets = append(targets, t)
+		}
 	}
-	return sortTargets(targets), err
+	return sortTargets(targets), draining, err
 }
 
 func sortTargets(targets []target) []target {
@@ -120,6 +124,7 @@ func (d *Driver) setTargets(ctx context.Context, live *cloud.Resource, wanted ma
 		}
 	}
 	group.targets = sortTargets(append(kept, added...))
+	group.draining = slices.DeleteFunc(slices.Concat(group.draining, dropped), func(t target) bool { return wanted[t.Address].Address.IsValid() })
 	return readTargetGroup(group, tagsOf(live)), d.deregister(ctx, live.ID, dropped)
 }
 

@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
@@ -33,15 +34,21 @@ const (
 	fieldMembers       = "members"
 	fieldPersistence   = "sessionPersistence"
 	fieldProxyProtocol = "proxyProtocol"
+	fieldDrainDelay    = "aws.deregistrationDelay"
+
+	// defaultDrainSeconds is AWS's own.
+	defaultDrainSeconds = "300"
 )
 
-var targetGroupAttributes = map[string]string{fieldPersistence: "stickiness.enabled", fieldProxyProtocol: "proxy_protocol_v2.enabled"}
+var targetGroupAttributes = map[string]string{
+	fieldPersistence: "stickiness.enabled", fieldProxyProtocol: "proxy_protocol_v2.enabled", fieldDrainDelay: "deregistration_delay.timeout_seconds",
+}
 
 type targetGroup struct {
 	elbtypes.TargetGroup
 	// listener is the Identity of the one that forwards to it, if that was read.
-	listener string
-	targets  []target
+	listener          string
+	targets, draining []target
 }
 
 // targetGroupPlan is what CreateTargetGroup needs beside the fields.
@@ -63,11 +70,16 @@ func (s specPath) expandTargetGroup(balancer v1alpha1.LoadBalancerSpec, listener
 			s.refuse(fmt.Sprintf("members[%d].address", i), onlyIPv4)
 		}
 	}
+	delay := ""
+	if set := cloud.OrZero(balancer.AWS).DeregistrationDelay; set != nil {
+		delay = fmt.Sprint(s.in(s.object).seconds(fieldDrainDelay, set.Duration, 0, 3600))
+	}
 	key, check, where := s.object.Members(listener.Name), s.at(fieldHealthCheck).healthCheckField(listener), vpcRef{subnet: &balancer.Subnets[0]}
 	s.declare(cloud.Desired{Key: key, Type: typeTargetGroup, Spec: func(v cloud.View) cloud.Spec {
 		spec := specOf(slices.Concat(
 			attributeField(v, fieldPersistence, string(listener.SessionPersistence)),
 			attributeField(v, fieldProxyProtocol, string(listener.ProxyProtocol)),
+			attributeField(v, fieldDrainDelay, delay),
 		), replacing(fieldNetwork, where.id(v)), replacing(fieldProtocol, protocolOf(listener)), replacing(fieldType, string(elbtypes.TargetTypeEnumIp)), check)
 		spec.Native = targetGroupPlan{s.elbName(key), listener.Port}
 		if balancer.Adopt != nil {
@@ -139,10 +151,13 @@ func (d *Driver) updateTargetGroup(ctx context.Context, live *cloud.Resource, fi
 		group.TargetGroup = only(cloud.OrZero(reply).TargetGroups)
 		return readTargetGroup(group, tagsOf(live)), err
 	}
-	on := field.Value == string(v1alpha1.PersistenceClientIP) || field.Value == string(v1alpha1.ProxyV2)
+	value := strconv.FormatBool(field.Value == string(v1alpha1.PersistenceClientIP) || field.Value == string(v1alpha1.ProxyV2))
+	if field.Name == fieldDrainDelay {
+		value = cmp.Or(field.Value, defaultDrainSeconds)
+	}
 	_, err := d.elb.ModifyTargetGroupAttributes(ctx, &elb.ModifyTargetGroupAttributesInput{
 		TargetGroupArn: &live.ID,
-		Attributes:     []elbtypes.TargetGroupAttribute{{Key: new(targetGroupAttributes[field.Name]), Value: new(strconv.FormatBool(on))}},
+		Attributes:     []elbtypes.TargetGroupAttribute{{Key: new(targetGroupAttributes[field.Name]), Value: &value}},
 	})
 	return d.recordAfter(ctx, err, live, field)
 }

@@ -2,7 +2,9 @@ package reconciler
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,6 +27,7 @@ const (
 	keyAccessKeyID     = "AWS_ACCESS_KEY_ID"
 	keySecretAccessKey = "AWS_SECRET_ACCESS_KEY"
 	keySessionToken    = "AWS_SESSION_TOKEN"
+	keyPodIdentity     = "AWS_POD_IDENTITY"
 )
 
 // ReadSecret returns nil if there is none. It asks the API server, so that the cache need hold no Secret's values.
@@ -55,23 +58,52 @@ func MissingSecret(name string) *metav1.Condition {
 	return NotReady(v1alpha1.ReasonWaiting, "waiting for the Secret %s, with the key %s or the keys %s and %s", name, KeyCloudsYAML, keyAccessKeyID, keySecretAccessKey)
 }
 
-// connect logs in. It refuses empty credentials, because a driver would then use the controller's own files and environment.
-func (o *Options) connect(ctx context.Context, spec v1alpha1.StackSpec, secret *corev1.Secret) (cloud.Driver, error) {
-	text := func(key string) string { return strings.TrimSpace(string(secret.Data[key])) }
-	required := []string{KeyCloudsYAML}
-	if spec.AWS != nil {
-		required = []string{keyAccessKeyID, keySecretAccessKey}
-	}
-	for _, key := range required {
-		if text(key) == "" {
-			return nil, fmt.Errorf("its key %s is missing or empty; add it", key)
+func textOf(secret *corev1.Secret, key string) string {
+	return strings.TrimSpace(string(secret.Data[key]))
+}
+
+// requireKeys refuses empty credentials, because a driver would then use the controller's own files and environment.
+func requireKeys(secret *corev1.Secret, keys ...string) error {
+	for _, key := range keys {
+		if textOf(secret, key) == "" {
+			return fmt.Errorf("its key %s is missing or empty; add it", key)
 		}
 	}
+	return nil
+}
+
+// awsConfig lends the pod's identity only to a Secret that asks for it, in a namespace that the operator has named.
+func (o *Options) awsConfig(spec *v1alpha1.AWSCloud, secret *corev1.Secret) (aws.Config, error) {
+	config := aws.Config{
+		Region: spec.Region, AccountID: spec.AccountID, Endpoint: o.AWSEndpoint, Transport: o.Transport, Log: o.Log,
+		AccessKeyID: textOf(secret, keyAccessKeyID), SecretAccessKey: textOf(secret, keySecretAccessKey), SessionToken: textOf(secret, keySessionToken),
+		RoleARN: spec.RoleARN, ExternalID: spec.ExternalID, SessionName: fmt.Sprintf("berth-%.58s", secret.Namespace),
+	}
+	switch {
+	case textOf(secret, keyPodIdentity) != "true":
+		return config, requireKeys(secret, keyAccessKeyID, keySecretAccessKey)
+	case !slices.Contains(o.PodIdentityNamespaces, secret.Namespace):
+		return config, fmt.Errorf("it asks for the controller's own identity, which namespace %s may not use; give it keys, or add the namespace to --aws-pod-identity", secret.Namespace)
+	case config.AccessKeyID+config.SecretAccessKey != "":
+		return config, fmt.Errorf("it has both %s and keys; remove one", keyPodIdentity)
+	case spec.ExternalID != "":
+		return config, errors.New("with the controller's own identity, the external ID is the namespace's name; remove aws.externalID")
+	}
+	// A role's trust policy can then tell one namespace from another.
+	config.ExternalID = secret.Namespace
+	return config, nil
+}
+
+func (o *Options) connect(ctx context.Context, spec v1alpha1.StackSpec, secret *corev1.Secret) (cloud.Driver, error) {
 	if spec.AWS != nil {
-		return aws.Connect(ctx, aws.Config{
-			Region: spec.AWS.Region, AccountID: spec.AWS.AccountID, Endpoint: o.AWSEndpoint, Transport: o.Transport, Log: o.Log,
-			AccessKeyID: text(keyAccessKeyID), SecretAccessKey: text(keySecretAccessKey), SessionToken: text(keySessionToken),
-		})
+		config, err := o.awsConfig(spec.AWS, secret)
+		if err != nil {
+			return nil, err
+		}
+		return aws.Connect(ctx, config)
+	}
+	if err := requireKeys(secret, KeyCloudsYAML); err != nil {
+		return nil, err
 	}
 	return openstack.Connect(ctx, openstack.Config{
 		Cloud: spec.OpenStack.Cloud, Region: spec.OpenStack.Region, ProjectID: spec.OpenStack.ProjectID, Transport: o.Transport, Log: o.Log,

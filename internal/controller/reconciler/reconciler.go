@@ -43,7 +43,9 @@ type Options struct {
 	Holder string
 	// AWSEndpoint is the base URL of every AWS service, in place of AWS's own.
 	AWSEndpoint string
-	Transport   http.RoundTripper
+	// PodIdentityNamespaces are those whose Secrets may ask for the controller's own AWS identity.
+	PodIdentityNamespaces []string
+	Transport             http.RoundTripper
 	// Log gets each request to a cloud.
 	Log *slog.Logger
 }

@@ -1,0 +1,98 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+// roleSession is the longest that every role allows. The SDK's 15 minutes would end in the middle of a roll.
+const roleSession = time.Hour
+
+func (c Config) load(ctx context.Context) (sdk.Config, error) {
+	if c.AccessKeyID != "" || c.SecretAccessKey != "" {
+		return sdk.Config{
+			Region: c.Region, BaseEndpoint: optional(c.Endpoint),
+			Credentials: credentials.NewStaticCredentialsProvider(c.AccessKeyID, c.SecretAccessKey, c.SessionToken),
+		}, nil
+	}
+	env, err := config.NewEnvConfig()
+	if err != nil {
+		return sdk.Config{}, err
+	}
+	endpoint := c.Endpoint
+	if !cloud.OrZero(env.IgnoreConfiguredEndpoints) {
+		endpoint = cmp.Or(endpoint, env.BaseEndpoint)
+	}
+	// The SDK makes the chain's STS clients before it reads the endpoint, so they would go to AWS all the same.
+	redirect := func(client *sts.Client) *sts.Client {
+		return sts.New(client.Options(), func(o *sts.Options) { o.BaseEndpoint = cmp.Or(o.BaseEndpoint, optional(endpoint)) })
+	}
+	return config.LoadDefaultConfig(ctx, config.WithRegion(c.Region), config.WithBaseEndpoint(c.Endpoint),
+		config.WithAssumeRoleCredentialOptions(func(options *stscreds.AssumeRoleOptions) {
+			if client, made := options.Client.(*sts.Client); made {
+				options.Client = redirect(client)
+			}
+			c.askForCode(options)
+		}),
+		config.WithWebIdentityRoleCredentialOptions(func(options *stscreds.WebIdentityRoleOptions) {
+			if client, made := options.Client.(*sts.Client); made {
+				options.Client = redirect(client)
+			}
+		}))
+}
+
+// askForCode completes the options of a profile that has mfa_serial.
+func (c Config) askForCode(options *stscreds.AssumeRoleOptions) {
+	device := cloud.OrZero(options.SerialNumber)
+	if device == "" {
+		return
+	}
+	options.Duration = cmp.Or(options.Duration, roleSession)
+	options.TokenProvider = func() (code string, err error) {
+		if c.MFACode != nil {
+			code, err = c.MFACode(device)
+		}
+		if code == "" || err != nil {
+			return "", &cloud.Error{Class: cloud.Blocked, Cause: err, Message: "the AWS profile needs a code from the MFA device " + device +
+				`, and none was given; log in first with: eval "$(aws configure export-credentials --format env)"`}
+		}
+		return code, nil
+	}
+}
+
+// logIn gets the credentials ahead of the first call, so that a refusal is not taken for that call's.
+func (c Config) logIn(ctx context.Context, base *sdk.Config) error {
+	if _, err := base.Credentials.Retrieve(ctx); err != nil {
+		return fmt.Errorf("getting AWS credentials: %w", loginFailure(err))
+	}
+	if c.RoleARN == "" {
+		return nil
+	}
+	base.Credentials = sdk.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(*base), c.RoleARN, func(options *stscreds.AssumeRoleOptions) {
+		options.RoleSessionName, options.ExternalID, options.Duration = cmp.Or(c.SessionName, "berth"), optional(c.ExternalID), roleSession
+	}), func(options *sdk.CredentialsCacheOptions) { options.ExpiryWindow = time.Minute })
+	if _, err := base.Credentials.Retrieve(ctx); err != nil {
+		return fmt.Errorf("assuming the role %s: %w", c.RoleARN, loginFailure(err))
+	}
+	return nil
+}
+
+// loginFailure does not send the user to Berth's policy, which has no say in who may assume a role.
+func loginFailure(err error) error {
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok && refusal.ErrorCode() == "AccessDenied" {
+		return cloud.Errorf(cloud.Blocked, "AccessDenied: %s. Check the role's trust policy, and any external ID or MFA code", refusal.ErrorMessage())
+	}
+	return classify(err)
+}
