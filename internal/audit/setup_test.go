@@ -94,7 +94,12 @@ func (s *scene) want(report *audit.Report, label string, verdict audit.Verdict, 
 func (s *scene) wantPlanted(report *audit.Report) {
 	s.t.Helper()
 	want, got, labels := map[string]string{}, map[string]string{}, map[string]string{}
+	// OVN shows a subport in use as ACTIVE, so there it does not even look idle.
+	pluggedIn := func(r wire.Record) bool { return r.ID == s.ID("live subport") && r.Fields["status"] == "ACTIVE" }
 	for _, thing := range s.Mess {
+		if thing.Label == "live subport" && slices.ContainsFunc(s.Records(), pluggedIn) {
+			continue
+		}
 		if labels[thing.ID] = thing.Label; thing.Verdict != "" {
 			want[thing.Label+" "+thing.ID] = thing.Maker + " " + thing.Verdict
 		}
