@@ -40,19 +40,21 @@ type Config struct {
 
 // Connect checks the credentials, and returns a driver for their account.
 func Connect(ctx context.Context, c Config) (*Driver, error) {
-	base, err := c.load(ctx)
+	loaded, err := c.load(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("reading the AWS configuration: %w", err)
 	}
-	if base.Region == "" {
+	if loaded.Region == "" {
 		return nil, errors.New("no AWS region is set; set aws.region in the Stack, or pass --region")
 	}
-	if own, ok := base.HTTPClient.(*awshttp.BuildableClient); ok && c.Transport == nil {
+	if own, ok := loaded.HTTPClient.(*awshttp.BuildableClient); ok && c.Transport == nil {
 		// It holds the CA bundle that the user's configuration names.
 		c.Transport = own.GetTransport()
 	}
 
-	base.HTTPClient = c.client(&limits{})
+	loaded.HTTPClient = c.client(&limits{})
+	// The chain keeps the original, to renew its credentials with.
+	base := loaded.Copy()
 	if err := c.logIn(ctx, &base); err != nil {
 		return nil, err
 	}

@@ -20,37 +20,49 @@ import (
 // roleSession is the longest that every role allows. The SDK's 15 minutes would end in the middle of a roll.
 const roleSession = time.Hour
 
-func (c Config) load(ctx context.Context) (sdk.Config, error) {
+// load reads the configuration, and sends nothing.
+func (c Config) load(ctx context.Context) (*sdk.Config, error) {
 	if c.AccessKeyID != "" || c.SecretAccessKey != "" {
-		return sdk.Config{
+		return &sdk.Config{
 			Region: c.Region, BaseEndpoint: optional(c.Endpoint),
 			Credentials: credentials.NewStaticCredentialsProvider(c.AccessKeyID, c.SecretAccessKey, c.SessionToken),
 		}, nil
 	}
-	env, err := config.NewEnvConfig()
-	if err != nil {
-		return sdk.Config{}, err
-	}
-	endpoint := c.Endpoint
-	if !cloud.OrZero(env.IgnoreConfiguredEndpoints) {
-		endpoint = cmp.Or(endpoint, env.BaseEndpoint)
-	}
-	// The SDK makes the chain's STS clients before it reads the endpoint, so they would go to AWS all the same.
-	redirect := func(client *sts.Client) *sts.Client {
-		return sts.New(client.Options(), func(o *sts.Options) { o.BaseEndpoint = cmp.Or(o.BaseEndpoint, optional(endpoint)) })
-	}
-	return config.LoadDefaultConfig(ctx, config.WithRegion(c.Region), config.WithBaseEndpoint(c.Endpoint),
+	var base sdk.Config
+	base, err := config.LoadDefaultConfig(ctx, config.WithRegion(c.Region),
 		config.WithAssumeRoleCredentialOptions(func(options *stscreds.AssumeRoleOptions) {
-			if client, made := options.Client.(*sts.Client); made {
-				options.Client = redirect(client)
+			if made, ok := options.Client.(*sts.Client); ok {
+				options.Client = chainClient{&base, made.Options().Credentials}
 			}
 			c.askForCode(options)
 		}),
 		config.WithWebIdentityRoleCredentialOptions(func(options *stscreds.WebIdentityRoleOptions) {
-			if client, made := options.Client.(*sts.Client); made {
-				options.Client = redirect(client)
-			}
+			options.Client = chainClient{base: &base}
 		}))
+	base.BaseEndpoint = cmp.Or(optional(c.Endpoint), base.BaseEndpoint)
+	return &base, err
+}
+
+// chainClient assumes the roles of the SDK's chain. The SDK makes its own STS clients before it has read
+// the endpoint, so they would go to AWS whatever is configured. This one is made at the time of the call.
+type chainClient struct {
+	base *sdk.Config
+	// source signs the call.
+	source sdk.CredentialsProvider
+}
+
+func (c chainClient) client() *sts.Client {
+	return sts.NewFromConfig(*c.base, func(o *sts.Options) { o.Credentials = c.source })
+}
+
+func (c chainClient) AssumeRole(ctx context.Context, input *sts.AssumeRoleInput, options ...func(*sts.Options)) (*sts.AssumeRoleOutput, error) {
+	return c.client().AssumeRole(ctx, input, options...)
+}
+
+func (c chainClient) AssumeRoleWithWebIdentity(
+	ctx context.Context, input *sts.AssumeRoleWithWebIdentityInput, options ...func(*sts.Options),
+) (*sts.AssumeRoleWithWebIdentityOutput, error) {
+	return c.client().AssumeRoleWithWebIdentity(ctx, input, options...)
 }
 
 // askForCode completes the options of a profile that has mfa_serial.

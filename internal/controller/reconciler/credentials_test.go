@@ -2,7 +2,6 @@ package reconciler
 
 import (
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	sandbox "github.com/berth/berth/internal/sandbox/aws"
+	"github.com/berth/berth/internal/sandbox/wire"
 )
 
 func TestWhoseIdentityAStackGetsOnAWS(t *testing.T) {
@@ -21,11 +21,13 @@ func TestWhoseIdentityAStackGetsOnAWS(t *testing.T) {
 		roles + "pod": {WebIdentityToken: "projected"}, roles + "shop": {ExternalID: "shop"},
 	}})
 	var signature string
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	transport := wire.Direct(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Host != "sandbox.invalid" {
+			t.Errorf("a request was meant for %s", r.URL)
+		}
 		signature = r.Header.Get("Authorization")
 		account.ServeHTTP(w, r)
 	}))
-	defer server.Close()
 	token := filepath.Join(t.TempDir(), "token")
 	if err := os.WriteFile(token, []byte("projected"), 0o600); err != nil {
 		t.Fatal(err)
@@ -38,7 +40,7 @@ func TestWhoseIdentityAStackGetsOnAWS(t *testing.T) {
 	}
 	keys := map[string][]byte{keyAccessKeyID: []byte(sandbox.AccessKeyID), keySecretAccessKey: []byte(sandbox.SecretAccessKey)}
 	pod := map[string][]byte{keyPodIdentity: []byte("true")}
-	options := Options{AWSEndpoint: server.URL, PodIdentityNamespaces: []string{"shop", "blog"}}
+	options := Options{AWSEndpoint: "http://sandbox.invalid", Transport: transport, PodIdentityNamespaces: []string{"shop", "blog"}}
 	for _, c := range []struct {
 		name, namespace  string
 		data             map[string][]byte
