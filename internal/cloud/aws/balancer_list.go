@@ -21,7 +21,7 @@ const (
 // the stack's own, and others' tags only now and then. So a stack's polls do not grow with its neighbours in the account.
 func (d *Driver) listStackBalancers(ctx context.Context, stack string) ([]*cloud.Resource, error) {
 	isOurs := func(r *cloud.Resource) bool {
-		_, adopted := d.adoptees.Load(r.ID)
+		_, adopted := d.adoptees.load(r.ID)
 		return adopted || r.Mark != nil && (stack == "" || r.Mark.Stack == stack)
 	}
 	return d.listBalancers(ctx, isOurs, func(r *cloud.Resource) bool {

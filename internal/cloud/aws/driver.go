@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
@@ -20,13 +19,13 @@ type Driver struct {
 	// account is the ID of the credentials' account.
 	account string
 	// tokens holds a tokenUse for each stable client token.
-	tokens sync.Map
+	tokens recent[tokenUse]
 	// adoptees holds the ARNs of the balancers that objects adopt.
-	adoptees sync.Map
+	adoptees recent[bool]
 	// borrowings holds each way in which objects borrow interfaces, by its text.
-	borrowings sync.Map
+	borrowings recent[borrowing]
 	// starting holds, by ID, the instances that this driver launched and has not seen run, with EC2's reason once it has ended one.
-	starting sync.Map
+	starting recent[string]
 	// neighbours holds the tags of others' balancers and target groups.
 	neighbours neighbourTags
 }
@@ -55,7 +54,7 @@ func (*Driver) Expand(objects *cloud.Objects) (*cloud.Expansion, error) { return
 func (d *Driver) Check(_ context.Context, objects *cloud.Objects) error {
 	for _, balancer := range cloud.All[*v1alpha1.LoadBalancer](objects) {
 		if adopt := balancer.Spec.Adopt; adopt != nil {
-			d.adoptees.Store(adopt.ID, true)
+			d.adoptees.store(adopt.ID, true)
 		}
 	}
 	d.noteBorrowings(objects)

@@ -101,7 +101,7 @@ func (d *Driver) listInstances(ctx context.Context, selector cloud.Selector) ([]
 }
 
 func (d *Driver) terminate(ctx context.Context, live *cloud.Resource) error {
-	d.starting.Delete(live.ID)
+	d.starting.take(live.ID)
 	_, err := d.ec2.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{live.ID}})
 	return err
 }

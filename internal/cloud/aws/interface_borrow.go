@@ -18,7 +18,7 @@ type borrowing struct {
 }
 
 func (d *Driver) noteBorrowings(objects *cloud.Objects) {
-	note := func(b borrowing) { d.borrowings.Store(fmt.Sprint(b.selector, b.addresses), b) }
+	note := func(b borrowing) { d.borrowings.store(fmt.Sprint(b.selector, b.addresses), b) }
 	for _, pool := range cloud.All[*v1alpha1.PortPool](objects) {
 		if match := pool.Spec.Match; match != nil {
 			note(borrowing{cloud.Selector{Type: cloud.TypePort, Name: match.Name, Tags: match.Tags}, match.Addresses})
@@ -34,8 +34,7 @@ func (d *Driver) noteBorrowings(objects *cloud.Objects) {
 }
 
 func (d *Driver) mayBorrow(port *cloud.Resource) bool {
-	for _, stored := range d.borrowings.Range {
-		b := stored.(borrowing)
+	for _, b := range d.borrowings.values() {
 		listed := func(a cloud.Address) bool { return slices.Contains(b.addresses, a.IP.String()) }
 		if b.selector.Matches(port) && (len(b.addresses) == 0 || slices.ContainsFunc(port.Addresses, listed)) {
 			return true

@@ -90,7 +90,7 @@ func (d *Driver) launch(ctx context.Context, c creation) (*cloud.Resource, error
 		return readInstance(reply.Instances[0], c.replied(reply.Instances[0].Tags)), nil
 	})
 	if err == nil && made.State == cloud.Pending {
-		d.starting.Store(made.ID, "")
+		d.starting.store(made.ID, "")
 	}
 	return made, err
 }
@@ -99,17 +99,16 @@ func (d *Driver) launch(ctx context.Context, c creation) (*cloud.Resource, error
 func (d *Driver) followLaunch(instance *cloud.Resource) {
 	switch instance.State {
 	case cloud.Ready:
-		d.starting.Delete(instance.ID)
+		d.starting.take(instance.ID)
 	case cloud.Deleting, cloud.Gone:
-		d.starting.CompareAndSwap(instance.ID, "", instance.Fault)
+		d.starting.replace(instance.ID, instance.Fault)
 	}
 }
 
 // reportEndedLaunch gives EC2's late answer to a launch that it accepted and then ended. It does so once, so the next apply tries again.
 func (d *Driver) reportEndedLaunch(predecessors []string) error {
 	for _, id := range predecessors {
-		stored, _ := d.starting.LoadAndDelete(id)
-		if reason, _ := stored.(string); reason != "" {
+		if reason := d.starting.take(id); reason != "" {
 			if strings.Contains(reason, "KMS") || strings.HasPrefix(reason, "Client.InternalError") {
 				reason += ". Check that the root volume's KMS key is enabled, and that these credentials may use it"
 			}

@@ -17,8 +17,8 @@ const (
 type neighbourTags struct {
 	mu    sync.Mutex
 	byARN map[string]tagReading
-	// written holds the ARNs that this driver has tagged, whose tags are never reused.
-	written sync.Map
+	// written holds the ARNs that this driver has tagged lately, whose tags are not reused.
+	written recent[bool]
 }
 
 type tagReading struct {
@@ -26,7 +26,7 @@ type tagReading struct {
 	first, last time.Time
 }
 
-func (n *neighbourTags) exclude(arn string) { n.written.Store(arn, true) }
+func (n *neighbourTags) exclude(arn string) { n.written.store(arn, true) }
 
 // recall returns the tags that may be reused, and forgets all but the listed ARNs.
 func (n *neighbourTags) recall(listed []string) map[string]tags {
@@ -35,7 +35,7 @@ func (n *neighbourTags) recall(listed []string) map[string]tags {
 	kept, reusable := map[string]tagReading{}, map[string]tags{}
 	for _, arn := range listed {
 		reading, known := n.byARN[arn]
-		if _, written := n.written.Load(arn); !known || written {
+		if _, written := n.written.load(arn); !known || written {
 			continue
 		}
 		kept[arn] = reading

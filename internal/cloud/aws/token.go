@@ -20,16 +20,18 @@ type tokenUse struct{ token, gave string }
 // serve only one; a second interface or route table is removed as a spare.
 func (d *Driver) withToken(c creation, parent string, send func(token *string) (*cloud.Resource, error)) (*cloud.Resource, error) {
 	stable := "berth-" + cloud.Hash(40, append([]string{c.Mark.Stack, string(c.Mark.Key), parent}, c.Predecessors...)...)
-	stored, _ := d.tokens.LoadOrStore(stable, tokenUse{token: stable})
-	use := stored.(tokenUse)
+	use, known := d.tokens.load(stable)
+	if !known {
+		use.token = stable
+	}
 	made, err := send(&use.token)
 	if hasCode(err, "IdempotentParameterMismatch", "IdempotentInstanceTerminated") || err == nil && use.isSpentOn(made) {
 		use = tokenUse{token: "berth-" + rand.Text()}
-		d.tokens.Store(stable, use)
+		d.tokens.store(stable, use)
 		made, err = send(&use.token)
 	}
 	if err == nil {
-		d.tokens.Store(stable, tokenUse{use.token, made.ID})
+		d.tokens.store(stable, tokenUse{use.token, made.ID})
 	}
 	return made, err
 }
