@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 )
 
 // Class says what the engine does about an error.
@@ -37,6 +38,10 @@ type Error struct {
 	// Message gives the cause and, where there is one, the way out.
 	Message string
 	Cause   error
+	// MayBeLag is set on a Retry that says that something does not exist, which may only be too new to show.
+	// It is Blocked once it has lasted for the settle time, and for LongestLag.
+	MayBeLag   bool
+	LongestLag time.Duration
 }
 
 func (e *Error) Error() string { return e.Message }

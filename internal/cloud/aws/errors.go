@@ -1,13 +1,12 @@
 package aws
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
@@ -54,7 +53,8 @@ var advice = map[string]string{
 	"TagLimitExceeded":                  "A resource holds 50 tags, and a route table spends one on each route and subnet",
 }
 
-var resourceID = regexp.MustCompile(`\b[a-z]+-[0-9a-f]{8,}\b`)
+// iamLag is how long EC2 may take to learn of a new instance profile.
+const iamLag = 2 * time.Minute
 
 // classify turns an error of the SDK into one that the engine can act on.
 func classify(err error) error {
@@ -82,14 +82,21 @@ func classify(err error) error {
 	failure.Class = classOf(failure.Code, status)
 	// Elastic Load Balancing tells of a VPC or group that it has not heard of yet only in words.
 	unheardOf := hasCode(err, "ValidationError", "InvalidSecurityGroup") && strings.Contains(failure.Message, "does not exist")
+	if hasCode(err, "InvalidParameterValue") && isAboutNewProfile(failure.Message) {
+		unheardOf, failure.LongestLag = true, iamLag
+	}
 	if unheardOf || failure.Class == cloud.Retry && isMissing(failure.Code) {
-		failure.Class = cloud.Retry
-		failure.Message = "AWS does not show " + cmp.Or(resourceID.FindString(failure.Message), "all that "+call.OperationName+" needs") + " yet"
+		failure.Class, failure.MayBeLag = cloud.Retry, true
 	}
 	if failure.Class == cloud.Unknown && isRead(call.OperationName) {
 		failure.Class = cloud.Retry
 	}
 	return failure
+}
+
+// isAboutNewProfile goes by the words, as EC2 has no code for a profile that it does not know, or knows without its role.
+func isAboutNewProfile(message string) bool {
+	return strings.Contains(message, "Invalid IAM Instance Profile") || strings.Contains(message, "has no associated IAM Roles")
 }
 
 func classOf(code string, status int) cloud.Class {

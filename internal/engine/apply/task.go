@@ -191,6 +191,12 @@ func (t *task) recover(c *attempts, d *plan.Decision, err error) bool {
 	c.failed[failure{fingerprint, class}]++
 	count := c.failed[failure{fingerprint, class}]
 	exhausted := count >= mostAttempts[class]
+	if missing, ok := errors.AsType[*cloud.Error](err); ok && missing.MayBeLag {
+		if !time.Now().Before(c.deadline("lag of "+fingerprint+missing.Code, max(t.SettleTime, missing.LongestLag))) {
+			return t.giveUp(d, err.Error()+". If it is only slow to show, apply again")
+		}
+		exhausted, err = false, errors.New("the cloud does not show all that it needs yet")
+	}
 	if class == cloud.Unknown {
 		until := time.Now().Add(t.SettleTime)
 		c.unconfirmed = &unconfirmedWrite{d.Op, fingerprint, until, t.Unsettled.Add(until)}
