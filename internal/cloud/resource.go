@@ -158,6 +158,8 @@ type Use struct {
 	Loose bool
 	// Optional is set when the user is whole without it, so that retain does not extend to it.
 	Optional bool
+	// Draining is set when the use has been undone, and the user still carries its open connections.
+	Draining bool
 }
 
 // Index gives what has been observed.

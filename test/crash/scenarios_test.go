@@ -113,7 +113,10 @@ func awsScenarios() []scenario {
 		lifecycle("aws", shop, own),
 		lifecycle("aws-mixed", scenario{stack: "mixed", site: amazon, tokenless: true}, mixed),
 		lifecycle("aws-balancer", shop, balancer),
-		[]scenario{change("aws-roll", shop, own, nextImage(own))},
+		[]scenario{
+			change("aws-roll", shop, own, nextImage(own)),
+			change("aws-balancer-roll", scenario{stack: "shop", site: amazon, tokenless: true}, balancer, nextImage(balancer)),
+		},
 	)
 }
 

@@ -35,7 +35,10 @@ func ofRelease(t *testing.T, seed uint64, release sandbox.Release) *site {
 }
 
 func amazon(t *testing.T, seed uint64) *site {
-	a := rig.NewAWS(t, awssandbox.Options{Seed: seed, PageSize: 5, Lag: 2500 * time.Millisecond, BootTime: 5 * time.Second})
+	a := rig.NewAWS(t, awssandbox.Options{
+		Seed: seed, PageSize: 5, Lag: 2500 * time.Millisecond, BootTime: 5 * time.Second,
+		HealthTime: 2 * time.Minute, DrainTime: 2 * time.Minute,
+	})
 	return &site{Cloud: a.Cloud, reseed: func(seed uint64) {
 		a.Sandbox.Configure(func(options *awssandbox.Options) { options.Seed = seed })
 	}}

@@ -151,7 +151,7 @@ func (a *account) run(text string, request engine.Request) (*engine.Plan, error)
 // reconcile is a controller: one engine whose passes may not wait, until it converges. It returns what held each pass up.
 func (a *account) reconcile(text string, request engine.Request, afterPass func()) (obstacles []string) {
 	a.Helper()
-	a.line = &wire.Line{Next: wire.Direct(a.Cloud)}
+	a.line, a.inject = &wire.Line{Next: wire.Direct(a.Cloud), Inject: a.inject}, nil
 	e := engine.New(must(aws.Connect(a.ctx, a.config(a.line))), engine.Options{Stack: "shop", Manager: cloud.ManagerCLI})
 	request.Objects, request.NoWait = a.parse(text), true
 	for range 100 {

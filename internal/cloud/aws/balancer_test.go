@@ -2,6 +2,7 @@ package aws_test
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -179,5 +180,93 @@ func TestAListOutlivesANeighbourThatIsDeletedMeanwhile(t *testing.T) {
 		}}
 		found, err := must(aws.Connect(a.ctx, a.config(line))).List(a.ctx, cloud.TypeLoadBalancer, "shop")
 		a.equal("the list", fmt.Sprint(cloud.Set(cloud.IDs(found)...), err), fmt.Sprint(cloud.Set(theirs[1:]...), nil))
+	})
+}
+
+// slowBalancer has AWS's own times: a target drains for its group's whole delay, and takes minutes to pass its checks.
+var slowBalancer = sandbox.Options{DrainTime: time.Hour, HealthTime: 3 * time.Minute, BootTime: 30 * time.Second, TerminateTime: 45 * time.Second, Lag: 2 * time.Second}
+
+// traffic is what a balancer's clients saw.
+type traffic struct {
+	// drained holds the time from each deregistration to the termination after it.
+	drained       []time.Duration
+	fewestHealthy int
+	writes        []string
+}
+
+// watchTraffic looks at the targets before each write of the runs that follow, until the next inject.
+func (a *account) watchTraffic() *traffic {
+	seen, group := &traffic{fewestHealthy: 99}, a.marked("loadbalancer/front/pool/http").ID
+	client := elb.New(a.elb.Options(), func(o *elb.Options) { o.HTTPClient = &http.Client{Transport: wire.Direct(a.Cloud)} })
+	var deregistered time.Time
+	var mu sync.Mutex
+	a.inject = func(call wire.Call) wire.Fault {
+		if !strings.HasSuffix(call.Action, "Targets") && call.Action != "TerminateInstances" {
+			return wire.NoFault
+		}
+		health := must(client.DescribeTargetHealth(a.ctx, &elb.DescribeTargetHealthInput{TargetGroupArn: &group})).TargetHealthDescriptions
+		healthy := slices.DeleteFunc(health, func(h elbtypes.TargetHealthDescription) bool { return h.TargetHealth.State != "healthy" })
+		mu.Lock()
+		defer mu.Unlock()
+		seen.fewestHealthy, seen.writes = min(seen.fewestHealthy, len(healthy)), append(seen.writes, call.Action)
+		switch call.Action {
+		case "DeregisterTargets":
+			deregistered = time.Now()
+		case "TerminateInstances":
+			seen.drained = append(seen.drained, time.Since(deregistered).Truncate(time.Minute))
+		}
+		return wire.NoFault
+	}
+	return seen
+}
+
+func TestAServerGoesOnlyOnceItsTargetHasDrained(t *testing.T) {
+	inAccount(t, slowBalancer, func(a *account) {
+		a.apply(balanced)
+		time.Sleep(5 * time.Minute)
+		seen, rolled := a.watchTraffic(), edit(balanced, sandbox.ImageID, sandbox.SecondImageID)
+		a.succeed(rolled, allowReplace)
+		a.equal("the drains of a roll", seen.drained, []time.Duration{5 * time.Minute, 5 * time.Minute})
+		a.equal("the fewest healthy targets", seen.fewestHealthy, 1)
+
+		quick := edit(rolled, "publicIP: {},", "publicIP: {}, aws: {deregistrationDelay: 2m},")
+		a.apply(quick)
+		seen = a.watchTraffic()
+		a.succeed(edit(quick, "replicas: 2", "replicas: 1"), engine.Request{Prune: true})
+		a.equal("the drain of a server that is dropped", seen.drained, []time.Duration{2 * time.Minute})
+
+		a.destroy()
+		a.equal("the deregistrations of a destroy", len(a.calls("DeregisterTargets")), 0)
+	})
+}
+
+func TestARollThatMayNotWaitDrainsEachTargetOnce(t *testing.T) {
+	inAccount(t, slowBalancer, func(a *account) {
+		a.apply(balanced)
+		time.Sleep(5 * time.Minute)
+		seen := a.watchTraffic()
+		a.reconcile(edit(balanced, sandbox.ImageID, sandbox.SecondImageID), allowReplace, func() {})
+		a.equal("the writes", seen.writes, slices.Repeat([]string{"DeregisterTargets", "TerminateInstances", "RegisterTargets"}, 2))
+		a.equal("the drains", seen.drained, []time.Duration{5 * time.Minute, 5 * time.Minute})
+		a.equal("the fewest healthy targets", seen.fewestHealthy, 1)
+	})
+}
+
+func TestARunThatIsKilledDuringADrainIsResumedWithoutCuttingIt(t *testing.T) {
+	inAccount(t, slowBalancer, func(a *account) {
+		a.apply(balanced)
+		time.Sleep(5 * time.Minute)
+		fewer := edit(balanced, "replicas: 2", "replicas: 1")
+		a.inject = wire.At("DeregisterTargets", 1, wire.KilledAfter)
+		a.fail(fewer, engine.Request{Prune: true})
+		killed := time.Now()
+		a.inject = func(call wire.Call) wire.Fault {
+			if call.Action == "TerminateInstances" && time.Since(killed) < 4*time.Minute {
+				a.Errorf("it terminated %s into the drain", time.Since(killed))
+			}
+			return wire.NoFault
+		}
+		a.succeed(fewer, engine.Request{Prune: true})
+		a.equal("the terminations", len(a.calls("TerminateInstances")), 1)
 	})
 }

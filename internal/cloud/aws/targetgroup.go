@@ -110,13 +110,18 @@ func readTargetGroup(group targetGroup, t tags) *cloud.Resource {
 
 func targetGroupUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
 	uses := standsOn(r.Network)
-	for _, member := range r.Members {
-		for _, port := range index.AtAddress(member.Address.Addr()) {
-			if port.Network == r.Network {
-				uses = append(uses, cloud.Use{ID: port.Holder, Loose: true, Optional: true})
+	add := func(targets []target, draining bool) {
+		for _, t := range targets {
+			for _, port := range index.AtAddress(t.Address.Addr()) {
+				if port.Network == r.Network {
+					uses = append(uses, cloud.Use{ID: port.Holder, Loose: true, Optional: true, Draining: draining})
+				}
 			}
 		}
 	}
+	// A server that is both counts by its first use, as registered.
+	add(rawOf[targetGroup](r).targets, false)
+	add(rawOf[targetGroup](r).draining, true)
 	return uses
 }
 

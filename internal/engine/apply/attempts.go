@@ -22,6 +22,8 @@ type attempts struct {
 	announced   string
 	unconfirmed *unconfirmedWrite
 	suspendedAt time.Time
+	// outOfService is the ID of the predecessor that the step has begun to take out of its pools.
+	outOfService string
 }
 
 type failure struct {

@@ -175,8 +175,8 @@ func (t *task) detach(d *plan.Decision) error {
 		return t.bind(d, call)
 	}
 	attached := func() bool {
-		_, used := t.scope.Use(d.Target.ID, d.Other.ID)
-		return used
+		use, used := t.scope.Use(d.Target.ID, d.Other.ID)
+		return used && !use.Draining
 	}
 	// Two removals may both need the same user out of their way.
 	release, err := t.locks.Take(t.ctx, d.Target.ID)
@@ -260,13 +260,17 @@ func (t *task) replace(d *plan.Decision) error {
 		if planned := t.Plan.DecisionFor(d.Key); planned == nil || planned.Op != plan.OpReplace || planned.ID != live.ID {
 			return waitingFor("a plan that shows this replacement", time.Time{})
 		}
-		if err := t.awaitRollTurn(d); err != nil {
-			return err
+		// Taking another turn would put a server that is draining back into its pools.
+		if t.attempts.outOfService != live.ID {
+			if err := t.awaitRollTurn(d); err != nil {
+				return err
+			}
 		}
 	}
 	if err := pace.Retry(t.ctx, func() error { return t.Driver.CheckReplacement(t.ctx, live, d.Spec) }); err != nil {
 		return &stepError{&plan.Step{Outcome: plan.Blocked, Message: fmt.Sprintf("%s stays, because its replacement would fail: %v", live.Ref(), err)}}
 	}
+	t.attempts.outOfService = live.ID
 	if err := t.takeOutOfService(d.Key); err != nil {
 		return err
 	}

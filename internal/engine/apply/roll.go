@@ -145,7 +145,9 @@ func (t *task) takeOutOfService(server cloud.Key) error {
 func (t *task) returnToService(desired *cloud.Desired, step *plan.Step) *plan.Step {
 	t.mu.Lock()
 	drained := t.drained[desired.Key]
-	delete(t.drained, desired.Key)
+	if step.Outcome != plan.Waiting {
+		delete(t.drained, desired.Key)
+	}
 	t.mu.Unlock()
 	if drained && step.Outcome == plan.Done {
 		if err := t.convergePools(desired.Key); err != nil {

@@ -167,12 +167,16 @@ func (t *task) Removal(l *plan.Leftover) *plan.Step {
 }
 
 func (t *task) InService(server cloud.Key) *plan.Step {
+	var step *plan.Step
 	if !t.midRoll {
-		return t.Step(server)
+		step = t.Step(server)
 	}
 	t.mu.Lock()
 	drained := t.drained[server]
 	t.mu.Unlock()
+	if step != nil && !drained {
+		return step
+	}
 	if live, _ := t.scope.Survivor(t.scope.ByKey(server)); live != nil && !drained {
 		return &plan.Step{ID: live.ID, Outcome: plan.Done}
 	}

@@ -36,7 +36,7 @@ func (s *Scope) DecideLeftover(l *Leftover, p Progress) *Decision {
 func (s *Scope) decideKept(d *Decision, l *Leftover) {
 	r := d.Target
 	for _, use := range s.UsesOf(r.ID) {
-		if used := s.ByID(use.ID); l.due && use.Loose && use.Optional && s.servesStack(used) && s.strangersPort(r) == nil && !s.isRetained(use.ID) {
+		if used := s.ByID(use.ID); l.due && use.Loose && use.Optional && !use.Draining && s.servesStack(used) && s.strangersPort(r) == nil && !s.isRetained(use.ID) {
 			d.plan(l.action, OpDetach, "%s, and is detached from %s", l.why, s.Describe(used)).Other = used
 			return
 		}
@@ -72,7 +72,7 @@ func (s *Scope) decideRemoval(d *Decision, l *Leftover, p Progress) {
 	}
 	final := d.Op
 	// Each check may wait for other steps, so each starts from what is known then.
-	for _, check := range []func(*Decision, *Leftover, Progress){s.checkSpare, s.checkLoss, s.checkClaims, s.checkHolders, s.checkUsers, s.checkAttachment} {
+	for _, check := range []func(*Decision, *Leftover, Progress){s.checkSpare, s.checkLoss, s.checkClaims, s.checkHolders, s.checkUsers, s.checkDraining, s.checkAttachment} {
 		r := s.ByID(l.Resource.ID)
 		if r == nil {
 			d.Outcome, d.Op = Done, OpNone
@@ -189,7 +189,7 @@ func (s *Scope) checkUsers(d *Decision, l *Leftover, p Progress) {
 		}
 		use, used := s.Use(user.ID, r.ID)
 		switch user = s.ByID(user.ID); {
-		case !used || user == nil:
+		case !used || user == nil || use.Draining:
 		case ours && r.Automatic && user.Type.Traits().HeldBy != "":
 		case !ours && (l.claim != nil || r.Type.Traits().HoldsData):
 		case ours && (l.replacing && (use.Loose || s.traits.Info(user.Type).Incidental) || use.Loose && len(s.desiredOf(user)) == 0):
@@ -211,6 +211,16 @@ func (s *Scope) checkUsers(d *Decision, l *Leftover, p Progress) {
 			d.Op, d.Other = OpDetach, r
 		} else if first.State != cloud.Ready && first.State != cloud.Failed {
 			d.await(first)
+		}
+	}
+}
+
+// checkDraining keeps a server until the pools that have dropped it have no connections to it left.
+func (s *Scope) checkDraining(d *Decision, _ *Leftover, _ Progress) {
+	for _, user := range s.UsersOf(d.ID) {
+		if use, _ := s.Use(user.ID, d.ID); use.Draining {
+			d.await(user).Message = "waiting for its connections from " + s.Describe(user) + " to drain"
+			return
 		}
 	}
 }

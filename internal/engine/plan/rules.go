@@ -31,7 +31,7 @@ const (
 	RuleClaims Rule = "claims"
 	// RuleAttached: what a stranger has attached is neither moved nor deleted. See checkHolders and strangersPort.
 	RuleAttached Rule = "attached"
-	// RuleInUse: the stack's own users go first, and anybody else's block a delete. See checkUsers.
+	// RuleInUse: the stack's own users go first, and anybody else's block a delete. See checkUsers and checkDraining.
 	RuleInUse Rule = "in use"
 	// RuleCloudRefusal: what the cloud has refused is not sent again in the same run. See recall.
 	RuleCloudRefusal Rule = "cloud's refusal"

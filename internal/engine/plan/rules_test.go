@@ -180,6 +180,10 @@ func TestRuleInUse(t *testing.T) {
 		scene{name: "by a stranger", observed: all(network, foreign(cloud.TypePort, "x")), uses: uses, request: destroy, steps: all("n1 delete blocked in use")},
 		scene{name: "by what goes too", observed: all(network, port), uses: uses, request: destroy, steps: all("n1 delete planned", "p1 delete planned")},
 		scene{name: "by what stays", desired: all(aPort), observed: all(network, port), uses: uses, request: Request{Prune: true}, steps: all("n1 delete blocked in use")},
+		scene{
+			name: "by connections that drain", desired: all(aNetwork), observed: all(network, server), request: Request{Prune: true},
+			uses: map[string][]cloud.Use{"n1": {{ID: "s1", Loose: true, Draining: true}}}, steps: all("s1 delete waiting"),
+		},
 	)
 }
 
