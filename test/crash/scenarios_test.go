@@ -29,6 +29,8 @@ type scenario struct {
 	adopts, contested bool
 	// tokenless is set where requests are signed, so that no token can expire.
 	tokenless bool
+	// polls is set where waits take minutes. Of the hundreds of like reads between two writes, only those at each end are tried.
+	polls bool
 }
 
 func file(path string) string {
@@ -115,7 +117,7 @@ func awsScenarios() []scenario {
 		lifecycle("aws-balancer", shop, balancer),
 		[]scenario{
 			change("aws-roll", shop, own, nextImage(own)),
-			change("aws-balancer-roll", scenario{stack: "shop", site: amazon, tokenless: true}, balancer, nextImage(balancer)),
+			change("aws-balancer-roll", scenario{stack: "shop", site: amazon, tokenless: true, polls: true}, balancer, nextImage(balancer)),
 		},
 	)
 }

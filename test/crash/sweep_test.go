@@ -6,6 +6,7 @@ package crash
 import (
 	"fmt"
 	"hash/crc32"
+	"iter"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -100,8 +101,11 @@ func record(t *testing.T, s scenario) *reference {
 func (r *reference) points() []point {
 	var points []point
 	seen := map[string]int{}
-	for _, call := range r.calls {
+	for i, call := range r.calls {
 		seen[call.Name]++
+		if r.polls && !call.Write && repeatsBeforeAWrite(call, slices.All(r.calls[i+1:])) && repeatsBeforeAWrite(call, slices.Backward(r.calls[:i])) {
+			continue
+		}
 		faults := readFaults
 		if call.Write {
 			faults = writeFaults
@@ -111,6 +115,20 @@ func (r *reference) points() []point {
 		}
 	}
 	return points
+}
+
+// repeatsBeforeAWrite reports whether a read comes twice more before any write does.
+func repeatsBeforeAWrite(read wire.Call, calls iter.Seq2[int, wire.Call]) bool {
+	repeats := 0
+	for _, call := range calls {
+		if call.Write || repeats == 2 {
+			break
+		}
+		if call.Name == read.Name {
+			repeats++
+		}
+	}
+	return repeats == 2
 }
 
 // trial is what one fault and the runs after it came to.
