@@ -100,6 +100,8 @@ const (
 	ReasonWaiting = "Waiting"
 	// ReasonBlocked: somebody has to act. The message says how.
 	ReasonBlocked = "Blocked"
+	// ReasonDown: the server is as the spec says, and is stopped, paused or shelved.
+	ReasonDown = "Down"
 	// ReasonInvalid: the controller cannot act on the spec, and leaves what exists as it is.
 	ReasonInvalid = "Invalid"
 	// ReasonPresent: it exists, and no spec was given to compare it with.

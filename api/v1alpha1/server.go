@@ -37,8 +37,8 @@ type ServerList struct {
 type ServerSpec struct {
 	Membership     `json:",inline"`
 	ServerTemplate `json:",inline"`
-	// ReplacePolicy is Allow to let the controller replace a server that has run. The
-	// default is Never. The command line does not read it, and asks for --allow-replace.
+	// ReplacePolicy is Allow to let the controller replace or resize a server that has run. The command
+	// line asks for --allow-replace instead. Never, once written, holds against every flag.
 	// +berth:change=in-place
 	ReplacePolicy ReplacePolicy `json:"replacePolicy,omitempty"`
 }
@@ -60,8 +60,8 @@ type ServerTemplate struct {
 	// Image is required. A newer match for an unchanged selector replaces nothing.
 	// +berth:change=replace
 	Image *Reference `json:"image,omitempty"`
-	// Flavor is required. On AWS its name is the instance type.
-	// +berth:change=replace
+	// Flavor is required. On AWS its name is the instance type. A resize keeps the disk.
+	// +berth:change=restart
 	Flavor *Reference `json:"flavor,omitempty"`
 	// Zone is the availability zone.
 	// +berth:change=replace
@@ -132,14 +132,15 @@ type PortSource struct {
 
 // RootVolume is the volume that a server boots from.
 type RootVolume struct {
-	// SizeGiB is its size.
+	// SizeGiB is its size. It can only grow.
+	// +berth:change=in-place
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
 	SizeGiB int32 `json:"sizeGiB"`
 	// Type is the cloud's volume type.
 	Type string `json:"type,omitempty"`
 	// Retain keeps the volume when the server goes.
-	// +berth:change=next-creation
+	// +berth:change=in-place
 	Retain bool `json:"retain,omitempty"`
 }
 

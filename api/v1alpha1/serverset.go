@@ -47,8 +47,8 @@ type ServerSetSpec struct {
 	// Update paces a rolling replacement.
 	// +berth:change=in-place
 	Update *RollingUpdate `json:"update,omitempty"`
-	// ReplacePolicy is Allow to let the controller replace a server that has run. The
-	// default is Never. The command line does not read it, and asks for --allow-replace.
+	// ReplacePolicy is Allow to let the controller replace or resize a server that has run. The command
+	// line asks for --allow-replace instead. Never, once written, holds against every flag.
 	// +berth:change=in-place
 	ReplacePolicy ReplacePolicy `json:"replacePolicy,omitempty"`
 	// Template describes every server. A displayName gets the server's index appended.
@@ -68,8 +68,8 @@ type RollingUpdate struct {
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
 	MinReadySeconds int32 `json:"minReadySeconds,omitempty"`
-	// WaitForHealthy also waits until the set's load balancers call the new server healthy.
-	WaitForHealthy bool `json:"waitForHealthy,omitempty"`
+	// WaitForHealthy also waits until the set's load balancers call the new server healthy. It is true by default.
+	WaitForHealthy *bool `json:"waitForHealthy,omitempty"`
 }
 
 // ServerSetStatus reports a set.

@@ -48,7 +48,7 @@ type StackSpec struct {
 	// Defaults apply to every object of the stack.
 	// +berth:change=next-creation
 	Defaults *StackDefaults `json:"defaults,omitempty"`
-	// DeletionProtection refuses destroy until an apply clears it.
+	// DeletionProtection refuses destroy and prune until an apply of its own clears it.
 	// +berth:change=in-place
 	DeletionProtection bool `json:"deletionProtection,omitempty"`
 	// SettleTime is how long a write may take to show in the cloud. The default is 10s.

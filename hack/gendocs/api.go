@@ -43,7 +43,7 @@ type field struct {
 }
 
 var behaviourNames = map[string]cloud.Behaviour{
-	"in-place": cloud.InPlace, "replace": cloud.Replace, "next-creation": cloud.NextCreation, "refused": cloud.Refused,
+	"in-place": cloud.InPlace, "restart": cloud.Restart, "replace": cloud.Replace, "next-creation": cloud.NextCreation, "refused": cloud.Refused,
 }
 
 func loadAPI(directory string) (*api, error) {
@@ -180,7 +180,7 @@ func (a *api) inherit(t *typeInfo, inherited, path string) []error {
 		if inner := a.structOf(f); inner != nil && (behaviour != "" || f.marker == "") {
 			gaps = append(gaps, a.inherit(inner, behaviour, fieldPath)...)
 		} else if behaviour == "" {
-			gaps = append(gaps, fmt.Errorf("%s has no change behaviour: give it +berth:change=in-place, replace, next-creation or refused", fieldPath))
+			gaps = append(gaps, fmt.Errorf("%s has no change behaviour: give it +berth:change=in-place, restart, replace, next-creation or refused", fieldPath))
 		}
 	}
 	return gaps

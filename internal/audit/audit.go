@@ -129,7 +129,7 @@ func (p *project) index(item *inventory.Item) {
 	if item.Type == cloud.TypeServer {
 		p.serverNames[item.Name] = true
 	}
-	if mark := item.Mark; mark != nil && mark.Digest != "" && !item.Foreign {
+	if mark := item.Mark; mark != nil && mark.Digest != "" && !item.Foreign && item.Standby == nil {
 		id := markID{mark.Stack, mark.Digest}
 		p.twins[id] = append(p.twins[id], item)
 		p.objects[markID{mark.Stack, mark.Key.ObjectDigest()}] = true

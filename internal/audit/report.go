@@ -43,6 +43,7 @@ const (
 	UnusedGroup       Problem = "unused-group"
 	SharedMark        Problem = "shared-mark"
 	StaleClaim        Problem = "stale-claim"
+	RetainedDisk      Problem = "retained-disk"
 )
 
 // Finding is one resource that looks left behind.

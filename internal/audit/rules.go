@@ -23,7 +23,11 @@ func (p *project) judge(item *inventory.Item) *judgement {
 	if item.Foreign || item.Managed || item.State == cloud.Gone || item.State == cloud.Deleting || item.State == cloud.Pending {
 		return nil
 	}
-	j := p.withTwins(item, p.judgeAlone(item))
+	j := p.judgeAlone(item)
+	// The disks that one server has left behind all have the same mark.
+	if item.Type != cloud.TypeVolume {
+		j = p.withTwins(item, j)
+	}
 	if j != nil && j.verdict == Leaked && len(p.gaps) > 0 {
 		j.markSuspect("some owners could not be read")
 	}
@@ -44,6 +48,10 @@ func (p *project) judgeAlone(item *inventory.Item) *judgement {
 		return p.judgeBalancer(item)
 	case cloud.TypeSecurityGroup:
 		return p.judgeGroup(item)
+	case cloud.TypeVolume:
+		if item.Mark != nil && item.AttachedTo == "" {
+			return judged(RetainedDisk, Kept, "it is attached to nothing", "stack "+item.Mark.Stack+" retains it")
+		}
 	}
 	return nil
 }

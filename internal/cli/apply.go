@@ -28,6 +28,7 @@ func (a *app) applyCommand() *cobra.Command {
 		Example: "  berth apply -f stack.yaml\n  berth apply -f manifests/ --stack shop-dev --cloud dev --prune --yes",
 		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			c.selection.prunes = c.request.Prune
 			if c.request.Objects, err = a.readFiles(c.selection); err != nil {
 				return err
 			}

@@ -54,7 +54,6 @@ func (c *change) run(ctx context.Context, stack *v1alpha1.Stack) error {
 	if c.format != formatText {
 		c.screen = c.errScreen
 	}
-	c.introduce(c.screen, stack)
 	plan, err := c.apply(ctx)
 	if err == nil {
 		err = c.conclude(c.screen, plan)
@@ -82,6 +81,7 @@ func (c *change) apply(ctx context.Context) (*engine.Plan, error) {
 	var plan *engine.Plan
 	d, err := c.connect(ctx, c.stack)
 	if err == nil {
+		c.progress.Pause(func() { c.introduce(c.screen, c.stack, d.Traits().Project) })
 		c.options.Holder = engine.ThisProcess()
 		c.request.Observe = c.progress.Observe
 		c.request.Confirm = func(plan *engine.Plan) (bool, error) { return c.confirm(ctx, plan), nil }

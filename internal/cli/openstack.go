@@ -38,12 +38,8 @@ func (p openStackProvider) place(inSandbox bool) string {
 	if inSandbox {
 		return "the sandbox's OpenStack"
 	}
-	place := "the OpenStack of the OS_* variables"
 	if name := cmp.Or(p.Cloud, os.Getenv("OS_CLOUD")); name != "" {
-		place = "OpenStack cloud " + name
+		return "OpenStack cloud " + name
 	}
-	if p.Region != "" {
-		place += ", region " + p.Region
-	}
-	return place
+	return "the OpenStack of the OS_* variables"
 }

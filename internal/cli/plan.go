@@ -18,7 +18,7 @@ func addRequestFlags(cmd *cobra.Command, request *engine.Request) {
 	keysFlag(cmd, &request.Targets, "target", "work only on this object and what it needs")
 	cmd.Flags().BoolVar(&request.Prune, "prune", false, "remove objects that have left the files, and servers beyond replicas")
 	cmd.Flags().BoolVar(&request.IncludeRetained, "include-retained", false, "let what is removed include retained resources")
-	allowed := cmd.Flags().Bool("allow-replace", false, "replace servers whose spec calls for it")
+	allowed := cmd.Flags().Bool("allow-replace", false, "replace or resize servers whose spec calls for it")
 	request.AllowReplace = func(cloud.Key) bool { return *allowed }
 	keysFlag(cmd, &request.Replace, "replace", "replace this server or server set, whatever its spec says")
 	addTakeOverFlag(cmd, request)
@@ -42,6 +42,7 @@ func (a *app) planCommand() *cobra.Command {
 		Example: "  berth plan -f stack.yaml --detailed-exitcode\n  berth plan -f stack.yaml -o dot | dot -Tsvg > plan.svg",
 		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			s.prunes = request.Prune
 			if request.Objects, err = a.readFiles(s); err != nil {
 				return err
 			}
@@ -76,7 +77,7 @@ func (a *app) writePlan(stack *v1alpha1.Stack, plan *engine.Plan, format string)
 	switch format {
 	case formatText:
 		screen := a.outScreen
-		a.introduce(screen, stack)
+		a.introduce(screen, stack, plan.Project)
 		screen.Plan(plan)
 		return nil
 	case formatDot:
@@ -90,8 +91,8 @@ func (a *app) writePlan(stack *v1alpha1.Stack, plan *engine.Plan, format string)
 }
 
 // introduce says which stack, and where, the lines that follow are about.
-func (a *app) introduce(screen *display.Screen, stack *v1alpha1.Stack) {
-	screen.Heading("Stack %s on %s", stack.Name, a.place(stack))
+func (a *app) introduce(screen *display.Screen, stack *v1alpha1.Stack, project cloud.Project) {
+	screen.Heading("Stack %s on %s, %s", stack.Name, a.place(stack), project)
 	screen.Say("")
 }
 

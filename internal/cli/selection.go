@@ -16,6 +16,8 @@ import (
 type selection struct {
 	files                []string
 	stack, cloud, region string
+	// prunes is set when what the files lack is removed.
+	prunes bool
 }
 
 func (s *selection) addProjectFlags(cmd *cobra.Command) {
@@ -36,7 +38,7 @@ func (a *app) readFiles(s selection) (*cloud.Objects, error) {
 		return nil, errors.New("no manifest given; name a file, a folder or - with -f")
 	}
 	return manifest.Read(s.files, a.stdin, manifest.Options{
-		Stack: s.stack, Cloud: s.cloud, Region: s.region,
+		Stack: s.stack, Cloud: s.cloud, Region: s.region, NoEmptyFiles: s.prunes,
 		Check: func(objects *cloud.Objects) error {
 			_, err := a.providerOf(objects.Stack).expand(objects)
 			return err

@@ -45,6 +45,12 @@ type Desired struct {
 	Notes func(View) map[string]string
 	// Generation, if set, has the resource replaced whenever it rises. It needs Notes.
 	Generation *int64
+	// NeverReplace is set when the manifest forbids replacing or restarting it, whatever the request allows.
+	NeverReplace bool
+	// KeepsDisk is set when the manifest says that its root volume outlives it.
+	KeepsDisk bool
+	// Behind holds the balancers that send it traffic.
+	Behind []Key
 }
 
 // Borrow sets one of its fields.
@@ -62,6 +68,18 @@ type Spec struct {
 	Queue string
 	// Holds lists the IDs of the ports that a server must have, in order.
 	Holds []string
+
+	// These are for the spec of a successor, whose View is Replacing.
+	// Room is how many servers may stand by at once, and DeletesFirst says why this one may not, quota apart.
+	Room         int
+	DeletesFirst string
+	// Moves names what was attached by hand, as in "volume ID". Ports apart, the driver fills it in.
+	Moves []string
+
+	// These are for the members of a pool whose balancer sends traffic to a new one before it has checked it.
+	// Delay puts off an update, and ProofTime is how long a member must be called healthy before that counts.
+	Delay, ProofTime time.Duration
+
 	// Native is whatever else the driver's Create needs.
 	Native any
 }
@@ -72,6 +90,7 @@ type Behaviour string
 // The behaviours.
 const (
 	InPlace      Behaviour = "in place"
+	Restart      Behaviour = "in place, with a restart"
 	Replace      Behaviour = "replace"
 	NextCreation Behaviour = "at next creation"
 	Refused      Behaviour = "refused"
@@ -87,6 +106,16 @@ type Field struct {
 	// Default is set when the manifest does not write the value, so that it
 	// applies to no borrowed or adopted resource.
 	Default bool
+	// Impossible says why the cloud cannot make this very change, so that only a replacement that is asked for can.
+	Impossible string
+	// OrReplace is set when a replacement is the way out if the cloud refuses the change.
+	OrReplace bool
+	// First is set when the change comes before the mark, and before a replacement.
+	First bool
+	// Quiet is set on Berth's own bookkeeping, which plans do not show.
+	Quiet bool
+	// On is set when the change is to another resource, which is then read again.
+	On *Resource
 	// Sensitive is set when Value is the hash of a secret. Plans do not show it.
 	Sensitive bool
 	// Native is the value as the driver sends it.

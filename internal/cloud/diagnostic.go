@@ -24,6 +24,7 @@ const (
 	AllowReplacement   Code = "AllowReplacement"
 	ForceReplacement   Code = "ForceReplacement"
 	TryAgain           Code = "TryAgain"
+	ReplaceAgain       Code = "ReplaceAgain"
 	AdoptByID          Code = "AdoptByID"
 	AcceptLoss         Code = "AcceptLoss"
 	AddInternetGateway Code = "AddInternetGateway"
@@ -51,6 +52,7 @@ func Words(text string) func(string) string { return func(string) string { retur
 var manifestWording = Wording{
 	AdoptByID:             func(id string) string { return "adopt: {id: " + strconv.Quote(id) + "}" },
 	TryAgain:              Words("The next apply replaces it"),
+	ReplaceAgain:          Words("The next apply tries again"),
 	AcceptLoss:            Words("adopt.acceptLoss: true"),
 	AddInternetGateway:    Words("add a Router with gateway: {} for its public subnets"),
 	AttachInternetGateway: Words("and Berth adds none to a VPC that it only refers to; attach one"),

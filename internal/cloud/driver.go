@@ -72,6 +72,26 @@ type Traits struct {
 	Leaser Leaser
 	// Batcher is nil for a cloud that has no Batched type.
 	Batcher Batcher
+	// Keeper is nil for a cloud where a server's ports are free only once it is gone.
+	Keeper Keeper
+	// Mover is nil for a cloud whose specs have no Moves.
+	Mover Mover
+}
+
+// Keeper keeps a server while its successor boots. Each call goes one step further, and is safe to repeat.
+type Keeper interface {
+	// StandBy records the server's ports and volumes, which sets Standby, then stops it, and then detaches its volumes.
+	StandBy(ctx context.Context, server *Resource, ports []string) error
+	// Restore gives the volumes back, starts the server if it ran, and then removes the record.
+	Restore(ctx context.Context, server *Resource) error
+}
+
+// Mover passes what was attached to a server by hand on to its successor. Both methods return the port as it now is.
+type Mover interface {
+	// NoteMoves keeps a spec's Moves from going with the server, and records them on a port that the successor will have.
+	NoteMoves(ctx context.Context, server, port *Resource, spec Spec) (*Resource, error)
+	// Move attaches to the server what the port records and is free, and then removes the record.
+	Move(ctx context.Context, server, port *Resource) (*Resource, error)
 }
 
 // Project is an OpenStack project or an AWS account, in one region.
@@ -80,6 +100,17 @@ type Project struct {
 	// Name is empty on AWS.
 	Name   string `json:"name,omitempty"`
 	Region string `json:"region,omitempty"`
+}
+
+func (p Project) String() string {
+	text := "account " + p.ID
+	if p.Name != "" {
+		text = "project " + p.Name + " (" + p.ID + ")"
+	}
+	if p.Region != "" {
+		text += ", region " + p.Region
+	}
+	return text
 }
 
 // Info returns the zero value for a type that Types lacks.
@@ -120,6 +151,10 @@ type TypeInfo struct {
 	Batched bool
 	// FixedMark is set when the mark cannot be rewritten, so that it holds no manager or flag.
 	FixedMark bool
+	// Supports is set when it works for whatever is on the resources that it uses, as a router's interface does for its subnet.
+	Supports bool
+	// LockLookup is set where no list shows Lock. It names the type that, selected by the same ID, does.
+	LockLookup Type
 	// Incidental is set for a part that is worth keeping only along with its
 	// object, so that retain does not keep one that was dropped from the spec.
 	// It is adopted along with its object, by its Identity.

@@ -61,6 +61,12 @@ type Resource struct {
 	// NeverServed is set on a server, gateway or balancer that is known never to
 	// have come up. Only then may it be deleted without consent.
 	NeverServed bool
+	// Down is set on a server that is stopped, paused or shelved.
+	Down bool
+	// Lock says what keeps the cloud from deleting it, as in "is locked".
+	Lock string
+	// Standby is set on a server that is kept until its successor is up.
+	Standby *Standby
 	// Pristine is set when the cloud shows that nothing has used it since it was made.
 	Pristine bool
 
@@ -89,17 +95,33 @@ type Resource struct {
 	Pairs []netip.Prefix
 	// Holder is the ID of the server that a port is bound to.
 	Holder string
+	// AttachedTo is the ID of the server that has a volume, or of the device other than a server that has a port.
+	AttachedTo string
+	// MadeFor is set on a port that the cloud made for a stack's balancer, and names that stack.
+	MadeFor string
+	// Moves is set on a port while the next server to have it is yet to get what was attached to the last by hand.
+	Moves []string
 	// Port is the ID of the port that a public address is on, or that a balancer listens on.
 	Port string
 	// Reserved says why it is never lent, as in "is a load balancer's VIP".
 	Reserved string
 	// Takes names what the cloud may delete along with a server, ports apart.
 	Takes []string
+	// KeepsDisk is set on a server whose root volume outlives it.
+	KeepsDisk bool
 	// Members are those of a balancer's pool.
 	Members []Member
 
 	// Native is the driver's own record.
 	Native any
+}
+
+// Standby is what a server that is being replaced must get back if its successor fails.
+type Standby struct {
+	// Ports holds the IDs of the ports that it had.
+	Ports []string
+	// Bare is set once the server itself shows no port, and no volume that can be detached.
+	Bare bool
 }
 
 // Address is one address of a resource.

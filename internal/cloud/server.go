@@ -14,6 +14,8 @@ type Server struct {
 	v1alpha1.ServerTemplate
 	// Set is nil for a Server.
 	Set *v1alpha1.ServerSet
+	// ReplacePolicy is its own, or its set's.
+	ReplacePolicy v1alpha1.ReplacePolicy
 	// SpreadZone is its turn of the set's zones. Unlike Zone, it moves no live server.
 	SpreadZone string
 }
@@ -40,7 +42,7 @@ func Replicas(set *v1alpha1.ServerSet) int {
 func serversOf(object v1alpha1.Object) []*Server {
 	switch object := object.(type) {
 	case *v1alpha1.Server:
-		return []*Server{{Key: KeyOf(object), ServerTemplate: object.Spec.ServerTemplate}}
+		return []*Server{{Key: KeyOf(object), ServerTemplate: object.Spec.ServerTemplate, ReplacePolicy: object.Spec.ReplacePolicy}}
 	case *v1alpha1.ServerSet:
 		servers := make([]*Server, max(Replicas(object), 0))
 		for i := range servers {
@@ -54,7 +56,7 @@ func serversOf(object v1alpha1.Object) []*Server {
 // SetServer returns the set's server with that index.
 func SetServer(set *v1alpha1.ServerSet, index int) *Server {
 	suffix := "-" + strconv.Itoa(index)
-	server := &Server{Key: KindServer.Key(set.Name + suffix), ServerTemplate: set.Spec.Template, Set: set}
+	server := &Server{Key: KindServer.Key(set.Name + suffix), ServerTemplate: set.Spec.Template, Set: set, ReplacePolicy: set.Spec.ReplacePolicy}
 	if server.DisplayName != "" {
 		server.DisplayName += suffix
 	}

@@ -25,6 +25,7 @@ const (
 	TypeLoadBalancer  Type = "load balancer"
 	TypeImage         Type = "image"
 	TypeFlavor        Type = "flavor"
+	TypeVolume        Type = "volume"
 )
 
 // TypeTraits are what is special to a type on every cloud. The engine's rules ask for these, and never for a type's name.
@@ -37,6 +38,10 @@ type TypeTraits struct {
 	ListMayOmit bool
 	// Holds is the type that is bound to it, and HeldBy the type that it is bound to.
 	Holds, HeldBy Type
+	// Serves is set when it answers clients, so that nothing that it needs goes before it does.
+	Serves bool
+	// Stable is set when a selector of this type never comes to match a newer one.
+	Stable bool
 	// Floats is set when it is attached to a port, and the cloud would move it to another without complaint.
 	Floats bool
 }
@@ -45,11 +50,15 @@ type TypeTraits struct {
 func (t Type) Traits() TypeTraits {
 	switch t {
 	case TypeServer:
-		return TypeTraits{HoldsData: true, DeletableWhilePending: true, ListMayOmit: true, Holds: TypePort}
+		return TypeTraits{HoldsData: true, Serves: true, DeletableWhilePending: true, ListMayOmit: true, Holds: TypePort}
 	case TypePort:
 		return TypeTraits{HeldBy: TypeServer}
 	case TypePublicIP:
 		return TypeTraits{Floats: true}
+	case TypeLoadBalancer:
+		return TypeTraits{Serves: true}
+	case TypeFlavor:
+		return TypeTraits{Stable: true}
 	}
 	return TypeTraits{}
 }

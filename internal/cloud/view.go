@@ -16,6 +16,10 @@ type View interface {
 	// Live returns the resource as it is, or nil when the spec is for a new one.
 	// For a borrowed desired resource it is the candidate being checked.
 	Live() *Resource
+	// Replacing returns the resource that a new one is to succeed, or nil.
+	Replacing() *Resource
+	// Existing returns the resource that a key has now, or nil. Unlike Need, it does not wait.
+	Existing(key Key) *Resource
 	// Need waits for the desired resource with that key, and returns its resource.
 	Need(key Key) *Resource
 	// Resolve follows a reference: to an object of the stack, or to the one resource that it selects.

@@ -16,6 +16,8 @@ const firstBootPause, longestBootPause = time.Minute, time.Hour
 type boots struct {
 	mu      sync.Mutex
 	pending map[cloud.Key]boot
+	// undone holds the replacements that failed. Each try stops a server that works, so only another spec earns one.
+	undone map[cloud.Key]plan.Failure
 }
 
 // boot is a creation that has not been seen to come up.
@@ -25,8 +27,8 @@ type boot struct {
 	retryAt time.Time
 }
 
-// recent returns the spec of each creation that must not be repeated yet.
-func (b *boots) recent() map[cloud.Key]string {
+// recent returns the spec of each creation that must not be repeated yet, and the replacements that must not.
+func (b *boots) recent() (map[cloud.Key]string, map[cloud.Key]plan.Failure) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	made := map[cloud.Key]string{}
@@ -35,17 +37,18 @@ func (b *boots) recent() map[cloud.Key]string {
 			made[key] = boot.spec
 		}
 	}
-	return made
+	return made, maps.Clone(b.undone)
 }
 
 // record notes what a run made, and forgets what has come up or is no longer tried.
-func (b *boots) record(made map[cloud.Key]string, steps plan.Steps) {
+func (b *boots) record(history *plan.History, steps plan.Steps) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.pending == nil {
 		b.pending = map[cloud.Key]boot{}
 	}
-	for key, spec := range made {
+	b.undone = history.Failures()
+	for key, spec := range history.Made() {
 		pause := firstBootPause
 		if last := b.pending[key]; last.spec == spec {
 			pause = min(4*last.pause, longestBootPause)
@@ -53,8 +56,9 @@ func (b *boots) record(made map[cloud.Key]string, steps plan.Steps) {
 		b.pending[key] = boot{spec, pause, time.Now().Add(pause)}
 	}
 	for _, step := range steps {
-		if step.Outcome == Done {
+		if step.Outcome == Done || step.Action == Delete {
 			delete(b.pending, step.Key)
+			delete(b.undone, step.Key)
 		}
 	}
 	maps.DeleteFunc(b.pending, func(_ cloud.Key, b boot) bool { return time.Since(b.retryAt) > 2*longestBootPause })

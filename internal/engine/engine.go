@@ -94,6 +94,8 @@ type Request struct {
 	DetachFrom cloud.Kind
 	// AllowReplace reports whether a server that has run may be replaced when its spec calls for that. Nil is no.
 	AllowReplace func(server cloud.Key) bool
+	// AllowRestart lets a server be restarted for a change that keeps its disk, as AllowReplace does too.
+	AllowRestart bool
 	// Replace names servers, or sets, to replace whatever their spec says.
 	Replace []cloud.Key
 	// TakeOver makes this the stack's manager.

@@ -14,7 +14,8 @@ import (
 
 // Plan is what an apply would do, or after an apply what is left to do.
 type Plan struct {
-	Stack      string `json:"stack"`
+	Stack      string        `json:"stack"`
+	Project    cloud.Project `json:"-"`
 	plan.Steps `json:"steps"`
 	// SettlesAt is set when a run that may not wait ended before the cloud had to show all recent writes.
 	// Nothing is written before then, and only a run after it can tell that nothing is left.

@@ -46,7 +46,7 @@ func (e *Engine) start(ctx context.Context, request Request) (*run, error) {
 	desired, err := plan.NewDesiredState(plan.Request{
 		Objects: request.Objects, Absent: request.Absent, Targets: request.Targets, Replace: request.Replace,
 		Prune: request.Prune, Destroy: request.Destroy, Disown: request.Disown, IncludeRetained: request.IncludeRetained,
-		TakeOver: request.TakeOver, DetachFrom: request.DetachFrom, AllowReplace: request.AllowReplace,
+		TakeOver: request.TakeOver, DetachFrom: request.DetachFrom, AllowReplace: request.AllowReplace, AllowRestart: request.AllowRestart,
 	}, func(objects *cloud.Objects) (*cloud.Expansion, error) { return e.expand(objects, request.Amend) })
 	if err != nil {
 		return nil, err
@@ -56,12 +56,12 @@ func (e *Engine) start(ctx context.Context, request Request) (*run, error) {
 			return nil, err
 		}
 	}
-	var madeBefore map[cloud.Key]string
+	history := plan.NewHistory(nil, nil)
 	if request.NoWait {
-		madeBefore = e.boots.recent()
+		history = plan.NewHistory(e.boots.recent())
 	}
 	return &run{
-		Engine: e, request: request, desired: desired, history: plan.NewHistory(madeBefore),
+		Engine: e, request: request, desired: desired, history: history,
 		lookups: snapshot.NewLookups(e.executor.Driver), settled: e.executor.Unsettled.SettledAt(),
 	}, nil
 }
@@ -116,7 +116,7 @@ func (r *run) plan(abandon func(decided int) bool) *Plan {
 	if planned == nil {
 		return nil
 	}
-	return &Plan{Stack: r.Stack, Steps: planned.Steps, planned: planned, lookups: r.lookups}
+	return &Plan{Stack: r.Stack, Project: in.Traits.Project, Steps: planned.Steps, planned: planned, lookups: r.lookups}
 }
 
 // Apply brings the cloud to what the request says, and returns a plan made from
@@ -135,12 +135,13 @@ func (e *Engine) Apply(ctx context.Context, request Request) (*Plan, error) {
 	}
 	planned, err := r.converge(ctx)
 	if planned != nil && request.NoWait {
-		e.boots.record(r.history.Made(), planned.Steps)
+		e.boots.record(r.history, planned.Steps)
 	}
 	if err == nil && request.Destroy && request.TakeOver && len(request.Targets) == 0 && r.lease != nil {
 		err = r.lease.RemoveJournal(ctx)
 	}
 	r.linger()
+	e.executor.Unsettled.Lag(e.executor.Observer.LagsUntil())
 	if releaseErr := r.releaseLease(ctx); releaseErr != nil {
 		if err == nil && request.NoWait && request.Destroy {
 			// There may be no next run.

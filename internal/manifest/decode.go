@@ -167,6 +167,12 @@ func (d *decoder) entries(n *node, path, wanted string) []entry {
 	return n.entries
 }
 
+// neverBlank holds the keys whose absence removes something or lifts a protection, as a blank that a template left would.
+var neverBlank = []string{
+	"replicas", "size", "addresses", "instances", "retain", "deletionProtection", "replacePolicy", "rootVolume", "volumes", "ports", "publicIP",
+	"trunk", "subports", "subnets", "gateway", "nat", "listeners", "members", "ingress", "egress",
+}
+
 func (d *decoder) decodeStruct(n *node, into reflect.Value, path string) {
 	fields := fieldsOf(into.Type())
 	wanted := "a mapping, in { } or indented below"
@@ -178,6 +184,9 @@ func (d *decoder) decodeStruct(n *node, into reflect.Value, path string) {
 		if i < 0 {
 			d.unknownField(n, e, path, fieldNames(fields))
 			continue
+		}
+		if e.value.shape == null && !e.value.refused && slices.Contains(neverBlank, e.key) {
+			d.refuse(e.value, path+"."+e.key, "the key has no value, and taking it for absent could delete something. Give it one, or remove the key")
 		}
 		d.decode(e.value, into.FieldByIndex(fields[i].index), path+"."+e.key)
 		n.invalidField = n.invalidField || e.value.refused

@@ -20,6 +20,8 @@ type Options struct {
 	Cloud string
 	// Region overrides the Stack's region. Where nothing else names a cloud, it means AWS.
 	Region string
+	// NoEmptyFiles refuses a file without an object, such as one whose generator failed.
+	NoEmptyFiles bool
 	// Check runs on valid objects. Each *cloud.SpecError that it returns gets a position.
 	Check func(*cloud.Objects) error
 }

@@ -34,12 +34,16 @@ func (r *reader) readSource(name string, data []byte) {
 		r.incomplete = true
 		return
 	}
+	before := r.used.objects
 	for linesBefore, document := range splitDocuments(text) {
 		if r.overLimit {
 			return
 		}
 		s := &syntax{reader: r, file: name, linesBefore: linesBefore, anchors: map[*yaml.Node]*node{}}
 		s.parse(document)
+	}
+	if r.options.NoEmptyFiles && r.used.objects == before && !r.incomplete {
+		r.report(Position{File: name}, "the file has no object, so a prune would remove all that it had. Restore it, or leave it out")
 	}
 }
 

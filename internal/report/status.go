@@ -53,7 +53,7 @@ func (r *reporter) objectsFromMarks() []v1alpha1.Object {
 	var keys []cloud.Key
 	for _, resource := range r.Ours() {
 		switch {
-		case !r.Marked(resource):
+		case !r.Marked(resource), resource.Type == cloud.TypeVolume:
 		case resource.Mark.Key != "":
 			keys = append(keys, resource.Mark.Key.Object())
 		case resource.Type == cloud.TypeRoute:
@@ -82,7 +82,7 @@ func (r *reporter) objectsFromMarks() []v1alpha1.Object {
 func (r *reporter) existing(key cloud.Key) *cloud.Resource {
 	if desired := r.ByKey(key); desired != nil {
 		live, _ := r.Survivor(cmp.Or(r.ByKey(desired.Of), desired))
-		return live
+		return cmp.Or(live, r.StandbyOf(desired))
 	}
 	for _, resource := range append(r.MarkedAs(key.Digest()), r.ClaimedAs(key.Digest())...) {
 		return resource
@@ -100,6 +100,9 @@ func (r *reporter) status(key cloud.Key) v1alpha1.Status {
 			if resource.State == cloud.Failed {
 				status.Conditions[0].Reason = v1alpha1.ReasonBlocked
 			}
+		}
+		if ready := &status.Conditions[0]; resource.Down && ready.Status == metav1.ConditionTrue {
+			ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, v1alpha1.ReasonDown, resource.Ref()+" is down, in state "+resource.Status
 		}
 	}
 	return status

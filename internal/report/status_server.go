@@ -25,6 +25,12 @@ func (r *reporter) setStatus(set *v1alpha1.ServerSet) v1alpha1.ServerSetStatus {
 		status.Servers, steps = append(status.Servers, member), append(steps, r.stepsOf[server.Key]...)
 	}
 	status.Conditions = r.ready(steps)
+	for _, member := range status.Servers {
+		if ready := &status.Conditions[0]; ready.Status == metav1.ConditionTrue && member.Conditions[0].Reason == v1alpha1.ReasonDown {
+			*ready = member.Conditions[0]
+			ready.Message = member.Name + ": " + ready.Message
+		}
+	}
 	return status
 }
 

@@ -2,6 +2,7 @@ package display
 
 import (
 	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/report"
 )
@@ -10,8 +11,11 @@ import (
 type List struct {
 	APIVersion string            `json:"apiVersion"`
 	Kind       string            `json:"kind"`
+	Project    cloud.Project     `json:"project"`
 	Items      []v1alpha1.Object `json:"items"`
-	Plan       *engine.Plan      `json:"plan,omitempty"`
+	// RetainedDisks are those whose servers are gone.
+	RetainedDisks []*engine.Step `json:"retainedDisks,omitempty"`
+	Plan          *engine.Plan   `json:"plan,omitempty"`
 }
 
 // lastApplied is where kubectl keeps a copy of a whole object, user data included.
@@ -19,7 +23,7 @@ const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 // NewList returns the plan's objects without the text of their user data.
 func NewList(plan *engine.Plan) *List {
-	list := &List{APIVersion: "v1", Kind: "List", Items: report.Objects(plan)}
+	list := &List{APIVersion: "v1", Kind: "List", Project: plan.Project, Items: report.Objects(plan), RetainedDisks: retainedDisks(plan)}
 	for _, object := range list.Items {
 		delete(object.GetAnnotations(), lastApplied)
 		switch o := object.(type) {

@@ -9,6 +9,7 @@ import (
 
 	"charm.land/lipgloss/v2"
 
+	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
 )
 
@@ -115,12 +116,24 @@ func (s *Screen) Warnings(plan *engine.Plan) {
 
 // Leftovers writes what the stack keeps although no object asks for it.
 func (s *Screen) Leftovers(plan *engine.Plan) {
-	s.kept(plan, engine.Orphan, "Not in the files (apply with --prune to remove them):")
-	s.kept(plan, engine.Retain, "Retained (destroy with --include-retained to remove them):")
+	s.kept(keptSteps(plan, engine.Orphan), "Not in the files (apply with --prune to remove them):")
+	s.kept(keptSteps(plan, engine.Retain), retainedHeading)
 }
 
-func (s *Screen) kept(plan *engine.Plan, action engine.Action, heading string) {
-	steps := stepsWhere(plan, func(step *engine.Step) bool { return step.Outcome == engine.Done && step.Action == action })
+// RetainedDisks writes the disks whose servers are gone, which no object's status tells of.
+func (s *Screen) RetainedDisks(plan *engine.Plan) { s.kept(retainedDisks(plan), retainedHeading) }
+
+const retainedHeading = "Retained (destroy with --include-retained to remove them):"
+
+func keptSteps(plan *engine.Plan, action engine.Action) []*engine.Step {
+	return stepsWhere(plan, func(step *engine.Step) bool { return step.Outcome == engine.Done && step.Action == action })
+}
+
+func retainedDisks(plan *engine.Plan) []*engine.Step {
+	return slices.DeleteFunc(keptSteps(plan, engine.Retain), func(step *engine.Step) bool { return step.Type != cloud.TypeVolume })
+}
+
+func (s *Screen) kept(steps []*engine.Step, heading string) {
 	if len(steps) == 0 {
 		return
 	}
@@ -128,7 +141,7 @@ func (s *Screen) kept(plan *engine.Plan, action engine.Action, heading string) {
 	width := subjectWidth(steps)
 	for _, step := range steps {
 		text := string(step.Type) + " " + step.ID
-		if action == engine.Retain {
+		if step.Action == engine.Retain {
 			text += ": " + step.Why
 		}
 		s.step(step, width, text)

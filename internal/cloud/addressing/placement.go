@@ -94,7 +94,9 @@ func (v view) subnetsOf(network *cloud.Resource, object *v1alpha1.Network) (subn
 
 // Growing returns a view in which a port that exists takes an address of each family from the networks that have
 // gained a subnet, as it does from a Network of the manifest.
-func Growing(v cloud.View, gained func(network string) bool) cloud.View { return growingNetworks{v, gained} }
+func Growing(v cloud.View, gained func(network string) bool) cloud.View {
+	return growingNetworks{v, gained}
+}
 
 type growingNetworks struct {
 	cloud.View

@@ -3,6 +3,7 @@ package openstack
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -47,8 +48,18 @@ func (d *Driver) Survey(ctx context.Context) (*inventory.Survey, error) {
 		}
 		return err
 	})
+	var disks []*cloud.Resource
+	group.Go(func() (err error) {
+		if disks, err = d.List(groupCtx, cloud.TypeVolume, ""); errors.Is(err, cloud.ErrListForbidden) {
+			return nil
+		}
+		return err
+	})
 	if err := group.Wait(); err != nil {
 		return nil, err
+	}
+	for _, disk := range disks {
+		survey.Items = append(survey.Items, &inventory.Item{Resource: disk, Changed: disk.Created})
 	}
 	for _, list := range lists {
 		survey.Items = append(survey.Items, list.items...)

@@ -51,9 +51,7 @@ func (d *Driver) getCapability(ctx context.Context, id string) (*cloud.Resource,
 	if known == nil {
 		read := map[service]func(context.Context) (capabilities, error){nova: d.readMicroversion, octavia: d.readProviders}[service(id)]
 		answer, err := read(ctx)
-		// A site may hide these. The request that needs the capability then gets the cloud's own refusal.
-		hidden := d.endpoints[service(id)] == "" || statusOf(err) == http.StatusForbidden || statusOf(err) == http.StatusNotFound
-		if err != nil && !hidden {
+		if unlessHidden(err) != nil && d.endpoints[service(id)] != "" {
 			return nil, err
 		}
 		known = &answer

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/gophercloud/gophercloud/v2"
 
@@ -78,6 +79,9 @@ func (d *Driver) send(ctx context.Context, r request) error {
 		options.MoreHeaders["X-OpenStack-Nova-API-Version"] = version
 		options.MoreHeaders["OpenStack-API-Version"] = "compute " + version
 	}
+	if r.service == cinder && r.microversion != "" {
+		options.MoreHeaders["OpenStack-API-Version"] = "volume " + r.microversion
+	}
 	if r.revision != nil {
 		options.MoreHeaders["If-Match"] = "revision_number=" + strconv.Itoa(*r.revision)
 	}
@@ -91,6 +95,10 @@ func (d *Driver) send(ctx context.Context, r request) error {
 	response, err := d.provider.Request(ctx, r.method, address, options)
 	if err != nil {
 		return classify(r, err)
+	}
+	// Only a 200 always has a body, which every API gives as JSON.
+	if contentType := response.Header.Get("Content-Type"); response.StatusCode == http.StatusOK && r.into == nil && response.ContentLength != 0 && !strings.Contains(contentType, "json") {
+		return cloud.Errorf(cloud.Unknown, "the reply is not the %s service's own, but %.40q", r.service, contentType)
 	}
 	return response.Body.Close()
 }

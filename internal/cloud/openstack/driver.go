@@ -57,7 +57,7 @@ var (
 
 // Traits implements cloud.Driver.
 func (d *Driver) Traits() cloud.Traits {
-	traits := cloud.Traits{Project: d.project, Leaser: d, Batcher: d}
+	traits := cloud.Traits{Project: d.project, Leaser: d, Batcher: d, Keeper: d, Mover: d}
 	for _, k := range kinds {
 		if !k.referenced {
 			traits.Types = append(traits.Types, d.withForwardings(k.TypeInfo))
@@ -153,10 +153,18 @@ func (d *Driver) Create(ctx context.Context, creation cloud.Creation) (*cloud.Re
 
 // Update implements cloud.Driver.
 func (d *Driver) Update(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
-	if k := d.kinds[live.Type]; k.update != nil {
-		return k.update(d, ctx, live, changed)
+	k := d.kinds[live.Type]
+	update := k.update
+	if update == nil {
+		update = (*Driver).updateNeutron
 	}
-	return d.updateNeutron(ctx, live, changed)
+	if record, ok := nativeOf[[]string](changed, fieldWritten); ok && k.service != octavia {
+		return nil, d.recordAround(ctx, live, record, func() error {
+			_, err := update(d, ctx, live, changed)
+			return err
+		})
+	}
+	return update(d, ctx, live, changed)
 }
 
 // SetMark implements cloud.Driver.

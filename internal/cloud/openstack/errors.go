@@ -50,6 +50,9 @@ var diagnoses = []diagnosis{
 	{phrase: "invalid volume", class: cloud.Stale},
 	{phrase: "while it is in task_state", class: cloud.Retry},
 	{phrase: "while it is in vm_state building", class: cloud.Retry},
+	// An earlier request of our own may have stopped, started or resized it.
+	{phrase: "while it is in vm_state", class: cloud.Stale},
+	{phrase: "has not been resized", class: cloud.Stale},
 	{phrase: "is immutable", class: cloud.Retry},
 	// Octavia reports a deadlock between two writers as a bad request.
 	{phrase: "not a valid option for type", class: cloud.Stale},
@@ -68,10 +71,22 @@ func ignoreNotFound(err error) error {
 	return err
 }
 
-// statusOf returns the HTTP status behind an error, or 0.
+// statusOf returns the HTTP status behind an error, or 0. A proxy's page says nothing of the cloud, so it has none.
 func statusOf(err error) int {
 	reply, _ := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err)
+	if _, message := readFault(reply.Body); message == "" {
+		return 0
+	}
 	return reply.Actual
+}
+
+// unlessHidden is for what only lets a plan refuse sooner, which a site may hide by any means.
+// The request that depends on it then gets the cloud's own refusal.
+func unlessHidden(err error) error {
+	if reply, _ := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err); reply.Actual == http.StatusForbidden || reply.Actual == http.StatusNotFound {
+		return nil
+	}
+	return err
 }
 
 // adviseIfForbidden adds a way out to a refusal by the cloud's policy.

@@ -126,6 +126,8 @@ func (s specPath) declare(c collection, desired cloud.Desired) {
 	s.need(c.feature)
 	if desired.Borrow != nil {
 		s.need(tagExtension)
+	} else if spec := desired.Spec; desired.Of == "" {
+		desired.Spec = func(v cloud.View) cloud.Spec { return withRecord(v, spec(v)) }
 	}
 	s.Resources = append(s.Resources, &desired)
 }

@@ -47,7 +47,7 @@ func (im *importer) server(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 func (im *importer) volumes(rec *serverRecord, server *v1alpha1.ServerTemplate) {
 	for _, attached := range rec.Volumes {
 		if server.Image.ID == "" {
-			if volume := recordOf[volumeRecord](im.byID(typeVolume, attached.ID)); volume.Image.ID != "" {
+			if volume := recordOf[volumeRecord](im.byID(cloud.TypeVolume, attached.ID)); volume.Image.ID != "" {
 				server.Image.ID = volume.Image.ID
 				server.RootVolume = &v1alpha1.RootVolume{SizeGiB: volume.Size, Retain: !attached.GoesWithIt}
 				continue

@@ -16,7 +16,7 @@ const typeInterface cloud.Type = "router interface"
 
 // An interface is the port that Neutron makes when a router is given a subnet. See createInterface for its mark.
 var interfaceKind = kind{
-	TypeInfo:   cloud.TypeInfo{Type: typeInterface, ListedWith: cloud.TypePort, Incidental: true},
+	TypeInfo:   cloud.TypeInfo{Type: typeInterface, ListedWith: cloud.TypePort, Incidental: true, Supports: true},
 	collection: ports,
 	expand:     expandInterfaces,
 	uses: func(r *cloud.Resource, _ cloud.Index) []cloud.Use {
@@ -129,7 +129,7 @@ func (e *expansion) refersTo(v cloud.View, ref v1alpha1.Reference, id string) bo
 		return len(found) == 1 && found[0].ID == id
 	}
 	if subnet := v.ByID(id); v.Owns(subnet) && subnet.Mark != nil {
-		return subnet.Mark.Digest == cloud.SubnetKey(ref.Ref).Digest()
+		return cloud.OrZero(v.Existing(cloud.SubnetKey(ref.Ref))).ID == id
 	}
 	return cloud.OrZero(e.declaredSubnet(ref).Adopt).ID == id || id == cloud.Placeholder(string(cloud.SubnetKey(ref.Ref)))
 }

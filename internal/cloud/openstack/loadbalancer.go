@@ -129,13 +129,33 @@ func expandBalancers(e *expansion) {
 			s.at("publicIP").refuse("public addresses are IPv4, and the balancer's subnet is IPv6; remove publicIP")
 		}
 		s.declare(balancers, cloud.Desired{Key: key, Type: cloud.TypeLoadBalancer, Ownership: spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
-			return cloud.Spec{Fields: slices.Concat(labelFields(v, spec.Labelling, e.objects.CloudName(key)), balancerFields(v, spec), e.providerFields(v, spec))}
+			return cloud.Spec{Fields: slices.Concat(labelFields(v, spec.Labelling, e.objects.CloudName(key)), balancerFields(v, spec), e.providerFields(v, spec), vipTagFields(v))}
 		}})
 		s.declarePublicIP(key, spec.PublicIP, balancerTarget(key, spec.Subnets[0]))
 		for i, listener := range spec.Listeners {
 			s.item("listeners", i).declareListener(frontend{Listener: listener, balancer: key, subnet: spec.Subnets[0], provider: options.Provider})
 		}
 	}
+}
+
+// madeForPrefix and a stack's name are a tag on a balancer and on its port. Credentials that may
+// not list balancers see from the port that the stack has one. It is part of the stored format.
+const madeForPrefix = "berth.for."
+
+const fieldVIPTag = "tag of its port"
+
+// vipTagFields puts the balancer's tag on a port that lacks it.
+func vipTagFields(v cloud.View) []cloud.Field {
+	live := cloud.OrZero(v.Live())
+	if port := v.ByID(live.Port); port != nil && port.MadeFor == "" && live.Mark != nil && slices.Contains(live.Tags, madeForPrefix+live.Mark.Stack) {
+		return []cloud.Field{{Name: fieldVIPTag, Value: live.Mark.Stack, Change: cloud.InPlace, First: true, Quiet: true, On: port, Native: live.Mark.Stack}}
+	}
+	return nil
+}
+
+func (d *Driver) tagVIP(ctx context.Context, balancer *cloud.Resource, stack string) error {
+	_, err := d.swapTags(ctx, ports, balancer.Port, nil, nil, []string{madeForPrefix + stack})
+	return err
 }
 
 func balancerFields(v cloud.View, spec v1alpha1.LoadBalancerSpec) []cloud.Field {

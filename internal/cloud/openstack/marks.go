@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/berth/berth/internal/cloud"
@@ -32,7 +33,15 @@ func userTags(tags []string) []string { return slices.DeleteFunc(slices.Clone(ta
 func readMarks(r *cloud.Resource, long *cloud.Mark, tags []string, tagExpected bool) {
 	r.Tags, r.Mark, r.Claims = slices.Sorted(slices.Values(tags)), long, nil
 	r.Fields[fieldTags] = cloud.Set(userTags(tags)...)
+	if r.Moves = movesIn(tags); len(writtenTags(tags)) > 0 {
+		r.Fields[fieldWritten] = cloud.Set(writtenTags(tags)...)
+	} else {
+		delete(r.Fields, fieldWritten)
+	}
 	for _, text := range r.Tags {
+		if stack, ok := strings.CutPrefix(text, madeForPrefix); ok && r.Type == cloud.TypePort {
+			r.MadeFor = stack
+		}
 		switch tag, _ := cloud.ParseTag(text); {
 		case tag.Role == cloud.ClaimTag:
 			r.Claims = append(r.Claims, tag.Mark)
@@ -71,7 +80,11 @@ func (d *Driver) markNeutron(ctx context.Context, live *cloud.Resource, mark *cl
 	if mark != nil && d.hasTags() {
 		wanted = []string{ownerTag(*mark)}
 	}
-	tags, err := d.swapTags(ctx, c, live.ID, live.Tags, tagsWhere(live.Tags, cloud.OwnerTag, nil), wanted)
+	old := tagsWhere(live.Tags, cloud.OwnerTag, nil)
+	if mark == nil {
+		old = slices.Concat(writtenTags(live.Tags), moveTags(live.Tags), old)
+	}
+	tags, err := d.swapTags(ctx, c, live.ID, live.Tags, old, wanted)
 	switch {
 	case err != nil:
 		return nil, err
@@ -100,6 +113,8 @@ func (d *Driver) SetClaim(ctx context.Context, live *cloud.Resource, claim cloud
 	var wanted []string
 	if held {
 		wanted = []string{cloud.Tag{Role: cloud.ClaimTag, Mark: claim.AsClaim()}.String()}
+	} else {
+		old = append(moveTags(live.Tags), old...)
 	}
 	tags, err := d.swapTags(ctx, c, live.ID, live.Tags, old, wanted)
 	switch {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
@@ -49,6 +50,9 @@ type member struct {
 	Weight       *int  `json:"weight,omitempty"`
 	Backup       bool  `json:"backup,omitempty"`
 	AdminStateUp *bool `json:"admin_state_up,omitempty"`
+
+	// isServer is set on one that is wanted as a server of the stack.
+	isServer bool
 }
 
 func (m member) endpoint() string {
@@ -130,13 +134,38 @@ func (s specPath) declareMembers(f frontend) {
 		field := cloud.Field{Name: fieldMembers, Value: setOf(wanted), Change: cloud.InPlace, Native: wanted}
 		live := v.Live()
 		if live == nil || recordOf[poolRecord](live).members != nil {
-			return cloud.Spec{Fields: []cloud.Field{field}}
+			spec := cloud.Spec{Fields: []cloud.Field{field}}
+			spec.Delay, spec.ProofTime = s.waitsOf(v, f, wanted)
+			return spec
 		}
 		if found, _ := v.Find(cloud.Selector{Type: typeMembers, ID: membersPrefix + live.ID}); len(found) == 1 && found[0].Fields[fieldMembers] != field.Value {
 			v.Refuse("cannot adopt %s: its members are %q, and the spec says %q", live.Ref(), found[0].Fields[fieldMembers], field.Value)
 		}
 		return cloud.Spec{}
 	}})
+}
+
+// waitsOf is for the ovn provider, which calls a new member healthy, and sends it traffic, until a check has failed.
+// So a server joins others only once it has had the time to start that a check would give it, or its set's minReadySeconds.
+func (e *expansion) waitsOf(v cloud.View, f frontend, wanted []member) (delay, proof time.Duration) {
+	if f.HealthCheck == nil || v.Need(f.balancer).Fields[fieldProvider] != providerOVN {
+		return 0, 0
+	}
+	have := map[string]bool{}
+	for _, m := range recordOf[poolRecord](v.Live()).members {
+		have[m.endpoint()] = true
+	}
+	proof = timeToFail(f.HealthCheck)
+	joins := slices.ContainsFunc(wanted, func(m member) bool { return m.isServer && !have[m.endpoint()] })
+	if !joins || !slices.ContainsFunc(wanted, func(m member) bool { return have[m.endpoint()] }) {
+		return 0, proof
+	}
+	delay = proof
+	for _, m := range f.Members {
+		set := cloud.Lookup[*v1alpha1.ServerSet](e.objects, cloud.KindServerSet, cloud.OrZero(m.ServerSet).Ref)
+		delay = max(delay, seconds(int64(cloud.OrZero(cloud.OrZero(set).Spec.Update).MinReadySeconds)))
+	}
+	return delay, proof
 }
 
 func (e *expansion) membersOf(v cloud.View, f frontend) []member {
@@ -153,6 +182,7 @@ func (e *expansion) membersOf(v cloud.View, f frontend) []member {
 				at.Subnet = subnetHolding(v, at.IP)
 			}
 			m := member{Address: at.Text, Port: valueOr(spec.TargetPort, f.Port), Subnet: at.Subnet, MonitorPort: cloud.OrZero(f.HealthCheck).Port}
+			m.isServer = cloud.OrZero(source.Server).Ref != ""
 			if !seen[m.endpoint()] {
 				seen[m.endpoint()], members = true, append(members, m)
 			}

@@ -66,14 +66,24 @@ func (m *monitorRecord) resource(d *Driver) *cloud.Resource {
 
 func monitorIdentity(pool string) string { return "monitor of " + pool }
 
+func checkTimes(check *v1alpha1.HealthCheck) (interval, timeout time.Duration) {
+	interval = valueOr(check.Interval, metav1.Duration{Duration: defaultCheckInterval}).Duration
+	return interval, valueOr(check.Timeout, metav1.Duration{Duration: min(defaultCheckTimeout, interval)}).Duration
+}
+
+// timeToFail is how long a health check takes to find that a member does not answer.
+func timeToFail(check *v1alpha1.HealthCheck) time.Duration {
+	interval, timeout := checkTimes(check)
+	return time.Duration(valueOr(check.UnhealthyThreshold, defaultThreshold)) * (interval + timeout)
+}
+
 func (s specPath) declareMonitor(f frontend) {
 	check := f.HealthCheck
 	if check == nil {
 		return
 	}
 	protocol := cmp.Or(check.Protocol, v1alpha1.CheckProtocol(f.Protocol))
-	interval := valueOr(check.Interval, metav1.Duration{Duration: defaultCheckInterval}).Duration
-	timeout := valueOr(check.Timeout, metav1.Duration{Duration: min(defaultCheckTimeout, interval)}).Duration
+	interval, timeout := checkTimes(check)
 	fields := []cloud.Field{
 		setting(fieldProtocol, cloud.Replace, "type", checkTypes[protocol]),
 		defaultIf(check.Interval == nil, secondsField("interval", "delay", interval)),

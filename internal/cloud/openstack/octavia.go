@@ -73,16 +73,31 @@ func markAttribute(t cloud.Type) string {
 
 func (d *Driver) createOctavia(ctx context.Context, creation cloud.Creation) (*cloud.Resource, error) {
 	a := creationAttributes(creation.Spec)
-	tags, _ := nativeOf[[]string](creation.Spec.Fields, fieldTags)
-	a["tags"] = append(slices.Compact(slices.Sorted(slices.Values(tags))), ownerTag(creation.Mark))
+	tags := append(creationTags(creation.Spec), ownerTag(creation.Mark))
+	if creation.Type == cloud.TypeLoadBalancer && d.hasTags() {
+		tags = append(tags, madeForPrefix+creation.Mark.Stack)
+	}
+	a["tags"] = tags
 	a[markAttribute(creation.Type)] = creation.Mark.Describe(creation.Spec.Field(fieldDescription).Value)
-	return d.post(ctx, d.kinds[creation.Type].collection, a)
+	made, err := d.post(ctx, d.kinds[creation.Type].collection, a)
+	if err == nil && made.Port != "" && d.hasTags() {
+		// If this fails, the spec sees that the tag is missing.
+		_ = d.tagVIP(ctx, made, creation.Mark.Stack)
+	}
+	return made, err
 }
 
 func (d *Driver) updateOctavia(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
+	if stack, ok := nativeOf[string](changed, fieldVIPTag); ok {
+		return nil, d.tagVIP(ctx, live, stack)
+	}
 	a := changedAttributes(live, changed)
-	if tags, ok := nativeOf[[]string](changed, fieldTags); ok {
-		a["tags"] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(live.Tags, tags))))
+	dropped, _ := nativeOf[[]string](changed, fieldDroppedTags)
+	if _, rewritten := nativeOf[[]string](changed, fieldWritten); rewritten {
+		dropped = slices.Concat(dropped, writtenTags(live.Tags))
+	}
+	if added := creationTags(cloud.Spec{Fields: changed}); len(added)+len(dropped) > 0 {
+		a["tags"] = append([]string{}, slices.Compact(slices.Sorted(slices.Values(slices.Concat(cloud.Without(live.Tags, dropped), added))))...)
 	}
 	return d.putOctavia(ctx, live, a)
 }
@@ -92,9 +107,15 @@ func (d *Driver) markOctavia(ctx context.Context, live *cloud.Resource, mark *cl
 	if err != nil {
 		return nil, err
 	}
-	tags := append([]string{}, cloud.Without(live.Tags, tagsWhere(live.Tags, cloud.OwnerTag, nil))...)
+	tags := append([]string{}, cloud.Without(live.Tags, slices.Concat(tagsWhere(live.Tags, cloud.OwnerTag, nil), withPrefix(live.Tags, madeForPrefix)))...)
 	if mark != nil {
-		tags = append(tags, ownerTag(*mark))
+		if tags = append(tags, ownerTag(*mark)); live.Port != "" && d.hasTags() {
+			tags = append(tags, madeForPrefix+mark.Stack)
+		}
+	} else if tags = append([]string{}, userTags(tags)...); live.Port != "" {
+		if _, err := d.swapTags(ctx, ports, live.Port, nil, withPrefix(live.Tags, madeForPrefix), nil); err != nil {
+			return nil, err
+		}
 	}
 	return d.putOctavia(ctx, live, attributes{markAttribute(live.Type): description, "tags": tags})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/cloud/addressing"
+	"github.com/berth/berth/internal/cloud/inventory"
 )
 
 func init() { register(&portKind) }
@@ -77,7 +78,8 @@ func subnetIDs(r *cloud.Resource) []string {
 func (p *portRecord) resource(d *Driver) *cloud.Resource {
 	r := p.describe(d, cloud.TypePort)
 	r.Network, r.MAC, r.Addresses = p.NetworkID, p.MAC, addressesOf(p.FixedIPs)
-	if slices.Contains(interfaceOwners, p.DeviceOwner) {
+	// A port that was made for something else, and that somebody then gave to a router, is still that port.
+	if slices.Contains(interfaceOwners, p.DeviceOwner) && (!hasKey(r.Mark) || r.Mark.Key.Kind() == cloud.KindRouter) {
 		return p.asInterface(r)
 	}
 	r.Allocation = map[string]cloud.Allocation{"deferred": cloud.Deferred, "none": cloud.NoAllocation}[p.Allocation]
@@ -94,6 +96,9 @@ func (p *portRecord) resource(d *Driver) *cloud.Resource {
 		r.Reserved, r.Fields["virtual"] = "is virtual", "true"
 	case p.DeviceOwner != "" || p.DeviceID != "":
 		r.Reserved = "belongs to " + strings.TrimSpace(p.DeviceOwner+" "+p.DeviceID)
+	}
+	if r.Holder == "" && r.Mark != nil && p.DeviceOwner != inventory.SubportOwner {
+		r.AttachedTo = p.DeviceID
 	}
 	r.Fields[fieldNetwork], r.Fields[cloud.FieldAddresses] = p.NetworkID, cloud.AddressText(r.Addresses)
 	r.Fields[fieldGroups], r.Fields[fieldPairs] = cloud.Set(p.Groups...), pairsText(p.Pairs, p.MAC)

@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	register(&imageKind, &flavorKind, &volumeKind, &qosPolicyKind, &balancerFlavorKind)
+	register(&imageKind, &flavorKind, &qosPolicyKind, &balancerFlavorKind)
 }
 
 // These kinds are selected, and never made or written.
@@ -33,13 +33,6 @@ var (
 			record: func() record { return new(flavorRecord) },
 		},
 	}
-	volumeKind = kind{
-		TypeInfo: cloud.TypeInfo{Type: typeVolume}, referenced: true, filter: byName,
-		collection: collection{
-			feature: feature{service: cinder}, path: "volumes", listPath: "volumes/detail", one: "volume", many: "volumes",
-			record: func() record { return new(volumeRecord) },
-		},
-	}
 	qosPolicyKind = kind{
 		TypeInfo: cloud.TypeInfo{Type: typeQoSPolicy}, referenced: true,
 		collection: collection{feature: extension("qos"), path: "qos/policies", one: "policy", many: "policies", record: func() record { return new(qosPolicyRecord) }},
@@ -52,7 +45,6 @@ var (
 
 const (
 	typeBalancerFlavor cloud.Type = "load balancer flavor"
-	typeVolume         cloud.Type = "volume"
 	typeQoSPolicy      cloud.Type = "QoS policy"
 )
 
@@ -85,19 +77,6 @@ type flavorRecord struct {
 
 func (f *flavorRecord) resource(*Driver) *cloud.Resource {
 	return &cloud.Resource{Type: cloud.TypeFlavor, ID: f.ID, Name: f.Name}
-}
-
-type volumeRecord struct {
-	ID, Name, Status string
-	Size             int32
-	Type             string `json:"volume_type"`
-	Image            struct {
-		ID string `json:"image_id"`
-	} `json:"volume_image_metadata"`
-}
-
-func (v *volumeRecord) resource(*Driver) *cloud.Resource {
-	return &cloud.Resource{Type: typeVolume, ID: v.ID, Name: v.Name, Status: v.Status}
 }
 
 type qosPolicyRecord struct{ standard }

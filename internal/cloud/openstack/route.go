@@ -17,7 +17,7 @@ func init() { register(&routeKind) }
 // A route has nowhere to keep a mark, so a tag on its router owns it. The tag
 // is written first and removed last. The ID is ROUTER:HASH all the while.
 var routeKind = kind{
-	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeRoute, ListedWith: cloud.TypeRouter, Batched: true},
+	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeRoute, ListedWith: cloud.TypeRouter, Batched: true, Supports: true},
 	collection: routers,
 	expand:     expandRoutes,
 	uses:       routeUses,

@@ -63,7 +63,7 @@ func expandRouters(e *expansion) {
 		s, gateway := e.in(key), router.Spec.Gateway
 		s.checkLabels(key, router.Spec.Labelling)
 		// One tag is the mark, and another is an interface's while that is being made.
-		if tags, room := len(router.Spec.Tags), mostNeutronTags-2; tags+routes[router.Name] > room {
+		if tags, room := len(router.Spec.Tags), mostNeutronTags-2-recordSize(len(router.Spec.Tags)); tags+routes[router.Name] > room {
 			s.at("tags").refuse("each route takes a tag, and a router has room for %d; this one has %d tags and %d routes", room, tags, routes[router.Name])
 		}
 		s.refuseAWS("gateway.nat", gateway != nil && gateway.NAT != nil)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 )
 
@@ -25,8 +26,10 @@ var serverKind = kind{
 	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeServer, SlowDelete: true},
 	collection: servers,
 	expand:     expandServers,
-	uses:       func(r *cloud.Resource, _ cloud.Index) []cloud.Use { return hardUses(r.Fields[fieldServerGroup]) },
-	list:       (*Driver).listServers,
+	uses: func(r *cloud.Resource, _ cloud.Index) []cloud.Use {
+		return hardUses(append(recordOf[serverRecord](r).volumeIDs(), r.Fields[fieldServerGroup])...)
+	},
+	list: (*Driver).listServers,
 	filter: func(selector cloud.Selector) url.Values {
 		// Nova takes the name for a regular expression.
 		return neutronFilter(cloud.Selector{Name: regexp.QuoteMeta(selector.Name), Tags: selector.Tags})
@@ -43,9 +46,18 @@ const (
 	fieldFlavor = "flavor"
 	fieldZone   = "zone"
 
+	statusActive      = "ACTIVE"
+	statusStopped     = "SHUTOFF"
 	statusBuild       = "BUILD"
 	statusError       = "ERROR"
 	statusSoftDeleted = "SOFT_DELETED"
+)
+
+var (
+	downStatuses = []string{statusStopped, "PAUSED", "SUSPENDED", "SHELVED", "SHELVED_OFFLOADED", "RESCUE"}
+	// A server is busy for as long as one of these lasts. Others, such as a snapshot, can take hours and leave it running.
+	busyStatuses = []string{statusBuild, "UNKNOWN", "RESIZE", "REVERT_RESIZE"}
+	busyTasks    = []string{"powering-off", "powering-on", "resize_confirming"}
 )
 
 type serverRecord struct {
@@ -55,6 +67,9 @@ type serverRecord struct {
 	Metadata map[string]string
 	Flavor   flavorRecord
 	Fault    struct{ Message string }
+	Locked   bool
+	// Addresses is read only for whether it is empty.
+	Addresses map[string][]struct{}
 	// Image is "" for a server that boots from a volume.
 	Image any
 	Zone  string `json:"OS-EXT-AZ:availability_zone"`
@@ -89,16 +104,22 @@ func (s *serverRecord) resource(d *Driver) *cloud.Resource {
 		r.State = cloud.Deleting
 	case s.Status == statusError || s.Status == statusSoftDeleted:
 		r.State = cloud.Failed
-	case s.Status == statusBuild || s.Status == "UNKNOWN":
+	case slices.Contains(busyStatuses, s.Status) || slices.Contains(busyTasks, s.Task):
 		r.State = cloud.Pending
+	case s.Status == statusVerifyResize:
+		r.Fields[fieldResize] = "not confirmed"
 	}
+	if s.Locked {
+		r.Lock = "is locked"
+	}
+	r.Down, r.Standby, r.KeepsDisk = slices.Contains(downStatuses, s.Status), s.standby(), s.keepsRoot()
 	r.NeverServed = string(s.Launched) == "null" && (s.Status == statusBuild || s.Status == statusError)
 	for field, key := range creationRecords {
 		r.Fields[field] = s.Metadata[key]
 	}
 	r.Fields[fieldImage] = cmp.Or(s.imageID(), r.Fields[fieldImage])
 	r.Fields[fieldFlavor], r.Fields[fieldZone] = s.Flavor.OriginalName, s.Zone
-	r.Fields[fieldMetadata], r.Fields[fieldVolumes] = metadataText(s.Metadata), s.volumesText()
+	r.Fields[fieldMetadata], r.Fields[fieldVolumes], r.Fields[fieldKeepRoot] = metadataText(s.Metadata), s.volumesText(), s.keepRootText()
 	for _, volume := range s.Volumes {
 		if volume.GoesWithIt {
 			r.Takes = append(r.Takes, "volume "+volume.ID)
@@ -122,6 +143,19 @@ func (d *Driver) listServers(ctx context.Context, stack string) ([]*cloud.Resour
 }
 
 func (d *Driver) updateServer(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
+	if busy, err := d.resize(ctx, live, changed); busy {
+		return nil, err
+	}
+	if keep, ok := nativeOf[bool](changed, fieldKeepRoot); ok {
+		if err := d.setKeepRoot(ctx, live, keep); err != nil {
+			return nil, err
+		}
+	}
+	if root, ok := nativeOf[*v1alpha1.RootVolume](changed, fieldRootVolume); ok {
+		if err := d.extendRoot(ctx, live, root); err != nil {
+			return nil, err
+		}
+	}
 	if _, err := d.addUserTags(ctx, servers, live, changed); err != nil {
 		return nil, err
 	}
@@ -144,7 +178,10 @@ func (d *Driver) updateServer(ctx context.Context, live *cloud.Resource, changed
 // deleteServer forces the end of a server that the cloud would keep for a while, since it keeps its ports too.
 func (d *Driver) deleteServer(ctx context.Context, live *cloud.Resource) error {
 	if live.Status == statusSoftDeleted {
-		return d.send(ctx, servers.at(http.MethodPost, live.ID, "action").with(attributes{"forceDelete": nil}))
+		return d.act(ctx, live, "forceDelete", nil)
+	}
+	if err := d.markKeptRoot(ctx, live); err != nil {
+		return err
 	}
 	return d.remove(ctx, servers, live.ID)
 }

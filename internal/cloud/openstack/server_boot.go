@@ -48,7 +48,7 @@ func (d *Driver) createServer(ctx context.Context, creation cloud.Creation) (*cl
 // newServerRecord returns the server as Nova will report it while it builds.
 func newServerRecord(creation cloud.Creation) *serverRecord {
 	spec, b := creation.Spec, creation.Spec.Native.(*boot)
-	tags, _ := nativeOf[[]string](spec.Fields, fieldTags)
+	tags := creationTags(spec)
 	rec := &serverRecord{
 		standard: standard{
 			Name: spec.Field(fieldName).Value, Description: spec.Field(fieldDescription).Value, Status: statusBuild,
@@ -59,6 +59,8 @@ func newServerRecord(creation cloud.Creation) *serverRecord {
 	}
 	if b.root == nil {
 		rec.Image = map[string]any{"id": b.image.ID}
+	} else if b.root.Retain {
+		rec.Metadata[rootPendingKey] = "true"
 	}
 	for field, key := range creationRecords {
 		if value := spec.Field(field).Value; value != "" {
@@ -95,37 +97,4 @@ func (b *boot) devices(volumes []volumeAttachment) []attributes {
 		devices = append(devices, device)
 	}
 	return devices
-}
-
-// CheckReplacement implements cloud.Driver.
-func (d *Driver) CheckReplacement(ctx context.Context, live *cloud.Resource, spec cloud.Spec) error {
-	b, ok := spec.Native.(*boot)
-	if !ok {
-		return nil
-	}
-	return d.checkQuota(ctx, recordOf[serverRecord](live).Flavor, *recordOf[flavorRecord](b.flavor))
-}
-
-func (d *Driver) checkQuota(ctx context.Context, freed, needed flavorRecord) error {
-	var reply struct {
-		Limits struct{ Absolute map[string]int }
-	}
-	if err := d.send(ctx, request{service: nova, method: http.MethodGet, path: "limits", into: &reply}); err != nil {
-		return err
-	}
-	for _, quota := range []struct {
-		name, limit, used string
-		more              int
-	}{
-		{"instances", "maxTotalInstances", "totalInstancesUsed", 0},
-		{"cores", "maxTotalCores", "totalCoresUsed", needed.VCPUs - freed.VCPUs},
-		{"MiB of memory", "maxTotalRAMSize", "totalRAMUsed", needed.RAM - freed.RAM},
-	} {
-		// Under unified limits, one that is not set reads as 0. A true 0 could not hold the server that is being replaced.
-		limit := reply.Limits.Absolute[quota.limit]
-		if total := reply.Limits.Absolute[quota.used] + quota.more; limit > 0 && total > limit {
-			return cloud.Errorf(cloud.Blocked, "the project would use %d %s, and its quota is %d; %s", total, quota.name, limit, quotaAdvice)
-		}
-	}
-	return nil
 }

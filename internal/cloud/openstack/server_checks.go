@@ -47,6 +47,14 @@ func (e *expansion) checkBoot(v cloud.View, server *cloud.Server, name string, b
 	if b.image.Native != nil && b.flavor.Native != nil {
 		checkImageFits(v, recordOf[imageRecord](b.image), recordOf[flavorRecord](b.flavor), b.root)
 	}
+	zone, _, _ := strings.Cut(cmp.Or(server.Zone, server.SpreadZone), ":")
+	checkOffered(v, "zone", zone, offeredZones)
+	checkOffered(v, "rootVolume.type", cloud.OrZero(b.root).Type, offeredVolumeTypes)
+	// By default only an administrator may boot from an image with such a flavor. Only a server that did shows that this cloud differs.
+	if old := recordOf[serverRecord](v.Replacing()); old.ID != "" && b.root == nil && b.flavor.Native != nil &&
+		recordOf[flavorRecord](b.flavor).Disk == 0 && (old.Flavor.Disk > 0 || old.imageID() == "") {
+		v.Refuse("flavor %s has no disk; add a rootVolume, or choose another flavor", b.flavor.Name)
+	}
 }
 
 func checkImageFits(v cloud.View, image *imageRecord, flavor *flavorRecord, root *v1alpha1.RootVolume) {

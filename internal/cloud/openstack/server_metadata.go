@@ -78,12 +78,23 @@ func (d *Driver) setMetadata(ctx context.Context, live *cloud.Resource, wanted m
 	keys := slices.SortedFunc(maps.Keys(have), func(a, b string) int { return strings.Compare(deletionOrder(a), deletionOrder(b)) })
 	for _, key := range keys {
 		if _, stays := wanted[key]; !stays && managed(key) {
-			if err := d.send(ctx, servers.at(http.MethodDelete, live.ID, "metadata", key)); err != nil && statusOf(err) != http.StatusNotFound {
+			if err := d.removeMetadata(ctx, live.ID, key); err != nil {
 				return err
 			}
 		}
 	}
-	differing := maps.Clone(wanted)
+	return d.addMetadata(ctx, live, wanted)
+}
+
+func (d *Driver) removeMetadata(ctx context.Context, server, key string) error {
+	if err := d.send(ctx, servers.at(http.MethodDelete, server, "metadata", key)); statusOf(err) != http.StatusNotFound {
+		return err
+	}
+	return nil
+}
+
+func (d *Driver) addMetadata(ctx context.Context, live *cloud.Resource, wanted map[string]string) error {
+	have, differing := recordOf[serverRecord](live).Metadata, maps.Clone(wanted)
 	maps.DeleteFunc(differing, func(key, value string) bool {
 		old, present := have[key]
 		return present && old == value

@@ -3,7 +3,6 @@ package openstack
 import (
 	"cmp"
 	"encoding/base64"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -105,17 +104,23 @@ func (e *expansion) serverSpec(v cloud.View, server *cloud.Server) cloud.Spec {
 		image: v.Choose(fieldImage, cloud.TypeImage, cloud.OrZero(server.Image)), flavor: v.Choose(fieldFlavor, cloud.TypeFlavor, cloud.OrZero(server.Flavor)),
 		root: server.RootVolume, options: attributes{},
 	}
+	// The image that it was made from no longer tells what a server that was rebuilt by hand has.
+	if rec := recordOf[serverRecord](v.Live()); rec.imageID() != "" && rec.imageID() != cmp.Or(rec.Metadata[creationRecords[fieldImage]], rec.imageID()) {
+		b.image = v.Resolve(cloud.TypeImage, cloud.OrZero(server.Image))
+	}
 	if zone := cmp.Or(server.Zone, server.SpreadZone); zone != "" {
 		b.options["availability_zone"] = zone
 	}
 	spec := cloud.Spec{Native: &b, Fields: slices.Concat(
 		labelFields(v, server.Labelling, e.objects.CloudName(server.Key)),
 		replacingFields(v.Live(), server, b),
+		keepRootFields(v.Live(), b.root),
 		e.creationFields(v, server, &b),
 		[]cloud.Field{metadataField(v.Live(), server.Metadata), volumesField(v, server.Volumes)},
 	)}
 	if v.Live() == nil {
 		e.checkBoot(v, server, spec.Field(fieldName).Value, &b)
+		planSuccession(v, server, b, &spec)
 	}
 	for _, port := range server.Ports {
 		key := server.PortKey(port)
@@ -141,18 +146,14 @@ func replacingFields(live *cloud.Resource, server *cloud.Server, b boot) []cloud
 		fields = append(fields, cloud.Field{Name: fieldImage, Value: b.image.ID, Change: cloud.Replace})
 	}
 	if known(fieldFlavor) {
-		fields = append(fields, cloud.Field{Name: fieldFlavor, Value: b.flavor.Name, Change: cloud.Replace})
+		fields = append(fields, flavorFields(live, b.flavor)...)
 	}
 	// A shelved server is in no zone, and one that is placed as ZONE:HOST reports only the zone.
 	if zone, _, _ := strings.Cut(server.Zone, ":"); zone != "" && known(fieldZone) {
 		fields = append(fields, cloud.Field{Name: fieldZone, Value: zone, Change: cloud.Replace})
 	}
 	if known(fieldRootVolume) || recordOf[serverRecord](live).imageID() != "" {
-		text := ""
-		if b.root != nil {
-			text = strings.TrimSpace(fmt.Sprintf("%d GiB %s", b.root.SizeGiB, b.root.Type))
-		}
-		fields = append(fields, cloud.Field{Name: fieldRootVolume, Value: text, Change: cloud.Replace})
+		fields = append(fields, rootField(live, b.root))
 	}
 	return fields
 }
@@ -189,8 +190,5 @@ func (e *expansion) creationFields(v cloud.View, server *cloud.Server, b *boot) 
 		b.options["config_drive"], drive = *configDrive, strconv.FormatBool(*configDrive)
 	}
 	add(fieldConfigDrive, drive)
-	if b.root != nil {
-		add(fieldKeepRoot, strconv.FormatBool(b.root.Retain))
-	}
 	return fields
 }

@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -32,7 +33,7 @@ func volumesField(v cloud.View, specs []v1alpha1.VolumeAttachment) cloud.Field {
 	wanted := cloud.Each(specs, func(spec v1alpha1.VolumeAttachment) volumeAttachment {
 		id := spec.Volume.ID
 		if id == "" {
-			id = v.Resolve(typeVolume, spec.Volume).ID
+			id = v.Resolve(cloud.TypeVolume, spec.Volume).ID
 		}
 		all = append(all, id)
 		return volumeAttachment{id, spec.Device}
@@ -96,14 +97,48 @@ func (d *Driver) setVolumes(ctx context.Context, live *cloud.Resource, wanted []
 	return nil
 }
 
-// checkInUse asks Cinder, since Nova lists a volume from the start of its attach to the end of its detach.
 func (d *Driver) checkInUse(ctx context.Context, id string) error {
-	volume, err := d.read(ctx, volumeKind.collection, id)
-	switch {
-	case err != nil:
-		return err
-	case slices.Contains([]string{"reserved", "attaching", "detaching", "available"}, volume.Status):
+	volume, err := d.readSettled(ctx, id)
+	if err == nil && volume.Status == volumeAvailable {
 		return cloud.Errorf(cloud.Retry, "%s is %s", volume.Ref(), volume.Status)
 	}
-	return nil
+	return err
+}
+
+// attachments returns a server's volumes by device, so that a root volume comes first.
+func (d *Driver) attachments(ctx context.Context, server string) ([]volumeAttachment, error) {
+	var reply struct{ VolumeAttachments []volumeAttachment }
+	r := servers.at(http.MethodGet, server, "os-volume_attachments")
+	r.into = &reply
+	if err := d.send(ctx, r); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(reply.VolumeAttachments, func(a, b volumeAttachment) int {
+		return cmp.Or(cmp.Compare(len(cmp.Or(a.Device, a.ID)), len(cmp.Or(b.Device, b.ID))), cmp.Compare(a.Device, b.Device))
+	})
+	return reply.VolumeAttachments, nil
+}
+
+// dataVolumes returns the attachments that can be detached.
+func (d *Driver) dataVolumes(ctx context.Context, server *cloud.Resource) ([]volumeAttachment, error) {
+	rec := recordOf[serverRecord](server)
+	roots := 0
+	if rec.imageID() == "" {
+		roots = 1
+	}
+	if len(rec.Volumes) <= roots {
+		return nil, nil
+	}
+	all, err := d.attachments(ctx, server.ID)
+	return all[min(roots, len(all)):], err
+}
+
+// setDeleteOnTermination needs Nova 2.85.
+func (d *Driver) setDeleteOnTermination(ctx context.Context, server *cloud.Resource, volume string, goes bool) error {
+	if slices.Contains(recordOf[serverRecord](server).Volumes, attachedVolume{volume, goes}) {
+		return nil
+	}
+	r := servers.at(http.MethodPut, server.ID, "os-volume_attachments", volume)
+	r.microversion = "2.85"
+	return d.send(ctx, r.with(attributes{"volumeAttachment": attributes{"volumeId": volume, "delete_on_termination": goes}}))
 }

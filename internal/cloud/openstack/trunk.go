@@ -19,7 +19,7 @@ var trunks = collection{
 }
 
 var trunkKind = kind{
-	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeTrunk},
+	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeTrunk, Supports: true},
 	collection: trunks,
 	uses: func(r *cloud.Resource, _ cloud.Index) []cloud.Use {
 		t := recordOf[trunkRecord](r)

@@ -12,6 +12,10 @@ const fieldDroppedTags = "tags to remove"
 
 // Undo returns the fields that take back what an earlier spec of the live resource set, and the present one would leave as it is.
 func (*Driver) Undo(v cloud.View, earlier, present cloud.Spec) []cloud.Field {
+	return undo(v, earlier, present)
+}
+
+func undo(v cloud.View, earlier, present cloud.Spec) []cloud.Field {
 	var fields []cloud.Field
 	live := v.Live()
 	set, _ := nativeOf[[]string](earlier.Fields, fieldTags)

@@ -176,13 +176,18 @@ func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 	// different manager. A move keeps the names, and so the manager.
 	manager := reconciler.ManagerPrefix + cloud.Hash(reconciler.ManagerLength, id, p.infra.Namespace, p.infra.Name)
 	if p.session, obstacle = p.Open(ctx, bare, manager, secret); obstacle == nil {
+		obstacle = p.CheckProject(p.session, p.infra, reconciler.CloudFinalizer)
+	}
+	if obstacle == nil {
 		obstacle = p.protectCredentials(ctx, secret)
 	}
 	if obstacle != nil {
 		return obstacle, nil
 	}
 	// clusterctl looks for block-move before it pauses the Cluster, so it has to be there all along.
-	annotations := map[string]string{reconciler.StackAnnotation: name, reconciler.ManagerAnnotation: id, blockMoveAnnotation: ""}
+	annotations := map[string]string{
+		reconciler.StackAnnotation: name, reconciler.ManagerAnnotation: id, reconciler.ProjectAnnotation: p.session.Project(), blockMoveAnnotation: "",
+	}
 	var stored bool
 	if p.external() {
 		p.infra, stored = reconciler.StoreMetadata(ctx, p.Pass, p.infra, reconciler.WithFinalizer[*infrav1.BerthCluster](annotations))

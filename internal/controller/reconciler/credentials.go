@@ -133,12 +133,11 @@ func (p *Pass) ProtectSecret(ctx context.Context, secret *corev1.Secret, finaliz
 
 // ReleaseSecrets takes the finalizer off every Secret of a namespace but the one in use, if any.
 func (p *Pass) ReleaseSecrets(ctx context.Context, namespace, finalizer, inUse string) error {
-	secrets := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "SecretList"}}
-	// The cache is good enough here: when it learns of another Secret, the watch requeues the request.
-	if err := p.Cache.List(ctx, secrets, client.InNamespace(namespace)); err != nil {
-		return fmt.Errorf("listing the Secrets of %s: %w", namespace, err)
+	secrets, err := p.secretsOf(ctx, namespace)
+	if err != nil {
+		return err
 	}
-	for _, listed := range secrets.Items {
+	for _, listed := range secrets {
 		if listed.Name == inUse || !controllerutil.ContainsFinalizer(&listed, finalizer) {
 			continue
 		}

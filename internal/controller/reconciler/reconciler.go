@@ -74,6 +74,7 @@ type Base struct {
 // NewBase returns a Base. The wording gives the engine's ways out in terms of the reconciler's own objects.
 func NewBase(c Clients, options Options, wording cloud.Wording) *Base {
 	wording[cloud.TryAgain] = cloud.Words("It is replaced after a pause that grows with each failure, or when its spec changes")
+	wording[cloud.ReplaceAgain] = cloud.Words("It is tried again when its spec or generation changes")
 	return &Base{
 		Clients: c, Options: options, wording: wording,
 		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](initialBackoff, options.Resync),

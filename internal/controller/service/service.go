@@ -166,6 +166,9 @@ func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 		return obstacle, nil
 	}
 	if len(p.served)+len(p.leaving) > 0 {
+		if obstacle, err = p.PinProject(ctx, p.session, secret, secretFinalizer); obstacle != nil || err != nil {
+			return obstacle, err
+		}
 		if obstacle = p.ProtectSecret(ctx, secret, secretFinalizer, len(p.served) == 0); obstacle != nil {
 			return obstacle, nil
 		}

@@ -99,13 +99,17 @@ func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 		return obstacle, nil
 	}
 	if p.session, obstacle = p.Open(ctx, bare, manager, secret); obstacle == nil {
+		obstacle = p.CheckProject(p.session, p.stack, reconciler.CloudFinalizer)
+	}
+	if obstacle == nil {
 		obstacle = p.ProtectSecret(ctx, secret, p.secretFinalizer(), reconciler.IsDeleted(p.stack))
 	}
 	if obstacle != nil {
 		return obstacle, nil
 	}
 	var stored bool
-	if p.stack, stored = reconciler.AddFinalizer(ctx, p.Pass, p.stack, map[string]string{reconciler.ManagerAnnotation: manager}); !stored {
+	annotations := map[string]string{reconciler.ManagerAnnotation: manager, reconciler.ProjectAnnotation: p.session.Project()}
+	if p.stack, stored = reconciler.AddFinalizer(ctx, p.Pass, p.stack, annotations); !stored {
 		return reconciler.NotReady(v1alpha1.ReasonWaiting, "waiting to store the Stack's finalizer"), nil
 	}
 	return nil, p.ReleaseSecrets(ctx, p.stack.Namespace, p.secretFinalizer(), name)

@@ -33,7 +33,9 @@ type failure struct {
 
 // unconfirmedWrite is an operation whose outcome is unknown.
 type unconfirmedWrite struct {
-	op          plan.Operation
+	op plan.Operation
+	// id is that of the server that stands by, if a create is of its successor.
+	id          string
 	fingerprint string
 	until       time.Time
 	seen        func()
@@ -42,7 +44,7 @@ type unconfirmedWrite struct {
 // resolvedBy reports whether a later decision shows the operation's effect. Of a create, only the resource itself does.
 func (u *unconfirmedWrite) resolvedBy(d *plan.Decision) bool {
 	if u.op == plan.OpCreate {
-		return d.ID != ""
+		return d.ID != u.id || d.Op == plan.OpRetire
 	}
 	return d.Fingerprint() != u.fingerprint
 }

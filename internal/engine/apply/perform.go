@@ -24,7 +24,10 @@ func (t *task) perform(d *plan.Decision) error {
 	case plan.OpCreate:
 		return t.create(d)
 	case plan.OpUpdate:
-		return t.change(r, func(ctx context.Context) (*cloud.Resource, error) { return driver.Update(ctx, r, d.Changed) })
+		if err := t.pause(d, "joining of "+d.Fingerprint(), d.Spec.Delay, "its new members to start"); err != nil {
+			return err
+		}
+		return t.update(r, d.Changed)
 	case plan.OpMark:
 		return t.change(r, func(ctx context.Context) (*cloud.Resource, error) { return driver.SetMark(ctx, r, &d.Mark) })
 	case plan.OpUnmark:
@@ -42,8 +45,16 @@ func (t *task) perform(d *plan.Decision) error {
 		return t.unbind(d.Other)
 	case plan.OpDelete:
 		return t.delete(r)
-	case plan.OpReplace:
-		return t.replace(d)
+	case plan.OpReplace, plan.OpSupersede, plan.OpRestart:
+		return t.disturb(d)
+	case plan.OpStandBy:
+		return t.standBy(r)
+	case plan.OpRestore:
+		return t.change(r, func(ctx context.Context) (*cloud.Resource, error) { return nil, t.Traits.Keeper.Restore(ctx, r) })
+	case plan.OpRetire:
+		return t.retire(d)
+	case plan.OpMove:
+		return t.move(d)
 	}
 	panic(fmt.Sprint("no such operation: ", d.Op))
 }
@@ -129,6 +140,16 @@ func (t *task) change(r *cloud.Resource, call func(context.Context) (*cloud.Reso
 		t.Observer.Wrote(r.ID, changed)
 	}
 	return nil
+}
+
+func (t *task) update(r *cloud.Resource, changed []cloud.Field) error {
+	err := t.change(r, func(ctx context.Context) (*cloud.Resource, error) { return t.Driver.Update(ctx, r, changed) })
+	for _, field := range changed {
+		if field.On != nil && t.failure == nil {
+			_, t.failure = t.Observer.Get(t.ctx, field.On.Type, field.On.ID)
+		}
+	}
+	return err
 }
 
 func (t *task) withdraw(d *plan.Decision) error {
@@ -249,34 +270,25 @@ func (t *task) expect(listed cloud.Type, patience time.Duration, what string, sh
 	return waitingFor(what, time.Time{})
 }
 
-func waitingFor(what string, until time.Time) *stepError {
-	return &stepError{&plan.Step{Outcome: plan.Waiting, Message: "waiting for " + what, Wait: plan.Wait{Until: until}}}
-}
-
-// replace removes a resource, once its successor is known to be possible. The next decision creates that.
-func (t *task) replace(d *plan.Decision) error {
-	live := d.Target
-	if live.Type.Traits().HoldsData && (live.State != cloud.Failed || !live.NeverServed) {
-		if planned := t.Plan.DecisionFor(d.Key); planned == nil || planned.Op != plan.OpReplace || planned.ID != live.ID {
-			return waitingFor("a plan that shows this replacement", time.Time{})
+// pause returns once some time has passed since the step first asked for the pause of that name. The cloud does not
+// say since when something has been so, and so a new process waits anew.
+func (t *task) pause(d *plan.Decision, name string, length time.Duration, what string) error {
+	if length == 0 {
+		return nil
+	}
+	waiting := waitingFor(what, t.attempts.deadline(name, length))
+	if time.Now().Before(waiting.Wait.Until) {
+		if t.NoWait {
+			return waiting
 		}
-		// Taking another turn would put a server that is draining back into its pools.
-		if t.attempts.outOfService != live.ID {
-			if err := t.awaitRollTurn(d); err != nil {
-				return err
-			}
-		}
+		t.Emit(Event{Key: d.Key, Type: d.Type, ID: d.ID, Action: d.Action, Outcome: plan.Waiting, Message: waiting.Message, Wait: waiting.Wait})
 	}
-	if err := pace.Retry(t.ctx, func() error { return t.Driver.CheckReplacement(t.ctx, live, d.Spec) }); err != nil {
-		return &stepError{&plan.Step{Outcome: plan.Blocked, Message: fmt.Sprintf("%s stays, because its replacement would fail: %v", live.Ref(), err)}}
-	}
-	t.attempts.outOfService = live.ID
-	if err := t.takeOutOfService(d.Key); err != nil {
-		return err
-	}
-	step := t.remove(plan.Predecessor(d))
-	if step.Outcome != plan.Done {
-		return &stepError{step}
+	if pace.Sleep(t.ctx, time.Until(waiting.Wait.Until)) != nil {
+		return waiting
 	}
 	return nil
+}
+
+func waitingFor(what string, until time.Time) *stepError {
+	return &stepError{&plan.Step{Outcome: plan.Waiting, Message: "waiting for " + what, Wait: plan.Wait{Until: until}}}
 }

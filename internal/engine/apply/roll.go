@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/cloud"
-	"github.com/berth/berth/internal/engine/pace"
 	"github.com/berth/berth/internal/engine/plan"
 )
 
@@ -24,6 +23,10 @@ func (t *task) awaitRollTurn(d *plan.Decision) error {
 		if step := t.Step(key); step.Outcome != plan.Done {
 			return heldBy(step)
 		}
+	}
+	// A server that was stopped stays so through a resize, and only a new plan can tell whether the set can spare another.
+	if _, down := t.readyIDs(position.After); down != "" {
+		return waitingFor("a plan that knows that "+string(down)+" is down", time.Time{})
 	}
 	// The cloud does not say since when a server has been ready, so a resumed roll waits as well.
 	if len(position.After) > 0 || slices.ContainsFunc(position.Servers, t.stays) {
@@ -48,33 +51,25 @@ func (t *task) stays(server cloud.Key) bool { return t.Plan.RollPosition(server)
 func (t *task) awaitReadiness(d *plan.Decision, position *plan.RollPosition) error {
 	back := slices.Clone(position.After)
 	for _, sibling := range position.Servers {
-		if planned := t.Plan.DecisionFor(sibling); t.stays(sibling) && planned != nil && planned.Outcome == plan.Done {
+		if planned := t.Plan.DecisionFor(sibling); t.stays(sibling) && planned != nil && planned.Outcome == plan.Done && t.wasUp(sibling) {
 			back = append(back, sibling)
 		}
 	}
+	ids, _ := t.readyIDs(back)
 	if position.WaitForHealthy {
-		if err := t.awaitHealth(d.Key, back); err != nil {
+		if err := t.awaitHealth(d, back, cloud.Set(ids...)); err != nil {
 			return err
 		}
 	}
 	if position.MinReady == 0 {
 		return nil
 	}
-	// The cloud does not tell, so the wait begins when this process first sees exactly these servers ready.
-	ids, _ := t.readyIDs(back)
-	waiting := &plan.Step{
-		Key: d.Key, Type: d.Type, Action: plan.Replace, Outcome: plan.Waiting,
-		Wait:    plan.Wait{Until: t.attempts.deadline("readiness of "+cloud.Set(ids...), position.MinReady)},
-		Message: fmt.Sprintf("waiting for the set to stay ready for %.0f s", position.MinReady.Seconds()),
+	what := fmt.Sprintf("the set to stay ready for %.0f s", position.MinReady.Seconds())
+	if err := t.pause(d, "readiness of "+cloud.Set(ids...), position.MinReady, what); err != nil {
+		return err
 	}
-	if time.Now().Before(waiting.Wait.Until) {
-		if t.NoWait {
-			return &stepError{waiting}
-		}
-		t.Emit(EventOf(waiting))
-	}
-	if pace.Sleep(t.ctx, time.Until(waiting.Wait.Until)) != nil || t.Observer.Refresh(t.ctx, d.Type) != nil {
-		return &stepError{waiting}
+	if t.Observer.Refresh(t.ctx, d.Type) != nil {
+		return waitingFor(what, time.Time{})
 	}
 	if _, down := t.readyIDs(back); down != "" {
 		return &stepError{&plan.Step{Outcome: plan.Blocked, Message: fmt.Sprintf("the roll stopped because %s did not stay ready", down)}}
@@ -85,7 +80,7 @@ func (t *task) awaitReadiness(d *plan.Decision, position *plan.RollPosition) err
 // readyIDs returns the IDs of those servers that are ready, and the key of one that is not.
 func (t *task) readyIDs(servers []cloud.Key) (ids []string, down cloud.Key) {
 	for _, key := range servers {
-		if live, _ := t.scope.Survivor(t.scope.ByKey(key)); live != nil && live.State == cloud.Ready {
+		if live, _ := t.scope.Survivor(t.scope.ByKey(key)); live != nil && live.State == cloud.Ready && !live.Down {
 			ids = append(ids, live.ID)
 		} else {
 			down = cmp.Or(down, key)
@@ -94,11 +89,21 @@ func (t *task) readyIDs(servers []cloud.Key) (ids []string, down cloud.Key) {
 	return ids, down
 }
 
-func (t *task) awaitHealth(next cloud.Key, servers []cloud.Key) error {
-	if err := t.convergePools(next); err != nil {
+// wasUp goes by the plan, since a server that has failed since must stop the roll.
+func (t *task) wasUp(server cloud.Key) bool {
+	live, _ := t.Plan.Survivor(t.Plan.ByKey(server))
+	return live != nil && !live.Down
+}
+
+// awaitHealth returns when the balancers of d's server call the other servers healthy. IDs tells one such wait from the next.
+func (t *task) awaitHealth(d *plan.Decision, servers []cloud.Key, ids string) error {
+	if err := t.convergePools(d.Key); err != nil || len(servers) == 0 {
 		return err
 	}
-	for _, desired := range t.Plan.ServedBy(next) {
+	for _, desired := range t.Plan.ServedBy(d.Key) {
+		if err := t.pause(d, "checks of "+ids, t.Plan.DecisionFor(desired.Key).Spec.ProofTime, "the health checks of "+string(desired.Key)); err != nil {
+			return err
+		}
 		owner := desired
 		if desired.Of != "" {
 			owner = t.scope.ByKey(desired.Of)
@@ -125,7 +130,7 @@ func (t *task) isOneOf(member cloud.Member, servers []cloud.Key) bool {
 
 func (t *task) noteRollFailure(desired *cloud.Desired, step *plan.Step) {
 	position := t.Plan.RollPosition(desired.Key)
-	if position == nil || step.Outcome != plan.Blocked || step.Action == plan.Update {
+	if position == nil || step.Outcome != plan.Blocked {
 		return
 	}
 	t.mu.Lock()

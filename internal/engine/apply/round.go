@@ -27,6 +27,8 @@ type round struct {
 	reserved  map[string]cloud.Key
 	// drained holds the servers that are out of service for their replacement.
 	drained map[cloud.Key]bool
+	// takingRoom counts the servers that are about to stand by.
+	takingRoom int
 	// stopped holds the step that ended each roll.
 	stopped map[*cloud.Roll]*plan.Step
 }

@@ -27,11 +27,13 @@ func (t *task) converge(desired *cloud.Desired) *plan.Step {
 		retained = retained || d.Op == plan.OpReplace && d.Mark.Retain
 		d.Mark.Retain = d.Mark.Retain || retained && d.Op == plan.OpCreate
 		created = created || d.Op == plan.OpCreate
+		// The ports have changed hands since they were last read.
+		rebound = rebound && d.Op != plan.OpCreate
 		if d.Op != plan.OpAttach && d.Op != plan.OpDetach || rebound {
 			return d
 		}
 		// A server was just given its ports, and the closing observation checks that. Only a deferred one has news.
-		if created && !slices.ContainsFunc(d.Spec.Holds, t.isDeferred) {
+		if created && !d.Handover && !slices.ContainsFunc(d.Spec.Holds, t.isDeferred) {
 			d.Outcome, d.Op = plan.Done, plan.OpNone
 			return d
 		}
@@ -153,11 +155,19 @@ func (t *task) advance(c *attempts, d *plan.Decision) bool {
 		return true
 	}
 	fingerprint := d.Fingerprint()
-	if d.Op == plan.OpUpdate {
-		// An update that takes several writes is making progress as long as the old values move.
+	// What takes several writes is making progress as long as the old values move.
+	stepwise := true
+	switch d.Op {
+	case plan.OpUpdate:
 		fingerprint += fmt.Sprint(d.Changes)
+	case plan.OpReplace, plan.OpSupersede:
+		stepwise = len(d.First()) > 0
+	case plan.OpRestart, plan.OpStandBy, plan.OpRestore:
+		fingerprint += fmt.Sprint(d.Target.Status, d.Target.Fields, cloud.OrZero(d.Target.Standby))
+	default:
+		stepwise = false
 	}
-	if c.succeeded[fingerprint] > 0 && d.Op == plan.OpUpdate && time.Now().Before(c.showsBy) {
+	if c.succeeded[fingerprint] > 0 && stepwise && time.Now().Before(c.showsBy) {
 		// A cloud may carry an update out after it has replied, and sending it again would only disturb that.
 		if t.NoWait {
 			return postpone(d, time.Now().Add(pace.PollInterval), "waiting for the cloud to show the change")
@@ -199,7 +209,7 @@ func (t *task) recover(c *attempts, d *plan.Decision, err error) bool {
 	}
 	if class == cloud.Unknown {
 		until := time.Now().Add(t.SettleTime)
-		c.unconfirmed = &unconfirmedWrite{d.Op, fingerprint, until, t.Unsettled.Add(until)}
+		c.unconfirmed = &unconfirmedWrite{d.Op, d.ID, fingerprint, until, t.Unsettled.Add(until)}
 	}
 	switch {
 	case class == cloud.Retry && (exhausted || t.NoWait || t.gate() != nil):
@@ -244,7 +254,12 @@ func postpone(d *plan.Decision, until time.Time, message string) bool {
 	return false
 }
 
+// giveUp reports whether to decide again, as a replacement that can be undone must.
 func (t *task) giveUp(d *plan.Decision, message string) bool {
+	if d.Undoable {
+		t.History.NoteFailure(d, message)
+		return true
+	}
 	t.History.NoteRefusal(d.Subject(), d.Fingerprint(), message)
 	d.Block(plan.RuleCloudRefusal, "%s", message)
 	return false

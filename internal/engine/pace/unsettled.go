@@ -32,7 +32,9 @@ func (u *Unsettled) Add(until time.Time) (seen func()) {
 func (u *Unsettled) Lag(until time.Time) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	u.lagUntil = until
+	if until.After(u.lagUntil) {
+		u.lagUntil = until
+	}
 }
 
 // SettledAt returns the time from which a read shows all that was written.

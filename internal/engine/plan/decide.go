@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/berth/berth/internal/cloud"
@@ -27,7 +28,9 @@ func (s *Scope) Decide(desired *cloud.Desired, p Progress) *Decision {
 			}
 		}
 	}
-	switch {
+	switch standby := s.StandbyOf(desired); {
+	case standby != nil:
+		s.decideHandover(d, desired, standby, live, p)
 	case live != nil && s.claimFor(desired, live) != nil:
 		s.decideClaimed(d, desired, live, p)
 	case live != nil:
@@ -39,16 +42,22 @@ func (s *Scope) Decide(desired *cloud.Desired, p Progress) *Decision {
 	default:
 		s.decideCreate(d, desired, p)
 	}
-	return s.history.recall(d)
+	if s.history.recall(d).Rule == RuleCloudRefusal && d.Action == Update && slices.ContainsFunc(d.Changed, func(f cloud.Field) bool { return f.OrReplace }) {
+		d.Block(RuleKeepDisk, "%s; %s", d.Message, s.orReplace(desired))
+	}
+	return d
 }
 
 // evaluate works out the desired resource's spec and mark, for the live resource or else a new one.
 func (s *Scope) evaluate(d *Decision, desired *cloud.Desired, live *cloud.Resource, p Progress) (v *view, ok bool) {
 	v = s.newView(p, live)
+	if live == nil {
+		v.replacing = d.Target
+	}
 	d.Spec = desired.Spec(v)
 	var stored *cloud.Mark
-	if live != nil && s.Marked(live) {
-		stored = live.Mark
+	if earlier := cmp.Or(live, v.replacing); earlier != nil && s.Marked(earlier) {
+		stored = earlier.Mark
 	}
 	d.Mark = s.markFor(desired, stored)
 	d.Mark.Notes = v.notes(desired)
@@ -73,9 +82,13 @@ func (s *Scope) decideCreate(d *Decision, desired *cloud.Desired, p Progress) {
 			return
 		}
 	}
-	d.plan(Create, OpCreate, "it does not exist")
+	s.planCreate(d, Create, "it does not exist")
+}
+
+func (s *Scope) planCreate(d *Decision, action Action, why string) {
+	d.plan(action, OpCreate, "%s", why)
 	for _, field := range d.Spec.Fields {
-		if !field.Default && field.Value != "" {
+		if !field.Default && !field.Quiet && field.Value != "" {
 			d.Changes = append(d.Changes, changeOf(field, ""))
 		}
 	}
@@ -106,17 +119,21 @@ func (s *Scope) decideOwned(d *Decision, desired *cloud.Desired, live *cloud.Res
 			d.Changes[i].Field, d.Changes[i].Old, d.Changes[i].New, desired.Type)
 		return
 	}
-	if why := s.whyReplace(d, desired, live, differing[cloud.Replace]); why != "" {
-		s.decideReplace(d, desired, live, why, p)
+	if s.decideMove(d, live) || s.decideDisturbance(d, desired, live, differing, p) {
 		return
 	}
-	stale := !s.traits.Info(desired.Type).FixedMark && (live.MarkIncomplete || !live.Mark.Covers(d.Mark))
+	stale := !s.traits.Info(desired.Type).FixedMark && (live.MarkIncomplete || live.Mark.Digest != d.Mark.Digest || !live.Mark.Covers(d.Mark))
 	if stale {
 		d.Changes = append(d.Changes, markChanges(*live.Mark, d.Mark)...)
 	}
 	switch {
 	case live.State == cloud.Pending:
 		d.await(live)
+	case len(d.First()) > 0 && live.State == cloud.Ready:
+		d.Changed = d.First()
+		s.decideUpdate(d, live)
+	case live.Mark.Digest != d.Mark.Digest:
+		d.plan(Update, OpMark, "it has a new name")
 	case stale && len(d.Changed) == 0:
 		d.plan(Update, OpMark, "its mark is missing a part or out of date")
 	case stale:

@@ -24,7 +24,15 @@ const (
 	OpDetach
 	OpUnbind
 	OpDelete
+	// OpReplace deletes first. OpSupersede has the server stand by instead, and OpStandBy goes on with that.
 	OpReplace
+	OpSupersede
+	OpStandBy
+	OpRestore
+	// OpRetire removes the server that stood by, or the successor that failed.
+	OpRetire
+	OpRestart
+	OpMove
 )
 
 // Decision is a step and the next operation towards it. A plan shows the step;
@@ -37,6 +45,14 @@ type Decision struct {
 	Spec          cloud.Spec
 	Changed       []cloud.Field
 	Mark          cloud.Mark
+	// Handover is set while a server stands by, and Undoable if a refusal of the operation is to bring it back.
+	Handover, Undoable bool
+	// Failure is why the successor that is to be retired never came up.
+	Failure string
+	// disturbs is set when the spec calls for taking a server that has run out of service.
+	disturbs bool
+	// attempt tells one successor's spec from another's.
+	attempt string
 	// serves holds the servers that the desired resource sends traffic to.
 	serves    []cloud.Key
 	addresses []addressRequest
@@ -81,6 +97,11 @@ func (d *Decision) await(r *cloud.Resource) *Decision {
 	d.Stop(Waiting, "waiting for %s to %s", r.Ref(), wait.Verb())
 	d.Op, d.Target, d.Wait = OpAwait, r, wait
 	return d
+}
+
+// Disturbs reports whether the operation takes a server that has run out of service.
+func (d *Decision) Disturbs() bool {
+	return d.disturbs && (d.Op == OpReplace || d.Op == OpSupersede || d.Op == OpRestart)
 }
 
 // Fingerprint is the same for two decisions that would send the same request.

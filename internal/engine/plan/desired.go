@@ -15,7 +15,7 @@ type Request struct {
 	Absent, Targets, Replace []cloud.Key
 	Prune, Destroy, Disown   bool
 	IncludeRetained          bool
-	TakeOver                 bool
+	TakeOver, AllowRestart   bool
 	DetachFrom               cloud.Kind
 	AllowReplace             func(server cloud.Key) bool
 }
@@ -31,8 +31,8 @@ type DesiredState struct {
 	patches   map[cloud.Key][]*cloud.Desired
 	pools     map[cloud.Key]*cloud.Pool
 	rolls     []*cloud.Roll
-	// retained holds the digests that the manifest of a destroy says to retain.
-	retained map[string]bool
+	// retained holds the digests that the manifest of a destroy says to retain, and keepsDisk those whose disk it does.
+	retained, keepsDisk map[string]bool
 }
 
 // NewDesiredState checks a request against its objects. Expand is the driver's, and makes no call.
@@ -40,7 +40,7 @@ func NewDesiredState(request Request, expand func(*cloud.Objects) (*cloud.Expans
 	d := &DesiredState{
 		Request: request, objects: request.Objects,
 		byKey: map[cloud.Key]*cloud.Desired{}, byDigest: map[string]*cloud.Desired{}, byObject: map[cloud.Key][]*cloud.Desired{},
-		patches: map[cloud.Key][]*cloud.Desired{}, pools: map[cloud.Key]*cloud.Pool{}, retained: map[string]bool{},
+		patches: map[cloud.Key][]*cloud.Desired{}, pools: map[cloud.Key]*cloud.Pool{}, retained: map[string]bool{}, keepsDisk: map[string]bool{},
 	}
 	if d.objects == nil {
 		d.objects = cloud.NewObjects(&v1alpha1.Stack{})
@@ -57,7 +57,7 @@ func NewDesiredState(request Request, expand func(*cloud.Objects) (*cloud.Expans
 	}
 	if request.Destroy {
 		for _, desired := range d.resources {
-			d.retained[desired.Key.Digest()] = cloud.OrZero(d.retain(desired))
+			d.retained[desired.Key.Digest()], d.keepsDisk[desired.Key.Digest()] = cloud.OrZero(d.retain(desired)), desired.KeepsDisk
 		}
 		d.resources, d.byKey, d.byDigest, d.byObject, d.patches, d.pools, d.rolls = nil, nil, nil, nil, nil, nil, nil
 	}

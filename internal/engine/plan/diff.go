@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/internal/cloud"
@@ -19,17 +20,23 @@ func (d *Decision) compare(live *cloud.Resource, skipDefaults bool) map[cloud.Be
 			d.Warnings = append(d.Warnings, field.Name+" differs, and applies at the next creation")
 			continue
 		}
-		d.Changes = append(d.Changes, changeOf(field, live.Fields[field.Name]))
-		d.Changed = append(d.Changed, field)
+		if d.Changed = append(d.Changed, field); !field.Quiet {
+			d.Changes = append(d.Changes, changeOf(field, live.Fields[field.Name]))
+		}
 	}
 	return differing
+}
+
+// First returns the changes that come before any other.
+func (d *Decision) First() []cloud.Field {
+	return slices.DeleteFunc(slices.Clone(d.Changed), func(f cloud.Field) bool { return !f.First })
 }
 
 // mismatches says where a resource differs from the fields that the manifest writes.
 func mismatches(spec cloud.Spec, r *cloud.Resource) string {
 	var lines []string
 	for _, field := range spec.Fields {
-		if !field.Default && field.Change != cloud.NextCreation && field.Value != r.Fields[field.Name] {
+		if !field.Default && !field.Quiet && field.Change != cloud.NextCreation && field.Value != r.Fields[field.Name] {
 			change := changeOf(field, r.Fields[field.Name])
 			lines = append(lines, fmt.Sprintf("its %s is %q, and the spec says %q", field.Name, change.Old, change.New))
 		}

@@ -8,10 +8,13 @@ import (
 )
 
 // Survivor returns the one resource that answers to a desired resource, and any others with its mark.
-// It keeps the one in use, then the oldest, then the lowest ID.
+// It keeps the one in use, then the oldest, then the lowest ID. One that stands by is neither.
 func (s *Scope) Survivor(desired *cloud.Desired) (live *cloud.Resource, spares []*cloud.Resource) {
 	digest := desired.Key.Digest()
-	all := slices.DeleteFunc(s.MarkedAs(digest), func(r *cloud.Resource) bool { return s.desiredFor(r, *r.Mark) != desired })
+	all := slices.DeleteFunc(s.MarkedAs(digest), func(r *cloud.Resource) bool { return s.desiredFor(r, *r.Mark) != desired || r.Standby != nil })
+	if r := s.ByID(s.renamedFrom[desired.Key]); r != nil && len(all) == 0 {
+		return r, nil
+	}
 	all = append(all, slices.DeleteFunc(s.ClaimedAs(digest), func(r *cloud.Resource) bool { return r.Type != desired.Type })...)
 	if len(all) == 0 {
 		return nil, nil

@@ -16,13 +16,23 @@ type History struct {
 	refusals map[string]string
 	// made holds the spec that each key was last created from, and madeBefore the same of earlier runs.
 	made, madeBefore map[cloud.Key]string
-	// first holds the IDs of the stack's resources at the first observation.
-	first map[string]bool
+	// failures holds the replacements that had to be undone.
+	failures map[cloud.Key]Failure
+	// first holds the IDs of the stack's resources at the first observation, and resumed, by digest, of those that stood by.
+	first   map[string]bool
+	resumed map[string]string
+	// protected is set when a mark had deletionProtection at the first observation.
+	protected bool
 }
 
-// NewHistory returns that of a run that has just begun. It takes what Made returned in earlier runs, if that is to count.
-func NewHistory(madeBefore map[cloud.Key]string) *History {
-	return &History{refusals: map[string]string{}, made: map[cloud.Key]string{}, madeBefore: madeBefore}
+// Failure is a replacement that was undone.
+type Failure struct{ attempt, reason string }
+
+// NewHistory returns that of a run that has just begun. It takes what Made and Failures returned in earlier runs, if that is to count.
+func NewHistory(madeBefore map[cloud.Key]string, failedBefore map[cloud.Key]Failure) *History {
+	h := &History{refusals: map[string]string{}, made: map[cloud.Key]string{}, madeBefore: madeBefore, failures: map[cloud.Key]Failure{}}
+	maps.Copy(h.failures, failedBefore)
+	return h
 }
 
 // NoteRefusal records an operation that the cloud refused, so that the run does not send it again.
@@ -34,14 +44,43 @@ func (h *History) NoteRefusal(subject, fingerprint, message string) {
 
 // recall blocks a decision that the cloud has refused already.
 func (h *History) recall(d *Decision) *Decision {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if d.Op != OpNone && len(h.refusals) > 0 {
-		if message, refused := h.refusals[d.Subject()+" "+d.Fingerprint()]; refused {
-			return d.Block(RuleCloudRefusal, "%s", message)
-		}
+	if message := h.refusal(d); message != "" {
+		return d.Block(RuleCloudRefusal, "%s", message)
 	}
 	return d
+}
+
+func (h *History) refusal(d *Decision) string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if d.Op == OpNone || len(h.refusals) == 0 {
+		return ""
+	}
+	return h.refusals[d.Subject()+" "+d.Fingerprint()]
+}
+
+// NoteFailure records why the decision's replacement has to be undone.
+func (h *History) NoteFailure(d *Decision, reason string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.failures[d.Key] = Failure{d.attempt, reason}
+}
+
+// Failures returns the replacements that were undone.
+func (h *History) Failures() map[cloud.Key]Failure {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return maps.Clone(h.failures)
+}
+
+// failure says why a successor with the decision's spec has failed, if one has.
+func (h *History) failure(d *Decision) string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if failed := h.failures[d.Key]; failed.attempt == d.attempt {
+		return failed.reason
+	}
+	return ""
 }
 
 // ForgetRefusals is for when something has gone that may have been in the way.
@@ -76,10 +115,21 @@ func (h *History) NoteObservation(observed *snapshot.Snapshot) {
 	if h.first != nil {
 		return
 	}
-	h.first = map[string]bool{}
+	h.first, h.resumed = map[string]bool{}, map[string]string{}
 	for _, r := range observed.Ours() {
 		h.first[r.ID] = true
+		for _, mark := range observed.Marks(r) {
+			h.protected = h.protected || mark.Protect
+			if r.Standby != nil {
+				h.resumed[mark.Digest] = r.ID
+			}
+		}
 	}
+}
+
+// askedFor reports whether a request to replace a server means this one, and not the one that it is the successor of.
+func (h *History) askedFor(r *cloud.Resource) bool {
+	return h.Predates(r) && cmp.Or(h.resumed[r.Mark.Digest], r.ID) == r.ID
 }
 
 // Predates reports whether a resource was there before the run began.

@@ -19,10 +19,14 @@ type Leftover struct {
 	why    string
 	// due is set when it would go were it not retained.
 	due bool
+	// pruned is set when its object has left a stack that stays.
+	pruned bool
 	// spareOf is the desired resource whose duplicate it is.
 	spareOf *cloud.Desired
 	// replacing is set when a successor waits for it to go.
 	replacing bool
+	// after holds the servers and balancers that need it.
+	after []*Leftover
 }
 
 // Predecessor returns the leftover that a resource becomes when its successor waits for it to go.
@@ -71,6 +75,15 @@ func (s *Scope) findLeftovers() []*Leftover {
 			}
 		}
 	}
+	// A volume is part of its server for as long as that stays.
+	all = slices.DeleteFunc(all, func(l *Leftover) bool {
+		server := s.ByID(l.Resource.AttachedTo)
+		stays := server != nil && server.Type.Traits().HoldsData && s.Marked(server) && !s.Disown && s.going(server.ID) == nil
+		if stays {
+			delete(s.leftovers, l.Resource.ID)
+		}
+		return stays
+	})
 	for _, l := range all {
 		if l.action == Retain {
 			s.retainNeeds(l.Resource)
@@ -119,7 +132,7 @@ func (s *Scope) judge(l *Leftover) {
 	case dropped:
 		l.why = "it was dropped from the spec of " + string(l.object)
 	case s.Prune || s.names(s.Absent, l.object):
-		l.why = "its object is gone"
+		l.why, l.pruned = "its object is gone", true
 	default:
 		l.action, l.why = Orphan, "its object is not among those given; a prune removes it"
 	}

@@ -59,6 +59,7 @@ func (v *view) notes(desired *cloud.Desired) map[string]string {
 func markChanges(stored, wanted cloud.Mark) []Change {
 	var changes []Change
 	for _, change := range []Change{
+		{Field: "key", Old: string(cmp.Or(stored.Key, wanted.Key)), New: string(wanted.Key)},
 		{Field: "retain", Old: strconv.FormatBool(stored.Retain), New: strconv.FormatBool(wanted.Retain)},
 		{Field: "deletionProtection", Old: strconv.FormatBool(stored.Protect), New: strconv.FormatBool(wanted.Protect)},
 		{Field: "manager", Old: cmp.Or(stored.Manager, wanted.Manager), New: wanted.Manager},

@@ -52,7 +52,8 @@ func Make(in Input) *Plan {
 		decisions: map[cloud.Key]*Decision{}, removals: map[*Leftover]*Decision{},
 		reserved: map[string]cloud.Key{}, rolls: map[cloud.Key]*RollPosition{},
 	}
-	leftovers := s.findLeftovers()
+	leftovers := p.findRenames(s.findLeftovers())
+	p.orderRemovals(leftovers)
 	for i, desired := range s.resources {
 		if in.Abandon != nil && in.Abandon(i) {
 			return nil
@@ -64,10 +65,20 @@ func Make(in Input) *Plan {
 	for _, l := range leftovers {
 		p.Steps = append(p.Steps, p.Removal(l))
 	}
-	// A target brings in whole objects: a group with its rules, a router with its interfaces.
+	// A target brings in whole objects, such as a group with its rules, and the balancers that have to drain it.
+	whole := map[cloud.Key]bool{}
 	for i := 0; i < len(p.order); i++ {
-		for _, desired := range s.byObject[p.order[i].Key.Object()] {
-			p.Step(desired.Key)
+		objects := []cloud.Key{p.order[i].Key.Object()}
+		if d := p.decisions[p.order[i].Key]; d.Action != None {
+			objects = append(objects, p.order[i].Behind...)
+		}
+		for _, object := range objects {
+			if !whole[object] {
+				whole[object] = true
+				for _, desired := range s.byObject[object] {
+					p.Step(desired.Key)
+				}
+			}
 		}
 	}
 	p.planRolls()

@@ -69,10 +69,14 @@ func (s *Scope) decideRemoval(d *Decision, l *Leftover, p Progress) {
 	d.plan(l.action, OpDelete, "%s", l.why)
 	if l.claim != nil {
 		d.Op = OpWithdraw
+	} else if d.Target.HasRun() && !l.replacing {
+		d.Why += diskFate(d.Target.KeepsDisk)
 	}
 	final := d.Op
 	// Each check may wait for other steps, so each starts from what is known then.
-	for _, check := range []func(*Decision, *Leftover, Progress){s.checkSpare, s.checkLoss, s.checkClaims, s.checkHolders, s.checkUsers, s.checkDraining, s.checkAttachment} {
+	for _, check := range []func(*Decision, *Leftover, Progress){
+		s.checkProtection, s.checkDisk, s.checkSpare, s.checkLoss, s.checkNeeded, s.checkClaims, s.checkHolders, s.checkUsers, s.checkDraining, s.checkAttachment,
+	} {
 		r := s.ByID(l.Resource.ID)
 		if r == nil {
 			d.Outcome, d.Op = Done, OpNone
@@ -82,6 +86,21 @@ func (s *Scope) decideRemoval(d *Decision, l *Leftover, p Progress) {
 		if check(d, l, p); d.Op != final || d.Target.ID != r.ID {
 			return
 		}
+	}
+}
+
+func (s *Scope) checkProtection(d *Decision, l *Leftover, p Progress) {
+	if l.pruned && s.isProtected() {
+		d.Block(RuleProtection, "the stack has deletionProtection; apply it with deletionProtection: false first")
+	} else if l.claim == nil {
+		s.checkLock(d, d.Target, p)
+	}
+}
+
+// checkDisk keeps a disk that only the manifest of a destroy says to retain.
+func (s *Scope) checkDisk(d *Decision, l *Leftover, _ Progress) {
+	if s.keepsDisk[l.mark.Digest] && d.Target.HasRun() && !d.Target.KeepsDisk && !s.IncludeRetained {
+		d.Block(RuleKeepDisk, "rootVolume.retain has not been applied to %s, so its disk would be lost; apply it first, or remove it", d.Target.Ref())
 	}
 }
 
@@ -217,12 +236,19 @@ func (s *Scope) checkUsers(d *Decision, l *Leftover, p Progress) {
 
 // checkDraining keeps a server until the pools that have dropped it have no connections to it left.
 func (s *Scope) checkDraining(d *Decision, _ *Leftover, _ Progress) {
-	for _, user := range s.UsersOf(d.ID) {
-		if use, _ := s.Use(user.ID, d.ID); use.Draining {
-			d.await(user).Message = "waiting for its connections from " + s.Describe(user) + " to drain"
-			return
+	if pool := s.DrainingFrom(d.ID); pool != nil {
+		d.await(pool).Message = "waiting for its connections from " + s.Describe(pool) + " to drain"
+	}
+}
+
+// DrainingFrom returns a pool that has dropped a server and still has connections to it, or nil.
+func (s *Scope) DrainingFrom(server string) *cloud.Resource {
+	for _, user := range s.UsersOf(server) {
+		if use, _ := s.Use(user.ID, server); use.Draining {
+			return user
 		}
 	}
+	return nil
 }
 
 // checkAttachment takes a borrowed address off the stack's port, and leaves one on a stranger's port alone.
@@ -233,8 +259,12 @@ func (s *Scope) checkAttachment(d *Decision, l *Leftover, _ Progress) {
 			return
 		}
 	}
-	if port := s.strangersPort(d.Target); port != nil && l.claim == nil {
+	switch port, device := s.strangersPort(d.Target), d.Target.AttachedTo; {
+	case l.claim != nil:
+	case port != nil:
 		d.Block(RuleAttached, "%s is attached to %s; detach it there", d.Target.Ref(), s.Describe(port))
+	case device != "" && len(s.leftovers[device]) == 0:
+		d.Block(RuleAttached, "%s is attached to %s; detach it there", d.Target.Ref(), device)
 	}
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/berth/berth/internal/cloud"
@@ -13,34 +14,40 @@ type RollPosition struct {
 	After []cloud.Key
 }
 
-// RollPosition returns nil unless the server is to be replaced as part of a roll.
+// RollPosition returns nil unless the server is up, and is to be replaced or restarted as part of a roll.
 func (p *Plan) RollPosition(server cloud.Key) *RollPosition { return p.rolls[server] }
 
-// planRolls queues each set's replacements. Servers that are down already go
-// first, which is all that resuming an interrupted roll takes. A server may go
-// once all but the last maxUnavailable-1 before it are back.
+// planRolls queues each set's replacements and restarts. Servers that are down already go first, which is all that
+// resuming an interrupted roll takes. One that is up may go once all but the last maxUnavailable-1 before it are back.
 func (p *Plan) planRolls() {
 	for _, roll := range p.DesiredState.rolls {
-		var queue, rolling []cloud.Key
+		var queue, rolling, stayingDown []cloud.Key
 		var failed *Step
 		for _, server := range roll.Servers {
 			live, _ := p.Survivor(p.byKey[server])
-			switch d := p.decisions[server]; {
-			case d == nil:
-			case live == nil || live.State != cloud.Ready:
-				queue = append(queue, server)
-				if failed == nil && !d.proceeds() {
-					failed = &d.Step
-				}
-			case d.Op == OpReplace:
+			d := cmp.Or(p.decisions[server], &Decision{Step: Step{Outcome: Done}})
+			up := live != nil && live.State == cloud.Ready && !live.Down && !d.Handover
+			switch {
+			case up && d.Disturbs():
 				rolling = append(rolling, server)
+			case up:
+			case d.Outcome == Done || live != nil && live.Down && live.State == cloud.Ready && !d.Disturbs() && d.Action != Update:
+				stayingDown = append(stayingDown, server)
+			default:
+				queue = append(queue, server)
+			}
+			if failed == nil && !d.proceeds() && (!up || d.disturbs && d.Outcome == Blocked && d.Rule != RuleConsent) {
+				failed = &d.Step
 			}
 		}
+		spare := roll.MaxUnavailable - len(stayingDown)
 		for _, server := range rolling {
 			if failed != nil {
 				p.decisions[server].HoldFor(failed)
+			} else if spare <= 0 {
+				p.decisions[server].Block(RuleRoll, "%s is down, and the set can spare no other; start it, or raise update.maxUnavailable", stayingDown[0])
 			}
-			p.rolls[server] = &RollPosition{roll, queue[:max(0, len(queue)+1-roll.MaxUnavailable)]}
+			p.rolls[server] = &RollPosition{roll, queue[:max(0, len(queue)+1-max(spare, 1))]}
 			queue = append(queue, server)
 		}
 	}

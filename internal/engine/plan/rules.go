@@ -3,9 +3,9 @@ package plan
 // Rule names a safety rule. Each has its table in rules_test.go.
 type Rule string
 
-// The rules that stop a step, each with the function that holds it. Four more change what a step is, or stop a whole
-// run: CheckStack (one manager, known marks, deletionProtection), judge and retainNeeds (orphans and retain),
-// planRolls (a set's replacements go in turn), and AddressOrder (named addresses are taken first).
+// The rules that stop a step, each with the function that holds it. Others change what a step is, or stop a whole run:
+// CheckStack (one manager, known marks, unreadable lists, deletionProtection), judge and retainNeeds (orphans and retain),
+// findRenames (a renamed part keeps its resource), and AddressOrder (named addresses are taken first).
 const (
 	// RuleSpec: nothing is made from a spec that cannot be worked out. See view.stops.
 	RuleSpec Rule = "spec"
@@ -21,8 +21,18 @@ const (
 	RuleBorrowing Rule = "borrowing"
 	// RuleFixedFields: a field that cannot change is refused, and replaces nothing. See decideOwned.
 	RuleFixedFields Rule = "fixed fields"
-	// RuleConsent: what holds data and has run is replaced only with consent. See decideReplace.
+	// RuleConsent: what holds data and has run is replaced or restarted only with consent. See mayDisturb.
 	RuleConsent Rule = "consent"
+	// RuleKeepDisk: a change that could keep the disk never turns into a replacement by itself. See decideRestart and checkDisk.
+	RuleKeepDisk Rule = "keep the disk"
+	// RuleRollback: a server stands by until its successor is up, and comes back if that fails. See decideHandover.
+	RuleRollback Rule = "rollback"
+	// RuleRoll: a set's servers go in turn, and no more are down than it allows. See planRolls.
+	RuleRoll Rule = "roll"
+	// RuleLocked: what a server or balancer needs goes after it, and one that is locked does not go. See orderRemovals.
+	RuleLocked Rule = "locked"
+	// RuleProtection: a stack with deletionProtection loses no object. See checkProtection.
+	RuleProtection Rule = "protection"
 	// RuleBootOnce: what fails to come up is not made again from the same spec in one run, or soon after. See decideReplace.
 	RuleBootOnce Rule = "boot once"
 	// RuleAdoptedLoss: an adopted server stays while the cloud might delete more with it. See lossWith.

@@ -17,6 +17,9 @@ type Scope struct {
 	history *History
 	// leftovers holds what the stack has and does not desire, by the ID of its resource.
 	leftovers map[string][]*Leftover
+	// renamed holds the key that a resource is to be marked with, by its ID, and renamedFrom the same backwards.
+	renamed     map[string]cloud.Key
+	renamedFrom map[cloud.Key]string
 }
 
 // Progress tells a decision how other steps stand. A plan answers with what they
@@ -62,6 +65,9 @@ func (s *Scope) desiredOf(r *cloud.Resource) []*cloud.Desired {
 
 func (s *Scope) desiredFor(r *cloud.Resource, mark cloud.Mark) *cloud.Desired {
 	desired := s.byDigest[mark.Digest]
+	if key := s.renamed[r.ID]; desired == nil && key != "" {
+		return s.byKey[key]
+	}
 	if desired == nil || desired.Of != "" || desired.Type != r.Type || mark.Key != "" && mark.Key != desired.Key {
 		return nil
 	}

@@ -55,7 +55,7 @@ func (s scene) plan(t *testing.T) *Plan {
 		t.Fatal(err)
 	}
 	in := Input{
-		Desired: state, Lookups: lookIn(s.observed), History: NewHistory(nil), Manager: cloud.ManagerCLI,
+		Desired: state, Lookups: lookIn(s.observed), History: NewHistory(nil, nil), Manager: cloud.ManagerCLI,
 		Observed: snapshot.New("s", snapshot.Contents{Resources: s.observed, Uses: s.uses, Unreadable: s.unread}),
 	}
 	in.History.NoteObservation(in.Observed)

@@ -13,7 +13,8 @@ import (
 type view struct {
 	*Scope
 	progress Progress
-	live     *cloud.Resource
+	// live is nil for a new resource, and replacing is then the one that it succeeds, if any.
+	live, replacing *cloud.Resource
 
 	needs, serves             []cloud.Key
 	addresses                 []addressRequest
@@ -49,6 +50,16 @@ func (v *view) stops(d *Decision) bool {
 }
 
 func (v *view) Live() *cloud.Resource { return v.live }
+
+func (v *view) Replacing() *cloud.Resource { return v.replacing }
+
+func (v *view) Existing(key cloud.Key) *cloud.Resource {
+	if desired := v.byKey[key]; desired != nil {
+		live, _ := v.Survivor(desired)
+		return live
+	}
+	return nil
+}
 
 func (v *view) Wait(format string, args ...any) {
 	v.waits = append(v.waits, v.word(format, args...))
@@ -185,14 +196,25 @@ func (v *view) Choose(field string, t cloud.Type, ref v1alpha1.Reference) *cloud
 		v.selectors = map[string]string{}
 	}
 	v.selectors[field] = hash
-	if v.live != nil && v.Marked(v.live) && v.live.Mark.Notes[noteSelector+field] == hash {
-		return &cloud.Resource{Type: t, ID: v.live.Fields[field], Name: v.live.Fields[field]}
-	}
-	// What a server was made from may have been deleted since, and still match.
-	if v.live != nil && len(ref.Tags) == 0 && v.live.Fields[field] == ref.ID+ref.Name {
+	if v.live != nil && v.stillChosen(field, t, ref) {
 		return &cloud.Resource{Type: t, ID: v.live.Fields[field], Name: v.live.Fields[field]}
 	}
 	return v.Resolve(t, ref)
+}
+
+// stillChosen reports whether the live value stands for the reference. What a server was made from may have been deleted since.
+func (v *view) stillChosen(field string, t cloud.Type, ref v1alpha1.Reference) bool {
+	switch {
+	case len(ref.Tags) == 0 && v.live.Fields[field] == ref.ID+ref.Name:
+		return true
+	case !v.Marked(v.live) || v.live.Mark.Notes[noteSelector+field] != v.selectors[field]:
+		return false
+	case t.Traits().Stable:
+		// So a change by hand shows.
+		found, known := v.Find(cloud.Select(t, ref))
+		return !known || len(found) != 1
+	}
+	return true
 }
 
 func (v *view) Find(selector cloud.Selector) ([]*cloud.Resource, bool) {

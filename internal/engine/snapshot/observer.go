@@ -29,6 +29,10 @@ type Observer struct {
 	ticks atomic.Int64
 	// newer holds what is known better than an older list knows it. The snapshot's lock guards it.
 	newer map[string]knowledge
+	// recent holds when lists ought to show each write that the cloud has acknowledged. The same lock guards it.
+	recent map[string]time.Time
+	// lagsUntil is when lists that were seen to lag will have caught up.
+	lagsUntil time.Time
 }
 
 // knowledge says when a write or a read by ID told of a resource.
@@ -58,7 +62,7 @@ type listed struct {
 func NewObserver(driver cloud.Driver, stack string, settleTime time.Duration, writesQueued func() bool) *Observer {
 	o := &Observer{
 		driver: driver, traits: driver.Traits(), settleTime: settleTime, writesQueued: writesQueued,
-		current: New(stack, Contents{}), lists: map[cloud.Type]*listing{}, newer: map[string]knowledge{},
+		current: New(stack, Contents{}), lists: map[cloud.Type]*listing{}, newer: map[string]knowledge{}, recent: map[string]time.Time{},
 	}
 	for _, info := range o.traits.Types {
 		t := cmp.Or(info.ListedWith, info.Type)
@@ -112,6 +116,7 @@ func (o *Observer) observeBy(ctx context.Context, list func(context.Context, *li
 	o.current.mu.Lock()
 	defer o.current.mu.Unlock()
 	maps.DeleteFunc(o.newer, func(_ string, known knowledge) bool { return known.tick < since && !began.Before(known.lagUntil) })
+	maps.DeleteFunc(o.recent, func(id string, showsBy time.Time) bool { return o.current.byID[id] == nil && began.After(showsBy) })
 	return nil
 }
 
@@ -171,22 +176,32 @@ func (o *Observer) noteUnreadable(types []cloud.Type, err error) {
 }
 
 // merge takes in a list, except where a write or a later read knows better. It
-// returns what is ours and missing from a list that may omit it.
+// returns what only a read by ID can tell: what a list may omit, and what it shows otherwise than a reply to our own write did.
 func (o *Observer) merge(types []cloud.Type, listed []*cloud.Resource, tick int64, began time.Time) (missed []*cloud.Resource) {
 	o.current.mu.Lock()
 	defer o.current.mu.Unlock()
 	seen := make(map[string]bool, len(listed))
 	for _, r := range listed {
 		seen[r.ID] = true
-		if o.believes(r.ID, r, tick, began) {
-			o.current.set(r.ID, r)
+		switch showsBy := o.recent[r.ID]; {
+		case !o.believes(r.ID, r, tick, began):
+		case o.current.byID[r.ID] == nil && began.Before(showsBy):
+			missed = append(missed, o.noteLag(r))
+		default:
+			if o.current.set(r.ID, r); !began.Before(showsBy) {
+				delete(o.recent, r.ID)
+			}
 		}
 	}
 	for _, t := range types {
 		for _, old := range append(o.current.collect(link{ofType, string(t)}), o.current.collect(link{endedAs, string(t)})...) {
 			switch {
 			case seen[old.ID] || !o.believes(old.ID, nil, tick, began):
-			case t.Traits().ListMayOmit && o.current.Marked(old) && old.State != cloud.Deleting && old.State != cloud.Gone:
+			case old.State == cloud.Deleting || old.State == cloud.Gone:
+				o.current.set(old.ID, nil)
+			case !o.recent[old.ID].IsZero():
+				missed = append(missed, o.noteLag(old))
+			case t.Traits().ListMayOmit && o.current.Marked(old):
 				missed = append(missed, old)
 			default:
 				o.current.set(old.ID, nil)
@@ -194,6 +209,20 @@ func (o *Observer) merge(types []cloud.Type, listed []*cloud.Resource, tick int6
 		}
 	}
 	return missed
+}
+
+func (o *Observer) noteLag(r *cloud.Resource) *cloud.Resource {
+	if o.recent[r.ID].After(o.lagsUntil) {
+		o.lagsUntil = o.recent[r.ID]
+	}
+	return r
+}
+
+// LagsUntil returns when lists that were seen to lag will show this process's writes, as the next writer needs them to.
+func (o *Observer) LagsUntil() time.Time {
+	o.current.mu.RLock()
+	defer o.current.mu.RUnlock()
+	return o.lagsUntil
 }
 
 // believes reports whether a list's word on a resource, nil if it lacks it, stands over what is known.
@@ -232,6 +261,9 @@ func (o *Observer) Wrote(id string, r *cloud.Resource) {
 	if o.traits.ReadsLag {
 		lagUntil = time.Now().Add(o.settleTime)
 	}
+	o.current.mu.Lock()
+	o.recent[id] = time.Now().Add(o.settleTime)
+	o.current.mu.Unlock()
 	o.learn(id, r, lagUntil)
 }
 

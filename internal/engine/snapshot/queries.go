@@ -91,6 +91,9 @@ func (x *Snapshot) Use(user, used string) (cloud.Use, bool) {
 // Ours returns all that the stack has marked or claimed.
 func (x *Snapshot) Ours() []*cloud.Resource { return x.find(link{ofStack, x.stack}) }
 
+// StandingBy returns the stack's servers that are kept until their successors are up.
+func (x *Snapshot) StandingBy() []*cloud.Resource { return x.find(link{standingBy, x.stack}) }
+
 // Marked reports whether the stack made or adopted the resource.
 func (x *Snapshot) Marked(r *cloud.Resource) bool { return r.Mark != nil && r.Mark.Stack == x.stack }
 

@@ -23,6 +23,7 @@ const (
 	pairedWith
 	withIdentity
 	usersOf
+	standingBy
 )
 
 type link struct {
@@ -98,6 +99,9 @@ func (x *Snapshot) linksOf(r *cloud.Resource) []link {
 	links := []link{{ofType, string(r.Type)}, {heldBy, r.Holder}, {onPort, r.Port}, {withIdentity, r.Identity}}
 	if x.Marked(r) {
 		links = append(links, link{ofStack, x.stack}, link{markedAs, r.Mark.Digest})
+		if r.Standby != nil {
+			links = append(links, link{standingBy, x.stack})
+		}
 	}
 	for _, claim := range x.Claims(r) {
 		links = append(links, link{ofStack, x.stack}, link{claimedAs, claim.Digest})

@@ -2,8 +2,10 @@ package openstack
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -35,6 +37,23 @@ func (a *api) serveCinder() {
 	a.handle("PUT"+path+"/{id}", func(c *call) reply {
 		return ok(doc{"volume": c.show(c.set(find(c), c.wrapped("volume").only("name", "description", "metadata")))})
 	})
+	a.handle("PUT"+path+"/{id}/metadata", func(c *call) reply {
+		return ok(c.set(find(c), doc{"metadata": c.wrapped("metadata")}).only("metadata"))
+	})
+	a.handle("POST"+path+"/{id}/metadata", func(c *call) reply {
+		return ok(c.set(find(c), doc{"metadata": find(c).child("metadata").with(c.wrapped("metadata"))}).only("metadata"))
+	})
+	a.handle("POST"+path+"/{id}/action", func(c *call) reply { return c.extendVolume(find(c)) })
+	a.steps["extend-volume"] = func(c *call, volume doc, status string) {
+		c.set(volume, doc{"status": status, "size": volume["_new_size"]})
+	}
+	a.handle("GET /volume/v3/{project}/types", func(*call) reply {
+		return ok(doc{"volume_types": collect(volumeTypes, func(name string) doc { return doc{"id": "type-" + name, "name": name} })})
+	})
+	a.handle("GET /volume/v3/{project}/limits", func(c *call) reply {
+		absolute := doc{"maxTotalVolumes": c.limit(c.user.project, "volumes"), "totalVolumesUsed": c.used(c.user.project, "volumes")}
+		return ok(doc{"limits": doc{"rate": none, "absolute": absolute}})
+	})
 	a.handle("DELETE"+path+"/{id}", func(c *call) reply {
 		if status := find(c).text("status"); status != "available" && status != "error" {
 			refuse(http.StatusBadRequest, "Invalid volume: Volume status must be available or error and must not be attached.")
@@ -44,10 +63,28 @@ func (a *api) serveCinder() {
 	})
 }
 
+var volumeTypes = []string{"__DEFAULT__", "fast", "ssd"}
+
+// extendVolume takes one that is attached from version 3.42 on.
+func (c *call) extendVolume(volume doc) reply {
+	size, status := c.wrapped("os-extend").number("new_size"), volume.text("status")
+	if online := c.request.Header.Get("OpenStack-API-Version") >= "volume 3.42"; status != "available" && (status != "in-use" || !online) {
+		refuse(http.StatusBadRequest, "Invalid volume: Volume %s status must be 'available' to extend, currently %s.", volume.id(), status)
+	}
+	if size <= volume.number("size") {
+		refuse(http.StatusBadRequest, "Invalid input received: New size for extend must be greater than current size. (current: %d, extended: %d).", volume.number("size"), size)
+	}
+	c.schedule(delay(c.options.VolumeTime), "extend-volume", c.set(volume, doc{"status": "extending", "_new_size": size}), status)
+	return accepted
+}
+
 func listVolumes(c *call) reply {
 	query := c.request.URL.Query()
+	var metadata doc
+	_ = json.Unmarshal([]byte(query.Get("metadata")), &metadata)
 	found, next := c.page("volume", c.table("volume").ids, func(d doc) bool {
 		return d.project() == c.user.project &&
+			!slices.ContainsFunc(metadata.keys(), func(key string) bool { return d.child("metadata")[key] != metadata[key] }) &&
 			(!query.Has("name") || strings.EqualFold(d.text("name"), query.Get("name"))) &&
 			(!query.Has("status") || d.text("status") == query.Get("status"))
 	})

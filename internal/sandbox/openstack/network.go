@@ -32,8 +32,12 @@ func networks() *collection {
 			c.checkMTU(d)
 			d["mtu"] = cmp.Or(d.number("mtu"), c.options.mtu())
 		},
-		created:  addMetadataPort,
-		updating: func(c *call, _, changes doc) { c.checkMTU(changes) },
+		created: addMetadataPort,
+		updating: func(c *call, _, changes doc) {
+			if c.checkMTU(changes); changes.has("mtu") && changes.number("mtu") == 0 {
+				changes["mtu"] = c.options.mtu()
+			}
+		},
 		deleting: deleteNetwork,
 		view: func(c *call, stored, shown doc) {
 			shown["subnets"] = plain(c.idsWhere("subnet", "network_id", stored.id()))

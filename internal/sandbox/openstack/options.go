@@ -62,6 +62,8 @@ type Options struct {
 	FailBoots bool
 	// FailImage does the same for the image of this name or ID alone.
 	FailImage string
+	// FailResize accepts every resize, and later leaves the server as it was, as for want of a host.
+	FailResize bool
 	// SoftDelete makes a deleted server keep its ports, unlisted, until it is force-deleted.
 	SoftDelete bool
 	// HideServers is a cell that is down: lists omit every server, while a GET by ID works.

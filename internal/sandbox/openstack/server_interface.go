@@ -21,6 +21,7 @@ func (a *api) serveInterfaces() {
 	a.nova("GET", path+"/{port}", func(c *call) reply { return ok(doc{"interfaceAttachment": c.showInterface(attached(c))}) })
 	a.nova("POST", path, attachInterface)
 	a.nova("DELETE", path+"/{port}", func(c *call) reply {
+		c.needUnlocked(c.server())
 		needIdle(c.server(), "detach_interface", "ACTIVE", "PAUSED", "SHUTOFF")
 		c.schedule(delay(c.options.DeleteTime)+max(c.options.UnbindTime, 0), "unplug", attached(c), c.path("id"))
 		return accepted
@@ -39,6 +40,7 @@ func attachInterface(c *call) reply {
 	input := c.novaInput("interfaceAttachment", schema{
 		"port_id": optional(isUUID), "net_id": optional(isUUID), "fixed_ips": optional(listOf(isFixedIP)), "tag": optional(isServerTag).at(49),
 	})
+	c.needUnlocked(server)
 	needIdle(server, "attach_interface", "ACTIVE", "PAUSED", "SHUTOFF")
 	if input.has("port_id") {
 		c.freePort(input.text("port_id"), http.StatusNotFound)

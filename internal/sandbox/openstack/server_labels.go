@@ -86,6 +86,7 @@ func (a *api) serveServerLabels() {
 
 	setMetadata := func(c *call, metadata doc) reply {
 		c.checkNova("metadata", doc{"metadata": metadata}, schema{"metadata": needed(isMetadata)})
+		c.needUnlocked(c.server())
 		needIdle(c.server(), "update metadata", settled...)
 		checkMetadataQuota(metadata)
 		return ok(c.touch(c.server(), doc{"metadata": metadata}).only("metadata"))

@@ -10,6 +10,8 @@ import (
 var vmStates = map[string]doc{
 	"ACTIVE":            {vmState: "active", powerState: 1},
 	"SHUTOFF":           {vmState: "stopped", powerState: 4},
+	"PAUSED":            {vmState: "paused", powerState: 3},
+	"VERIFY_RESIZE":     {vmState: "resized"},
 	"SHELVED_OFFLOADED": {vmState: "shelved_offloaded", powerState: 4},
 	"SOFT_DELETED":      {vmState: "soft-delete", powerState: 4},
 	"DELETED":           {vmState: "deleted", powerState: 0},
@@ -23,6 +25,8 @@ var powerActions = map[string]struct {
 }{
 	"os-stop":  {[]string{"ACTIVE", "ERROR"}, "powering-off", "SHUTOFF"},
 	"os-start": {[]string{"SHUTOFF"}, "powering-on", "ACTIVE"},
+	"pause":    {[]string{"ACTIVE"}, "pausing", "PAUSED"},
+	"unpause":  {[]string{"PAUSED"}, "unpausing", "ACTIVE"},
 	"reboot":   {[]string{"ACTIVE", "SHUTOFF", "ERROR"}, "rebooting", "ACTIVE"},
 	"shelve":   {[]string{"ACTIVE", "SHUTOFF"}, "shelving", "SHELVED_OFFLOADED"},
 	"unshelve": {[]string{"SHELVED_OFFLOADED"}, "unshelving", "ACTIVE"},
@@ -42,6 +46,7 @@ func (a *api) serveServerLife() {
 		}
 	}
 	a.steps["destroy"] = destroy
+	a.steps["finish-resize"] = finishResize
 	a.steps["purge"] = func(c *call, server doc, _ string) { c.drop(server) }
 	a.nova("DELETE", "servers/{id}", func(c *call) reply {
 		c.deleteServer(c.server(), c.options.SoftDelete)
@@ -57,7 +62,17 @@ func (c *call) rest(server doc, status string, changes doc) {
 func act(c *call) reply {
 	server, name := c.server(), strings.Join(c.body().keys(), ", ")
 	action, known := powerActions[name]
+	if name != "lock" && name != "unlock" {
+		c.needUnlocked(server)
+	}
 	switch {
+	case name == "resize":
+		c.resize(server)
+	case name == "confirmResize":
+		c.endResize(server, "resize_confirming", nil)
+		return noContent
+	case name == "revertResize":
+		c.endResize(server, "resize_reverting", doc{"status": "REVERT_RESIZE", "_flavor": server["_old_flavor"]})
 	case name == "forceDelete":
 		c.deleteServer(server, false)
 	case name == "lock" || name == "unlock":
@@ -72,11 +87,15 @@ func act(c *call) reply {
 	return accepted
 }
 
+func (c *call) needUnlocked(server doc) {
+	if server.flag("locked") && !c.user.admin {
+		refuse(http.StatusConflict, "Instance %s is locked", server.id())
+	}
+}
+
 // deleteServer keeps a server for reclaiming only if it has run.
 func (c *call) deleteServer(server doc, soft bool) {
-	switch {
-	case server.flag("locked") && !c.user.admin:
-		refuse(http.StatusConflict, "Instance %s is locked", server.id())
+	switch c.needUnlocked(server); {
 	case server[taskState] == "deleting" || server.text("status") == "DELETED":
 	case soft && server[launchedAt] != nil:
 		c.touch(server, doc{taskState: "soft-deleting"})

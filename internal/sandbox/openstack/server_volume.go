@@ -32,6 +32,9 @@ func (c *call) checkBlockDevices(input doc) []doc {
 	mappings := input.children("block_device_mapping_v2")
 	for _, mapping := range mappings {
 		c.checkNova("block_device_mapping_v2", mapping, blockDeviceFields)
+		if wanted := mapping.text("volume_type"); wanted != "" && !slices.Contains(volumeTypes, wanted) {
+			refuse(http.StatusBadRequest, "Volume type %s could not be found.", wanted)
+		}
 		if mapping.text("source_type") == "volume" {
 			c.freeVolume(mapping.text("uuid"), http.StatusBadRequest)
 		} else if mapping.text("destination_type") == "volume" && !mapping.has("volume_size") {

@@ -1,0 +1,60 @@
+package openstack
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+func init() { register(&offeringKind) }
+
+// The names that a server may ask for are selected like a resource, so that only a plan that makes one reads them.
+var offeringKind = kind{
+	TypeInfo: cloud.TypeInfo{Type: typeOffering}, referenced: true, collection: servers,
+	get: (*Driver).getOffering,
+}
+
+const (
+	typeOffering cloud.Type = "list"
+
+	offeredZones       = "zones"
+	offeredVolumeTypes = "volume types"
+)
+
+func (d *Driver) getOffering(ctx context.Context, id string) (*cloud.Resource, error) {
+	var reply struct {
+		AvailabilityZoneInfo []struct {
+			ZoneName  string
+			ZoneState struct{ Available bool }
+		}
+		Types []struct{ ID, Name string } `json:"volume_types"`
+	}
+	r := request{service: nova, method: http.MethodGet, path: "os-availability-zone", into: &reply}
+	if id == offeredVolumeTypes {
+		r.service, r.path = cinder, "types"
+	}
+	err := d.send(ctx, r)
+	offering := &cloud.Resource{Type: typeOffering, ID: id, Fields: map[string]string{}}
+	for _, zone := range reply.AvailabilityZoneInfo {
+		if zone.ZoneState.Available {
+			offering.Fields[zone.ZoneName] = zone.ZoneName
+		}
+	}
+	for _, volumeType := range reply.Types {
+		offering.Fields[volumeType.Name], offering.Fields[volumeType.ID] = volumeType.Name, volumeType.Name
+	}
+	return offering, unlessHidden(err)
+}
+
+// checkOffered refuses a name that the cloud does not have, unless it hides the list.
+func checkOffered(v cloud.View, field, name, list string) {
+	if name == "" {
+		return
+	}
+	if found, _ := v.Find(cloud.Selector{Type: typeOffering, ID: list}); len(found) == 1 && len(found[0].Fields) > 0 && found[0].Fields[name] == "" {
+		v.Refuse("%s: this cloud has no %q; its %s are %s", field, name, list, cloud.Set(slices.Collect(maps.Values(found[0].Fields))...))
+	}
+}

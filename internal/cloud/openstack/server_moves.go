@@ -1,0 +1,93 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+// movePrefix, a type, a dot and an ID are a tag on a port: the next server to have the port is to get that too.
+// It is part of the stored format.
+const movePrefix = "berth.move."
+
+func init() { register(&dataVolumesKind) }
+
+// This kind is only the way to ask which of a server's volumes are not its root.
+var dataVolumesKind = kind{
+	TypeInfo: cloud.TypeInfo{Type: typeDataVolumes}, collection: servers, referenced: true,
+	get: func(d *Driver, ctx context.Context, id string) (*cloud.Resource, error) {
+		all, err := d.attachments(ctx, id)
+		ids := cloud.Each(all[min(1, len(all)):], func(a volumeAttachment) string { return a.ID })
+		return &cloud.Resource{Type: typeDataVolumes, ID: id, Native: &ids}, err
+	},
+}
+
+const typeDataVolumes cloud.Type = "data volumes of a server"
+
+// volumesToMove names the volumes that were attached to a server by hand, and that its successor's spec lacks.
+func volumesToMove(v cloud.View, old *cloud.Resource, spec *cloud.Spec) []string {
+	rec := recordOf[serverRecord](old)
+	ids := rec.volumeIDs()
+	if rec.imageID() == "" && len(ids) > 1 {
+		found, _ := v.Find(cloud.Selector{Type: typeDataVolumes, ID: old.ID})
+		ids = *recordOf[[]string](cmp.Or(found...))
+	} else if rec.imageID() == "" {
+		return nil
+	}
+	wanted, _ := nativeOf[[]volumeAttachment](spec.Fields, fieldVolumes)
+	var moves []string
+	for _, id := range slices.Sorted(slices.Values(ids)) {
+		if rec.Metadata[volumeRecordPrefix+id] == "" && !slices.ContainsFunc(wanted, func(a volumeAttachment) bool { return a.ID == id }) {
+			moves = append(moves, string(cloud.TypeVolume)+" "+id)
+		}
+	}
+	return moves
+}
+
+func moveTags(tags []string) []string { return withPrefix(tags, movePrefix) }
+
+func withPrefix(tags []string, prefix string) []string {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(tags)), func(tag string) bool { return !strings.HasPrefix(tag, prefix) })
+}
+
+func movesIn(tags []string) []string {
+	return cloud.Each(moveTags(tags), func(tag string) string { return strings.Replace(strings.TrimPrefix(tag, movePrefix), ".", " ", 1) })
+}
+
+// NoteMoves implements cloud.Mover.
+func (d *Driver) NoteMoves(ctx context.Context, server, port *cloud.Resource, spec cloud.Spec) (*cloud.Resource, error) {
+	for _, move := range spec.Moves {
+		if id, isVolume := strings.CutPrefix(move, string(cloud.TypeVolume)+" "); isVolume {
+			if err := d.setDeleteOnTermination(ctx, server, id, false); err != nil {
+				return nil, err
+			}
+		}
+	}
+	_, err := d.swapTags(ctx, ports, port.ID, port.Tags, nil, cloud.Each(spec.Moves, func(move string) string { return movePrefix + strings.Replace(move, " ", ".", 1) }))
+	return nil, err
+}
+
+// Move implements cloud.Mover. A volume's tag stays until the volume is in use, since its attach may yet fail.
+func (d *Driver) Move(ctx context.Context, server, port *cloud.Resource) (*cloud.Resource, error) {
+	for _, move := range port.Moves {
+		t, id, _ := strings.Cut(move, " ")
+		if cloud.Type(t) == cloud.TypeVolume {
+			if attaching, err := d.attachIfFree(ctx, server.ID, volumeAttachment{ID: id}); attaching || err != nil {
+				return nil, cmp.Or(err, cloud.Errorf(cloud.Retry, "%s is being attached", move))
+			}
+			continue
+		}
+		moving, err := d.read(ctx, ports, id)
+		if err == nil && recordOf[portRecord](moving).DeviceID == "" {
+			err = d.Attach(ctx, server, moving)
+		}
+		if ignoreNotFound(err) != nil {
+			return nil, err
+		}
+	}
+	_, err := d.swapTags(ctx, ports, port.ID, port.Tags, moveTags(port.Tags), nil)
+	return nil, err
+}

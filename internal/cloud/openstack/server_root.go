@@ -1,0 +1,139 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+// rootPendingKey is metadata that says that the root volume's mark may not be as its retain calls for. It is part of the stored format.
+const rootPendingKey = "berth.root-volume-pending"
+
+func rootText(root *v1alpha1.RootVolume) string {
+	if root == nil {
+		return ""
+	}
+	return strings.TrimSpace(fmt.Sprintf("%d GiB %s", root.SizeGiB, root.Type))
+}
+
+// recordedRoot reads rootText back, and returns nil for a server without such a record.
+func recordedRoot(server *cloud.Resource) *v1alpha1.RootVolume {
+	text, volumeType, _ := strings.Cut(cloud.OrZero(server).Fields[fieldRootVolume], " GiB")
+	size, err := strconv.ParseInt(text, 10, 32)
+	if err != nil {
+		return nil
+	}
+	return &v1alpha1.RootVolume{SizeGiB: int32(size), Type: strings.TrimSpace(volumeType)}
+}
+
+// rootField extends the volume if only its size differs.
+func rootField(live *cloud.Resource, root *v1alpha1.RootVolume) cloud.Field {
+	field := cloud.Field{Name: fieldRootVolume, Value: rootText(root), Change: cloud.Replace, Native: root}
+	if had := recordedRoot(live); had != nil && root != nil && had.Type == root.Type {
+		if field.Change, field.OrReplace = cloud.InPlace, true; root.SizeGiB < had.SizeGiB {
+			field.Impossible = "a volume cannot shrink"
+		}
+	}
+	return field
+}
+
+// keepsRoot goes by the record only where the attachments disagree, as Nova does not say which is the root.
+func (s *serverRecord) keepsRoot() bool {
+	goes := func(v attachedVolume) bool { return v.GoesWithIt }
+	switch going := len(s.Volumes) - len(slices.DeleteFunc(slices.Clone(s.Volumes), goes)); {
+	case s.imageID() != "":
+		return false
+	case s.Status == statusBuild || len(s.Volumes) == 0 || going > 0 && going < len(s.Volumes):
+		return s.Metadata[creationRecords[fieldKeepRoot]] == "true"
+	default:
+		return going == 0
+	}
+}
+
+func (s *serverRecord) keepRootText() string {
+	text := strconv.FormatBool(s.keepsRoot())
+	if s.Metadata[rootPendingKey] != "" {
+		text += " (being changed)"
+	}
+	return text
+}
+
+// keepRootFields is left out for a server that has no root volume to keep.
+func keepRootFields(live *cloud.Resource, root *v1alpha1.RootVolume) []cloud.Field {
+	if root == nil || recordOf[serverRecord](live).imageID() != "" {
+		return nil
+	}
+	return []cloud.Field{{Name: fieldKeepRoot, Value: strconv.FormatBool(root.Retain), Change: cloud.InPlace, Default: !root.Retain, First: root.Retain, Native: root.Retain}}
+}
+
+func (d *Driver) rootVolume(ctx context.Context, server *cloud.Resource) (*cloud.Resource, error) {
+	all, err := d.attachments(ctx, server.ID)
+	if err != nil || len(all) == 0 {
+		return nil, cmp.Or(err, cloud.Errorf(cloud.Stale, "%s has no root volume", server.Ref()))
+	}
+	return d.readSettled(ctx, all[0].ID)
+}
+
+func rootMark(server *cloud.Resource) *cloud.Mark {
+	mark := cloud.NewMark(server.Mark.Stack, server.Mark.Manager, server.Mark.Key.Part("root"))
+	mark.Retain = true
+	return &mark
+}
+
+// setKeepRoot says that it has begun, so that a run that is cut short leaves a difference for the next to see.
+func (d *Driver) setKeepRoot(ctx context.Context, server *cloud.Resource, keep bool) error {
+	root, err := d.rootVolume(ctx, server)
+	if err != nil {
+		return err
+	}
+	var mark *cloud.Mark
+	if keep && hasKey(server.Mark) {
+		mark = rootMark(server)
+	}
+	if err := d.addMetadata(ctx, server, map[string]string{rootPendingKey: "true", creationRecords[fieldKeepRoot]: strconv.FormatBool(keep)}); err != nil {
+		return err
+	}
+	if err := d.setDeleteOnTermination(ctx, server, root.ID, !keep); err != nil {
+		return err
+	}
+	if err := d.markVolume(ctx, root, mark); err != nil {
+		return err
+	}
+	return d.removeMetadata(ctx, server.ID, rootPendingKey)
+}
+
+// markKeptRoot makes sure that a root volume that outlives its server can be found.
+func (d *Driver) markKeptRoot(ctx context.Context, server *cloud.Resource) error {
+	if !server.KeepsDisk || !hasKey(server.Mark) || len(recordOf[serverRecord](server).Volumes) == 0 {
+		return nil
+	}
+	root, err := d.rootVolume(ctx, server)
+	if err != nil {
+		return err
+	}
+	return d.markVolume(ctx, root, rootMark(server))
+}
+
+// extendRoot records the size once the volume has it.
+func (d *Driver) extendRoot(ctx context.Context, server *cloud.Resource, wanted *v1alpha1.RootVolume) error {
+	root, err := d.rootVolume(ctx, server)
+	switch {
+	case err != nil:
+		return err
+	case strings.HasPrefix(root.Status, "error"):
+		return cloud.Errorf(cloud.Blocked, "%s is in state %s", root.Ref(), root.Status)
+	case recordOf[volumeRecord](root).Size >= wanted.SizeGiB:
+		return d.addMetadata(ctx, server, map[string]string{creationRecords[fieldRootVolume]: rootText(wanted)})
+	}
+	r := volumes.at(http.MethodPost, root.ID, "action").with(attributes{"os-extend": attributes{"new_size": wanted.SizeGiB}})
+	// Earlier versions extend only what is detached.
+	r.microversion = "3.42"
+	return cmp.Or(d.send(ctx, r), cloud.Errorf(cloud.Retry, "%s is being extended", root.Ref()))
+}
