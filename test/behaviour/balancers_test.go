@@ -172,10 +172,13 @@ func TestAStackWithNoBalancerNeedsNoRoleInOctavia(t *testing.T) {
 	})
 }
 
-func TestAnUnseenBalancerKeepsItsNetworkFromBeingDestroyed(t *testing.T) {
+func TestAStackWhoseBalancerCannotBeListedIsNotWritten(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
 		p.Apply(balanced("b/main", ""))
-		p.fails(withoutOctavia(rig.Destroy("s")), "network/b/subnet/main", "SubnetInUse")
+		p.failsUnwritten(withoutOctavia(rig.Destroy("s")), "has a load balancer", "cannot read it")
+		p.failsUnwritten(withoutOctavia(rig.Job{Manifest: publicServer}), "has a load balancer")
+		p.Must(withoutOctavia(rig.Job{Manifest: rig.Manifest("t", rig.LAN)}))
+		p.Must(withoutOctavia(rig.Destroy("t")))
 		p.wantCount("loadbalancer", 1)
 		p.destroyClean("s")
 	})

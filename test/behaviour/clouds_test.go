@@ -83,6 +83,22 @@ func (p *anyCloud) destroyClean() {
 	}
 }
 
+func (p *anyCloud) untilAWSHasIt() {
+	if p.aws != nil {
+		p.t.Skip("the AWS driver lacks this")
+	}
+}
+
+func (p *anyCloud) fails(job rig.Job, phrases ...string) *rig.Result {
+	p.t.Helper()
+	return fails(p.t, p.Cloud, job, phrases)
+}
+
+func (p *anyCloud) failsUnwritten(job rig.Job, phrases ...string) {
+	p.t.Helper()
+	wantNoWrite(p.t, p.fails(job, phrases...))
+}
+
 func stepOf(result *rig.Result, key cloud.Key) (found *engine.Step) {
 	for _, step := range result.Plan.Steps {
 		if step.Key == key {

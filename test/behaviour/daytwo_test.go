@@ -74,8 +74,8 @@ func TestRollStopsAtTheFirstFailure(t *testing.T) {
 		p.Apply(manifest)
 		p.Sandbox.Configure(func(o *sandbox.Options) { o.FailBoots = true })
 		for range 2 {
-			p.fails(rolling(nextImage(manifest)), "server/web-0", "failed to come up")
-			rig.Equal(p.t, "the number of servers up", p.active(), 2)
+			p.fails(rolling(nextImage(manifest)), "server/web-0", "No valid host")
+			rig.Equal(p.t, "the number of servers up", p.active(), 3)
 		}
 		p.Sandbox.Configure(func(o *sandbox.Options) { o.FailBoots = false })
 		p.Apply(manifest)

@@ -91,16 +91,21 @@ func (p *project) wantAsFound() {
 	}
 }
 
-// fails runs a job whose error has to say each of the phrases.
 func (p *project) fails(job rig.Job, phrases ...string) *rig.Result {
 	p.t.Helper()
-	result := p.Run(job)
+	return fails(p.t, p.Cloud, job, phrases)
+}
+
+// fails runs a job whose error has to say each of the phrases.
+func fails(t *testing.T, c *rig.Cloud, job rig.Job, phrases []string) *rig.Result {
+	t.Helper()
+	result := c.Run(job)
 	if result.Err == nil {
-		p.t.Fatalf("the run succeeded; want an error that says %q", phrases)
+		t.Fatalf("the run succeeded; want an error that says %q", phrases)
 	}
 	for _, phrase := range phrases {
 		if !strings.Contains(result.Err.Error(), phrase) {
-			p.t.Fatalf("the error does not say %q:\n%v", phrase, result.Err)
+			t.Fatalf("the error does not say %q:\n%v", phrase, result.Err)
 		}
 	}
 	return result
@@ -108,8 +113,13 @@ func (p *project) fails(job rig.Job, phrases ...string) *rig.Result {
 
 func (p *project) failsUnwritten(job rig.Job, phrases ...string) {
 	p.t.Helper()
-	if writes := p.fails(job, phrases...).Line.Writes(); len(writes) > 0 {
-		p.t.Fatalf("the refused run wrote: %s", writes[0].Name)
+	wantNoWrite(p.t, p.fails(job, phrases...))
+}
+
+func wantNoWrite(t *testing.T, result *rig.Result) {
+	t.Helper()
+	if writes := result.Line.Writes(); len(writes) > 0 {
+		t.Fatalf("the refused run wrote: %s", writes[0].Name)
 	}
 }
 

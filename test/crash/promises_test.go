@@ -12,57 +12,62 @@ import (
 )
 
 // check returns the promises that a faulty run and its resumption broke.
-func (r *reference) check(site *site, job rig.Job, fault wire.Fault, faulty, resumed *rig.Result) (broken []string) {
+func (r *reference) check(c *trialCloud, job rig.Job, fault wire.Fault, faulty, resumed *rig.Result) (broken []string) {
 	breaks := func(promise, format string, args ...any) {
 		broken = append(broken, promise+": "+fmt.Sprintf(format, args...))
 	}
-	if resumed.Err != nil {
-		breaks("converges", "the next run failed: %v", resumed.Err)
+	if err := r.failure(resumed); err != nil {
+		breaks("converges", "the next run failed: %v", err)
 		return broken
 	}
 	// An attach during our boot wrecks the boot, and Nova then frees the port, so that only the next run can tell.
-	wrecked := site.thief != "" && strings.Contains(fmt.Sprint(faulty.Err), "failed to come up")
-	if faulty.Err != nil && !faulty.Line.Dead() && !wrecked && !isLogin(faulty.Line.Calls()) {
+	wrecked := c.thief != "" && strings.Contains(fmt.Sprint(faulty.Err), "failed to come up")
+	if r.failure(faulty) != nil && !faulty.Line.Dead() && !wrecked && !isLogin(faulty.Line.Calls()) {
 		breaks("converges", "the run did not ride out one %s: %v", fault, faulty.Err)
 	}
 	// What a killed run sent last may land after a next run that had nothing to wait for.
 	if fault == wire.KilledLate {
-		site.Run(job)
+		c.Run(job)
 	}
-	state := site.State()
-	if site.thief == "" {
+	state := c.State()
+	if c.thief == "" {
 		if difference := rig.Difference(r.shape, state.Shape(r.foreign)); difference != "" {
 			breaks("converges", "the cloud differs from a run with no fault:\n%s", difference)
 		}
 		if difference := rig.Difference(r.status, reportedAddresses(resumed, state, r.foreign)); difference != "" {
 			breaks("is deterministic", "the reported addresses differ:\n%s", difference)
 		}
-	} else if complaint := site.checkTheft(state); complaint != "" {
+	} else if complaint := c.checkTheft(state); complaint != "" {
 		breaks("touches only its own", "%s", complaint)
 	}
 
-	if site.openStack != nil {
-		if lost := site.openStack.Sandbox.LostRoutes(); len(lost) > 0 {
+	if c.openStack != nil {
+		if lost := c.openStack.Sandbox.LostRoutes(); len(lost) > 0 {
 			breaks("converges", "the data plane differs from Neutron in %v", lost)
 		}
 	}
 
 	writes := slices.Concat(faulty.Line.Writes(), resumed.Line.Writes())
-	if got, want := serversDeleted(writes), serversDeleted(r.calls); got > want && site.thief == "" {
+	// Each run of a job that must fail deletes a successor of its own.
+	if r.ends != "" {
+		if lost := r.servers.Without(state); len(lost) > 0 {
+			breaks("never costs a server", "%s is gone", lost[0].ID)
+		}
+	} else if got, want := serversDeleted(writes), serversDeleted(r.calls); got > want && c.thief == "" {
 		breaks("never costs a server", "%d were deleted, and %d in a run with no fault", got, want)
 	}
 	// After a run that rode out its fault, the next one already met a converged stack.
 	again := resumed
-	if faulty.Err != nil || faulty.Line.Dead() || site.thief != "" {
-		again = site.Run(job)
+	if r.ends == "" && (faulty.Err != nil || faulty.Line.Dead() || c.thief != "") {
+		again = c.Run(job)
 	}
-	if writes := again.Line.Writes(); again.Err != nil || len(writes) > 0 {
+	if writes := again.Line.Writes(); r.ends == "" && (again.Err != nil || len(writes) > 0) {
 		breaks("is quiet", "one more run made %d writes, with error %v", len(writes), again.Err)
 	}
 
-	site.dismissThief()
-	destroyed := site.Run(r.teardown())
-	if difference := rig.Difference(r.remains, site.State().Shape(r.foreign)); destroyed.Err != nil || difference != "" {
+	c.dismissThief()
+	destroyed := c.Run(r.teardown())
+	if difference := rig.Difference(r.remains, c.State().Shape(r.foreign)); destroyed.Err != nil || difference != "" {
 		breaks("leaves nothing", "destroy ended with error %v, and:\n%s", destroyed.Err, difference)
 	}
 	for _, write := range append(writes, destroyed.Line.Writes()...) {

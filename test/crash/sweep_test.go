@@ -56,7 +56,9 @@ type reference struct {
 	scenario
 	saved []byte
 	// foreign is what was there before the stack.
-	foreign       rig.State
+	foreign rig.State
+	// servers are those that the job starts with.
+	servers       rig.State
 	decoys        []string
 	calls         []wire.Call
 	shape, status []string
@@ -67,30 +69,34 @@ type reference struct {
 func record(t *testing.T, s scenario) *reference {
 	r := &reference{scenario: s}
 	synctest.Test(t, func(t *testing.T) {
-		site := s.site(t, 1)
-		s.plantDecoys(site)
+		c := s.newCloud(t, 1)
+		s.plantDecoys(c)
 		time.Sleep(time.Minute)
-		r.foreign = site.State()
+		r.foreign = c.State()
 		if r.decoys = r.findDecoys(); len(r.decoys) == 0 && s.decoy != "" && !s.adopts {
 			t.Fatal("there are no decoys")
 		}
 		if s.prepare != nil {
-			r.job = s.prepare(site)
+			r.job = s.prepare(c)
 		}
 		time.Sleep(time.Minute)
+		r.servers = c.State().Kind("server")
 		var err error
-		if r.saved, err = site.MarshalJSON(); err != nil {
+		if r.saved, err = c.MarshalJSON(); err != nil {
 			t.Fatal(err)
 		}
-		clean := site.Must(r.job)
+		clean := c.Run(r.job)
+		if err := s.failure(clean); err != nil {
+			t.Fatal(err)
+		}
 		for _, event := range clean.Events {
-			if event.Outcome == engine.Blocked {
+			if event.Outcome == engine.Blocked && s.ends == "" {
 				t.Errorf("a run without a fault reported %s as blocked: %s", event.Key, event.Message)
 			}
 		}
-		r.calls, r.shape, r.status = clean.Line.Calls(), site.State().Shape(r.foreign), reportedAddresses(clean, site.State(), r.foreign)
-		site.Must(r.teardown())
-		r.remains = site.State().Shape(r.foreign)
+		r.calls, r.shape, r.status = clean.Line.Calls(), c.State().Shape(r.foreign), reportedAddresses(clean, c.State(), r.foreign)
+		c.Must(r.teardown())
+		r.remains = c.State().Shape(r.foreign)
 		if difference := rig.Difference(nil, r.remains); difference != "" && !s.adopts {
 			t.Errorf("destroy did not leave the cloud as it was found:\n%s", difference)
 		}
@@ -143,11 +149,11 @@ func (r *reference) try(t *testing.T, p point, seed uint64, sabotage func(*rig.J
 	synctest.Test(t, func(t *testing.T) {
 		// Every bubble starts at the same instant, which is before the saved state's times.
 		time.Sleep(3 * time.Hour)
-		site := r.site(t, seed)
-		if err := site.UnmarshalJSON(r.saved); err != nil {
+		c := r.newCloud(t, seed)
+		if err := c.UnmarshalJSON(r.saved); err != nil {
 			t.Fatal(err)
 		}
-		site.reseed(seed)
+		c.reseed(seed)
 		job := r.job
 		if sabotage != nil {
 			sabotage(&job)
@@ -161,12 +167,12 @@ func (r *reference) try(t *testing.T, p point, seed uint64, sabotage func(*rig.J
 				return wire.NoFault
 			}
 			result.hit = true
-			return site.suffer(p.fault)
+			return c.suffer(p.fault)
 		}
-		ended, wait := site.Start(faulty)
+		ended, wait := c.Start(faulty)
 		<-ended
-		resumed := site.Run(job)
-		result.broken = r.check(site, job, p.fault, wait(), resumed)
+		resumed := c.Run(job)
+		result.broken = r.check(c, job, p.fault, wait(), resumed)
 	})
 	return result
 }

@@ -19,6 +19,8 @@ import (
 type Client struct {
 	t                                     T
 	network, compute, image, loadBalancer *gophercloud.ServiceClient
+	// volume is looked up when it is needed, since Zed's lab has none.
+	volume func() *gophercloud.ServiceClient
 }
 
 // NewClient logs in to a cloud of a clouds.yaml.
@@ -36,6 +38,7 @@ func NewClient(t T, cloudsYAML []byte, cloud string, transport http.RoundTripper
 	provider.HTTPClient.Transport, auth.AllowReauth = transport, true
 	must(openstack.Authenticate(context.Background(), provider, auth))
 	service := func(kind, version string) *gophercloud.ServiceClient {
+		endpoints := endpoints
 		endpoints.Type = kind
 		endpoints.ApplyDefaults(kind)
 		url, err := provider.EndpointLocator(endpoints)
@@ -43,7 +46,7 @@ func NewClient(t T, cloudsYAML []byte, cloud string, transport http.RoundTripper
 		return &gophercloud.ServiceClient{ProviderClient: provider, Endpoint: url, ResourceBase: url + version, Type: kind}
 	}
 	c := &Client{t: t, network: service("network", "v2.0/"), compute: service("compute", ""), image: service("image", "v2/"), loadBalancer: service("load-balancer", "v2.0/")}
-	c.compute.Microversion = "2.60"
+	c.compute.Microversion, c.volume = "2.60", func() *gophercloud.ServiceClient { return service("block-storage", "") }
 	return c
 }
 
@@ -51,8 +54,10 @@ func NewClient(t T, cloudsYAML []byte, cloud string, transport http.RoundTripper
 func (c *Client) Try(method, path, body string, args ...any) (map[string]any, error) {
 	service := c.network
 	switch {
-	case strings.HasPrefix(path, "servers"), strings.HasPrefix(path, "os-"):
+	case strings.HasPrefix(path, "servers"), strings.HasPrefix(path, "os-"), strings.HasPrefix(path, "flavors"):
 		service = c.compute
+	case strings.HasPrefix(path, "volumes"):
+		service = c.volume()
 	case strings.HasPrefix(path, "images"):
 		service = c.image
 	case strings.HasPrefix(path, "lbaas"):

@@ -17,7 +17,7 @@ type Driver struct {
 	ec2 *ec2.Client
 	elb *elb.Client
 	// account is the ID of the credentials' account.
-	account string
+	account, region string
 	// tokens holds a tokenUse for each stable client token.
 	tokens recent[tokenUse]
 	// adoptees holds the ARNs of the balancers that objects adopt.
@@ -37,7 +37,7 @@ var (
 
 // Traits implements cloud.Driver.
 func (d *Driver) Traits() cloud.Traits {
-	traits := cloud.Traits{Project: cloud.Project{ID: d.account, Region: d.ec2.Options().Region}, ReadsLag: true}
+	traits := cloud.Traits{Project: cloud.Project{ID: d.account, Region: d.region}, ReadsLag: true}
 	for _, t := range slices.Sorted(maps.Keys(kinds)) {
 		if len(kinds[t].keys) > 0 {
 			traits.Types = append(traits.Types, kinds[t].TypeInfo)

@@ -63,7 +63,7 @@ func TestPortOptions(t *testing.T) {
 		{"propagate_uplink_status", []stage{{"openstack: {propagateUplinkStatus: false}", "false"}}},
 		{"device_owner", []stage{{"virtual: true", `"berth:virtual"`}, {"", `""`}}},
 		{"description", []stage{{"description: one", `port/p | one"`}, {"", `port/p"`}}},
-		{"tags", []stage{{"tags: ['a b?']", `"a b?"`}, {"tags: [c]", `"a b?"`}}},
+		{"tags", []stage{{"tags: ['a b?']", `"a b?"`}, {"tags: [c]", `!"a b?"`}, {"", `!berth.set.`}}},
 	} {
 		test.run(t, "port", "s-p", func(options string) []string {
 			return []string{lan, "SecurityGroup g {}", "Port vip {network: {ref: lan}, addresses: [{address: 10.0.0.200}]}", "Port p {network: {ref: lan}, " + options + "}"}

@@ -48,7 +48,7 @@ func TestAServerStaysIfItsReplacementWouldFail(t *testing.T) {
 	inProject(t, sandbox.Options{Quotas: map[string]int{"ram": 1024}}, func(p *project) {
 		p.apply(lan, server(""))
 		id := p.the("server", "").ID
-		wantError(p.T, p.try(lan, "Server web {image: {name: cirros}, flavor: {name: m1.small}, ports: [{name: a, network: {ref: lan}}]}"), "2048 MiB of memory, and its quota is 1024")
+		wantError(p.T, p.try(lan, "Server web {generation: 1, image: {name: cirros}, flavor: {name: m1.small}, ports: [{name: a, network: {ref: lan}}]}"), "2048 MiB of memory, and its quota is 1024")
 		wantError(p.T, p.try(lan, server("generation: 1, sshKey: {name: lost}")), "sshKey", "no key pair lost")
 		if p.the("server", "").ID != id {
 			p.Error("the server was replaced")

@@ -22,6 +22,7 @@ type scene struct {
 	uses     map[string][]cloud.Use
 	unread   map[cloud.Type]error
 	request  Request
+	traits   cloud.Traits
 	// earlier records what the run did before this plan.
 	earlier func(*History, *Plan)
 	// steps holds "SUBJECT ACTION OUTCOME [RULE]" for each step that does anything or is stopped.
@@ -55,7 +56,7 @@ func (s scene) plan(t *testing.T) *Plan {
 		t.Fatal(err)
 	}
 	in := Input{
-		Desired: state, Lookups: lookIn(s.observed), History: NewHistory(nil, nil), Manager: cloud.ManagerCLI,
+		Desired: state, Lookups: lookIn(s.observed), History: NewHistory(nil, nil), Manager: cloud.ManagerCLI, Traits: s.traits,
 		Observed: snapshot.New("s", snapshot.Contents{Resources: s.observed, Uses: s.uses, Unreadable: s.unread}),
 	}
 	in.History.NoteObservation(in.Observed)

@@ -197,6 +197,9 @@ func (o *Observer) merge(types []cloud.Type, listed []*cloud.Resource, tick int6
 		for _, old := range append(o.current.collect(link{ofType, string(t)}), o.current.collect(link{endedAs, string(t)})...) {
 			switch {
 			case seen[old.ID] || !o.believes(old.ID, nil, tick, began):
+			case old.Standby != nil && old.State != cloud.Gone:
+				// It has no port that would lead to it if the cloud kept it for a while, unlisted.
+				missed = append(missed, old)
 			case old.State == cloud.Deleting || old.State == cloud.Gone:
 				o.current.set(old.ID, nil)
 			case !o.recent[old.ID].IsZero():

@@ -14,8 +14,8 @@ import (
 	"github.com/berth/berth/test/rig"
 )
 
-// site is the cloud of one trial, with the outsiders who act on it.
-type site struct {
+// trialCloud is the cloud of one trial, with the outsiders who act on it.
+type trialCloud struct {
 	*rig.Cloud
 	openStack *rig.OpenStack
 	reseed    func(seed uint64)
@@ -23,28 +23,28 @@ type site struct {
 	thief, stolen string
 }
 
-func openStack(t *testing.T, seed uint64) *site { return ofRelease(t, seed, sandbox.OVN) }
+func openStack(t *testing.T, seed uint64) *trialCloud { return ofRelease(t, seed, sandbox.OVN) }
 
-func zed(t *testing.T, seed uint64) *site { return ofRelease(t, seed, sandbox.Zed) }
+func zed(t *testing.T, seed uint64) *trialCloud { return ofRelease(t, seed, sandbox.Zed) }
 
-func ofRelease(t *testing.T, seed uint64, release sandbox.Release) *site {
+func ofRelease(t *testing.T, seed uint64, release sandbox.Release) *trialCloud {
 	o := rig.NewOpenStack(t, sandbox.Options{Release: release, Seed: seed, PageSize: 8, BootTime: 3 * time.Second, UnbindTime: 2 * time.Second})
-	return &site{Cloud: o.Cloud, openStack: o, reseed: func(seed uint64) {
+	return &trialCloud{Cloud: o.Cloud, openStack: o, reseed: func(seed uint64) {
 		o.Sandbox.Configure(func(options *sandbox.Options) { options.Seed = seed })
 	}}
 }
 
-func amazon(t *testing.T, seed uint64) *site {
+func amazon(t *testing.T, seed uint64) *trialCloud {
 	a := rig.NewAWS(t, awssandbox.Options{
 		Seed: seed, PageSize: 5, Lag: 2500 * time.Millisecond, BootTime: 5 * time.Second,
 		HealthTime: 2 * time.Minute, DrainTime: 2 * time.Minute,
 	})
-	return &site{Cloud: a.Cloud, reseed: func(seed uint64) {
+	return &trialCloud{Cloud: a.Cloud, reseed: func(seed uint64) {
 		a.Sandbox.Configure(func(options *awssandbox.Options) { options.Seed = seed })
 	}}
 }
 
-func withReservedPort(t *testing.T, seed uint64) *site {
+func withReservedPort(t *testing.T, seed uint64) *trialCloud {
 	s := openStack(t, seed)
 	client := s.openStack.Client("lab")
 	client.Create("ports", `{"port": {"name": "reserved", "network_id": %q}}`, client.List("networks?name=provider")[0].ID)
@@ -52,7 +52,7 @@ func withReservedPort(t *testing.T, seed uint64) *site {
 }
 
 // suffer brings about a fault, and returns what of it is left for the line to do.
-func (s *site) suffer(fault wire.Fault) wire.Fault {
+func (s *trialCloud) suffer(fault wire.Fault) wire.Fault {
 	switch fault {
 	case tokenExpired:
 		s.openStack.Sandbox.ExpireTokens()
@@ -69,7 +69,7 @@ func isClaimed(port wire.Record) bool {
 }
 
 // steal attaches an unbound pool port to a stranger's server: one that is claimed, or else the next to be.
-func (s *site) steal() {
+func (s *trialCloud) steal() {
 	client := s.openStack.Client("lab")
 	free := slices.DeleteFunc(client.List("ports?tags=approved"), func(r wire.Record) bool { return r.Fields["device_id"] != "" })
 	rank := func(r wire.Record) string {
@@ -86,7 +86,7 @@ func (s *site) steal() {
 }
 
 // checkTheft stands in for the comparison with a clean run, which an outsider's attach rules out.
-func (s *site) checkTheft(state rig.State) string {
+func (s *trialCloud) checkTheft(state rig.State) string {
 	claimed := 0
 	for _, port := range state.Kind("port") {
 		if isClaimed(port) {
@@ -102,7 +102,7 @@ func (s *site) checkTheft(state rig.State) string {
 	return ""
 }
 
-func (s *site) dismissThief() {
+func (s *trialCloud) dismissThief() {
 	if s.thief != "" {
 		// Nova may have unbound it already, when a boot of ours lost the race for it.
 		_, _ = s.openStack.Client("lab").Try(http.MethodDelete, "servers/"+s.thief+"/os-interface/"+s.stolen, "")

@@ -1,0 +1,69 @@
+package behaviour
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/berth/berth/test/rig"
+)
+
+func TestARenamedSubnetKeepsItsResourcesAndPorts(t *testing.T) {
+	onBothClouds(t, func(p *anyCloud) {
+		manifest := p.manifest("Server a: " + p.machine + publicPort)
+		p.Apply(manifest)
+		before := p.State()
+		renamed := strings.NewReplacer("{name: main, cidr", "{name: front, cidr", "lan/main", "lan/front").Replace(manifest)
+		p.Must(strict(renamed))
+		rig.Equal(p.t, "what was made or deleted", append(p.State().Without(before), before.Without(p.State())...), rig.State{})
+		p.one("network/lan/subnet/front")
+		p.MustBeQuiet(rig.Job{Manifest: renamed})
+		p.destroyClean()
+	})
+}
+
+func TestADroppedTagGoesAndOthersStay(t *testing.T) {
+	onBothClouds(t, func(p *anyCloud) {
+		p.untilAWSHasIt()
+		manifest := func(tags string) string { return p.manifest("Server a: tags: [" + tags + "], " + p.machine + onePort) }
+		p.Apply(manifest("cost-42, tier"))
+		p.tagByHand(p.one("server/a").ID, "theirs")
+		for _, tags := range []string{"cost-43, tier", ""} {
+			p.Apply(manifest(tags))
+			for _, tag := range []string{"cost-42", "cost-43", "tier", "theirs"} {
+				rig.Equal(p.t, "whether it has "+tag, strings.Contains(p.either(p.one("server/a"), "tags", "tagSet"), tag), strings.Contains(tags+"theirs", tag))
+			}
+			p.MustBeQuiet(rig.Job{Manifest: manifest(tags)})
+		}
+	})
+}
+
+func (p *anyCloud) tagByHand(server, tag string) {
+	p.openStack.user.Do(http.MethodPut, "servers/"+server+"/tags/"+tag, "")
+}
+
+func TestADroppedSettingIsReset(t *testing.T) {
+	manifest := func(network, port, balancer string) string {
+		return rig.Manifest("s", "Network lan: subnets: [{name: main, cidr: 10.0.0.0/24}]"+network, "Port p: network: {ref: lan}"+port,
+			"LoadBalancer lb: subnets: [{ref: lan/main}]"+balancer)
+	}
+	onSandbox(t, plain, func(p *project) {
+		p.Apply(manifest("", "", ""))
+		want := p.State().Shape(p.start)
+		p.destroyClean("s")
+		p.Apply(manifest(", tags: [a], openstack: {mtu: 1300}", ", openstack: {dnsName: db, portSecurity: false}", ", tags: [b]"))
+		p.Apply(manifest("", "", ""))
+		rig.Equal(p.t, "what differs", rig.Difference(want, p.State().Shape(p.start)), "")
+	})
+}
+
+func TestAPortOnAStrangersRouterStaysThere(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		manifest := rig.Manifest("s", "Port p: network: {name: provider}")
+		p.Apply(manifest)
+		router, port := p.user.Create("routers", `{"router": {}}`), p.one("port/p").ID
+		p.user.Do(http.MethodPut, "routers/"+router+"/add_router_interface", `{"port_id": %q}`, port)
+		p.MustBeQuiet(rig.Job{Manifest: manifest})
+		p.failsUnwritten(rig.Destroy("s"), "is attached to "+router)
+	})
+}
