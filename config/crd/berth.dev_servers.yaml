@@ -138,6 +138,7 @@ spec:
                 type: string
               flavor:
                 description: Flavor is required. On AWS its name is the instance type.
+                  A resize keeps the disk.
                 properties:
                   id:
                     description: ID selects by cloud ID.
@@ -968,8 +969,8 @@ spec:
                 type: object
               replacePolicy:
                 description: |-
-                  ReplacePolicy is Allow to let the controller replace a server that has run. The
-                  default is Never. The command line does not read it, and asks for --allow-replace.
+                  ReplacePolicy is Allow to let the controller replace or resize a server that has run. The command
+                  line asks for --allow-replace instead. Never, once written, holds against every flag.
                 enum:
                 - Never
                 - Allow
@@ -986,7 +987,7 @@ spec:
                     description: Retain keeps the volume when the server goes.
                     type: boolean
                   sizeGiB:
-                    description: SizeGiB is its size.
+                    description: SizeGiB is its size. It can only grow.
                     format: int32
                     maximum: 2147483647
                     minimum: 0

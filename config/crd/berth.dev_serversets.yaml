@@ -145,7 +145,7 @@ spec:
                       type: string
                     flavor:
                       description: Flavor is required. On AWS its name is the instance
-                        type.
+                        type. A resize keeps the disk.
                       properties:
                         id:
                           description: ID selects by cloud ID.
@@ -1006,7 +1006,7 @@ spec:
                           description: Retain keeps the volume when the server goes.
                           type: boolean
                         sizeGiB:
-                          description: SizeGiB is its size.
+                          description: SizeGiB is its size. It can only grow.
                           format: int32
                           maximum: 2147483647
                           minimum: 0
@@ -1268,8 +1268,8 @@ spec:
                 type: object
               replacePolicy:
                 description: |-
-                  ReplacePolicy is Allow to let the controller replace a server that has run. The
-                  default is Never. The command line does not read it, and asks for --allow-replace.
+                  ReplacePolicy is Allow to let the controller replace or resize a server that has run. The command
+                  line asks for --allow-replace instead. Never, once written, holds against every flag.
                 enum:
                 - Never
                 - Allow
@@ -1366,7 +1366,7 @@ spec:
                     type: string
                   flavor:
                     description: Flavor is required. On AWS its name is the instance
-                      type.
+                      type. A resize keeps the disk.
                     properties:
                       id:
                         description: ID selects by cloud ID.
@@ -2222,7 +2222,7 @@ spec:
                         description: Retain keeps the volume when the server goes.
                         type: boolean
                       sizeGiB:
-                        description: SizeGiB is its size.
+                        description: SizeGiB is its size. It can only grow.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
@@ -2495,7 +2495,7 @@ spec:
                     type: integer
                   waitForHealthy:
                     description: WaitForHealthy also waits until the set's load balancers
-                      call the new server healthy.
+                      call the new server healthy. It is true by default.
                     type: boolean
                 type: object
               zones:

@@ -117,8 +117,8 @@ spec:
                     type: object
                 type: object
               deletionProtection:
-                description: DeletionProtection refuses destroy until an apply clears
-                  it.
+                description: DeletionProtection refuses destroy and prune until an
+                  apply of its own clears it.
                 type: boolean
               openstack:
                 description: OpenStack places the stack in an OpenStack project.

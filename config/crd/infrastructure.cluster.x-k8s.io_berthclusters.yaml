@@ -1437,7 +1437,7 @@ spec:
                     type: string
                   flavor:
                     description: Flavor is required. On AWS its name is the instance
-                      type.
+                      type. A resize keeps the disk.
                     properties:
                       id:
                         description: ID selects by cloud ID.
@@ -2283,8 +2283,8 @@ spec:
                     type: object
                   replacePolicy:
                     description: |-
-                      ReplacePolicy is Allow to let the controller replace a server that has run. The
-                      default is Never. The command line does not read it, and asks for --allow-replace.
+                      ReplacePolicy is Allow to let the controller replace or resize a server that has run. The command
+                      line asks for --allow-replace instead. Never, once written, holds against every flag.
                     enum:
                     - Never
                     - Allow
@@ -2301,7 +2301,7 @@ spec:
                         description: Retain keeps the volume when the server goes.
                         type: boolean
                       sizeGiB:
-                        description: SizeGiB is its size.
+                        description: SizeGiB is its size. It can only grow.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
@@ -2616,8 +2616,8 @@ spec:
                     type: object
                 type: object
               deletionProtection:
-                description: DeletionProtection refuses destroy until an apply clears
-                  it.
+                description: DeletionProtection refuses destroy and prune until an
+                  apply of its own clears it.
                 type: boolean
               failureDomains:
                 description: FailureDomains are the availability zones that machines

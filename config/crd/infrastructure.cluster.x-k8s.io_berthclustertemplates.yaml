@@ -1530,7 +1530,7 @@ spec:
                             type: string
                           flavor:
                             description: Flavor is required. On AWS its name is the
-                              instance type.
+                              instance type. A resize keeps the disk.
                             properties:
                               id:
                                 description: ID selects by cloud ID.
@@ -2423,8 +2423,8 @@ spec:
                             type: object
                           replacePolicy:
                             description: |-
-                              ReplacePolicy is Allow to let the controller replace a server that has run. The
-                              default is Never. The command line does not read it, and asks for --allow-replace.
+                              ReplacePolicy is Allow to let the controller replace or resize a server that has run. The command
+                              line asks for --allow-replace instead. Never, once written, holds against every flag.
                             enum:
                             - Never
                             - Allow
@@ -2442,7 +2442,7 @@ spec:
                                   goes.
                                 type: boolean
                               sizeGiB:
-                                description: SizeGiB is its size.
+                                description: SizeGiB is its size. It can only grow.
                                 format: int32
                                 maximum: 2147483647
                                 minimum: 0
@@ -2775,8 +2775,8 @@ spec:
                             type: object
                         type: object
                       deletionProtection:
-                        description: DeletionProtection refuses destroy until an apply
-                          clears it.
+                        description: DeletionProtection refuses destroy and prune
+                          until an apply of its own clears it.
                         type: boolean
                       failureDomains:
                         description: FailureDomains are the availability zones that

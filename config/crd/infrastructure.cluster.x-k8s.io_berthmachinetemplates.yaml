@@ -177,7 +177,7 @@ spec:
                         type: string
                       flavor:
                         description: Flavor is required. On AWS its name is the instance
-                          type.
+                          type. A resize keeps the disk.
                         properties:
                           id:
                             description: ID selects by cloud ID.
@@ -1163,7 +1163,7 @@ spec:
                             description: Retain keeps the volume when the server goes.
                             type: boolean
                           sizeGiB:
-                            description: SizeGiB is its size.
+                            description: SizeGiB is its size. It can only grow.
                             format: int32
                             maximum: 2147483647
                             minimum: 0

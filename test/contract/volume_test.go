@@ -20,6 +20,19 @@ func TestOVNVolumes(t *testing.T) {
 			keep("root", "server.os-extended-volumes:volumes_attached.0.id")
 		s.get("cinder/volumes/$root").has(inUse).has(`{"volume": {"bootable": "true", "volume_image_metadata": {"image_id": "$image"}}}`)
 		s.delete(attachments+"/$root").is(400, "Cannot detach a root device volume")
+		s.microversion("2.85").put(attachments+"/$root", `{"volumeAttachment": {"volumeId": "$root", "delete_on_termination": false}}`).is(202)
+		s.get("nova/servers/$server").has(`{"server": {"os-extended-volumes:volumes_attached": [{"delete_on_termination": false}]}}`)
+		s.microversion("2.85").put(attachments+"/$root", `{"volumeAttachment": {"volumeId": "$root", "delete_on_termination": true}}`).is(202)
+
+		const extend = `{"os-extend": {"new_size": 2}}`
+		s.send("POST", "cinder/volumes/$root/action", extend).is(400)
+		s.with("OpenStack-API-Version", "volume 3.42").send("POST", "cinder/volumes/$root/action", extend).is(202)
+		s.until("cinder/volumes/$root", `{"volume": {"status": "in-use", "size": 2}}`)
+		s.send("POST", volume+"/metadata", `{"metadata": {"a.b": "$run"}}`).is(200)
+		s.get("cinder/volumes/detail?metadata=%7B%22a.b%22:%22$run%22%7D").has(`{"volumes": [{"id": "$volume"}]}`)
+		s.put(volume+"/metadata", `{"metadata": {}}`).is(200)
+		s.get("cinder/volumes/detail?metadata=%7B%22a.b%22:%22$run%22%7D").has(`{"volumes": []}`)
+		s.get("cinder/limits").has(`{"limits": {"absolute": {"totalVolumesUsed": "*"}}}`)
 
 		s.post(attachments, attach).is(200).has(attach)
 		s.post(attachments, attach).is(400, "already attached")

@@ -50,6 +50,15 @@ func NewClient(t T, cloudsYAML []byte, cloud string, transport http.RoundTripper
 	return c
 }
 
+// Upload gives an image its data.
+func (c *Client) Upload(path, data string) {
+	c.t.Helper()
+	options := &gophercloud.RequestOpts{RawBody: strings.NewReader(data), MoreHeaders: map[string]string{"Content-Type": "application/octet-stream"}, OkCodes: []int{204}}
+	if _, err := c.image.Request(context.Background(), http.MethodPut, c.image.ServiceURL(path), options); err != nil {
+		c.t.Fatalf("PUT %s: %v", path, err)
+	}
+}
+
 // Try makes one call. The path, such as ports/ID, picks the service, and the body is JSON formatted with args.
 func (c *Client) Try(method, path, body string, args ...any) (map[string]any, error) {
 	service := c.network

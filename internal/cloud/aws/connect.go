@@ -72,7 +72,7 @@ func Connect(ctx context.Context, c Config) (*Driver, error) {
 	// The SDK would resend a create that has no token. The engine retries by class instead.
 	base.Retryer, base.RetryMaxAttempts = func() sdk.Retryer { return sdk.NopRetryer{} }, 0
 	base.APIOptions = append(base.APIOptions, c.APIOptions...)
-	return &Driver{ec2: ec2.NewFromConfig(base), elb: elb.NewFromConfig(base), account: account}, nil
+	return &Driver{ec2: ec2.NewFromConfig(base), elb: elb.NewFromConfig(base), account: account, region: base.Region}, nil
 }
 
 func (c Config) client(l *limits) *http.Client {

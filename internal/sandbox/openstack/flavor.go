@@ -6,7 +6,7 @@ const missingFlavor = "Flavor %s could not be found."
 
 func (a *api) serveFlavors() {
 	list := func(c *call, shape func(doc) doc) reply {
-		found, next := c.page("flavor", c.table("flavor").ids, func(doc) bool { return true })
+		found, next := c.page("flavor", c.table("flavor").ids, func(d doc) bool { return !d.flag("_deleted") })
 		return listReply("flavors", collect(found, shape), next)
 	}
 	a.nova("GET", "flavors", func(c *call) reply { return list(c, func(d doc) doc { return d.only("id", "name") }) })
@@ -14,10 +14,19 @@ func (a *api) serveFlavors() {
 	a.nova("GET", "flavors/{id}", func(c *call) reply {
 		return ok(doc{"flavor": c.show(c.lookUp("flavor", c.path("id"), http.StatusNotFound, missingFlavor))})
 	})
-	a.nova("POST", "flavors", func(c *call) reply {
+	manage := func(c *call, action string) {
 		if !c.user.admin {
-			refuse(http.StatusForbidden, "Policy doesn't allow os_compute_api:os-flavor-manage:create to be performed.")
+			refuse(http.StatusForbidden, "Policy doesn't allow os_compute_api:os-flavor-manage:%s to be performed.", action)
 		}
+	}
+	a.nova("DELETE", "flavors/{id}", func(c *call) reply {
+		manage(c, "delete")
+		// Its servers keep a copy.
+		c.set(c.lookUp("flavor", c.path("id"), http.StatusNotFound, missingFlavor), doc{"_deleted": true})
+		return accepted
+	})
+	a.nova("POST", "flavors", func(c *call) reply {
+		manage(c, "create")
 		size := needed(between(0, 1<<30))
 		input := c.novaInput("flavor", schema{"id": optional(isLabel), "name": needed(isNovaName), "vcpus": size, "ram": size, "disk": size})
 		return ok(doc{"flavor": c.show(c.addFlavor(input))})

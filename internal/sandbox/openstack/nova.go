@@ -96,7 +96,7 @@ var isNovaName = expect("a valid name", func(v any) bool {
 // lookUp returns a resource of the caller's project, or raises the status with the message.
 func (c *call) lookUp(kind, id string, status int, missing string) doc {
 	d := c.get(kind, id)
-	if d == nil || d.has("project_id") && !c.owns(d) {
+	if d == nil || d.flag("_deleted") || d.has("project_id") && !c.owns(d) {
 		refuse(status, missing, id)
 	}
 	return d
