@@ -92,8 +92,17 @@ func (a *app) writePlan(stack *v1alpha1.Stack, plan *engine.Plan, format string)
 
 // introduce says which stack, and where, the lines that follow are about.
 func (a *app) introduce(screen *display.Screen, stack *v1alpha1.Stack, project cloud.Project) {
-	screen.Heading("Stack %s on %s, %s", stack.Name, a.place(stack), project)
+	screen.Heading("Stack %s on %s", stack.Name, a.whereExactly(stack, project))
 	screen.Say("")
+}
+
+// whereExactly names the project too, since one cloud's name can mean any.
+func (a *app) whereExactly(stack *v1alpha1.Stack, project cloud.Project) string {
+	if stack.Spec.AWS != nil && !a.sandbox {
+		// The place has the region already.
+		project.Region = ""
+	}
+	return a.place(stack) + ", " + project.String()
 }
 
 // blockedPlan gives the reasons too, unless a person has just read them.

@@ -53,7 +53,7 @@ func (a *app) writeStatus(stack *v1alpha1.Stack, plan *engine.Plan, format strin
 	}
 	screen := a.outScreen
 	if len(plan.Steps) == 0 && !hasFiles {
-		screen.Say("Stack %s has nothing on %s, %s. `berth stacks%s` lists those that do.", stack.Name, a.place(stack), plan.Project, a.projectFlags(stack))
+		screen.Say("Stack %s has nothing on %s. `berth stacks%s` lists those that do.", stack.Name, a.whereExactly(stack, plan.Project), a.projectFlags(stack))
 		a.hintAtAWS(screen, s)
 		return nil
 	}

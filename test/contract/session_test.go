@@ -169,7 +169,7 @@ func (s *session) send(method, path, body string) *answer {
 	for name, value := range s.header {
 		request.Header.Set(name, value)
 	}
-	if strings.HasPrefix(path, "cinder/") {
+	if strings.HasPrefix(path, "cinder/") && !strings.HasPrefix(request.Header.Get("OpenStack-API-Version"), "volume") {
 		request.Header.Set("OpenStack-API-Version", "volume 3.0")
 	}
 	response, err := s.client.Do(request)

@@ -32,7 +32,7 @@ func TestOVNAServerOutlivesAFailedReplacementAndAResize(t *testing.T) {
 	volume := s.user.Create("volumes", `{"volume": {"size": 1}}`)
 	ofVolume := func(field string) func() string {
 		return func() string {
-			return fmt.Sprint(s.user.Do(http.MethodGet, "volumes/"+volume, "")["volume"].(map[string]any)[field])
+			return fmt.Sprint(s.user.Do(http.MethodGet, "volumes/"+volume, "")[field])
 		}
 	}
 	settles(t, "the volume", "available", ofVolume("status"))

@@ -11,8 +11,8 @@ import (
 type List struct {
 	APIVersion string            `json:"apiVersion"`
 	Kind       string            `json:"kind"`
-	Project    cloud.Project     `json:"project"`
 	Items      []v1alpha1.Object `json:"items"`
+	Project    cloud.Project     `json:"project"`
 	// RetainedDisks are those whose servers are gone.
 	RetainedDisks []*engine.Step `json:"retainedDisks,omitempty"`
 	Plan          *engine.Plan   `json:"plan,omitempty"`

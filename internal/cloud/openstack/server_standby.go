@@ -61,7 +61,12 @@ func (d *Driver) StandBy(ctx context.Context, server *cloud.Resource, ports []st
 			return d.send(ctx, servers.at(http.MethodDelete, server.ID, "os-volume_attachments", volume.ID))
 		}
 	}
-	return cloud.Errorf(cloud.Retry, "%s still shows a port", server.Ref())
+	// What was read of it may be from before its last port was detached.
+	fresh, err := d.read(ctx, servers, server.ID)
+	if err == nil && !cloud.OrZero(fresh.Standby).Bare {
+		return cloud.Errorf(cloud.Retry, "%s still shows a port", server.Ref())
+	}
+	return err
 }
 
 func (d *Driver) recordStandby(ctx context.Context, server *cloud.Resource, ports []string) error {
