@@ -96,7 +96,7 @@ func (d *Driver) interfaceItem(eni types.NetworkInterface) *inventory.Item {
 		Resource: r, Description: cloud.OrZero(eni.Description), Server: r.Holder, Uses: append(groupsOf(eni), cloud.OrZero(eni.SubnetId)),
 		Foreign: d.isAnothers(eni.OwnerId) || r.Holder != "" && d.isAnothers(eni.Attachment.InstanceOwnerId),
 		Active:  eni.Status != types.NetworkInterfaceStatusAvailable,
-		Managed: r.Reserved != "" || !slices.Contains([]types.NetworkInterfaceType{"", types.NetworkInterfaceTypeInterface, types.NetworkInterfaceTypeEfa}, eni.InterfaceType),
+		Managed: r.Reserved != "",
 	}
 	// EC2 does not tell an interface's age, but the CNI does.
 	item.Changed, _ = time.Parse(time.RFC3339, t["node.k8s.amazonaws.com/createdAt"])

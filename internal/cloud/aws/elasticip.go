@@ -3,6 +3,7 @@ package aws
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -63,7 +64,9 @@ func elasticIPUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
 
 func (d *Driver) listElasticIPs(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
 	reply, err := d.ec2.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: filters(selector, "allocation-id", "")})
-	return cloud.Each(cloud.OrZero(reply).Addresses, func(address types.Address) *cloud.Resource { return readElasticIP(address, fromEC2(address.Tags)) }), err
+	// An address of EC2-Classic has no ID, and no VPC can use it.
+	usable := slices.DeleteFunc(cloud.OrZero(reply).Addresses, func(address types.Address) bool { return address.AllocationId == nil })
+	return cloud.Each(usable, func(address types.Address) *cloud.Resource { return readElasticIP(address, fromEC2(address.Tags)) }), err
 }
 
 func (d *Driver) listIPv4Pools(ctx context.Context, _ cloud.Selector) ([]*cloud.Resource, error) {

@@ -28,6 +28,9 @@ func init() {
 // hiddenInterfaces are part of a gateway or balancer, which is listed in their stead.
 var hiddenInterfaces = []types.NetworkInterfaceType{types.NetworkInterfaceTypeNatGateway, "nat_gateway", types.NetworkInterfaceTypeNetworkLoadBalancer}
 
+// plainInterfaces are the types that users make for their own instances.
+var plainInterfaces = []types.NetworkInterfaceType{"", types.NetworkInterfaceTypeInterface, types.NetworkInterfaceTypeEfa}
+
 func groupsOf(eni types.NetworkInterface) []string {
 	return cloud.Each(eni.Groups, func(group types.GroupIdentifier) string { return cloud.OrZero(group.GroupId) })
 }
@@ -59,7 +62,8 @@ func readInterface(eni types.NetworkInterface, t tags) *cloud.Resource {
 	if attached {
 		r.Holder = cloud.OrZero(eni.Attachment.InstanceId)
 	}
-	if cloud.OrZero(eni.RequesterManaged) || attached && r.Holder == "" {
+	// A pod's branch interface is in use without an attachment, and only its type tells.
+	if cloud.OrZero(eni.RequesterManaged) || attached && r.Holder == "" || !slices.Contains(plainInterfaces, eni.InterfaceType) {
 		r.Reserved = managedByService
 	}
 	return resource(r, eni, t)

@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -40,7 +41,7 @@ func expandKeyPairs(x *expander) {
 }
 
 func readKeyPair(id, name *string, t tags) *cloud.Resource {
-	return resource(cloud.Resource{Type: typeKeyPair, ID: cloud.OrZero(id), Name: cloud.OrZero(name)}, nil, t)
+	return resource(cloud.Resource{Type: typeKeyPair, ID: cloud.OrZero(cmp.Or(id, name)), Name: cloud.OrZero(name)}, nil, t)
 }
 
 func (d *Driver) listKeyPairs(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
