@@ -5,6 +5,7 @@ package moto
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -16,8 +17,8 @@ import (
 	"github.com/berth/berth/internal/sandbox/wire"
 )
 
-// gaps does the three things that EC2 does and moto does not, so that the driver
-// needs no case for them. It changes no request, and no reply of moto's.
+// gaps does the four things that EC2 does and moto does not, so that the driver
+// needs no case for them. It changes no request, and only one reply of moto's.
 type gaps struct{ ec2 *ec2.Client }
 
 func newGaps(endpoint string) gaps {
@@ -36,6 +37,8 @@ func (g gaps) RoundTrip(request *http.Request) (*http.Response, error) {
 		return wire.Direct(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			fmt.Fprint(w, "<DescribePlacementGroupsResponse><placementGroupSet/></DescribePlacementGroupsResponse>")
 		})).RoundTrip(request)
+	case "DescribeImages":
+		return withENA(http.DefaultTransport.RoundTrip(request))
 	case "TerminateInstances":
 		err = g.freeInterface(request.Context(), form.Get("InstanceId.1"))
 	case "DeleteNatGateway":
@@ -45,6 +48,18 @@ func (g gaps) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	return http.DefaultTransport.RoundTrip(request)
+}
+
+// withENA says that every image supports ENA. moto's have no such field, so EC2 would launch none on a current instance type.
+func withENA(response *http.Response, err error) (*http.Response, error) {
+	if err != nil {
+		return nil, err
+	}
+	body, err := io.ReadAll(response.Body)
+	err = errors.Join(err, response.Body.Close())
+	body = bytes.ReplaceAll(body, []byte("<imageId>"), []byte("<enaSupport>true</enaSupport><imageId>"))
+	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	return response, err
 }
 
 // freeInterface detaches an instance's interface. moto allows that only while it has a second.

@@ -6,8 +6,10 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -139,5 +141,25 @@ func TestTheExampleAppliesAndDestroys(t *testing.T) {
 		if !slices.Contains(before, ref) {
 			t.Errorf("destroy left %s", ref)
 		}
+	}
+	checkManual(t, line.Calls())
+}
+
+// checkManual holds the manual to its word on which calls rest on moto.
+func checkManual(t *testing.T, calls []wire.Call) {
+	manual, err := os.ReadFile("../../docs/aws.md")
+	check(t, err)
+	var listed, answered []string
+	for _, row := range regexp.MustCompile(`(?m)^\| (?:Recordings and )?moto \| (.*) \|$`).FindAllSubmatch(manual, -1) {
+		listed = append(listed, strings.Split(strings.ReplaceAll(string(row[1]), "`", ""), ", ")...)
+	}
+	for _, call := range calls {
+		// That one is answered by gaps.
+		if call.Status == http.StatusOK && call.Action != "DescribePlacementGroups" {
+			answered = append(answered, call.Action)
+		}
+	}
+	if unproved := cloud.Without(listed, answered); len(listed) == 0 || len(unproved) > 0 {
+		t.Errorf("docs/aws.md credits moto with %v; it answered %s", unproved, cloud.Set(answered...))
 	}
 }

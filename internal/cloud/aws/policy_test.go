@@ -52,3 +52,21 @@ func TestThePolicyAllowsWhatTheDriverCallsAndNoMore(t *testing.T) {
 		t.Errorf("docs/aws-policy.json differs from the driver's calls (-called +allowed):\n%s", diff)
 	}
 }
+
+func TestTheManualSaysWhatEachCallRestsOn(t *testing.T) {
+	_, section, _ := strings.Cut(string(must(os.ReadFile("../../../docs/aws.md"))), "| Rests on | Calls |")
+	table, _, _ := strings.Cut(section, "\n\n")
+	var listed []string
+	for _, match := range regexp.MustCompile("`(\\w+)`").FindAllStringSubmatch(table, -1) {
+		listed = append(listed, match[1])
+	}
+	called := []string{"GetCallerIdentity", "AssumeRole", "AssumeRoleWithWebIdentity"}
+	for _, action := range policyActions(ownCalls) {
+		called = append(called, action[strings.Index(action, ":")+1:])
+	}
+	slices.Sort(called)
+	slices.Sort(listed)
+	if diff := cmp.Diff(called, listed); diff != "" {
+		t.Errorf("the table in docs/aws.md differs from the driver's calls (-called +listed):\n%s", diff)
+	}
+}

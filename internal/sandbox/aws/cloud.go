@@ -1,7 +1,7 @@
 // Package aws simulates EC2, Elastic Load Balancing v2 and STS on one endpoint,
 // at the level of their query protocols, so that the real SDK runs against it.
 //
-// It is modelled on documentation and was never checked against real AWS.
+// It is modelled on documentation, and hack/recordings compares it with recorded replies of real AWS.
 // Where the documentation is silent it takes the reading that is hardest on a client.
 //
 // There is one account, and every region shows the same resources. The access
