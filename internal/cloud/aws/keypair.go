@@ -12,10 +12,9 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
-const (
-	typeKeyPair    cloud.Type = "key pair"
-	fieldPublicKey            = "publicKey"
-)
+const typeKeyPair cloud.Type = "key pair"
+
+const fieldPublicKey = "publicKey"
 
 func init() {
 	register(kind{
