@@ -61,6 +61,8 @@ type Resource struct {
 	// NeverServed is set on a server, gateway or balancer that is known never to
 	// have come up. Only then may it be deleted without consent.
 	NeverServed bool
+	// Doing may say what one that is Pending is to do, if not come up, as in "stop".
+	Doing string
 	// Down is set on a server that is stopped, paused or shelved.
 	Down bool
 	// Lock says what keeps the cloud from deleting it, as in "is locked".

@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -126,14 +127,17 @@ func freeAddress(t *testing.T) string {
 }
 
 // startController runs it until the test ends, and fails the test if it logs an error or is refused anything.
-func (n namespace) startController(args ...string) {
+func (n namespace) startController(args ...string) { n.Cleanup(n.start(folder, args...)) }
+
+// start runs the controller that a folder has.
+func (n namespace) start(programs string, args ...string) (stop func()) {
 	var logged strings.Builder
-	command := exec.Command(filepath.Join(folder, "berth-controller"), append(args, "--kubeconfig", filepath.Join(folder, "controller"))...)
+	command := exec.Command(filepath.Join(programs, "berth-controller"), append(args, "--kubeconfig", filepath.Join(folder, "controller"))...)
 	command.Env, command.Stderr = []string{"AWS_EC2_METADATA_DISABLED=true"}, &logged
 	if err := command.Start(); err != nil {
 		n.Fatal(err)
 	}
-	n.Cleanup(func() {
+	return sync.OnceFunc(func() {
 		err := errors.Join(command.Process.Signal(os.Interrupt), command.Wait())
 		running, _, _ := strings.Cut(logged.String(), "Stopping and waiting")
 		if err != nil || n.Failed() || strings.Contains(running, `"level":"ERROR"`) || strings.Contains(running, "forbidden") {

@@ -105,7 +105,11 @@ func (s *serverRecord) resource(d *Driver) *cloud.Resource {
 	case s.Status == statusError || s.Status == statusSoftDeleted:
 		r.State = cloud.Failed
 	case slices.Contains(busyStatuses, s.Status) || slices.Contains(busyTasks, s.Task):
-		r.State = cloud.Pending
+		if r.State = cloud.Pending; s.Task == "powering-off" {
+			r.Doing = "stop"
+		} else if strings.HasPrefix(s.Task, "resize") {
+			r.Doing = "be resized"
+		}
 	case s.Status == statusVerifyResize:
 		r.Fields[fieldResize] = "not confirmed"
 	}

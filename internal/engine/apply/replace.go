@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -111,8 +112,10 @@ func (t *task) standBy(server *cloud.Resource) error {
 
 // retire removes the decision's target, by the rules of any other removal.
 func (t *task) retire(d *plan.Decision) error {
-	if d.Failure != "" {
-		t.History.NoteFailure(d, d.Failure)
+	if d.Fails {
+		// A list can show the failure before it shows the reason.
+		failed, _ := t.Observer.Get(t.ctx, d.Type, d.ID)
+		t.History.NoteFailure(d, "its successor did not come up ("+cmp.Or(cloud.OrZero(failed).Fault, d.Target.Fault, d.Target.Status)+")")
 	}
 	if step := t.remove(plan.Predecessor(d)); step.Outcome != plan.Done {
 		return &stepError{step}

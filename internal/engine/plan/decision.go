@@ -47,8 +47,8 @@ type Decision struct {
 	Mark          cloud.Mark
 	// Handover is set while a server stands by, and Undoable if a refusal of the operation is to bring it back.
 	Handover, Undoable bool
-	// Failure is why the successor that is to be retired never came up.
-	Failure string
+	// Fails is set when the successor that is to be retired has shown that its spec does not come up.
+	Fails bool
 	// disturbs is set when the spec calls for taking a server that has run out of service.
 	disturbs bool
 	// attempt tells one successor's spec from another's.
@@ -93,7 +93,7 @@ func (d *Decision) HoldFor(other *Step) *Decision {
 
 // await waits for a change that the cloud has begun.
 func (d *Decision) await(r *cloud.Resource) *Decision {
-	wait := Wait{ID: r.ID, Going: r.State == cloud.Deleting}
+	wait := Wait{ID: r.ID, Going: r.State == cloud.Deleting, To: r.Doing}
 	d.Stop(Waiting, "waiting for %s to %s", r.Ref(), wait.Verb())
 	d.Op, d.Target, d.Wait = OpAwait, r, wait
 	return d

@@ -56,9 +56,7 @@ func (s *Scope) decideSuccessor(d *Decision, desired *cloud.Desired, successor *
 	case successor.State == cloud.Failed && successor.HasRun():
 		d.Block(RuleRollback, "its successor, %s, has run and is in state %s; repair that, or delete it to get %s back", successor.Ref(), successor.Status, old.Ref())
 	case successor.State == cloud.Failed:
-		if s.evaluateSuccessor(d, desired, p) {
-			d.Failure = "its successor did not come up (" + successor.Fault + ")"
-		}
+		d.Fails = s.evaluateSuccessor(d, desired, p)
 		d.about(successor)
 		d.plan(Replace, OpRetire, "its successor failed before it ever came up")
 		d.resource = nil

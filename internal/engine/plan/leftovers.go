@@ -31,7 +31,12 @@ type Leftover struct {
 
 // Predecessor returns the leftover that a resource becomes when its successor waits for it to go.
 func Predecessor(d *Decision) *Leftover {
-	return &Leftover{Resource: d.Target, mark: *d.Target.Mark, action: Delete, why: d.Why, replacing: true}
+	l := &Leftover{Resource: d.Target, mark: *d.Target.Mark, action: Delete, why: d.Why, replacing: true}
+	if d.Handover && d.Target.Standby == nil {
+		// It is a successor that failed, which nobody must take for the server that the key stands for.
+		l.mark.Key = ""
+	}
+	return l
 }
 
 // IsDuplicate reports whether another resource with the same mark is kept.

@@ -84,6 +84,8 @@ type Wait struct {
 	// ID is that of a resource that the cloud has begun to change. Going says that it is being deleted.
 	ID    string
 	Going bool
+	// To is set when it is to do something else than come up or go.
+	To string
 	// Until is set when there is no point in looking again sooner.
 	Until time.Time
 }
@@ -93,7 +95,7 @@ func (w Wait) Verb() string {
 	if w.Going {
 		return "go"
 	}
-	return "come up"
+	return cmp.Or(w.To, "come up")
 }
 
 // Change is one field that differs.
