@@ -29,7 +29,7 @@ FRONT_ENDS := ./test/kube ./test/tofu ./test/clusterapi
 # These are the front ends' tests that need a lab.
 FRONT_ENDS_ON_LAB := OnTheLab|Lab[A-Z]
 # CI leaves these to lab-sweep, since each takes minutes of a lab's one Neutron process.
-SLOW := ZedWholeTree|RollResumes|TwoStacksRace|TwoNICs|ImportWhat|WhatWasDeleted|ControlPlane|Audit|LabLoses|ZedRoutedNetwork
+SLOW := ZedWholeTree|RollResumes|TwoStacksRace|TwoNICs|ImportWhat|WhatWasDeleted|ControlPlane|Audit|LabLoses|RollLosesNo|ZedRoutedNetwork
 SLOW_ON_ZED := $(SLOW)|ThreeApplies|PoolBorrows|KillSweep
 
 .PHONY: build test lint race sweep property fuzz bench bench-scale e2e e2e-local e2e-ovn e2e-zed on-ovn on-zed lab-sweep aws-account release image install-file clusterctl-files generate tools
@@ -55,7 +55,9 @@ sweep:
 
 # Random sequences of edits, outside changes and faults. "go test" takes a quick round.
 property:
-	go test -count=1 -timeout 2h -v ./test/property -rapid.checks=$(or $(CHECKS),1000) -rapid.seed=$(or $(SEED),1000)
+	go test -count=1 -timeout 2h -v ./test/property -run PromisesHold -rapid.checks=$(or $(CHECKS),1000) -rapid.seed=$(or $(SEED),1000)
+	go test -count=1 -timeout 2h -v ./test/property -run NothingGoes -rapid.checks=$(or $(CHECKS),10000) -rapid.seed=$(or $(SEED),1000)
+	BERTH_SWEEP=all go test -count=1 -timeout 2h -v ./test/property -run WithAnyRuleOff
 
 # Each fuzz target in turn, for FUZZTIME. FUZZ picks targets by a pattern. "go test" runs only their seeds.
 fuzz:
