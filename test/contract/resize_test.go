@@ -27,7 +27,7 @@ func TestOVNLockAndResize(t *testing.T) {
 		s.post(action, `{"os-stop": null}`).is(202)
 		s.until(server, `{"server": {"status": "SHUTOFF", "OS-EXT-STS:task_state": null}}`)
 		s.post(action, `{"resize": {"flavorRef": "$flavor"}}`).is(202)
-		s.until(server, `{"server": {"status": "VERIFY_RESIZE"}}`)
+		s.until(server, `{"server": {"status": "VERIFY_RESIZE", "OS-EXT-STS:power_state": 4}}`)
 		s.post(action, `{"confirmResize": null}`).is(204)
 		s.until(server, `{"server": {"status": "SHUTOFF", "flavor": {"original_name": "$run"}}}`)
 	})

@@ -17,7 +17,7 @@ func says(r wire.Record, field, text string) bool {
 func standsBy(server wire.Record) bool { return says(server, "metadata", "berth.standby:") }
 
 func isUp(server wire.Record) bool {
-	return (server.Fields["status"] == "ACTIVE" || server.Fields["status"] == "VERIFY_RESIZE") && server.Fields["OS-EXT-STS:task_state"] == nil
+	return says(server, "OS-EXT-STS:power_state", "1") && slices.Contains([]any{nil, "resize_confirming"}, server.Fields["OS-EXT-STS:task_state"])
 }
 
 func find(state rig.State, id string) (wire.Record, bool) {

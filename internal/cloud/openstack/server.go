@@ -51,6 +51,8 @@ const (
 	statusBuild       = "BUILD"
 	statusError       = "ERROR"
 	statusSoftDeleted = "SOFT_DELETED"
+
+	powerShutdown = 4
 )
 
 var (
@@ -73,6 +75,7 @@ type serverRecord struct {
 	// Image is "" for a server that boots from a volume.
 	Image any
 	Zone  string `json:"OS-EXT-AZ:availability_zone"`
+	Power int    `json:"OS-EXT-STS:power_state"`
 	Task  string `json:"OS-EXT-STS:task_state"`
 	// Launched is raw, since only a null, and not its absence, says that the server never ran.
 	Launched json.RawMessage  `json:"OS-SRV-USG:launched_at"`
@@ -116,7 +119,8 @@ func (s *serverRecord) resource(d *Driver) *cloud.Resource {
 	if s.Locked {
 		r.Lock = "is locked"
 	}
-	r.Down, r.Standby, r.KeepsDisk = slices.Contains(downStatuses, s.Status), s.standby(), s.keepsRoot()
+	r.Down = slices.Contains(downStatuses, s.Status) || s.Status == statusVerifyResize && s.Power == powerShutdown
+	r.Standby, r.KeepsDisk = s.standby(), s.keepsRoot()
 	r.NeverServed = string(s.Launched) == "null" && (s.Status == statusBuild || s.Status == statusError)
 	for field, key := range creationRecords {
 		r.Fields[field] = s.Metadata[key]

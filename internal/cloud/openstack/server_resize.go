@@ -25,7 +25,7 @@ func flavorFields(live, flavor *cloud.Resource) []cloud.Field {
 		return []cloud.Field{field, {Name: fieldResize, Change: cloud.InPlace, First: true}}
 	case flavor.Native != nil && rec.imageID() != "" && wanted.Disk < rec.Flavor.Disk && live.Status != statusVerifyResize:
 		field.Impossible = fmt.Sprintf("Nova cannot shrink a disk from %d GiB to %d", rec.Flavor.Disk, wanted.Disk)
-	case live.Down && live.Status != statusStopped:
+	case live.Down && live.Status != statusStopped && live.Status != statusVerifyResize:
 		field.Impossible = "Nova resizes no server that is " + strings.ToLower(live.Status)
 	}
 	return []cloud.Field{field}
