@@ -22,7 +22,7 @@ import (
 )
 
 var balanced = site +
-	object("ServerSet", "web", "replicas: 2, update: {waitForHealthy: true}, template: {IMAGE, ports: [{name: admin, "+onA+"}, {name: data, primary: true, "+onA+"}]}") +
+	object("ServerSet", "web", "replicas: 2, template: {IMAGE, ports: [{name: admin, "+onA+"}, {name: data, primary: true, "+onA+"}]}") +
 	object("LoadBalancer", "front", `subnets: [{ref: vpc/a}, {ref: vpc/b}], publicIP: {}, listeners: [
   {name: http, port: 80, allowedCIDRs: [192.0.2.0/24], members: [{serverSet: {ref: web}, targetPort: 8080}]}]`)
 

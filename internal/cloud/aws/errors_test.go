@@ -64,5 +64,10 @@ func TestANewInstanceProfileIsWaitedForAndAWrongOneIsNot(t *testing.T) {
 		time.AfterFunc(90*time.Second, func() { a.Configure(func(o *sandbox.Options) { o.InstanceProfiles = []string{"berth-web"} }) })
 		a.apply(manifest)
 		a.equal("the count of instances", len(a.all("instance")), 1)
+
+		old, next := a.marked("server/web").ID, edit(manifest, "aws: {instanceProfile: berth-web", "generation: 1, aws: {instanceProfile: berth-next")
+		a.fail(next, allowReplace, old+" stays", "Invalid IAM Instance Profile")
+		time.AfterFunc(110*time.Second, func() { a.Configure(func(o *sandbox.Options) { o.InstanceProfiles = []string{"berth-next"} }) })
+		a.succeed(next, allowReplace)
 	})
 }

@@ -3,6 +3,7 @@ package apply
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -35,7 +36,11 @@ func (t *task) disturb(d *plan.Decision) error {
 	}
 	if d.Op != plan.OpRestart {
 		if err := pace.Retry(t.ctx, func() error { return t.Driver.CheckReplacement(t.ctx, live, d.Spec) }); err != nil {
-			return &stepError{&plan.Step{Outcome: plan.Blocked, Message: fmt.Sprintf("%s stays, because its replacement would fail: %v", live.Ref(), err)}}
+			err = fmt.Errorf("%s stays, because its replacement would fail: %w", live.Ref(), err)
+			if refusal, ok := errors.AsType[*cloud.Error](err); ok && refusal.MayBeLag {
+				return err
+			}
+			return &stepError{&plan.Step{Outcome: plan.Blocked, Message: err.Error()}}
 		}
 	}
 	if d.Op == plan.OpSupersede {
