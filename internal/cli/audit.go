@@ -13,6 +13,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/audit"
 	"github.com/berth/berth/internal/audit/kube"
+	"github.com/berth/berth/internal/connect"
 	"github.com/berth/berth/internal/sandbox"
 	"github.com/berth/berth/internal/sandbox/mess"
 )
@@ -90,7 +91,7 @@ func (r *auditRun) run(ctx context.Context, ids []string) (err error) {
 		return err
 	}
 	var report *audit.Report
-	if err := r.inspect(ctx, r.project, r.timeout, func(ctx context.Context, d driver) (err error) {
+	if err := r.inspect(ctx, r.project, r.timeout, func(ctx context.Context, d connect.Driver) (err error) {
 		if r.mess {
 			if err := r.plantMess(ctx); err != nil {
 				return fmt.Errorf("filling the sandbox: %w; `berth sandbox reset` starts afresh", err)
@@ -163,7 +164,7 @@ func (r *auditRun) remove(ctx context.Context, report *audit.Report, ids []strin
 			return 0, fmt.Errorf("nothing was deleted: %w", err)
 		}
 	}
-	err = r.inspect(ctx, r.project, r.timeout, func(ctx context.Context, d driver) error {
+	err = r.inspect(ctx, r.project, r.timeout, func(ctx context.Context, d connect.Driver) error {
 		return audit.Remove(ctx, d.(audit.Driver), r.options, chosen, func(f *audit.Finding, err error) {
 			if err != nil {
 				screen.Say("Not deleted: %s: %v", subjectOf(f), err)

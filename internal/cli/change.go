@@ -28,6 +28,8 @@ type change struct {
 	format    string
 	timeout   time.Duration
 	yes       bool
+	// timeoutGiven is false for the default, which starts again with each finished step, so that a long roll can end.
+	timeoutGiven func() bool
 
 	stack    *v1alpha1.Stack
 	screen   *display.Screen
@@ -43,6 +45,7 @@ func (c *change) addFlags(cmd *cobra.Command) {
 	c.selection.addFlags(cmd)
 	outputFlag(cmd, &c.format)
 	timeoutFlag(cmd, &c.timeout, changeTimeout)
+	c.timeoutGiven = func() bool { return cmd.Flags().Changed("timeout") }
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "do not ask for confirmation")
 	cmd.Flags().BoolVar(&c.options.NoLease, "no-lease", false, "write without the stack's lease, so that nothing keeps two writers apart")
 	c.options.Parallelism = engine.DefaultParallelism
@@ -83,7 +86,11 @@ func (c *change) apply(ctx context.Context) (*engine.Plan, error) {
 	if err == nil {
 		c.progress.Pause(func() { c.introduce(c.screen, c.stack, d.Traits().Project) })
 		c.options.Holder = engine.ThisProcess()
-		c.request.Observe = c.progress.Observe
+		c.request.Observe = func(event engine.Event) {
+			if c.progress.Observe(event); event.Outcome == engine.Done && !c.timeoutGiven() {
+				c.deadline.Reset(c.timeout)
+			}
+		}
 		c.request.Confirm = func(plan *engine.Plan) (bool, error) { return c.confirm(ctx, plan), nil }
 		plan, err = newEngine(d, c.stack, c.options).Apply(ctx, c.request)
 	}

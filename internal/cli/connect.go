@@ -1,15 +1,19 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
+	"net/http"
+	"os"
 	"time"
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/connect"
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/sandbox"
+	"github.com/berth/berth/internal/sandbox/wire"
 )
 
 // The defaults of --timeout.
@@ -18,43 +22,55 @@ const (
 	changeTimeout = 30 * time.Minute
 )
 
-type driver interface {
-	cloud.Driver
-	cloud.Importer
-}
-
-// provider is one sort of cloud, with a Stack's settings for it.
-type provider interface {
-	expand(*cloud.Objects) (*cloud.Expansion, error)
-	connect(context.Context, *slog.Logger) (driver, error)
-	// connectSandbox reads no credential, file of settings or variable.
-	connectSandbox(context.Context, *slog.Logger, sandbox.Sandbox) (driver, error)
-	// place names the cloud in a sentence.
-	place(inSandbox bool) string
-}
-
-func (a *app) providerOf(stack *v1alpha1.Stack) provider {
-	if stack.Spec.AWS != nil {
-		return awsProvider{stack.Spec.AWS, a.askMFACode}
+// place names a Stack's cloud in a sentence.
+func (a *app) place(stack *v1alpha1.Stack) string {
+	switch account, name := stack.Spec.AWS, cmp.Or(cloud.OrZero(stack.Spec.OpenStack).Cloud, os.Getenv("OS_CLOUD")); {
+	case a.sandbox && account != nil:
+		return "the sandbox's AWS"
+	case a.sandbox:
+		return "the sandbox's OpenStack"
+	case account != nil:
+		return "AWS region " + account.Region
+	case name != "":
+		return "OpenStack cloud " + name
 	}
-	return openStackProvider{stack.Spec.OpenStack}
+	return "the OpenStack of the OS_* variables"
 }
 
-func (a *app) place(stack *v1alpha1.Stack) string { return a.providerOf(stack).place(a.sandbox) }
-
-func (a *app) connect(ctx context.Context, stack *v1alpha1.Stack) (driver, error) {
-	if !a.sandbox {
-		return a.providerOf(stack).connect(ctx, a.log())
+func (a *app) connect(ctx context.Context, stack *v1alpha1.Stack) (connect.Driver, error) {
+	if a.sandbox {
+		return a.connectSandbox(ctx, stack.Spec)
 	}
+	access := connect.Access{Log: a.log()}
+	access.AWS.MFACode = func(device string) (string, error) { return a.askMFACode(ctx, device) }
+	return connect.Open(ctx, stack.Spec, access)
+}
+
+// connectSandbox reads no credential, file of settings or variable.
+func (a *app) connectSandbox(ctx context.Context, spec v1alpha1.StackSpec) (connect.Driver, error) {
 	box, err := sandbox.Locate()
 	if err != nil {
 		return nil, err
 	}
-	return a.providerOf(stack).connectSandbox(ctx, a.log(), box)
+	access := connect.Access{Log: a.log()}
+	var handler http.Handler
+	if spec.AWS != nil {
+		access.AWS.AccessKeyID, access.AWS.SecretAccessKey, access.AWS.Endpoint = sandbox.AWSAccessKeyID, sandbox.AWSSecretAccessKey, sandbox.BaseURL
+		handler, err = box.AWS()
+	} else {
+		spec.OpenStack = &v1alpha1.OpenStackCloud{Cloud: sandbox.CloudEntry(spec.OpenStack.Cloud), ProjectID: spec.OpenStack.ProjectID}
+		access.OpenStack.CloudsYAML = sandbox.CloudsYAML(sandbox.BaseURL)
+		handler, err = box.OpenStack()
+	}
+	if err != nil {
+		return nil, err
+	}
+	access.Transport = wire.Direct(handler)
+	return connect.Open(ctx, spec, access)
 }
 
 // inspect runs a command that only reads a cloud project, within its timeout.
-func (a *app) inspect(ctx context.Context, stack *v1alpha1.Stack, timeout time.Duration, read func(context.Context, driver) error) error {
+func (a *app) inspect(ctx context.Context, stack *v1alpha1.Stack, timeout time.Duration, read func(context.Context, connect.Driver) error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, timedOut(timeout))
 	defer cancel()
 	d, err := a.connect(ctx, stack)
@@ -82,14 +98,7 @@ var wording = cloud.Wording{
 	cloud.ForceReplacement: func(server string) string { return "--replace " + server },
 }
 
-// newEngine adds what the Stack says to the options.
-func newEngine(d driver, stack *v1alpha1.Stack, options engine.Options) *engine.Engine {
-	options.Stack, options.Manager, options.Wording = stack.Name, cloud.ManagerCLI, wording
-	if stack.Spec.SettleTime != nil {
-		options.SettleTime = stack.Spec.SettleTime.Duration
-	}
-	if stack.Spec.OpenStack != nil && stack.Spec.OpenStack.Lease == v1alpha1.LeaseNone {
-		options.NoLease = true
-	}
-	return engine.New(d, options)
+func newEngine(d connect.Driver, stack *v1alpha1.Stack, options engine.Options) *engine.Engine {
+	options.Manager, options.Wording = cloud.ManagerCLI, wording
+	return engine.New(d, connect.Options(stack, options))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cli/display"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/connect"
 )
 
 var importFlags = []struct {
@@ -52,7 +53,7 @@ func (a *app) importCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.inspect(cmd.Context(), stack, timeout, func(ctx context.Context, d driver) error {
+			return a.inspect(cmd.Context(), stack, timeout, func(ctx context.Context, d connect.Driver) error {
 				objects, err := importAll(ctx, d, wanted)
 				if err != nil {
 					return err
@@ -76,7 +77,7 @@ func (a *app) importCommand() *cobra.Command {
 	return cmd
 }
 
-func importAll(ctx context.Context, d driver, wanted []named) ([]v1alpha1.Object, error) {
+func importAll(ctx context.Context, d connect.Driver, wanted []named) ([]v1alpha1.Object, error) {
 	var selectors []cloud.Selector
 	for _, resource := range wanted {
 		id, err := resource.id(ctx, d)
@@ -91,7 +92,7 @@ func importAll(ctx context.Context, d driver, wanted []named) ([]v1alpha1.Object
 }
 
 // id tries the text as an ID first, since anybody can give a resource another's ID for a name.
-func (n named) id(ctx context.Context, d driver) (string, error) {
+func (n named) id(ctx context.Context, d connect.Driver) (string, error) {
 	for _, selector := range []cloud.Selector{{Type: n.Type, ID: n.text}, {Type: n.Type, Name: n.text}} {
 		found, err := d.Find(ctx, selector)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cli/display"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/connect"
 	"github.com/berth/berth/internal/engine"
 )
 
@@ -48,7 +49,7 @@ func (a *app) planCommand() *cobra.Command {
 			}
 			stack := request.Objects.Stack
 			var plan *engine.Plan
-			if err := a.inspect(cmd.Context(), stack, timeout, func(ctx context.Context, d driver) (err error) {
+			if err := a.inspect(cmd.Context(), stack, timeout, func(ctx context.Context, d connect.Driver) (err error) {
 				plan, err = newEngine(d, stack, engine.Options{}).Plan(ctx, request)
 				return err
 			}); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cli/display"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/connect"
 	"github.com/berth/berth/internal/manifest"
 )
 
@@ -39,10 +40,7 @@ func (a *app) readFiles(s selection) (*cloud.Objects, error) {
 	}
 	return manifest.Read(s.files, a.stdin, manifest.Options{
 		Stack: s.stack, Cloud: s.cloud, Region: s.region, NoEmptyFiles: s.prunes,
-		Check: func(objects *cloud.Objects) error {
-			_, err := a.providerOf(objects.Stack).expand(objects)
-			return err
-		},
+		Check: connect.Check,
 	})
 }
 

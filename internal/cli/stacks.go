@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/berth/berth/internal/connect"
 	"github.com/berth/berth/internal/engine"
 )
 
@@ -26,7 +27,7 @@ func (a *app) stacksCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.inspect(cmd.Context(), project, timeout, func(ctx context.Context, d driver) error {
+			return a.inspect(cmd.Context(), project, timeout, func(ctx context.Context, d connect.Driver) error {
 				stacks, err := engine.Stacks(ctx, d)
 				if err != nil {
 					return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cli/display"
+	"github.com/berth/berth/internal/connect"
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/report"
 )
@@ -28,7 +29,7 @@ func (a *app) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.inspect(cmd.Context(), stack, timeout, func(ctx context.Context, d driver) error {
+			return a.inspect(cmd.Context(), stack, timeout, func(ctx context.Context, d connect.Driver) error {
 				plan, err := newEngine(d, stack, engine.Options{}).Status(ctx, objects)
 				if err != nil {
 					return err

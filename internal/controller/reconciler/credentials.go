@@ -17,7 +17,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/cloud/aws"
-	"github.com/berth/berth/internal/cloud/openstack"
+	"github.com/berth/berth/internal/connect"
 )
 
 // The keys of a credentials Secret.
@@ -75,9 +75,8 @@ func requireKeys(secret *corev1.Secret, keys ...string) error {
 // awsConfig lends the pod's identity only to a Secret that asks for it, in a namespace that the operator has named.
 func (o *Options) awsConfig(spec *v1alpha1.AWSCloud, secret *corev1.Secret) (aws.Config, error) {
 	config := aws.Config{
-		Region: spec.Region, AccountID: spec.AccountID, Endpoint: o.AWSEndpoint, Transport: o.Transport, Log: o.Log,
 		AccessKeyID: textOf(secret, keyAccessKeyID), SecretAccessKey: textOf(secret, keySecretAccessKey), SessionToken: textOf(secret, keySessionToken),
-		RoleARN: spec.RoleARN, ExternalID: spec.ExternalID, SessionName: fmt.Sprintf("berth-%.58s", secret.Namespace),
+		Endpoint: o.AWSEndpoint, SessionName: fmt.Sprintf("berth-%.58s", secret.Namespace),
 	}
 	switch {
 	case textOf(secret, keyPodIdentity) != "true":
@@ -94,21 +93,17 @@ func (o *Options) awsConfig(spec *v1alpha1.AWSCloud, secret *corev1.Secret) (aws
 	return config, nil
 }
 
-func (o *Options) connect(ctx context.Context, spec v1alpha1.StackSpec, secret *corev1.Secret) (cloud.Driver, error) {
+func (o *Options) connect(ctx context.Context, spec v1alpha1.StackSpec, secret *corev1.Secret) (_ cloud.Driver, err error) {
+	access := connect.Access{Transport: o.Transport, Log: o.Log}
 	if spec.AWS != nil {
-		config, err := o.awsConfig(spec.AWS, secret)
-		if err != nil {
-			return nil, err
-		}
-		return aws.Connect(ctx, config)
+		access.AWS, err = o.awsConfig(spec.AWS, secret)
+	} else {
+		access.OpenStack.CloudsYAML, access.OpenStack.CACert, err = secret.Data[KeyCloudsYAML], secret.Data[keyCACert], requireKeys(secret, KeyCloudsYAML)
 	}
-	if err := requireKeys(secret, KeyCloudsYAML); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return openstack.Connect(ctx, openstack.Config{
-		Cloud: spec.OpenStack.Cloud, Region: spec.OpenStack.Region, ProjectID: spec.OpenStack.ProjectID, Transport: o.Transport, Log: o.Log,
-		CloudsYAML: secret.Data[KeyCloudsYAML], CACert: secret.Data[keyCACert],
-	})
+	return connect.Open(ctx, spec, access)
 }
 
 // SecretMetadata is the type by which Secrets are watched, so that their values stay out of the cache.

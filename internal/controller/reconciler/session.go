@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/connect"
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/report"
 )
@@ -60,14 +61,7 @@ func (p *Pass) Open(ctx context.Context, stack *v1alpha1.Stack, manager string, 
 	if p.WrapDriver != nil {
 		driver = p.WrapDriver(driver)
 	}
-	options := engine.Options{
-		Stack: stack.Name, Manager: manager, Holder: p.Holder, Wording: p.wording,
-		NoLease: spec.OpenStack != nil && spec.OpenStack.Lease == v1alpha1.LeaseNone,
-	}
-	if spec.SettleTime != nil {
-		options.SettleTime = spec.SettleTime.Duration
-	}
-	s := newSession(driver, options)
+	s := newSession(driver, connect.Options(stack, engine.Options{Manager: manager, Holder: p.Holder, Wording: p.wording}))
 	s.settings = settings
 	p.sessions.Store(p.Request, s)
 	return s, nil
