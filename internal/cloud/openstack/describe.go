@@ -1,7 +1,9 @@
 package openstack
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
@@ -9,6 +11,11 @@ import (
 
 // Describe is Import for one resource that a stack may have already. It takes a port that a server has, too.
 func (d *Driver) Describe(ctx context.Context, r *cloud.Resource) (v1alpha1.Object, error) {
+	if rec := recordOf[keyPairRecord](r); r.Type == typeKeyPair {
+		// The key's comment is the mark.
+		words := strings.Fields(string(cmp.Or(rec.Listed, rec).PublicKey))
+		return &v1alpha1.KeyPair{Spec: v1alpha1.KeyPairSpec{PublicKey: v1alpha1.PublicKey(strings.Join(words[:min(2, len(words))], " "))}}, nil
+	}
 	im := &importer{Driver: d, ctx: ctx, names: map[cloud.Kind]cloud.Names{}, Imported: cloud.NewImported(func(string, ...any) {})}
 	for _, t := range importable {
 		if t.Type != r.Type {

@@ -27,6 +27,13 @@ func undo(v cloud.View, earlier, present cloud.Spec) []cloud.Field {
 	if dropped("dnsName") {
 		fields = append(fields, setting("dnsName", cloud.InPlace, "dns_name", ""))
 	}
+	if groups := earlier.Field(fieldGroups); dropped(fieldGroups) && !groups.Default && live.Fields[fieldGroups] != "" {
+		fields = append(fields, defaultGroup(v)...)
+	}
+	// Nova writes keys of its own on a port that a server has.
+	if dropped("bindingProfile") && live.Holder == "" {
+		fields = append(fields, shownAs("", "bindingProfile", cloud.InPlace, "binding:profile", map[string]any{}))
+	}
 	if !dropped(fieldPortSecurity) {
 		return fields
 	}
@@ -41,4 +48,14 @@ func undo(v cloud.View, earlier, present cloud.Spec) []cloud.Field {
 		fields = append(fields, groups)
 	}
 	return fields
+}
+
+// defaultGroup returns the field that gives a port the project's default group alone.
+func defaultGroup(v cloud.View) []cloud.Field {
+	for _, group := range v.OfType(cloud.TypeSecurityGroup) {
+		if group.Name == "default" {
+			return []cloud.Field{shownAs(group.ID, fieldGroups, cloud.InPlace, "security_groups", []string{group.ID})}
+		}
+	}
+	return nil
 }

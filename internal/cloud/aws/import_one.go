@@ -1,0 +1,79 @@
+package aws
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+// Describe is Import for one resource that a stack may have already.
+func (d *Driver) Describe(ctx context.Context, r *cloud.Resource) (v1alpha1.Object, error) {
+	if r.Type == typeKeyPair {
+		return d.describeKeyPair(ctx, r)
+	}
+	im, err := d.newImporter(ctx, []string{r.ID})
+	if err != nil {
+		return nil, err
+	}
+	im.Imported = cloud.NewImported(func(string, ...any) {})
+	for _, describer := range describers {
+		if live := im.byID[r.ID]; describer.Type == r.Type && live != nil {
+			im.Refs[r.ID] = im.name(live)
+			describer.describe(im, live)
+		}
+	}
+	if len(im.Objects) == 0 {
+		return nil, errors.Join(append(im.faults, fmt.Errorf("%s cannot be described", r.Ref()))...)
+	}
+	switch object := im.Objects[0].(type) {
+	case *v1alpha1.LoadBalancer:
+		im.addClients(object, cloud.OrZero(r.Mark))
+	case *v1alpha1.Router:
+		// The importer passes over the routes that have a mark.
+		for _, route := range im.byType[cloud.TypeRoute] {
+			e := rawOf[entry](route)
+			if hop := im.byID[e.target]; e.table == r.ID && e.subject == anywhere && route.Mark != nil && hop != nil && hop.Type != cloud.TypePort {
+				object.Spec.Gateway = im.gateway(hop)
+			}
+		}
+	case *v1alpha1.Server:
+		root := v1alpha1.RootVolume{Retain: r.Fields[fieldRetainRoot] == "true"}
+		if read, _ := fmt.Sscanf(r.Fields[fieldRootVolume], "%d GiB %s", &root.SizeGiB, &root.Type); read > 0 {
+			object.Spec.RootVolume = &root
+		}
+	}
+	return im.Objects[0], errors.Join(im.faults...)
+}
+
+// addClients reads each listener's allowedCIDRs from the group that the stack made for the balancer.
+func (im *importer) addClients(balancer *v1alpha1.LoadBalancer, mark cloud.Mark) {
+	for _, group := range im.byType[cloud.TypeSecurityGroup] {
+		if own := cloud.OrZero(group.Mark); own.Stack != mark.Stack || own.Key != mark.Key.Part("securitygroup", "clients") {
+			continue
+		}
+		for _, r := range rawOf[securityGroup](group).rules[ingress] {
+			i := slices.IndexFunc(balancer.Spec.Listeners, func(l v1alpha1.Listener) bool { return l.Port == r.from && protocolName(protocolOf(l)) == r.protocol })
+			if i >= 0 && r.peer != anywhere {
+				balancer.Spec.Listeners[i].AllowedCIDRs = append(balancer.Spec.Listeners[i].AllowedCIDRs, r.peer)
+			}
+		}
+	}
+}
+
+func (d *Driver) describeKeyPair(ctx context.Context, r *cloud.Resource) (v1alpha1.Object, error) {
+	reply, err := d.ec2.DescribeKeyPairs(ctx, &ec2.DescribeKeyPairsInput{KeyPairIds: []string{r.ID}, IncludePublicKey: new(true)})
+	pair := &v1alpha1.KeyPair{}
+	for _, found := range cloud.OrZero(reply).KeyPairs {
+		// EC2 appends the pair's name as a comment.
+		words := strings.Fields(cloud.OrZero(found.PublicKey))
+		pair.Spec.PublicKey = v1alpha1.PublicKey(strings.Join(words[:min(2, len(words))], " "))
+	}
+	return pair, classify(err)
+}
