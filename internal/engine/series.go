@@ -16,7 +16,7 @@ const (
 	oldestList         = 30 * time.Second
 	oldestWhileWaiting = 5 * time.Second
 	// leaseLinger is how long the lease is kept for the next apply of a series.
-	leaseLinger = 3 * time.Second
+	leaseLinger = 10 * time.Second
 )
 
 // series makes many small applies cost what one does. Like the steps of one round, they decide from one snapshot that follows

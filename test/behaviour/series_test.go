@@ -39,7 +39,7 @@ func (p *project) driver(line http.RoundTripper) cloud.Driver {
 func (s *series) apply(object string) error {
 	objects, err := manifest.Parse("stack.yaml", []byte(rig.Manifest("s", object)), manifest.Options{})
 	if err == nil {
-		_, err = s.Engine.Apply(s.t.Context(), engine.Request{Objects: objects})
+		_, err = s.Apply(s.t.Context(), engine.Request{Objects: objects})
 	}
 	return err
 }
@@ -74,7 +74,7 @@ func TestASeriesIsNotBlockedByAnOldList(t *testing.T) {
 		rig.Equal(p.t, "the error", s.apply("Port a: network: {name: s-lan}"), nil)
 		p.user.Do(http.MethodDelete, "ports/"+p.user.List("ports?name=theirs")[0].ID, "")
 
-		_, err := s.Engine.Apply(p.t.Context(), engine.Request{Destroy: true})
+		_, err := s.Apply(p.t.Context(), engine.Request{Destroy: true})
 		rig.Equal(p.t, "the error of a destroy whose obstacle has gone", err, nil)
 		p.wantCount("network", 0)
 	})
