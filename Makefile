@@ -66,7 +66,7 @@ fuzz:
 e2e: e2e-local e2e-ovn e2e-zed
 
 # moto, kube-apiserver and OpenTofu on 127.0.0.1, the guides and a release.
-e2e-local: tools
+e2e-local: tools bin/released/terraform-provider-berth
 	$(E2E) -p 1 -skip '^Test($(FRONT_ENDS_ON_LAB))' ./test/moto $(FRONT_ENDS) ./test/docs ./test/release
 
 # The labs need root on Debian. With $(MAKE) in these lines, even a dry run would start a lab.
@@ -89,12 +89,13 @@ on-zed:
 lab-sweep:
 	$(MAKE) $(addprefix e2e-,$(or $(LAB),ovn zed)) BERTH_SWEEP=all
 
-# The last release's binary and examples, from the history.
-bin/released/berth:
+# A program of the last release, and its examples, from the history.
+bin/released/berth bin/released/terraform-provider-berth:
 	set -eo pipefail; source=$$(mktemp -d); trap 'rm -r "$$source"' EXIT; \
 	git archive $(RELEASED) | tar -xC "$$source"; \
 	install -D -m 644 -t $(@D)/examples "$$source"/examples/*.yaml; \
-	go build -C "$$source" -buildvcs=false -o $(abspath $@) ./cmd/berth
+	cp -r "$$source"/examples/terraform $(@D)/examples; \
+	go build -C "$$source" -buildvcs=false -o $(abspath $@) ./cmd/$(@F)
 
 # Berth beside a floor on Zed, or on LAB, for ROUNDS rounds. Run nothing else meanwhile.
 bench:

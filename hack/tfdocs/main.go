@@ -53,6 +53,10 @@ func generate() (map[string]string, error) {
 		kind := strings.TrimPrefix(name, "berth_")
 		add("resources/"+kind+".md", name+" (Resource)", kind, importSection(name), schema)
 	}
+	for name, schema := range schemas.DataSourceSchemas {
+		kind := strings.TrimPrefix(name, "berth_")
+		add("data-sources/"+kind+".md", name+" (Data Source)", "../data-sources/"+kind, "", schema)
+	}
 	return pages, err
 }
 
@@ -61,7 +65,7 @@ func importSection(name string) string {
 	switch {
 	case strings.HasSuffix(name, "_pool"), name == "berth_server_set":
 		by, argument = "its name", "NAME"
-	case name == "berth_server_group":
+	case name == "berth_server_group", name == "berth_key_pair":
 		by = "its cloud ID, if the stack made it"
 	case name == "berth_route":
 		by = "the ID that the refusal to create it names"

@@ -19,7 +19,7 @@ func TestThePagesAreUpToDate(t *testing.T) {
 			t.Errorf("%s is out of date; run make generate:\n%s", path, difference)
 		}
 	}
-	written, _ := filepath.Glob(docsDirectory + "/resources/*")
+	written, _ := filepath.Glob(docsDirectory + "/*/*")
 	for _, path := range written {
 		if pages[path] == "" {
 			t.Errorf("%s describes no resource; delete it", path)

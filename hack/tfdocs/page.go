@@ -68,6 +68,8 @@ func useOf(a *tfprotov6.SchemaAttribute) string {
 
 func typeOf(prefix string, a *tfprotov6.SchemaAttribute) string {
 	switch link := "[object](#" + strings.ReplaceAll(prefix, ".", "") + a.Name + ")"; {
+	case a.WriteOnly:
+		return typeName(a.Type) + ", write-only"
 	case a.Sensitive:
 		return typeName(a.Type) + ", sensitive"
 	case a.NestedType == nil:

@@ -34,8 +34,8 @@ type attribute struct {
 	element *attribute
 	fields  attributes
 
-	input, output, required, sensitive bool
-	change                             cloud.Behaviour
+	input, output, required, sensitive, writeOnly bool
+	change                                        cloud.Behaviour
 	// isID is set on a reference by ID, and isSource on one that says what is borrowed.
 	isID, isSource bool
 	// ofSet is set on the inputs of a server set.
@@ -89,7 +89,7 @@ func (d deriver) fields(t reflect.Type) attributes {
 			all = append(all, d.field(field)...)
 		}
 	}
-	return append(all, additions(t)...)
+	return append(all, d.additions(t)...)
 }
 
 // field returns the attributes that stand for one field, under their final names.
@@ -124,7 +124,9 @@ func (d deriver) field(field reflect.StructField) attributes {
 		if doc, reworded := lookUp(wordings, d.owners, a.name); reworded {
 			a.doc = doc
 		}
-		a.sensitive = a.name == "user_data"
+		if a.name == attrUserData {
+			a.sensitive, a.path, a.encode, a.decode = true, nil, (*encoder).userData, func(data any) any { return fieldsOf(data)["value"] }
+		}
 	}
 	return slices.DeleteFunc(all, func(a *attribute) bool { return a.name == "" }).below(jsonName)
 }

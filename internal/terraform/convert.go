@@ -24,11 +24,13 @@ type encoder struct {
 	// guesses counts the unknown IDs that were made up, so that the rest can be checked.
 	guesses int
 	faults  []error
+	// userDataBytes holds the user data that is not text.
+	userDataBytes map[string][]byte
 }
 
 // objects returns the object that the values describe, along with the pools that it draws from.
 func (k *kind) objects(stack *v1alpha1.Stack, v values) (*cloud.Objects, error) {
-	e := &encoder{name: v.text(attrName), pools: map[cloud.Key]v1alpha1.Object{}}
+	e := &encoder{name: v.text(attrName), pools: map[cloud.Key]v1alpha1.Object{}, userDataBytes: map[string][]byte{}}
 	described, object := e.fields(k.attributes, v), k.newObject()
 	if err := errors.Join(e.faults...); err != nil {
 		return nil, err
@@ -44,6 +46,7 @@ func (k *kind) objects(stack *v1alpha1.Stack, v values) (*cloud.Objects, error) 
 		return nil, fmt.Errorf("replicas: %d is too large; the most is %d", cloud.Replicas(set), manifest.MaxServers)
 	}
 	objects := cloud.NewObjects(stack)
+	objects.Secrets[userDataSecret] = e.userDataBytes
 	err := objects.Add(object)
 	for _, pool := range e.pools {
 		err = errors.Join(err, objects.Add(pool))
@@ -61,6 +64,7 @@ func throughJSON(from, to any) error {
 
 func (e *encoder) fields(all attributes, v values) map[string]any {
 	described := map[string]any{}
+	e.checkUserData(all, v)
 	for _, a := range all {
 		if a.input && v[a.name] != nil {
 			e.at = a.name
@@ -204,7 +208,7 @@ func (k *kind) inputsOf(object v1alpha1.Object) (values, error) {
 	err := throughJSON(object, &described)
 	v := values{}
 	for _, a := range k.attributes {
-		if a.input {
+		if a.input && !a.isOtherForm() {
 			put(v, []string{a.name}, a.read(get(described, a.path)))
 		}
 	}
@@ -257,6 +261,9 @@ func (a *attribute) read(value any) any {
 	case a.shape == object:
 		fields := map[string]any{}
 		for _, field := range a.fields {
+			if field.isOtherForm() {
+				continue
+			}
 			inner := get(value, field.path)
 			if field.output {
 				inner = orZero(field, inner)

@@ -31,7 +31,7 @@ func TestEveryKindIsAResource(t *testing.T) {
 // sample sets every input below the attribute, but for those that the API does not give back as they were written.
 func sample(a *attribute) any {
 	switch {
-	case !a.input || a.name == "pool" || a.name == "internet_gateway":
+	case !a.input || a.isOtherForm() || a.name == "pool" || a.name == "internet_gateway":
 		return nil
 	case a.shape == number:
 		return 7.0

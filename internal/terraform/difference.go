@@ -4,8 +4,12 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"github.com/berth/berth/internal/cloud"
 )
 
 // difference is one attribute whose configuration is not what was applied.
@@ -15,6 +19,8 @@ type difference struct {
 	value any
 	// top names the resource's own attribute that holds it.
 	top string
+	// instance is the index of the one server of a set that it is for.
+	instance string
 	// inList is set below an item of a list, and inAddress below a public address.
 	inList, inAddress bool
 }
@@ -33,9 +39,9 @@ func (k *kind) differences(state, config values) []difference {
 func (d difference) from(before any) []difference {
 	_, open := d.value.(unknown)
 	switch {
-	case reflect.DeepEqual(before, d.value) || d.name == "pool" && samePool(before, d.value):
+	case d.writeOnly || reflect.DeepEqual(before, d.value) || d.name == "pool" && samePool(before, d.value):
 		return nil
-	case open || d.isPart() && (before == nil || d.value == nil):
+	case open || (d.isPart() || atBoot[d.name]) && (before == nil || d.value == nil):
 	case d.shape == object:
 		return d.within(d.fields, fieldsOf(before), fieldsOf(d.value))
 	case d.shape == dictionary && d.element.shape == object:
@@ -48,7 +54,7 @@ func (d difference) from(before any) []difference {
 				return []difference{d}
 			}
 			inner := d
-			inner.at = d.at.AtMapKey(key)
+			inner.at, inner.instance = d.at.AtMapKey(key), key
 			found = append(found, inner.within(d.element.fields, fieldsOf(old[key]), fieldsOf(wanted[key]))...)
 		}
 		return found
@@ -99,9 +105,9 @@ func samePool(before, after any) bool {
 
 // quiet holds the inputs that show in no output.
 var quiet = set(
-	"display_name", "description", "tags", "metadata", "retain", "user_data", "key_pair", "volumes", "security_group_ids",
+	"display_name", "description", "tags", "metadata", "retain", "volumes", "security_group_ids",
 	"allowed_address_pairs", "port_security", "admin_state_up", "source_dest_check", "dns_name", "dhcp_options", "qos_policy_id", "qos_policy_name",
-	"max_unavailable", "min_ready_seconds",
+	"max_unavailable", "min_ready_seconds", "wait_for_healthy",
 )
 
 // lasting holds the outputs that stay for a resource's life, and private those that no public address shows in.
@@ -112,6 +118,26 @@ var (
 
 // moves reports whether the difference may change an output. One that is not known replaces the routes that lead to it.
 func (d difference) moves(output string) bool {
-	ofAddress := d.inAddress || d.name == attrPublicIP
-	return !quiet[d.name] && !lasting[output] && (!ofAddress || !private[output])
+	keepsPrivate := d.inAddress || d.name == attrPublicIP || d.resizes()
+	return !d.isQuiet() && !lasting[output] && (!keepsPrivate || !private[output])
+}
+
+func (d difference) isQuiet() bool { return quiet[d.name] && !d.remakes() }
+
+func (d difference) remakes() bool { return d.attribute.remakes(d.inList) }
+
+// rolls reports whether the difference replaces servers of a set.
+func (d difference) rolls() bool {
+	return d.ofSet && (d.change == cloud.Replace && !d.inList || d.remakes())
+}
+
+// resizes reports whether the difference is to a server's flavor or root volume. Only the engine knows whether the cloud can make that in place.
+func (d difference) resizes() bool {
+	return d.change == cloud.Restart || d.change == cloud.InPlace && strings.Contains(d.at.String(), "root_volume.")
+}
+
+// reaches reports whether the difference is about a server, which it is not if it is for another of its set.
+func (d difference) reaches(server cloud.Key) bool {
+	_, index, _ := server.SetMember()
+	return d.instance == "" || d.instance == strconv.Itoa(index)
 }

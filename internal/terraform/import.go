@@ -2,13 +2,13 @@ package terraform
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
 )
 
 // imported is what an import leaves for the first apply, since an import must write nothing to the cloud.
@@ -18,6 +18,9 @@ type imported struct {
 	Digest string `json:"digest,omitempty"`
 	// Adoption describes the resource and its parts as they are, each with its adopt. Without it, the configuration must match.
 	Adoption values `json:"adoption,omitempty"`
+	// Moved is set when another provider had it, and Undescribed until the state has its inputs.
+	Moved       bool `json:"moved,omitempty"`
+	Undescribed bool `json:"undescribed,omitempty"`
 }
 
 // ImportState takes a cloud ID, or the name of a pool or a set.
@@ -28,16 +31,10 @@ func (r *objectResource) ImportState(ctx context.Context, req resource.ImportSta
 	}
 	ctx, cancel := within(ctx, nil, "read")
 	defer cancel()
-	state, notes := values{}, memo{Import: &imported{ID: req.ID}}
+	state, notes := values{}, memo{Import: &imported{ID: req.ID, Undescribed: true}}
 	found, err := r.refreshImport(ctx, state, &notes)
-	switch {
-	case err != nil:
-	case !found:
+	if err == nil && !found {
 		err = fmt.Errorf("the project has no %s with that ID", r.main)
-	case r.isSet():
-		err = r.findSet(ctx, r.key(state))
-	case notes.Import.Digest == "":
-		state, err = r.describeUnowned(ctx, notes.Import)
 	}
 	if err != nil {
 		r.report(&resp.Diagnostics, "Cannot import "+req.ID, err)
@@ -48,24 +45,43 @@ func (r *objectResource) ImportState(ctx context.Context, req resource.ImportSta
 	r.remember(ctx, notes, resp.Private, &resp.Diagnostics)
 }
 
-// refreshImport looks at the resource by its ID, and takes its name from the mark if it has one.
+// refreshImport keeps up the state of a resource that was imported or moved, until its first apply.
 func (r *objectResource) refreshImport(ctx context.Context, state values, notes *memo) (found bool, err error) {
 	pending := notes.Import
 	state[attrDrift] = []any{"it was imported, and the next apply brings it to its configuration"}
+	if found, err = r.identify(ctx, state, pending); found && pending.Undescribed {
+		pending.Undescribed, err = false, r.describe(ctx, state, pending)
+	}
+	if !found && err == nil && pending.Undescribed && pending.Moved {
+		err = fmt.Errorf("it is not in %s; give this provider the cloud and region that the other has", r.place(r.connected.Traits().Project))
+	}
+	return found, err
+}
+
+// find returns nil if there is no such resource.
+func (r *objectResource) find(ctx context.Context, id string) (*cloud.Resource, error) {
+	matches, err := r.driver.Find(ctx, cloud.Selector{Type: r.main, ID: id})
+	if i := slices.IndexFunc(matches, func(m *cloud.Resource) bool { return m.ID == id && m.State != cloud.Gone }); i >= 0 {
+		return matches[i], nil
+	}
+	if err != nil && cloud.ClassOf(err) == cloud.NotFound {
+		err = nil
+	}
+	return nil, err
+}
+
+// identify looks at the resource by its ID, and takes its name from the mark if it has one.
+func (r *objectResource) identify(ctx context.Context, state values, pending *imported) (found bool, err error) {
 	if r.goesByName() {
 		state[attrName] = pending.ID
 		pending.Digest = r.key(state).Digest()
 		return true, nil
 	}
-	selector := cloud.Selector{Type: r.main, ID: pending.ID}
-	matches, err := r.driver.Find(ctx, selector)
-	i := slices.IndexFunc(matches, func(m *cloud.Resource) bool { return m.ID == pending.ID && m.State != cloud.Gone })
-	if err != nil && cloud.ClassOf(err) != cloud.NotFound {
+	live, err := r.find(ctx, pending.ID)
+	if live == nil {
 		return false, err
-	} else if i < 0 {
-		return false, nil
 	}
-	switch mark := matches[i].Mark; {
+	switch mark := live.Mark; {
 	case mark == nil:
 	case mark.Stack != r.stack.Name:
 		return false, fmt.Errorf("stack %s owns it; disown it there first", mark.Stack)
@@ -79,45 +95,24 @@ func (r *objectResource) refreshImport(ctx context.Context, state values, notes 
 	return true, nil
 }
 
-// describeUnowned returns the state of a resource that no stack has marked.
-func (r *objectResource) describeUnowned(ctx context.Context, pending *imported) (values, error) {
-	switch r.main {
-	case cloud.TypeServerGroup:
-		return nil, errors.New("only a server group that the stack made can be imported; give its ID to server_group_id instead")
-	case cloud.TypeSubnet, cloud.TypeRoute:
-		// The drivers describe these only along with their network or router.
-		return values{}, nil
-	}
-	objects, err := r.driver.Import(ctx, []cloud.Selector{{Type: r.main, ID: pending.ID}})
-	for _, object := range objects {
-		if cloud.KindName(object) == cloud.KindName(r.blank) {
-			pending.Adoption, err = r.inputsOf(object)
-		}
-	}
-	state := pending.Adoption.clone()
-	forgetAdopt(map[string]any(state))
-	return state, err
-}
-
-func forgetAdopt(value any) {
-	if fieldsOf(fieldsOf(value)[attrAdopt]) != nil {
-		delete(fieldsOf(value), attrAdopt)
-	}
-	for _, field := range fieldsOf(value) {
-		forgetAdopt(field)
-	}
-	for _, item := range items(value) {
-		forgetAdopt(item)
-	}
-}
-
 // checkImport refuses a configuration under which the first apply would not keep what was imported.
 func (r *objectResource) checkImport(pending *imported, state, config values) error {
-	if key := r.key(config); key != "" && pending.Digest != "" && pending.Digest != key.Digest() {
+	if key := r.key(config); key != "" && pending.Digest != "" && pending.Digest != key.Digest() && pending.Digest != key.Name() {
 		return fmt.Errorf("the stack has it under another name than %s; give the block the name that it was made with", key.Name())
 	}
 	if r.main == cloud.TypeLoadBalancer && r.stack.Spec.AWS != nil && pending.Adoption != nil && config[attrAdopt] == nil {
 		return fmt.Errorf("its security groups stay their owner's, which the block has to say for good; add adopt = { id = %q }", pending.ID)
+	}
+	if pending.Undescribed {
+		return fmt.Errorf("it has not been read yet; plan without -refresh=false")
+	}
+	if pending.Adoption == nil {
+		return nil
+	}
+	for _, d := range r.differences(state, config) {
+		if have, _ := state[d.name].(string); d.change == cloud.Refused && d.name == d.top && have != "" && isKnown(d.value) && d.value != nil {
+			return fmt.Errorf("%s is %s, which cannot change; write that in the block", d.name, have)
+		}
 	}
 	for _, a := range r.attributes {
 		for _, name := range itemNames(state[a.name]) {
@@ -129,17 +124,28 @@ func (r *objectResource) checkImport(pending *imported, state, config values) er
 	return nil
 }
 
+func withName(described, config values) values {
+	named := described.clone()
+	named[attrName] = config[attrName]
+	return named
+}
+
 // adopt marks the imported resource and its parts with the block's name, and changes nothing else.
 func (r *objectResource) adopt(ctx context.Context, pending *imported, config values) error {
 	adoption := pending.Adoption.clone()
 	if pending.Adoption == nil {
-		if pending.Digest != "" {
+		if r.main == cloud.TypeRoute && pending.Digest == config[attrName] {
+			// A generated block names a route by the digest in its mark, so it needs a new mark.
+			if _, err := r.apply(ctx, engine.Request{Disown: true, Targets: []cloud.Key{r.key(config)}, TakeOver: r.takeOver}, false); err != nil {
+				return err
+			}
+		} else if pending.Digest != "" {
 			return nil
 		}
 		adoption = config.clone()
 		adoption[attrAdopt] = map[string]any{attrID: pending.ID}
 	}
-	adoption[attrName] = config[attrName]
+	adoption = withName(adoption, config)
 	// A removed block of this name deletes whatever carries the mark, so it has to go first or not at all.
 	key := r.key(config)
 	defer r.ledger.lock(key)()
@@ -151,6 +157,6 @@ func (r *objectResource) adopt(ctx context.Context, pending *imported, config va
 		return fmt.Errorf("the stack has %s already, as %s; give the block another name", main.Key, main.ID)
 	}
 	r.ledger.noteCreated(key, nil)
-	_, err = r.converge(ctx, adoption)
+	_, err = r.converge(ctx, adoption, false)
 	return err
 }

@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/berth/berth/internal/cloud"
@@ -12,6 +13,12 @@ import (
 type ledger struct {
 	mu      sync.Mutex
 	entries map[cloud.Key]*entry
+	// going and wanted hold, by a security group's ID, the key of its own block if that goes, and of one that names it.
+	going, wanted map[string]cloud.Key
+}
+
+func newLedger() *ledger {
+	return &ledger{entries: map[cloud.Key]*entry{}, going: map[string]cloud.Key{}, wanted: map[string]cloud.Key{}}
 }
 
 type entry struct {
@@ -23,6 +30,8 @@ type entry struct {
 	refreshed bool
 	// created says that this apply has put the resource in the state, so that deleting it would delete the survivor.
 	created bool
+	// removed says that this apply has deleted it.
+	removed bool
 }
 
 func (l *ledger) at(key cloud.Key) *entry {
@@ -49,6 +58,41 @@ func (l *ledger) noteRefreshed(key cloud.Key) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.at(key).refreshed = true
+}
+
+func (l *ledger) noteRemoved(key cloud.Key) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.at(key).removed = true
+}
+
+func (l *ledger) wasRemoved(key cloud.Key) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for other, e := range l.entries {
+		if e.removed && overlap(other, key) {
+			return true
+		}
+	}
+	return false
+}
+
+// noteGroups takes the security groups that a block's plan deletes and those that it names, and refuses a group that is both.
+func (l *ledger) noteGroups(key cloud.Key, going, wanted []string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, id := range going {
+		l.going[id] = key
+	}
+	for _, id := range wanted {
+		l.wanted[id] = key
+	}
+	for _, id := range slices.Concat(going, wanted) {
+		if l.going[id] != "" && l.wanted[id] != "" {
+			return fmt.Errorf("the plan deletes %s, and %s still has its ID, %s, in security_group_ids; drop it there too", l.going[id], l.wanted[id], id)
+		}
+	}
+	return nil
 }
 
 // isUnrecorded reports whether a resource is of an object that a block declares and the state lacks.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
@@ -16,6 +17,8 @@ import (
 // memo is a resource's private state. It is stored, so its fields are kept for good.
 type memo struct {
 	Stack string `json:"stack,omitempty"`
+	// Project is nil in a state of the first release, until a refresh has found the resource.
+	Project *cloud.Project `json:"project,omitempty"`
 	// Chosen names the inputs whose value in the state is the cloud's choice, and no demand.
 	Chosen []string `json:"chosen,omitempty"`
 	Drift  reach    `json:"drift,omitempty"`
@@ -34,7 +37,7 @@ type privateState interface {
 	SetKey(context.Context, string, []byte) diag.Diagnostics
 }
 
-// recall refuses another stack's resource, which would otherwise look gone, be made again and stay behind.
+// recall refuses a resource of another stack, project or region, which would otherwise look gone, be made again and stay behind.
 func (s *session) recall(ctx context.Context, private privateState, diags *diag.Diagnostics) (m memo) {
 	data, problems := private.GetKey(ctx, memoKey)
 	if diags.Append(problems...); len(data) > 0 {
@@ -46,11 +49,30 @@ func (s *session) recall(ctx context.Context, private privateState, diags *diag.
 		diags.AddError("The provider's stack has changed", fmt.Sprintf("The state has this resource, and it belongs to stack %s, not %s. "+
 			"Set stack back; to leave the resource behind, remove it with the state rm command.", m.Stack, s.stack.Name))
 	}
+	if now := s.connected.Traits().Project; m.Project != nil && (m.Project.ID != now.ID || m.Project.Region != now.Region) {
+		diags.AddError("The provider's project or region has changed", fmt.Sprintf("The state has this resource in %s, and the provider now leads to %s. "+
+			"Set cloud, region or the credentials back; to leave the resource behind, remove it with the state rm command.", s.place(*m.Project), s.place(now)))
+	}
 	return m
 }
 
+func (s *session) place(p cloud.Project) string {
+	what := "account " + p.ID
+	if s.stack.Spec.AWS == nil || p.Name != "" {
+		what = strings.TrimSpace("project "+p.Name) + " (" + p.ID + ")"
+	}
+	if p.Region == "" {
+		return what
+	}
+	return what + ", region " + p.Region
+}
+
 func (s *session) remember(ctx context.Context, m memo, private privateState, diags *diag.Diagnostics) {
-	m.Stack = s.stack.Name
+	m.Stack, m.Project = s.stack.Name, new(s.connected.Traits().Project)
+	m.store(ctx, private, diags)
+}
+
+func (m memo) store(ctx context.Context, private privateState, diags *diag.Diagnostics) {
 	data, err := json.Marshal(m)
 	if err != nil {
 		diags.AddError("Cannot write the private state", err.Error())

@@ -17,8 +17,6 @@ import (
 var leftOut = set(
 	"Membership.stack", "Status.conditions", "NetworkSpec.subnets", "NetworkStatus.subnets", "Subnet.name",
 	"UserData.secretRef", "UserData.file", "UserData.vars", "Member.serverSet", "ServerSpec.replacePolicy", "ServerSetSpec.replacePolicy",
-	// A balancer is another resource, which a set's update knows nothing of.
-	"RollingUpdate.waitForHealthy",
 )
 
 // flattenings holds the structs whose attributes move up into their parent, with a prefix.
@@ -71,7 +69,7 @@ func snakeCase(name string) string {
 }
 
 // additions returns the attributes of a struct that are not simply one of its fields.
-func additions(t reflect.Type) attributes {
+func (d deriver) additions(t reflect.Type) attributes {
 	private := &attribute{
 		name: "all_fixed_ips", path: []string{"addresses"}, shape: list, element: &attribute{}, output: true,
 		doc:    "Its private addresses, the primary first.",
@@ -85,6 +83,8 @@ func additions(t reflect.Type) attributes {
 	switch t {
 	case reflect.TypeFor[v1alpha1.PortDetails](), reflect.TypeFor[v1alpha1.ServerStatus](), reflect.TypeFor[v1alpha1.LoadBalancerStatus]():
 		return attributes{private, public}
+	case reflect.TypeFor[v1alpha1.ServerTemplate]():
+		return d.otherUserData()
 	case reflect.TypeFor[v1alpha1.RouterStatus]():
 		return attributes{public}
 	case reflect.TypeFor[v1alpha1.Rule]():

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -44,6 +45,7 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		r.report(diags, "One name for two resources", r.ledger.notePlan(r.held(state, config, notes), r.key(config)))
 	}
 	if config == nil {
+		r.checkGroups(state, nil, true, diags)
 		return
 	}
 	objects, err := r.objects(r.stack, config)
@@ -68,9 +70,17 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	default:
 		if resp.RequiresReplace = r.replacements(ctx, state, expected, changes, notes, diags); len(resp.RequiresReplace) == 0 {
 			warnOfNextCreation(changes, diags)
+		} else if r.main == cloud.TypeRoute {
+			// With create_before_destroy, the create replaces the route that this state has in one step.
+			r.journal.handOn(r.key(state))
 		}
 	}
+	r.checkGroups(state, config, len(resp.RequiresReplace) > 0, diags)
 	if r.isSet() && state != nil {
+		if notes.Import != nil {
+			// What the state says of an imported set is only a description, which remakes nothing.
+			changes = slices.DeleteFunc(changes, difference.remakes)
+		}
 		r.warnOfLosses(ctx, state, config, changes, diags)
 	}
 	planned := r.planOutputs(state, config, changes, extent)
@@ -85,13 +95,23 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	r.remember(ctx, notes, resp.Private, diags)
 }
 
+func (r *objectResource) checkGroups(state, config values, goes bool, diags *diag.Diagnostics) {
+	var going []string
+	if goes && r.main == cloud.TypeSecurityGroup && state["retain"] != true && state.text(attrID) != "" {
+		going = append(going, state.text(attrID))
+	}
+	r.report(diags, "A security group is still wanted", r.ledger.noteGroups(cmp.Or(r.key(config), r.key(state)), going, textsUnder(config, attrGroupIDs)))
+}
+
 // held returns the key that the state has for a block. What was imported has one only if it carries the mark.
 func (r *objectResource) held(state, config values, notes memo) cloud.Key {
 	if notes.Import == nil {
 		return r.key(state)
 	}
-	if key := cmp.Or(r.key(state), r.key(config)); key.Digest() == notes.Import.Digest {
-		return key
+	for _, key := range []cloud.Key{r.key(state), r.key(config)} {
+		if key.Digest() == notes.Import.Digest {
+			return key
+		}
 	}
 	return ""
 }
@@ -110,6 +130,7 @@ func (r *objectResource) planOutputs(state, config values, changes []difference,
 		}
 	}
 	planned[attrDrift] = []any{}
+	r.attributes.dropWriteOnly(planned)
 	return planned
 }
 
@@ -128,6 +149,11 @@ func (r *objectResource) replacements(ctx context.Context, state, config values,
 	for _, d := range changes {
 		switch {
 		case d.ofSet:
+		case d.resizes():
+			// A value that is not known must not cost the server.
+			if isKnown(d.value) {
+				suspects, asked[d.top] = append(suspects, d.at), knownOr(config[d.top], state[d.top])
+			}
 		case d.top == attrName || d.isSource && !d.inAddress:
 			certain = append(certain, d.at)
 		case d.name == attrPorts && r.main == cloud.TypeServer && r.stack.Spec.AWS != nil:
@@ -137,7 +163,7 @@ func (r *objectResource) replacements(ctx context.Context, state, config values,
 			} else if len(kept) < len(items(state[attrPorts])) {
 				suspects, asked[attrPorts] = append(suspects, d.at), kept
 			}
-		case !d.mayReplace(d.inList):
+		case !d.mayReplace(d.inList) && !d.remakes():
 		case !isKnown(d.value):
 			certain = append(certain, d.at)
 		default:
@@ -153,15 +179,41 @@ func (r *objectResource) replacements(ctx context.Context, state, config values,
 	}
 	ctx, cancel := within(ctx, config, "read")
 	defer cancel()
-	plan, err := r.inspect(ctx, asked)
+	if slices.ContainsFunc(changes, difference.remakes) {
+		// The same text in its write-only form replaces nothing.
+		put(asked, []string{attrWriteOnlyUserData}, config[attrWriteOnlyUserData])
+	}
+	plan, err := r.inspect(ctx, asked, remaking(changes))
 	replace := errors.Is(err, errNotKnown)
 	if err == nil {
 		replace, err = r.verdict(plan, r.key(state))
+	}
+	if err == nil && !replace {
+		err = r.checkHasEffect(plan, config, changes)
+	}
+	if err == nil && !replace && slices.ContainsFunc(plan.Steps, restarts) {
+		diags.AddWarning(string(r.key(state))+" will restart", "It is resized in place, and keeps its disk and its ports.")
 	}
 	if r.report(diags, "Cannot plan "+string(r.key(state)), err); !replace {
 		return nil
 	}
 	return suspects
+}
+
+// checkHasEffect refuses a change that an update in place would pass over.
+func (r *objectResource) checkHasEffect(plan *engine.Plan, config values, changes []difference) error {
+	_, main := stepsOf(plan, r.key(config))
+	live := cloud.OrZero(plan.Observed().ByID(main.ID))
+	retains := slices.ContainsFunc(changes, func(d difference) bool { return d.resizes() && d.name == "retain" })
+	if retains && slices.ContainsFunc(main.Warnings, func(warning string) bool { return strings.HasPrefix(warning, "rootVolume.retain differs") }) {
+		return errors.New("root_volume.retain is fixed when this server is made; set it back, or raise generation with it")
+	}
+	// Nova does not tell what another tool booted a server with. Two differences may be one value in another form.
+	atBoot := slices.DeleteFunc(slices.Clone(changes), func(d difference) bool { return !d.remakes() })
+	if len(atBoot) == 1 && config[attrWriteOnlyUserData] == nil && live.Type == cloud.TypeServer && r.stack.Spec.AWS == nil && live.Fields["userData"] == "" {
+		return fmt.Errorf("%s applies only to a new server, and this one was imported; set it back, or raise generation with it", atBoot[0].at)
+	}
+	return nil
 }
 
 // keptPorts returns the ports that were applied, without those that the configuration is known to drop.
@@ -217,14 +269,12 @@ func (r *objectResource) verdict(plan *engine.Plan, key cloud.Key) (replace bool
 
 func warnOfNextCreation(changes []difference, diags *diag.Diagnostics) {
 	for _, d := range changes {
-		effect := " has no effect on the resource that exists. Replace the resource to have it now."
+		effect := " has no effect on what exists already."
 		switch {
 		case d.ofSet && d.isSource:
 			effect = " has no effect on the servers that exist, which keep their ports and addresses."
-		case d.change != cloud.NextCreation || d.isSource || d.name == attrID:
+		case d.change != cloud.NextCreation || d.isSource || d.name == attrID || d.remakes():
 			continue
-		case d.ofSet:
-			effect = " has no effect on the servers that exist. Raise generation to have it now."
 		}
 		diags.AddAttributeWarning(d.at, "This change applies at the next creation", d.at.String()+effect)
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
@@ -22,23 +23,36 @@ import (
 	"github.com/berth/berth/internal/manifest"
 )
 
-// Address names the provider in logs. Configurations call it berth/berth.
-const Address = "github.com/berth/berth"
+// address names the provider in logs. Configurations call it berth/berth.
+const address = "github.com/berth/berth"
 
 const typePrefix = "berth"
 
-type berthProvider struct{}
+type berthProvider struct {
+	// session is nil until the provider is configured. Terraform starts a process for each configuration.
+	session atomic.Pointer[session]
+}
+
+func (p *berthProvider) close(ctx context.Context) {
+	if s := p.session.Load(); s != nil {
+		s.close(ctx)
+	}
+}
 
 // New returns the provider.
-func New() provider.Provider { return berthProvider{} }
+func New() provider.Provider { return &berthProvider{} }
 
-func (berthProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+func (*berthProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName = typePrefix
 }
 
-func (berthProvider) DataSources(context.Context) []func() datasource.DataSource { return nil }
+func (*berthProvider) DataSources(context.Context) []func() datasource.DataSource {
+	return cloud.Each(lookups(), func(l lookup) func() datasource.DataSource {
+		return func() datasource.DataSource { return new(l) }
+	})
+}
 
-func (berthProvider) Resources(context.Context) []func() resource.Resource {
+func (*berthProvider) Resources(context.Context) []func() resource.Resource {
 	var resources []func() resource.Resource
 	for _, k := range kinds() {
 		resources = append(resources, func() resource.Resource { return &objectResource{kind: k} })
@@ -55,14 +69,15 @@ type settings struct {
 	SettleTime types.String `tfsdk:"settle_time"`
 	NoLease    types.Bool   `tfsdk:"no_lease"`
 	TakeOver   types.Bool   `tfsdk:"take_over"`
+	Recover    types.Bool   `tfsdk:"recover"`
 }
 
-func (berthProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
+func (*berthProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
 	text := func(doc string) schema.Attribute { return schema.StringAttribute{Optional: true, Description: doc} }
 	flag := func(doc string) schema.Attribute { return schema.BoolAttribute{Optional: true, Description: doc} }
 	resp.Schema = schema.Schema{
 		Description: "Berth gives servers their networks, ports, public addresses, routes and load balancers on OpenStack and AWS. " +
-			"It marks what it makes, so a lost state file leaks and doubles nothing.",
+			"It marks what it makes, so a killed run or a lost state file leaks and doubles nothing.",
 		Attributes: map[string]schema.Attribute{
 			"stack":       schema.StringAttribute{Required: true, Description: "Owns the resources: a lower-case DNS label of at most 40 characters. Give each state file its own."},
 			"cloud":       text("Names an OpenStack entry of clouds.yaml. With neither cloud nor region, the OS_* variables apply."),
@@ -71,12 +86,13 @@ func (berthProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *p
 			"account_id":  text("Refuses credentials for any other account (AWS)."),
 			"settle_time": text("How long a write may take to show in the cloud. The default is 10s."),
 			"no_lease":    flag("Writes without a lease, where subnet pools may not be created (OpenStack). Nothing then keeps two writers apart."),
+			"recover":     flag("Lets a create take back what the stack has already. Set it for one apply after the state was lost, and never while another state has the stack."),
 			"take_over":   flag("Takes the stack from the command line or the controller. Each resource changes hands when its block is applied."),
 		},
 	}
 }
 
-func (berthProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+func (p *berthProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	if !req.Config.Raw.IsFullyKnown() {
 		resp.Diagnostics.AddError("Unknown provider settings", "Berth reads the cloud to plan, so its settings must be known before the apply.")
 		return
@@ -95,7 +111,10 @@ func (berthProvider) Configure(ctx context.Context, req provider.ConfigureReques
 		resp.Diagnostics.AddError("Cannot connect to the cloud", err.Error())
 		return
 	}
-	resp.ResourceData = newSession(connected, stack, options, given.TakeOver.ValueBool())
+	s := newSession(connected, stack, options)
+	s.takeOver, s.recover = given.TakeOver.ValueBool(), given.Recover.ValueBool()
+	p.session.Store(s)
+	resp.ResourceData, resp.DataSourceData = s, s
 }
 
 func (s settings) parse() (*v1alpha1.Stack, engine.Options, error) {
@@ -134,6 +153,8 @@ func positiveDuration(text string) (time.Duration, error) {
 type driver interface {
 	cloud.Driver
 	cloud.Importer
+	// Describe is Import for one resource, even if a stack or a server has it.
+	Describe(ctx context.Context, r *cloud.Resource) (v1alpha1.Object, error)
 }
 
 func connect(ctx context.Context, stack *v1alpha1.Stack) (driver, error) {

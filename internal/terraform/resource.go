@@ -3,11 +3,11 @@ package terraform
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -48,16 +48,18 @@ func (r *objectResource) requestFor(v values) (engine.Request, error) {
 	return r.request(r.key(v), objects), err
 }
 
-func (r *objectResource) converge(ctx context.Context, v values) (*engine.Plan, error) {
+func (r *objectResource) converge(ctx context.Context, v values, mayRestart bool, amendments ...amendment) (*engine.Plan, error) {
 	request, err := r.requestFor(v)
 	if err != nil {
 		return nil, err
 	}
+	request.AllowRestart = mayRestart
 	r.letServersGo(&request)
-	return r.apply(ctx, request)
+	amend(&request, amendments...)
+	return r.apply(ctx, request, false)
 }
 
-func (r *objectResource) inspect(ctx context.Context, v values) (*engine.Plan, error) {
+func (r *objectResource) inspect(ctx context.Context, v values, amendments ...amendment) (*engine.Plan, error) {
 	objects, err := r.objects(r.stack, v)
 	if err != nil {
 		return nil, err
@@ -65,6 +67,7 @@ func (r *objectResource) inspect(ctx context.Context, v values) (*engine.Plan, e
 	request := r.request(r.key(v), objects)
 	request.AllowReplace = anyServer
 	r.letServersGo(&request)
+	amend(&request, amendments...)
 	return r.engine.Plan(ctx, request)
 }
 
@@ -101,49 +104,6 @@ func (r *objectResource) complete(planned values, plan *engine.Plan, diags *diag
 	return planned
 }
 
-// Create takes back whatever carries the object's mark already, which is what makes a lost state harmless.
-func (r *objectResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	config, key := valuesOf(req.Config.Raw), r.key(valuesOf(req.Config.Raw))
-	defer r.ledger.lock(key)()
-	ctx, cancel := within(ctx, config, "create")
-	defer cancel()
-
-	request, err := r.requestFor(config)
-	var first, plan *engine.Plan
-	request.Confirm = func(shown *engine.Plan) (bool, error) {
-		first = cmp.Or(first, shown)
-		// The engine would go on with the parts of a server that it may not replace, and so change the one that has to stay.
-		return !slices.ContainsFunc(first.Steps, isServerInTheWay), nil
-	}
-	if err == nil {
-		plan, err = r.apply(ctx, request)
-	}
-	if errors.Is(err, engine.ErrDeclined) {
-		err = &engine.IncompleteError{Obstacles: plan.Obstacles()}
-	}
-	if err != nil && plan != nil && needsAnother(plan, key) && needsAnother(cmp.Or(first, plan), key) {
-		err = errors.Join(err, r.nameTaken())
-	}
-	r.report(&resp.Diagnostics, "Cannot create "+string(key), err)
-	// What a failed create saves is tainted, and replaced by the next apply. That must not befall what it only found.
-	// A run that was cut short may have made what its last plan does not show, which a refresh will tell.
-	if err != nil && (plan == nil || first == nil || !isNew(first, key) || obstaclesOf(err) != nil && !exists(plan, key)) {
-		return
-	}
-	r.ledger.noteCreated(key, request.Objects.Servers())
-	resp.State.Raw = r.complete(valuesOf(req.Plan.Raw), plan, &resp.Diagnostics).typed(req.Plan.Raw.Type())
-	r.remember(ctx, memo{Chosen: r.chosen(config)}, resp.Private, &resp.Diagnostics)
-}
-
-func (k *kind) nameTaken() error {
-	wayOut := "apply the settings that the resource has first"
-	if k.isSet() {
-		wayOut = "import the set by its name"
-	}
-	return errors.New("the stack has a resource of this name already, which stays as it is. A name stands for one resource, " +
-		"so create_before_destroy needs a new name with each replacement. If the state was lost, " + wayOut)
-}
-
 // chosen names the inputs that the configuration leaves to the cloud, and the state then reports.
 func (r *objectResource) chosen(config values) []string {
 	var names []string
@@ -174,6 +134,9 @@ func (r *objectResource) Read(ctx context.Context, req resource.ReadRequest, res
 	case !found:
 		resp.State.RemoveResource(ctx)
 	default:
+		if notes.Import == nil {
+			r.journal.settle(r.key(state))
+		}
 		resp.State.Raw = state.typed(req.State.Raw.Type())
 		r.remember(ctx, notes, resp.Private, &resp.Diagnostics)
 	}
@@ -186,10 +149,19 @@ func (r *objectResource) refresh(ctx context.Context, state values, notes *memo)
 		delete(state, name)
 	}
 	plan, err := r.inspect(ctx, state)
-	if err != nil || !r.goesByName() && !exists(plan, key) {
+	if err != nil {
 		return false, err
 	}
 	outputs, err := r.outputs(plan, key)
+	// Another with its mark may be another state's, which only a create can tell. A route's ID moves with its next hop.
+	another := state.text(attrID) != "" && outputs.text(attrID) != "" && state[attrID] != outputs[attrID] && r.main != cloud.TypeRoute
+	if own, _ := stepsOf(plan, key); notes.Project == nil && len(own) > 0 && (another || len(plan.Owned()) == 0) {
+		return false, fmt.Errorf("it is not in %s, and the state does not say where it was made. If cloud, region or the credentials have changed, "+
+			"set them back; if it was deleted, remove it with the state rm command", r.place(r.connected.Traits().Project))
+	}
+	if another || !r.goesByName() && !exists(plan, key) {
+		return false, err
+	}
 	for name, value := range outputs {
 		if !r.attributes.named(name).input || slices.Contains(notes.Chosen, name) {
 			state[name] = value
@@ -209,17 +181,13 @@ func (r *objectResource) Update(ctx context.Context, req resource.UpdateRequest,
 	defer cancel()
 	r.driver.end()
 
-	var err error
-	if notes.Import != nil {
-		err = r.adopt(ctx, notes.Import, config)
-	} else if r.isSet() {
-		err = r.checkForeseen(ctx, state, config, notes.Going)
-	} else if between := withoutMovingAddresses(state, config); !reflect.DeepEqual(between, config) {
-		_, err = r.converge(ctx, between)
+	if resp.Diagnostics.HasError() {
+		return
 	}
+	amendments, err := r.prepareUpdate(ctx, state, config, notes)
 	var plan *engine.Plan
 	if err == nil {
-		plan, err = r.converge(ctx, config)
+		plan, err = r.converge(ctx, config, r.showsResize(state, config), amendments...)
 	}
 	if err != nil {
 		r.report(&resp.Diagnostics, failure, err)
@@ -227,6 +195,30 @@ func (r *objectResource) Update(ctx context.Context, req resource.UpdateRequest,
 	}
 	resp.State.Raw = r.complete(valuesOf(req.Plan.Raw), plan, &resp.Diagnostics).typed(req.Plan.Raw.Type())
 	r.remember(ctx, memo{Chosen: r.chosen(config)}, resp.Private, &resp.Diagnostics)
+}
+
+// showsResize reports whether the plan has shown another flavor, as an edit or as drift.
+func (k *kind) showsResize(state, config values) bool {
+	return slices.ContainsFunc(k.differences(state, config), difference.resizes) || strings.Contains(fmt.Sprint(state[attrDrift]), "; flavor is ")
+}
+
+// prepareUpdate does what has to come before the configuration is applied, and returns what that needs to be told.
+func (r *objectResource) prepareUpdate(ctx context.Context, state, config values, notes memo) (amendments []amendment, err error) {
+	if notes.Import != nil {
+		if notes.Import.Adoption != nil {
+			amendments = append(amendments, r.undoing(withName(notes.Import.Adoption, config)))
+		}
+		return amendments, r.adopt(ctx, notes.Import, config)
+	}
+	amendments = append(amendments, r.undoing(state))
+	if r.isSet() {
+		rolling, err := r.prepareRoll(ctx, state, config, notes.Going)
+		return append(amendments, rolling...), err
+	}
+	if between := withoutMovingAddresses(state, config); !reflect.DeepEqual(between, config) {
+		_, err = r.converge(ctx, between, r.showsResize(state, config))
+	}
+	return amendments, err
 }
 
 // withoutMovingAddresses drops each public address whose source changes, as the engine keeps one for as long as it is asked for.
@@ -263,8 +255,11 @@ func (r *objectResource) Delete(ctx context.Context, req resource.DeleteRequest,
 		r.report(&resp.Diagnostics, "Cannot delete "+string(key), err)
 		return
 	}
+	r.journal.settle(key)
+	r.ledger.noteRemoved(key)
 	for _, step := range plan.Steps {
 		if step.Action == engine.Retain {
+			r.journal.handOn(key)
 			resp.Diagnostics.AddWarning(step.Subject()+" stays in the cloud", fmt.Sprintf("%s %s stays, as %s.", step.Type, step.ID, step.Why))
 		}
 	}
@@ -274,8 +269,10 @@ func (r *objectResource) Delete(ctx context.Context, req resource.DeleteRequest,
 func (r *objectResource) remove(ctx context.Context, key cloud.Key, diags *diag.Diagnostics) (plan *engine.Plan, err error) {
 	request, taken := r.request(key, nil), r.ledger.created(key)
 	request.Destroy, request.DetachFrom = true, cloud.KindRouter
-	if len(taken) == 0 {
-		return r.apply(ctx, request)
+	if len(taken) == 0 && r.main == cloud.TypeSecurityGroup {
+		return r.removeGroup(ctx, key, request)
+	} else if len(taken) == 0 {
+		return r.apply(ctx, request, false)
 	}
 	for _, kept := range slices.Sorted(maps.Keys(taken)) {
 		if kept == key || !taken[key] {
@@ -290,5 +287,5 @@ func (r *objectResource) remove(ctx context.Context, key cloud.Key, diags *diag.
 	if request.Targets, err = r.sparing(ctx, request, taken); len(request.Targets) == 0 {
 		return &engine.Plan{}, err
 	}
-	return r.apply(ctx, request)
+	return r.apply(ctx, request, false)
 }

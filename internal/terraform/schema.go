@@ -56,7 +56,7 @@ func (a *attribute) schema(inList bool) schema.Attribute {
 	case a.shape == list:
 		return schema.ListAttribute{Description: doc, Required: a.required, Optional: optional, Computed: a.output, ElementType: a.element.valueType()}
 	}
-	return schema.StringAttribute{Description: doc, Required: a.required, Optional: optional, Computed: a.output, Sensitive: a.sensitive}
+	return schema.StringAttribute{Description: doc, Required: a.required, Optional: optional, Computed: a.output, Sensitive: a.sensitive, WriteOnly: a.writeOnly}
 }
 
 func (a *attribute) valueType() attr.Type { return a.schema(false).GetType() }
@@ -64,16 +64,20 @@ func (a *attribute) valueType() attr.Type { return a.schema(false).GetType() }
 // consequence says what editing the attribute does, unless that is an update in place.
 func (a *attribute) consequence(inList bool) string {
 	switch {
-	case a.shape == object || a.isSource || !a.input:
+	case a.shape == object || a.isSource || !a.input || a.writeOnly:
 		return ""
 	case a.ofSet && a.change == cloud.Refused:
 		return " It cannot change on a server that exists."
-	case a.ofSet && a.mayReplace(inList):
+	case a.ofSet && (a.mayReplace(inList) || a.remakes(inList)):
 		return " Changing it replaces the servers, at the pace of update."
-	case a.mayReplace(inList):
+	case a.mayReplace(inList) || a.remakes(inList):
 		return " Changing it replaces the resource."
+	case a.change == cloud.Restart && a.ofSet:
+		return " Changing it restarts the servers at the pace of update, or replaces them where the plan says so."
+	case a.change == cloud.Restart:
+		return " Changing it restarts the server, or replaces it where the plan says so."
 	case a.change == cloud.NextCreation:
-		return " A change applies at the next creation."
+		return " A change applies to what is made or claimed from then on."
 	}
 	return ""
 }
@@ -81,4 +85,15 @@ func (a *attribute) consequence(inList bool) string {
 // mayReplace reports whether a change can call for a new resource. The engine replaces the items of a list by itself.
 func (a *attribute) mayReplace(inList bool) bool {
 	return a.change == cloud.Refused || a.change == cloud.Replace && !inList
+}
+
+// atBoot holds what a server or a port takes only when it is made, so that a change to it can show only in a new one.
+var atBoot = set(
+	attrUserData, "user_data_base64", "key_pair", "key_pair_id", "server_group_id", "config_drive",
+	"instance_profile", "require_imdsv2", "metadata_hop_limit", "host_id", "spot", "encrypted", "kms_key", "iops", "throughput",
+)
+
+// remakes reports whether a change replaces the resource here, where a manifest's would wait for the next creation.
+func (a *attribute) remakes(inList bool) bool {
+	return a.change == cloud.NextCreation && atBoot[a.name] && !inList
 }

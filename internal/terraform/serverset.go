@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
+	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
 )
@@ -30,19 +31,19 @@ func (r *objectResource) warnOfLosses(ctx context.Context, state, config values,
 		return
 	}
 	if !isKnown(map[string]any(config)) {
-		if drifted || slices.ContainsFunc(changes, func(d difference) bool { return !quiet[d.name] }) {
-			diags.AddWarning("Servers of "+string(key)+" may go", "Some values are not known yet. Another image, flavor, zone, root volume, "+
-				"generation or, on AWS, first port replaces servers, and fewer replicas deletes some.")
+		if drifted || slices.ContainsFunc(changes, func(d difference) bool { return !d.isQuiet() }) {
+			diags.AddWarning("Servers of "+string(key)+" may go", "Some values are not known yet. Another image, zone, root volume, user data, key pair, "+
+				"generation or, on AWS, first port replaces servers, another flavor restarts them, and fewer replicas deletes some.")
 		}
 		return
 	}
 	ctx, cancel := within(ctx, config, "read")
 	defer cancel()
-	plan, err := r.inspect(ctx, config)
+	plan, err := r.inspect(ctx, config, remaking(changes))
 	if r.report(diags, "Cannot plan "+string(key), err); err != nil {
 		return
 	}
-	remade := slices.ContainsFunc(changes, func(d difference) bool { return d.change == cloud.Replace && !d.inList })
+	remade := slices.ContainsFunc(changes, difference.rolls) || slices.ContainsFunc(changes, difference.resizes)
 	for _, step := range plan.Steps {
 		if isRefused(step) || remade && step.Type == cloud.TypeServer && step.Outcome == engine.Blocked && !step.HeldUp {
 			r.report(diags, "Cannot plan "+string(key), fmt.Errorf("%s: %s", step.Key, step.Message))
@@ -59,6 +60,9 @@ func (r *objectResource) warnOfLosses(ctx context.Context, state, config values,
 	if lines != nil {
 		diags.AddWarning("Servers of "+string(key)+" will go", strings.Join(lines, "\n"))
 	}
+	if resized := slices.DeleteFunc(slices.Clone(plan.Steps), func(step *engine.Step) bool { return !restarts(step) }); len(resized) > 0 {
+		diags.AddWarning("Servers of "+string(key)+" will restart", "It resizes, at the pace of update: "+strings.Join(cloud.Each(resized, (*engine.Step).Subject), ", ")+".")
+	}
 }
 
 // serversFor names the servers that a plan has one of the actions for.
@@ -71,18 +75,28 @@ func serversFor(plan *engine.Plan, actions ...engine.Action) (servers []string) 
 	return servers
 }
 
-// checkForeseen refuses an update that would cost a server over drift that came after the refresh, as a saved plan's may.
-// It cannot compare with the plan's own warning, which Terraform does not pass on to the apply.
-func (r *objectResource) checkForeseen(ctx context.Context, state, config values, foreseen []string) error {
+// prepareRoll returns what an update of a set must know beside its configuration.
+func (r *objectResource) prepareRoll(ctx context.Context, state, config values, foreseen []string) ([]amendment, error) {
 	applied, err := r.inspect(ctx, state)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	objects, err := r.objects(r.stack, config)
+	if err != nil {
+		return nil, err
+	}
+	remake := remaking(r.differences(state, config))
+	return []amendment{remake, r.behindBalancers(objects.Get(r.key(config)).(*v1alpha1.ServerSet), applied)}, r.checkForeseen(ctx, applied, config, remake, foreseen)
+}
+
+// checkForeseen refuses an update that would cost a server over drift that came after the refresh, as a saved plan's may.
+// It cannot compare with the plan's own warning, which Terraform does not pass on to the apply.
+func (r *objectResource) checkForeseen(ctx context.Context, applied *engine.Plan, config values, remake amendment, foreseen []string) error {
 	unseen := slices.DeleteFunc(serversFor(applied, engine.Replace, engine.Delete), func(server string) bool { return slices.Contains(foreseen, server) })
 	if len(unseen) == 0 {
 		return nil
 	}
-	next, err := r.inspect(ctx, config)
+	next, err := r.inspect(ctx, config, remake)
 	if err != nil {
 		return err
 	}
@@ -107,15 +121,4 @@ func (r *objectResource) sparing(ctx context.Context, request engine.Request, ta
 		}
 	}
 	return servers, nil
-}
-
-// findSet refuses the import of a set that has no server.
-func (r *objectResource) findSet(ctx context.Context, key cloud.Key) error {
-	request := r.request(key, nil)
-	request.Destroy = true
-	plan, err := r.engine.Plan(ctx, request)
-	if err == nil && !exists(plan, key) {
-		err = fmt.Errorf("stack %s has no server %s-0, %[2]s-1 and so on; give a set's name, or take other servers with adopt in instances", r.stack.Name, key.Name())
-	}
-	return err
 }

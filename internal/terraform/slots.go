@@ -2,6 +2,11 @@ package terraform
 
 import (
 	"context"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -10,28 +15,49 @@ import (
 )
 
 const (
-	// defaultSlots is how many operations Terraform runs at once unless it is told otherwise. It does not tell a provider.
+	// defaultSlots is how many operations Terraform runs at once unless it is told otherwise.
 	defaultSlots = 10
 	// patience is how long nothing must have moved before an obstacle is taken to be there for good.
 	patience = 10 * time.Second
-	glance   = 250 * time.Millisecond
+	// shortPatience is that of an operation that can give up its slot without failing.
+	shortPatience = time.Second
+	glance        = 250 * time.Millisecond
 )
 
 // slots follows the operations under way. Terraform does not know that a port which names only its
 // network stands on the subnet, or that a public address needs the router, so one may wait for another.
 type slots struct {
 	mu    sync.Mutex
+	size  int
 	taken map[*slot]bool
 	// most is how many have been taken at once, and succeeded how many operations have converged.
 	most, succeeded int
 	// jammedSince is when every slot was first found stuck, and zero if anything has moved since.
 	jammedSince time.Time
+	// yielded is set once an operation has given up its slot, which shows that there are no more.
+	yielded bool
+}
+
+func newSlots(size int) *slots { return &slots{size: size, taken: map[*slot]bool{}} }
+
+var parallelismFlag = regexp.MustCompile(`-parallelism[=\s\x00]+(\d+)`)
+
+// parallelism returns the number of Terraform's slots. It does not tell a provider, and only Linux shows its arguments this way.
+func parallelism() int {
+	arguments, _ := os.ReadFile("/proc/" + strconv.Itoa(os.Getppid()) + "/cmdline")
+	size := defaultSlots
+	for _, match := range parallelismFlag.FindAllStringSubmatch(os.Getenv("TF_CLI_ARGS")+" "+os.Getenv("TF_CLI_ARGS_apply")+" "+string(arguments), -1) {
+		size, _ = strconv.Atoi(match[1])
+	}
+	return size
 }
 
 // slot is one operation. The lock of its slots guards it.
 type slot struct {
 	*slots
 	state slotState
+	// mayYield is set when it can give up its slot without failing.
+	mayYield bool
 	// started holds the resources that the engine has set to work on.
 	started map[cloud.Key]bool
 }
@@ -46,10 +72,10 @@ const (
 	resting
 )
 
-func (s *slots) take() *slot {
+func (s *slots) take(mayYield bool) *slot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	own := &slot{slots: s, started: map[cloud.Key]bool{}}
+	own := &slot{slots: s, mayYield: mayYield, started: map[cloud.Key]bool{}}
 	s.taken[own] = true
 	s.most = max(s.most, len(s.taken))
 	return own
@@ -90,28 +116,37 @@ func (s *slot) mustMakeRoom(e engine.Event) bool {
 	if e.Outcome != engine.Waiting || e.Key == "" || e.ID != "" || s.started[e.Key] || s.state == resting {
 		return false
 	}
-	if s.state = stuck; s.most > defaultSlots || s.count(stuck) < defaultSlots {
+	if s.state = stuck; s.most > s.size || s.count(stuck) < s.size {
 		return false
 	}
 	if s.jammedSince.IsZero() {
 		s.jammedSince = time.Now()
 	}
-	if time.Since(s.jammedSince) < patience {
+	switch jammed := time.Since(s.jammedSince); {
+	case s.mayYield && (s.yielded || jammed >= shortPatience):
+		s.yielded = true
+	case jammed < patience || slices.ContainsFunc(slices.Collect(maps.Keys(s.taken)), func(other *slot) bool { return other.mayYield }):
 		return false
 	}
 	s.state = resting
 	return true
 }
 
-// awaitProgress reports whether another operation has converged, before all fell idle.
-func (s *slots) awaitProgress(ctx context.Context, before int) bool {
-	for idle := time.Duration(0); idle < patience; idle += glance {
-		s.mu.Lock()
-		busy, succeeded := s.count(working) > 0, s.succeeded
-		s.mu.Unlock()
-		if succeeded > before {
+func (s *slots) converged() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.succeeded
+}
+
+// await reports whether something has happened before all operations were idle for that long.
+func (s *slots) await(ctx context.Context, longest time.Duration, happened func() bool) bool {
+	for idle := time.Duration(0); idle < longest; idle += glance {
+		if happened() {
 			return true
 		}
+		s.mu.Lock()
+		busy := s.count(working) > 0
+		s.mu.Unlock()
 		if busy {
 			idle = 0
 		}

@@ -32,7 +32,14 @@ func stepsOf(plan *engine.Plan, key cloud.Key) (steps []*engine.Step, main *engi
 func exists(plan *engine.Plan, key cloud.Key) bool {
 	steps, _ := stepsOf(plan, key)
 	return slices.ContainsFunc(steps, func(step *engine.Step) bool {
-		return step.ID != "" && step.Action != engine.Claim && step.Action != engine.Adopt
+		if step.ID == "" || step.Action == engine.Claim || step.Action == engine.Adopt {
+			return false
+		}
+		// A step may be about a resource that the object has yet to claim.
+		r := plan.Observed().ByID(step.ID)
+		return step.Key == "" || r == nil || slices.ContainsFunc(append([]cloud.Mark{cloud.OrZero(r.Mark)}, r.Claims...), func(mark cloud.Mark) bool {
+			return mark.Stack == plan.Stack && (isOf(mark.Key, key) || mark.Digest == step.Key.Digest())
+		})
 	})
 }
 
@@ -55,12 +62,16 @@ func isNew(plan *engine.Plan, key cloud.Key) bool {
 func needsAnother(plan *engine.Plan, key cloud.Key) bool {
 	steps, main := stepsOf(plan, key)
 	return slices.ContainsFunc(steps, func(step *engine.Step) bool {
-		return step.Action == engine.Replace && (step == main || step.Type == cloud.TypeServer) || isRefused(step)
+		return step.Action == engine.Replace && (step == main || step.Type == cloud.TypeServer) || isRefused(step) || isServerInTheWay(step)
 	})
 }
 
 func isServerInTheWay(step *engine.Step) bool {
-	return step.Type == cloud.TypeServer && step.Action == engine.Replace && step.Outcome == engine.Blocked
+	return step.Type == cloud.TypeServer && (step.Action == engine.Replace || restarts(step)) && step.Outcome == engine.Blocked
+}
+
+func restarts(step *engine.Step) bool {
+	return step.Action == engine.Update && slices.ContainsFunc(step.Changes, func(c engine.Change) bool { return c.Behaviour == cloud.Restart })
 }
 
 func isRefused(step *engine.Step) bool {

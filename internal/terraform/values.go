@@ -3,8 +3,11 @@ package terraform
 import (
 	"math/big"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/berth/berth/internal/cloud"
 )
 
 // values holds an object's attributes as JSON would decode them, or as unknown. Null ones are absent.
@@ -37,6 +40,24 @@ func itemNamed(list any, name any) values {
 	}
 	return nil
 }
+
+// textsUnder returns the texts of every attribute of that name, at any depth.
+func textsUnder(v values, name string) (texts []string) {
+	for field, value := range v {
+		for _, item := range append([]any{value}, items(value)...) {
+			if text, _ := item.(string); field == name && text != "" {
+				texts = append(texts, text)
+			}
+			texts = append(texts, textsUnder(fieldsOf(item), name)...)
+		}
+	}
+	return texts
+}
+
+// listed undoes cloud.Set.
+func listed(field string) []string { return strings.Fields(strings.ReplaceAll(field, ",", " ")) }
+
+func anyList(texts []string) []any { return cloud.Each(texts, func(text string) any { return text }) }
 
 func isKnown(value any) bool {
 	for _, field := range fieldsOf(value) {

@@ -46,7 +46,7 @@ func describe(owners []string, field string) (string, cloud.Behaviour) {
 	description, _ := lookUp(descriptions(), owners, field)
 	doc, label, _ := strings.Cut(description, changeLabel)
 	switch change := cloud.Behaviour(strings.TrimSuffix(label, ".")); change {
-	case cloud.InPlace, cloud.Replace, cloud.NextCreation, cloud.Refused:
+	case cloud.InPlace, cloud.Restart, cloud.Replace, cloud.NextCreation, cloud.Refused:
 		return doc, change
 	}
 	return doc, ""
@@ -69,8 +69,8 @@ var wordings = map[string]string{
 	"ServerSet": "A number of like servers, named NAME-0, NAME-1 and so on, which an update replaces a few at a time.",
 
 	"SubnetSpec.network_id":               "The network or VPC that it is in.",
-	"Ownership.retain":                    "Keeps the resource in the cloud when it is destroyed here, until a block with its name takes it back. Only an explicit false clears it.",
-	"PoolMembers.retain":                  "Keeps the members that the stack made when the pool is destroyed here. Only an explicit false clears it.",
+	"Ownership.retain":                    "Keeps the resource in the cloud when it is destroyed here, until it is imported again.",
+	"PoolMembers.retain":                  "Keeps the members that the stack made when the pool is destroyed here.",
 	"PortOptions.network_id":              "Its network. It may be left out when fixed_ips names a subnet.",
 	"PublicIPRequest.pool":                "The handle of a berth_public_ip_pool to draw from.",
 	"PublicIPRequest.public_ip_id":        "A berth_public_ip, or any other free address, to borrow. It is never released from here.",
@@ -81,7 +81,7 @@ var wordings = map[string]string{
 	"ServerTemplate.generation":           "A number that is kept on the server, to raise when it should be made anew.",
 	"ServerTemplate.key_pair_id":          "The key pair to log in with. Set this or key_pair.",
 	"ServerTemplate.key_pair":             "Names a key pair that the cloud has.",
-	"ServerTemplate.user_data":            "Text that the server is given at first boot.",
+	"ServerTemplate.user_data":            "What the server is given at first boot: text, or text that base64encode, base64gzip or cloudinit_config has encoded.",
 	"ServerSetSpec.replicas":              "The number of servers, 1 by default. Lowering it deletes the last ones.",
 	"ServerSetSpec.template":              "Describes every server. A display_name gets the server's index appended.",
 	"ServerSetStatus.ready_replicas":      "How many servers were as configured at the last refresh.",

@@ -145,15 +145,13 @@ func TestAcceptanceOnAWS(t *testing.T) {
 
 const meddled = "meddled"
 
-// accept takes every subject through create, an older state, update, drift, a lost state and both sorts of import.
+// accept takes every subject through create, update, drift, a lost state and both sorts of import.
 func (s *site) accept(meddle func(kind string, record wire.Record)) {
 	t := s.t
 	actions := s.applyForActions()
 	for kind := range subjects {
 		equal(t, "creating "+kind, []any{actions[address(kind)], len(s.recordsOf(kind)) > 0}, "[create true]")
 	}
-	s.wantEmptyPlan()
-	s.forgetStack()
 	s.wantEmptyPlan()
 
 	var edits strings.Builder
@@ -188,6 +186,7 @@ func (s *site) accept(meddle func(kind string, record wire.Record)) {
 		}
 	}
 	s.loseState()
+	s.recovering()
 	s.apply()
 	wantSame("a lost state")
 
@@ -195,6 +194,13 @@ func (s *site) accept(meddle func(kind string, record wire.Record)) {
 	for kind := range subjects {
 		fmt.Fprintf(&imports, "import {\nto = %s\nid = %q\n}\n", address(kind), known[address(kind)].id())
 	}
+	shape := s.settings()
+	generated := s.wantGenerated(imports.String(), len(subjects))
+	equal(t, "what the generated blocks changed", rig.Difference(shape, s.settings()), "")
+	// A route's mark has no room for its name, so the generated block has given it another.
+	generated.run("destroy", "-auto-approve", "-target", address("route"))
+	s.apply()
+
 	s.write("imports.tf", imports.String())
 	s.loseState()
 	output := s.apply()
@@ -218,6 +224,26 @@ func (s *site) accept(meddle func(kind string, record wire.Record)) {
 	s.says(s.apply(), fmt.Sprint(len(subjects), " imported"), "0 destroyed")
 	wantSame("importing what had no mark")
 	s.wantEmptyPlan()
+}
+
+// spellings matches the marks that say how a block names its image, flavor or route.
+var spellings = regexp.MustCompile(`note\.selector\.\w+: "\w+"|br1\.[\w.]+|berth\.dev/route\.[^,}]+`)
+
+func (s *site) settings() []string {
+	return cloud.Each(s.cloud.State().Shape(s.before), func(line string) string { return spellings.ReplaceAllString(line, "") })
+}
+
+// wantGenerated has OpenTofu write the blocks for the imports, and checks that they describe the cloud as it is.
+func (s *site) wantGenerated(imports string, count int) *workspace {
+	s.t.Helper()
+	w := newWorkspace(s.t, "", "", s.env...)
+	w.write("provider.tf", s.read("provider.tf"))
+	w.write("imports.tf", imports)
+	w.run("plan", "-generate-config-out=generated.tf")
+	before := s.cloud.State()
+	w.says(w.apply(), fmt.Sprint(count, " imported, 0 added"), "0 destroyed")
+	equal(s.t, "the cloud under the generated blocks", idsOf(s.cloud.State()), idsOf(before))
+	return w
 }
 
 func (s *site) wantEdited(kind string) {

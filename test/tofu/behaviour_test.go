@@ -86,7 +86,7 @@ func TestTheSurvivorOfAReplacementIsNeverDeleted(t *testing.T) {
 	s.apply()
 	whole := idsOf(s.made())
 
-	s.says(s.apply("-replace=berth_subnet.a"), "subnet/a was kept")
+	s.fails("create_before_destroy needs a new name", "apply", "-auto-approve", "-replace=berth_subnet.a")
 	equal(t, "the cloud after -replace", idsOf(s.made()), whole)
 
 	configure("a", "a", "10.1.0.0/24")
@@ -105,6 +105,7 @@ func TestTheSurvivorOfAReplacementIsNeverDeleted(t *testing.T) {
 	s.depose("berth_subnet")
 	s.fails("the state holds subnet/b twice", "apply", "-auto-approve")
 	s.run("state", "rm", "berth_subnet.relabelled")
+	s.recovering()
 	s.apply()
 	equal(t, "the cloud after an interrupted replacement", idsOf(s.made()), whole)
 }
@@ -160,14 +161,15 @@ func TestAServerGoesOnlyWhenThePlanSaysSo(t *testing.T) {
 
 	serverOnProvider(s, `image_name = "mistyped"`, `flavor_name = "m1.tiny"`)
 	s.fails("nothing matches image {name: mistyped}", "apply", "-auto-approve")
-	serverOnProvider(s, fmt.Sprintf("image_id = %q", simulated.Client("lab").List("images?name=cirros")[0].ID), `flavor_name = "m1.tiny"`)
-	s.says(s.apply(), "0 added, 1 changed, 0 destroyed", "user_data has no effect on the resource that exists")
-	equal(t, "the cloud after naming the same image otherwise", idsOf(s.made()), whole)
+	serverOnProvider(s, fmt.Sprintf("image_id = %q", simulated.Client("lab").List("images?name=cirros")[0].ID), `flavor_name = "m1.tiny"`, `user_data_base64 = base64encode("hunter2")`)
+	s.says(s.apply(), "0 added, 1 changed, 0 destroyed")
+	equal(t, "the cloud after giving the same image and user data otherwise", idsOf(s.made()), whole)
 
-	serverOnProvider(s, `image_name = "cirros"`, `flavor_name = "m1.small"`)
+	serverOnProvider(s, `image_name = "cirros"`, `flavor_name = "m1.small"`, `user_data = "other"`)
 	s.says(s.apply(), "berth_server.a must be replaced")
 
 	s.loseState()
+	s.recovering()
 	whole = idsOf(s.made())
 	serverOnProvider(s, `image_name = "cirros"`, `flavor_name = "m1.tiny"`)
 	s.fails("the stack has a resource of this name already", "apply", "-auto-approve")

@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -80,9 +79,9 @@ func (s *labStack) destroyClean() {
 }
 
 // sideBySide runs subtests several at a time, as each mostly waits.
-func sideBySide(t *testing.T, tests map[string]func(*testing.T)) {
+func sideBySide(t *testing.T, most int, tests map[string]func(*testing.T)) {
 	var running errgroup.Group
-	running.SetLimit(4)
+	running.SetLimit(most)
 	for name, test := range tests {
 		running.Go(func() error {
 			t.Run(name, test)
@@ -123,7 +122,16 @@ func TestLabAppliesInOneRun(t *testing.T) {
 			}
 		}
 	}
-	sideBySide(t, runs)
+	sideBySide(t, 4, runs)
+}
+
+func TestLabReadsLittle(t *testing.T) {
+	if !thorough() {
+		t.Skip("20 servers take minutes; set BERTH_SWEEP=all")
+	}
+	s := onLab(t)
+	s.wantFewReads(func() *wire.Line { return s.connect(nil) })
+	equal(t, "what destroy left", idsOf(s.held()), []string{})
 }
 
 // The key of a router's interface holds a hash of its subnet's ID.
@@ -142,6 +150,7 @@ func TestLabLosesItsStateAndIsKilled(t *testing.T) {
 	clean.apply()
 	writes := line.Writes()
 	clean.loseState()
+	clean.recovering()
 	line = clean.connect(nil)
 	clean.apply()
 	equal(t, "the writes of an apply without the state", line.Writes(), []wire.Call{})
@@ -160,7 +169,7 @@ func TestLabLosesItsStateAndIsKilled(t *testing.T) {
 	if len(points) == 0 {
 		t.Fatalf("there is no write to kill at among %v", seen)
 	}
-	sideBySide(t, points)
+	sideBySide(t, 4, points)
 }
 
 func killAt(t *testing.T, write string, nth int) {
@@ -173,16 +182,8 @@ func killAt(t *testing.T, write string, nth int) {
 		}
 		return wire.NoFault
 	})
-	command, output := s.command("apply", "-auto-approve")
-	started := make(chan struct{})
-	line.Killed = func() {
-		<-started
-		_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL)
-	}
-	s.must(command.Start())
-	close(started)
 	// A run that is fast enough never renews its lease.
-	if _ = command.Wait(); !line.Dead() && !strings.HasPrefix(write, "PUT /v2.0/subnetpools") {
+	if output := s.applyUntilKilled(line); !line.Dead() && !strings.HasPrefix(write, "PUT /v2.0/subnetpools") {
 		t.Errorf("the run never made that write:\n%s", output)
 	}
 	s.connect(nil)

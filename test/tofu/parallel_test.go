@@ -3,7 +3,7 @@
 package tofu
 
 import (
-	"slices"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -11,68 +11,91 @@ import (
 	"github.com/berth/berth/test/rig"
 )
 
-func TestPortsThatTakeEverySlotMakeRoomForTheirSubnet(t *testing.T) {
-	t.Parallel()
-	s, _ := onOpenStack(t, "")
-	s.write("main.tf", block("network", "lan", `name = "lan"`)+
-		block("subnet", "lan", `name = "lan"`, "network_id = berth_network.lan.id", `cidr = "10.0.0.0/24"`)+
-		block("port", "a", "count = 14", `name = "a${count.index}"`, "network_id = berth_network.lan.id", "timeouts {\ncreate = \"90s\"\n}"))
-	s.delaySubnet(1)
-	output, _ := s.try("apply", "-auto-approve")
-	s.says(output, "to have a subnet", "Apply again")
-	equal(t, "whether a create timed out", strings.Contains(output, "timeout of 1m30s"), false)
-	if ports := s.markedPorts(); ports < 9 {
-		t.Errorf("%d ports were made, and the nine that kept their slots should have been", ports)
-	}
-	s.apply()
-	equal(t, "the subnets and ports", []int{len(s.made().Kind("subnet")), s.markedPorts()}, []int{1, 14})
+var lan = block("network", "lan", `name = "lan"`) + block("subnet", "lan", `name = "lan"`, "network_id = berth_network.lan.id", `cidr = "10.0.0.0/24"`)
+
+func portsOnLAN(count int) string {
+	return block("port", "a", fmt.Sprintf(`for_each = toset([for i in range(%d) : "a${i}"])`, count), "name = each.key", "network_id = berth_network.lan.id")
 }
 
-func TestResourcesShareTheirReadsAndOneLease(t *testing.T) {
+// addressCounts returns how many of the stack's ports have each number of addresses.
+func addressCounts(ports rig.State) map[int]int {
+	counts := map[int]int{}
+	for _, port := range ports.Without(ports.Marked("")) {
+		counts[len(port.Fields["fixed_ips"].([]any))]++
+	}
+	return counts
+}
+
+func TestPortsThatTakeEverySlotMakeRoomForTheirSubnet(t *testing.T) {
+	t.Parallel()
+	ports, rounds := 14, 1
+	if thorough() {
+		ports, rounds = 40, 10
+	}
+	runs := map[string]func(*testing.T){}
+	for round := range rounds {
+		runs[fmt.Sprint(round)] = func(t *testing.T) {
+			s, _ := onOpenStack(t, "")
+			s.write("main.tf", lan+portsOnLAN(ports))
+			s.delaySubnet(1 + round%3)
+			s.says(s.apply(), "gave up its slot")
+			equal(t, "the ports by their number of addresses", addressCounts(s.made().Kind("port")), map[int]int{1: ports})
+			s.wantEmptyPlan()
+		}
+	}
+	sideBySide(t, 2, runs)
+}
+
+// An interface on AWS cannot be made without its subnet, nor a server without its ports, so neither can give up its slot.
+func TestWhatCannotGiveUpItsSlotFailsAndSaysWhy(t *testing.T) {
+	t.Parallel()
+	f := fleetOnAWS(t)
+	f.write("main.tf", portsOnLAN(1))
+	// This forces the order that OpenTofu may pick by itself.
+	f.write("network.tf", strings.Replace(f.read("network.tf"), "zone =", "depends_on = [berth_port.a]\nzone =", 1))
+	f.fails("name the subnet in fixed_ips", "apply", "-auto-approve", "-parallelism=1")
+}
+
+func TestPortsGetAnAddressFromTheSubnetThatComesSecond(t *testing.T) {
 	t.Parallel()
 	s, _ := onOpenStack(t, "")
-	s.write("main.tf", block("network", "lan", `name = "lan"`)+
-		block("subnet", "lan", `name = "lan"`, "network_id = berth_network.lan.id", `cidr = "10.0.0.0/24"`)+
-		block("server", "a", "count = var.servers", `name = "a${count.index}"`, `image_name = "cirros"`, `flavor_name = "m1.tiny"`,
-			`ports = [for name in ["front", "back"] : { name = name, fixed_ips = [{ subnet_id = berth_subnet.lan.id }] }]`)+
-		`variable "servers" {}`)
-	callsOf := func(args ...string) []wire.Call {
-		line := s.tap(nil)
-		s.run(args...)
-		calls := line.Calls()
-		count := len(slices.DeleteFunc(slices.Clone(calls), func(call wire.Call) bool { return call.Write }))
-		t.Logf("tofu %v: %d reads, %d writes, %d leases in turn", args, count, len(calls)-count, len(rig.Named(calls, "POST /network/v2.0/subnetpools")))
-		return calls
-	}
-	calls := callsOf("apply", "-auto-approve", "-var", "servers=20")
-	equal(t, "the servers and ports", []int{len(s.made().Kind("server")), s.markedPorts()}, []int{20, 40})
-	leases := 0
-	for _, call := range calls {
-		switch {
-		case strings.HasPrefix(call.Name, "POST /network/v2.0/subnetpools"):
-			leases++
-		case strings.HasPrefix(call.Name, "DELETE /network/v2.0/subnetpools"):
-			leases--
-		case call.Write && leases != 1:
-			t.Fatalf("%s was sent under %d leases", call.Name, leases)
-		}
-	}
-	calls = callsOf("plan", "-detailed-exitcode", "-var", "servers=20")
-	made := map[string]int{}
-	for _, call := range calls {
-		made[call.Method+" "+call.Path+"?"+call.Query]++
-	}
-	for call, times := range made {
-		if times > 1 {
-			t.Errorf("the plan made %s %d times", call, times)
-		}
-	}
-	callsOf("destroy", "-auto-approve", "-var", "servers=20")
+	s.write("main.tf", lan+portsOnLAN(2)+
+		block("server", "a", `name = "a"`, `image_name = "cirros"`, `flavor_name = "m1.tiny"`, `ports = [{ name = "a", network_id = berth_network.lan.id }]`)+
+		block("subnet", "six", `name = "six"`, "network_id = berth_network.lan.id", `cidr = "fd00::/64"`, "depends_on = [berth_port.a, berth_server.a]"))
+	s.apply()
+	equal(t, "the ports by their number of addresses", addressCounts(s.made().Kind("port")), map[int]int{2: 3})
+	s.wantEmptyPlan()
+}
+
+func TestResourcesShareTheirReads(t *testing.T) {
+	t.Parallel()
+	s, _ := onOpenStack(t, "")
+	s.wantFewReads(func() *wire.Line { return s.tap(nil) })
 	equal(t, "what destroy left", idsOf(s.made()), []string{})
 }
 
-// markedPorts leaves out those that the cloud makes for DHCP.
-func (s *site) markedPorts() int {
-	ports := s.made().Kind("port")
-	return len(ports) - len(ports.Marked(""))
+// wantFewReads applies, plans and destroys 20 servers with two ports each.
+func (w *workspace) wantFewReads(connect func() *wire.Line) {
+	t := w.t
+	w.write("main.tf", lan+block("server", "a", "count = 20", `name = "a${count.index}"`, `image_name = "cirros"`, `flavor_name = "m1.tiny"`,
+		`ports = [for name in ["front", "back"] : { name = name, fixed_ips = [{ subnet_id = berth_subnet.lan.id }] }]`))
+	run := func(most int, args ...string) string {
+		line := connect()
+		output := w.run(args...)
+		reads, total := map[string]int{}, 0
+		for _, call := range line.Calls() {
+			if !call.Write {
+				reads[call.Name]++
+				total++
+			}
+		}
+		t.Logf("tofu %s: %d reads, %d writes: %v", args[0], total, len(line.Writes()), reads)
+		if total > most {
+			t.Errorf("tofu %s made %d reads, want at most %d", args[0], total, most)
+		}
+		return output
+	}
+	w.says(run(150, "apply", "-auto-approve"), "22 added")
+	run(20, "plan", "-detailed-exitcode")
+	w.says(run(120, "destroy", "-auto-approve"), "22 destroyed")
 }

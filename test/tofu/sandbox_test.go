@@ -41,7 +41,11 @@ func (s *site) tap(inject func(wire.Call) wire.Fault) *wire.Line {
 }
 
 func onOpenStack(t *testing.T, example string) (*site, *rig.OpenStack) {
-	simulated := rig.NewOpenStack(t, openstack.Options{BootTime: atOnce, DeleteTime: atOnce, ProvisionTime: atOnce, HealthTime: atOnce})
+	return onRelease(t, example, openstack.OVN)
+}
+
+func onRelease(t *testing.T, example string, release openstack.Release) (*site, *rig.OpenStack) {
+	simulated := rig.NewOpenStack(t, openstack.Options{Release: release, BootTime: atOnce, DeleteTime: atOnce, ProvisionTime: atOnce, HealthTime: atOnce})
 	server := httptest.NewServer(simulated)
 	t.Cleanup(server.Close)
 	w := newWorkspace(t, example, `stack = "`+stackName+`"`+"\n"+`cloud = "lab"`)

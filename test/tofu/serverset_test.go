@@ -5,11 +5,14 @@ package tofu
 import (
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
 )
@@ -18,25 +21,26 @@ import (
 type fleet struct {
 	*site
 	// image is what its servers boot from, and flavors are two that they can have.
-	image   string
-	flavors [2]string
+	image      string
+	flavors    [2]string
+	generation int
 }
 
 func fleetOnOpenStack(t *testing.T) (*fleet, *rig.OpenStack) {
 	s, simulated := onOpenStack(t, "")
 	s.write("network.tf", block("network", "lan", `name = "lan"`)+block("subnet", "lan", `name = "lan"`, "network_id = berth_network.lan.id", `cidr = "10.0.0.0/24"`))
-	return &fleet{s, `image_name = "cirros"`, [2]string{"m1.tiny", "m1.small"}}, simulated
+	return &fleet{s, `image_name = "cirros"`, [2]string{"m1.tiny", "m1.small"}, 0}, simulated
 }
 
 func fleetOnAWS(t *testing.T) *fleet {
 	s, _ := onAWS(t, "")
 	s.write("network.tf", block("network", "lan", `name = "lan"`, `aws = { cidrs = ["10.0.0.0/16"] }`)+
 		block("subnet", "lan", `name = "lan"`, "network_id = berth_network.lan.id", `cidr = "10.0.0.0/24"`, `zone = "eu-west-1a"`))
-	return &fleet{s, `image_id = "ami-0123456789abcdef0"`, [2]string{"t3.micro", "t3.small"}}
+	return &fleet{s, `image_id = "ami-0123456789abcdef0"`, [2]string{"t3.micro", "t3.small"}, 0}
 }
 
 func (f *fleet) template(flavor string) string {
-	return fmt.Sprintf("%s\nflavor_name = %q\nports = [{ name = \"a\", fixed_ips = [{ subnet_id = berth_subnet.lan.id }] }]", f.image, flavor)
+	return fmt.Sprintf("%s\nflavor_name = %q\ngeneration = %d\nports = [{ name = \"a\", fixed_ips = [{ subnet_id = berth_subnet.lan.id }] }]", f.image, flavor, f.generation)
 }
 
 func (f *fleet) set(replicas int, flavor string, lines ...string) string {
@@ -97,11 +101,37 @@ func (f *fleet) scaleAndRoll() {
 	equal(t, "what scaling down left", apply(2, f.flavors[0], "It deletes: server/web-2."), three[:2])
 
 	addresses := f.reported("primary_address")
-	rolled := apply(2, f.flavors[1], "It replaces, at the pace of update: server/web-0, server/web-1.", "0 destroyed")
+	f.generation++
+	rolled := apply(2, f.flavors[0], "It replaces, at the pace of update: server/web-0, server/web-1.", "0 destroyed")
 	equal(t, "whether a server outlived the roll", slices.ContainsFunc(rolled, func(id string) bool { return slices.Contains(three, id) }), false)
 	equal(t, "the addresses after the roll", f.reported("primary_address"), addresses)
 	f.wantEmptyPlan()
 	f.destroyClean()
+}
+
+func TestARollDrainsEachServerAndWaitsForItsHealth(t *testing.T) {
+	t.Parallel()
+	f, simulated := fleetOnOpenStack(t)
+	f.write("balancer.tf", block("load_balancer", "web", `name = "web"`, "subnet_ids = [berth_subnet.lan.id]",
+		`listeners = [{ name = "a", port = 80, health_check = {}, members = [for server in berth_server_set.web.servers : { server_id = server.id }] }]`))
+	f.write("main.tf", f.set(2, "m1.tiny"))
+	f.apply()
+
+	simulated.Sandbox.Configure(func(o *openstack.Options) { o.HealthTime = 3 * time.Second })
+	var members []string
+	f.tap(func(call wire.Call) wire.Fault {
+		if call.Method == http.MethodPost && path.Base(call.Path) == "servers" {
+			for _, member := range f.made().Kind("member") {
+				members = append(members, fmt.Sprint(member.Fields["address"], " ", member.Fields["operating_status"]))
+			}
+		}
+		return wire.NoFault
+	})
+	addresses := f.reported("primary_address")
+	f.write("main.tf", f.set(2, "m1.tiny", "instances = { 0 = { generation = 1 }, 1 = { generation = 1 } }"))
+	f.apply()
+	equal(t, "the members as each successor was booted", members, fmt.Sprintf("[%s ONLINE %s ONLINE]", addresses[1], addresses[0]))
+	equal(t, "the members after the roll", len(f.made().Kind("member")), 2)
 }
 
 func TestASetsServersGoOnlyWhenThePlanSaysSo(t *testing.T) {
@@ -117,6 +147,7 @@ func TestASetsServersGoOnlyWhenThePlanSaysSo(t *testing.T) {
 	f.fails("nothing matches flavor {name: mistyped}", "plan")
 
 	f.loseState()
+	f.recovering()
 	f.write("main.tf", f.set(2, "m1.small"))
 	f.fails("import the set by its name", "apply", "-auto-approve")
 	f.write("main.tf", f.set(2, "m1.tiny"))
@@ -124,24 +155,30 @@ func TestASetsServersGoOnlyWhenThePlanSaysSo(t *testing.T) {
 	equal(t, "the servers after a create that found three", f.servers(), three)
 	f.says(f.apply(), "server/web-2: it is not one of the replicas", "It deletes: server/web-2.")
 
-	f.write("main.tf", f.set(2, "m1.tiny", `instances = { 1 = { generation = 1 }, 0 = { user_data = file("secret") } }`))
+	f.write("main.tf", f.set(2, "m1.tiny", `instances = { 1 = { user_data = file("secret") } }`))
 	f.write("secret", "hunter2")
 	output := f.apply()
-	f.says(output, "It replaces, at the pace of update: server/web-1.", `instances["0"].user_data has no effect on the servers that exist`)
+	f.says(output, "It replaces, at the pace of update: server/web-1.")
 	equal(t, "whether the user data shows", strings.Contains(output, "hunter2"), false)
 	two := f.servers()
 	equal(t, "which servers an override kept", []bool{two[0] == three[0], two[1] == three[1]}, []bool{true, false})
 
 	line := f.tap(nil)
-	f.write("main.tf", f.set(2, "m1.small"))
+	f.generation++
+	f.write("main.tf", f.set(2, "m1.tiny"))
 	f.apply()
 	var order []string
 	for _, call := range line.Writes() {
-		if strings.Contains(call.Path, "/servers") && call.Method != http.MethodPut {
+		if slices.Contains([]string{"servers", two[0], two[1]}, path.Base(call.Path)) && call.Method != http.MethodPut {
 			order = append(order, call.Method)
 		}
 	}
-	equal(t, "the order of a roll", order, "[DELETE POST DELETE POST]")
+	equal(t, "the order of a roll", order, "[POST DELETE POST DELETE]")
+
+	two = f.servers()
+	f.write("main.tf", f.set(2, "m1.small"))
+	f.says(f.apply(), "It resizes, at the pace of update: server/web-0, server/web-1.")
+	equal(t, "the servers after a resize", f.servers(), two)
 
 	simulated.Client("lab").Do(http.MethodDelete, "servers/"+f.servers()[0], "")
 	f.says(f.apply(), "server/web-0: it does not exist")
@@ -210,6 +247,7 @@ func TestASetAndServersOfItsNameShareNothing(t *testing.T) {
 	f.apply()
 	servers := f.servers()
 	f.write("main.tf", first("web-0")+`resource "terraform_data" "user" { input = berth_server.first.id }`)
+	f.recovering()
 	f.says(f.apply(), "server/web-0 was kept")
 	equal(t, "the servers after the set went", f.servers(), servers[:1])
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/berth/berth/internal/sandbox/wire"
 )
 
-func TestAnotherStackNameLeaksAndDoublesNothing(t *testing.T) {
+func TestAnotherStackOrProjectLeaksAndDoublesNothing(t *testing.T) {
 	t.Parallel()
 	s, _ := onOpenStack(t, "")
 	s.write("main.tf", block("network", "a", `name = "a"`))
@@ -28,13 +28,16 @@ func TestAnotherStackNameLeaksAndDoublesNothing(t *testing.T) {
 	s.write("override.tf", `provider "berth" { stack = "other" }`)
 	s.fails("it belongs to stack shop", "apply", "-auto-approve")
 	s.fails("it belongs to stack shop", "destroy", "-auto-approve", "-refresh=false")
+	s.write("override.tf", `provider "berth" { cloud = "lab-other" }`)
+	s.fails("project or region has changed", "apply", "-auto-approve")
+	s.fails("project or region has changed", "destroy", "-auto-approve", "-refresh=false")
 	equal(t, "the cloud", idsOf(s.made()), whole)
 
 	s.write("override.tf", "")
 	s.destroyClean()
 }
 
-// forgetStack leaves the state as the first release wrote it, whose private state has no stack.
+// forgetStack leaves the state as the first release wrote it, whose private state has no stack or project.
 func (w *workspace) forgetStack() {
 	w.t.Helper()
 	data, err := os.ReadFile(filepath.Join(w.dir, stateFile))
@@ -52,6 +55,7 @@ func (w *workspace) forgetStack() {
 			w.must(json.Unmarshal(private["berth/1"], &memo))
 			equal(w.t, "the stack in the private state", memo["stack"], stackName)
 			delete(memo, "stack")
+			delete(memo, "project")
 			private["berth/1"] = w.marshal(memo)
 			instance["private"] = w.marshal(private)
 		}
@@ -72,6 +76,9 @@ func TestAStateWithoutItsStackGainsOne(t *testing.T) {
 	s.write("main.tf", block("network", "a", `name = "a"`))
 	s.apply()
 	s.forgetStack()
+	s.write("override.tf", `provider "berth" { cloud = "lab-other" }`)
+	s.fails("the state does not say where it was made", "plan")
+	s.write("override.tf", "")
 	s.says(s.apply(), "0 added, 0 changed, 0 destroyed")
 
 	s.forgetStack()
@@ -116,6 +123,7 @@ func TestACreateThatNeedsAnotherServerLeavesThePartsOfTheFirst(t *testing.T) {
 	f.apply()
 
 	line := f.tap(nil)
+	f.generation++
 	f.write("main.tf", block("server", "a", `name = "a"`, strings.Replace(f.template("m1.small"), `name = "a"`, `name = "b"`, 1), createBeforeDestroy))
 	f.fails("create_before_destroy needs a new name", "apply", "-auto-approve")
 	equal(t, "the writes", line.Writes(), []wire.Call{})
@@ -129,6 +137,7 @@ func TestAFailedCreateTaintsNothingThatItFound(t *testing.T) {
 	port := idsOf(s.made().Kind("port"))
 	simulated.Client("lab").Do(http.MethodDelete, "servers/"+s.state()["berth_server.a"].id(), "")
 	s.loseState()
+	s.recovering()
 
 	simulated.Sandbox.Configure(func(o *openstack.Options) { o.BootTime = time.Hour })
 	serverOnProvider(s, `image_name = "cirros"`, `flavor_name = "m1.tiny"`, "timeouts {\ncreate = \"10s\"\n}")
@@ -168,7 +177,7 @@ func TestUserDataReachesNoOutputOrLog(t *testing.T) {
 	}
 	logged, err := os.ReadFile(log)
 	s.must(err)
-	s.says(said+string(logged), "1 added", "1 changed", "build the text with templatefile", "key=server/a")
+	s.says(said+string(logged), "1 added", "1 destroyed", "build the text with templatefile", "key=server/a")
 	equal(t, "whether the user data shows", strings.Contains(said+string(logged), "hunter2"), false)
 }
 
@@ -179,6 +188,7 @@ func TestAStateThatLacksWhatOthersStandOnReplacesNothing(t *testing.T) {
 	second, _ := onAWS(t, "aws")
 	for name, s := range map[string]*site{"openstack": first, "aws": second} {
 		s.apply()
+		s.recovering()
 		whole := idsOf(s.made())
 		for _, lost := range []string{"network", "subnet|router", "port|security_group|server_group|public_ip|port_pool|public_ip_pool"} {
 			args := []string{"state", "rm"}

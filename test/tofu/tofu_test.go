@@ -19,7 +19,7 @@ import (
 )
 
 // cliConfig leads OpenTofu to the provider that was just built, so that it asks no registry.
-var cliConfig string
+var cliConfig, providerFolder string
 
 func TestMain(m *testing.M) {
 	if _, err := exec.LookPath("tofu"); err != nil {
@@ -33,24 +33,41 @@ func TestMain(m *testing.M) {
 	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", folder, "../../cmd/terraform-provider-berth").CombinedOutput(); err != nil {
 		log.Fatalf("building the provider: %v\n%s", err, output)
 	}
-	cliConfig = filepath.Join(folder, "tofurc")
-	overrides := fmt.Sprintf("provider_installation {\n  dev_overrides {\n    %q = %q\n  }\n}\n", "berth/berth", folder)
-	if err := os.WriteFile(cliConfig, []byte(overrides), 0o600); err != nil {
+	providerFolder, cliConfig = folder, filepath.Join(folder, "tofurc")
+	if err := os.WriteFile(cliConfig, []byte(installation(map[string]string{berthSource: folder})), 0o600); err != nil {
 		log.Fatal(err)
 	}
 	m.Run()
 }
 
+const berthSource = "berth/berth"
+
+// installation returns the settings that take each provider from its folder.
+func installation(folders map[string]string) string {
+	var lines strings.Builder
+	for source, folder := range folders {
+		fmt.Fprintf(&lines, "%q = %q\n", source, folder)
+	}
+	return "provider_installation {\ndev_overrides {\n" + lines.String() + "}\n}\n"
+}
+
+// install has the workspace take its providers from other folders.
+func (w *workspace) install(folders map[string]string) {
+	w.write("tofurc", installation(folders))
+	w.cliConfig = filepath.Join(w.dir, "tofurc")
+}
+
 // workspace is a folder with a configuration and its state.
 type workspace struct {
-	t   *testing.T
-	dir string
-	env []string
+	t         *testing.T
+	dir       string
+	env       []string
+	cliConfig string
 }
 
 // newWorkspace starts from a folder of examples/terraform, or from nothing, with these provider settings.
 func newWorkspace(t *testing.T, example, settings string, env ...string) *workspace {
-	w := &workspace{t: t, dir: t.TempDir(), env: env}
+	w := &workspace{t: t, dir: t.TempDir(), env: env, cliConfig: cliConfig}
 	if example != "" {
 		w.must(os.CopyFS(w.dir, os.DirFS("../../examples/terraform/"+example)))
 	}
@@ -77,9 +94,32 @@ func (w *workspace) write(name, content string) {
 	w.must(os.WriteFile(filepath.Join(w.dir, name), []byte(content+"\n"), 0o600))
 }
 
+func (w *workspace) read(name string) string {
+	w.t.Helper()
+	data, err := os.ReadFile(filepath.Join(w.dir, name))
+	w.must(err)
+	return string(data)
+}
+
+// elsewhere returns a copy of the configuration without its state, as on another machine.
+func (w *workspace) elsewhere() *workspace {
+	other := &workspace{t: w.t, dir: w.t.TempDir(), env: w.env, cliConfig: w.cliConfig}
+	files, err := filepath.Glob(filepath.Join(w.dir, "*.tf"))
+	w.must(err)
+	for _, file := range files {
+		other.write(filepath.Base(file), w.read(filepath.Base(file)))
+	}
+	return other
+}
+
 func (w *workspace) loseState() {
 	w.t.Helper()
 	w.must(os.Remove(filepath.Join(w.dir, stateFile)))
+}
+
+// recovering sets recover on the provider from now on.
+func (w *workspace) recovering() {
+	w.write("recover_override.tf", `provider "berth" { recover = true }`)
 }
 
 const stateFile = "terraform.tfstate"
@@ -90,7 +130,7 @@ func (w *workspace) command(args ...string) (*exec.Cmd, *bytes.Buffer) {
 	command.Dir, command.Stdout, command.Stderr = w.dir, output, output
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Env = append([]string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + w.dir, "TF_CLI_CONFIG_FILE=" + cliConfig, "TF_CLI_ARGS=-no-color", "TF_INPUT=0",
+		"PATH=" + os.Getenv("PATH"), "HOME=" + w.dir, "TF_CLI_CONFIG_FILE=" + w.cliConfig, "TF_CLI_ARGS=-no-color", "TF_INPUT=0",
 		"CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true",
 	}, w.env...)
 	return command, output
@@ -172,19 +212,17 @@ func (a attributes) id() string { return fmt.Sprint(a["id"]) }
 // state returns the attributes of each resource, by address.
 func (w *workspace) state() map[string]attributes {
 	w.t.Helper()
-	data, err := os.ReadFile(filepath.Join(w.dir, stateFile))
-	w.must(err)
 	var file struct {
 		Resources []struct {
-			Type, Name string
-			Instances  []struct{ Attributes attributes }
+			Mode, Type, Name string
+			Instances        []struct{ Attributes attributes }
 		}
 	}
-	w.must(json.Unmarshal(data, &file))
+	w.must(json.Unmarshal([]byte(w.read(stateFile)), &file))
 	all := map[string]attributes{}
 	for _, resource := range file.Resources {
 		for _, instance := range resource.Instances {
-			all[resource.Type+"."+resource.Name] = instance.Attributes
+			all[strings.TrimPrefix(resource.Mode+".", "managed.")+resource.Type+"."+resource.Name] = instance.Attributes
 		}
 	}
 	return all

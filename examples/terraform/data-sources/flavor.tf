@@ -1,0 +1,3 @@
+data "berth_flavor" "tiny" {
+  name = "m1.tiny"
+}

@@ -1,0 +1,3 @@
+data "berth_image" "cirros" {
+  name = "cirros"
+}

@@ -1,0 +1,3 @@
+data "berth_network" "provider" {
+  name = "provider"
+}

@@ -1,0 +1,3 @@
+data "berth_port" "vpn" {
+  name = "shop-vpn"
+}

@@ -1,0 +1,10 @@
+terraform {
+  required_providers {
+    berth = { source = "berth/berth" }
+  }
+}
+
+provider "berth" {
+  stack = "shop"
+  cloud = "lab"
+}

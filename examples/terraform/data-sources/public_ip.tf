@@ -1,0 +1,3 @@
+data "berth_public_ip" "mail" {
+  address = "203.0.113.10"
+}

@@ -1,0 +1,3 @@
+data "berth_security_group" "default" {
+  name = "default"
+}
