@@ -161,6 +161,23 @@ func withoutOctavia(job rig.Job) rig.Job {
 	return job
 }
 
+// On OVN, a public address that goes while a monitor does can leave the balancer pending for ever.
+func TestABalancersPublicAddressGoesAfterIt(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		p.Apply(rig.Manifest("s", rig.LAN, rig.Edge, "LoadBalancer lb: subnets: [{ref: lan/main}], publicIP: {}, listeners: [{name: a, port: 80, healthCheck: {}}]"))
+		job, balancers := rig.Destroy("s"), -1
+		job.Inject = func(call wire.Call) wire.Fault {
+			if call.Write && strings.Contains(call.Path, "/floatingips/") {
+				balancers = max(balancers, len(p.made("loadbalancer")))
+			}
+			return wire.NoFault
+		}
+		p.Must(job)
+		rig.Equal(p.t, "the number of balancers when the address is written to", balancers, 0)
+		p.wantAsFound()
+	})
+}
+
 func TestAStackWithNoBalancerNeedsNoRoleInOctavia(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
 		result := p.Must(withoutOctavia(rig.Job{Manifest: publicServer}))

@@ -47,14 +47,14 @@ func (p *Plan) orderRemovals(leftovers []*Leftover) {
 			from = parts[l.object]
 		}
 		for _, needed := range p.neededBy(from, supporters, locked) {
-			// Its own users have to go first, unless it is not going to go.
-			_, usesIt := p.Use(needed.ID, r.ID)
+			// What stands on it has to go first, unless it is not going to go. A public address can be left behind.
+			_, standsOnIt := p.Use(needed.ID, r.ID)
 			for _, other := range p.leftovers[needed.ID] {
 				switch {
 				case other == l || !other.goes() || other.spareOf != nil:
 				case l.action == Retain && !p.wanted(other.object):
 					other.action, other.why = Retain, "the retained "+p.Describe(r)+" needs it"
-				case l.goes() && (locked || !usesIt && (needed.Type.Traits().Floats || p.traits.Info(needed.Type).Supports)):
+				case l.goes() && (locked || needed.Type.Traits().Floats || !standsOnIt && p.traits.Info(needed.Type).Supports):
 					other.after = append(other.after, l)
 				}
 			}
@@ -84,6 +84,11 @@ func (s *Scope) neededBy(resources []*cloud.Resource, supporters map[string][]*c
 		}
 	}
 	return needed
+}
+
+// goesAfter reports whether a resource's removal waits for that of a server or balancer.
+func (s *Scope) goesAfter(r *cloud.Resource, needer *Leftover) bool {
+	return slices.ContainsFunc(s.leftovers[r.ID], func(l *Leftover) bool { return slices.Contains(l.after, needer) })
 }
 
 // checkNeeded waits for the servers and balancers that need a leftover to go.

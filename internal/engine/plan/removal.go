@@ -199,6 +199,9 @@ func (s *Scope) checkUsers(d *Decision, l *Leftover, p Progress) {
 	var blockers []string
 	var first *cloud.Resource
 	for _, user := range s.UsersOf(r.ID) {
+		if s.goesAfter(user, l) {
+			continue
+		}
 		use, _ := s.Use(user.ID, r.ID)
 		// Two groups' rules may refer to each other, so neither can wait for the other.
 		mutual := use.Loose && user.Type == r.Type && s.going(user.ID) != nil
@@ -261,6 +264,8 @@ func (s *Scope) checkAttachment(d *Decision, l *Leftover, _ Progress) {
 	}
 	switch port, device := s.strangersPort(d.Target), d.Target.AttachedTo; {
 	case l.claim != nil:
+	case len(l.after) > 0 && d.Target.Port == l.Resource.Port:
+		// The port has just gone with its balancer.
 	case port != nil:
 		d.Block(RuleAttached, "%s is attached to %s; detach it there", d.Target.Ref(), s.Describe(port))
 	case device != "" && len(s.leftovers[device]) == 0:
