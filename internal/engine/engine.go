@@ -60,7 +60,7 @@ func New(driver cloud.Driver, options Options) *Engine {
 		Observer: snapshot.NewObserver(driver, options.Stack, options.SettleTime, workers.Busy),
 	}}
 	if options.Series {
-		e.series = newSeries()
+		e.series, e.executor.Observer.ServerPoll = newSeries(), serverPoll
 	}
 	if traits.Leaser != nil && !options.NoLease {
 		e.lease = lease.New(traits.Leaser, lease.Options{Stack: e.Stack, Holder: e.Holder, SettleTime: e.SettleTime, Unsettled: unsettled})

@@ -13,10 +13,12 @@ import (
 
 const (
 	// oldestList is how long a list serves the applies of a series, and oldestWhileWaiting one that waits for an outsider.
-	oldestList         = 30 * time.Second
+	oldestList         = 2 * time.Minute
 	oldestWhileWaiting = 5 * time.Second
 	// leaseLinger is how long the lease is kept for the next apply of a series.
 	leaseLinger = 10 * time.Second
+	// serverPoll is slower than other polls, since a series boots its servers a few at a time, and so for longer.
+	serverPoll = 2 * time.Second
 )
 
 // series makes many small applies cost what one does. Like the steps of one round, they decide from one snapshot that follows

@@ -17,6 +17,9 @@ import (
 
 // Observer keeps a snapshot true to the cloud. It is safe for concurrent use.
 type Observer struct {
+	// ServerPoll, if set before any call, is the shortest time between two polls of the servers.
+	ServerPoll time.Duration
+
 	driver     cloud.Driver
 	traits     cloud.Traits
 	settleTime time.Duration

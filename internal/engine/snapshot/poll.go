@@ -25,6 +25,9 @@ func (o *Observer) Poll(ctx context.Context, t cloud.Type) (time.Time, error) {
 	defer l.pacing.Release()
 	for last := l.last.Load(); last.tick < since; last = l.last.Load() {
 		pause := o.pauseAfter(last)
+		if l.of.Traits().HoldsData {
+			pause = max(pause, time.Until(last.began.Add(o.ServerPoll)))
+		}
 		if pause <= 0 || !pace.MayPause(ctx) {
 			break
 		}
