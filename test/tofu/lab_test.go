@@ -54,7 +54,10 @@ func (s *labStack) held() rig.State {
 	for _, path := range []string{"networks", "subnets", "routers", "ports", "subnetpools", "servers/detail?name=" + s.name} {
 		state = append(state, s.user.List(path)...)
 	}
-	return slices.DeleteFunc(state, func(r wire.Record) bool { return !strings.Contains(fmt.Sprint(r.Fields), s.name) })
+	// Nova lists a deleted server for a moment longer.
+	return slices.DeleteFunc(state, func(r wire.Record) bool {
+		return !strings.Contains(fmt.Sprint(r.Fields), s.name) || r.Fields["status"] == "DELETED"
+	})
 }
 
 // wantWhole checks for one of everything, and for a route to the address of the server's port.
