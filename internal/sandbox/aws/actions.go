@@ -85,6 +85,7 @@ var ec2Actions = map[string]func(*call) object{
 	"CreateVolume":    createVolume,
 	"DeleteVolume":    deleteVolume,
 	"DescribeVolumes": describeVolumes,
+	"ModifyVolume":    modifyVolume,
 	"AttachVolume":    attachVolume,
 	"DetachVolume":    detachVolume,
 

@@ -71,6 +71,7 @@ var instanceTypes = map[string]instanceType{
 	"m5.large":   {"x86_64", 2, 8192, 3, 10},
 	"m5.xlarge":  {"x86_64", 4, 16384, 4, 15},
 	"m5.4xlarge": {"x86_64", 16, 65536, 8, 30},
+	"m5d.large":  {"x86_64", 2, 8192, 3, 10},
 	"c5.large":   {"x86_64", 2, 4096, 3, 10},
 	"t4g.micro":  {"arm64", 2, 1024, 2, 2},
 }
@@ -106,8 +107,9 @@ func describeInstanceTypes(c *call) object {
 		rows[name] = object{
 			"instanceType": name, "vCpuInfo": object{"defaultVCpus": t.cpus}, "memoryInfo": object{"sizeInMiB": t.memory},
 			"supportedUsageClasses": []string{"on-demand", spot}, "placementGroupInfo": object{"supportedStrategies": strategiesOf(name)},
-			"processorInfo": object{"supportedArchitectures": []string{t.architecture}},
-			"networkInfo":   object{"enaSupport": "required", "maximumNetworkInterfaces": t.interfaces, "ipv4AddressesPerInterface": t.addresses, "ipv6AddressesPerInterface": t.addresses},
+			"instanceStorageSupported": strings.Contains(name, "d."),
+			"processorInfo":            object{"supportedArchitectures": []string{t.architecture}},
+			"networkInfo":              object{"enaSupport": "required", "maximumNetworkInterfaces": t.interfaces, "ipv4AddressesPerInterface": t.addresses, "ipv6AddressesPerInterface": t.addresses},
 		}
 	}
 	return list(c, listing{set: "instanceTypeSet", maxResults: 100, filters: map[string]string{"instance-type": "instanceType"}}, maps.All(rows))

@@ -27,6 +27,7 @@ type instance struct {
 	Operator     operator        `json:"operator,omitzero"`
 	UserData     string          `json:"userData,omitempty" wire:"-"`
 	Protected    bool            `json:"disableApiTermination,omitempty" wire:"-"`
+	Unstoppable  bool            `json:"disableApiStop,omitempty" wire:"-"`
 	// Interfaces has the primary interface first.
 	Interfaces []string `json:"interfaceIds" wire:"-"`
 	Volumes    []string `json:"volumeIds" wire:"-"`
@@ -176,7 +177,7 @@ func (i *instance) onlyInterface(c *call) *networkInterface {
 
 func describeInstanceAttribute(c *call) object {
 	i, name := instances.named(c, c.required("InstanceId")), c.required("Attribute")
-	value, isKnown := object{"userData": i.UserData, "instanceType": i.Type, "disableApiTermination": i.Protected}[name]
+	value, isKnown := object{"userData": i.UserData, "instanceType": i.Type, "disableApiTermination": i.Protected, "disableApiStop": i.Unstoppable}[name]
 	if !isKnown {
 		refuseValue("Attribute", name)
 	}
@@ -186,9 +187,11 @@ func describeInstanceAttribute(c *call) object {
 func modifyInstanceAttribute(c *call) object {
 	i := instances.named(c, c.required("InstanceId"))
 	i.require(pending, running, stopping, stopped)
-	switch c.exactlyOne("DisableApiTermination", "SourceDestCheck", "InstanceType", "BlockDeviceMapping") {
+	switch c.exactlyOne("DisableApiTermination", "DisableApiStop", "SourceDestCheck", "InstanceType", "BlockDeviceMapping") {
 	case "DisableApiTermination":
 		i.Protected = c.flag("DisableApiTermination.Value", i.Protected)
+	case "DisableApiStop":
+		i.Unstoppable = c.flag("DisableApiStop.Value", i.Unstoppable)
 	case "SourceDestCheck":
 		i.onlyInterface(c).SourceDestCheck = c.flag("SourceDestCheck.Value", true)
 	case "InstanceType":

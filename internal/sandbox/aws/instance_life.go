@@ -21,15 +21,24 @@ func changeStates(c *call, change func(*instance)) object {
 func startInstances(c *call) object {
 	return changeStates(c, func(i *instance) {
 		if i.require(pending, running, stopped); i.is(stopped) {
+			i.requireHost(c)
 			i.State, i.Reason, i.LaunchTime = pending, stateReason{}, c.now
 			i.primaryInterface(c).offerAutomaticAddress(c)
-			c.after(c.options.bootTime(), "instance-booted", i.ID)
+			step := "instance-booted"
+			if slices.Contains(c.options.FailStarts, i.Type) {
+				step = "instance-not-started"
+			}
+			c.after(c.options.bootTime(), step, i.ID)
 		}
 	})
 }
 
 func stopInstances(c *call) object {
 	return changeStates(c, func(i *instance) {
+		if i.Lifecycle == spot {
+			refuse("UnsupportedOperation", "You can't stop the Spot Instance '%s' because it is associated with a one-time Spot Instance request.", i.ID)
+		}
+		i.requireStoppable("stopped")
 		if i.require(running, stopping, stopped); i.is(running) {
 			i.State, i.Reason = stopping, userShutdown
 			c.after(c.options.terminateTime(), "instance-stopped", i.ID)
@@ -42,10 +51,24 @@ func terminateInstances(c *call) object {
 		if i.Protected {
 			refuse("OperationNotPermitted", "The instance '%s' may not be terminated. Modify its 'disableApiTermination' instance attribute and try again.", i.ID)
 		}
-		if !i.is(shuttingDown, terminated) {
+		if i.requireStoppable("terminated"); !i.is(shuttingDown, terminated) {
 			i.shutDown(c, userShutdown)
 		}
 	})
+}
+
+// requireStoppable applies stop protection, which holds against a termination too.
+func (i *instance) requireStoppable(what string) {
+	if i.Unstoppable {
+		refuse("OperationNotPermitted", "The instance '%s' may not be %s. Modify its 'disableApiStop' instance attribute and try again.", i.ID, what)
+	}
+}
+
+func failStart(c *call, id string) {
+	if i := instances.edit(c, id); i.is(pending) {
+		i.State, i.Reason = stopped, stateReason{"Server.InternalError", "Server.InternalError: Internal error on launch"}
+		i.primaryInterface(c).dropAutomaticAddress(c)
+	}
 }
 
 func (i *instance) shutDown(c *call, reason stateReason) {

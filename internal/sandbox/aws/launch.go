@@ -136,12 +136,7 @@ func launch(c *call, reservationID, zone string, requested []*params) *instance 
 	if limit := c.options.Quotas.Instances; limit != 0 {
 		checkQuota(len(instances.where(c, func(other *instance) bool { return other.is(pending, running) })), limit, "InstanceLimitExceeded")
 	}
-	if !c.offers(zone, i.Type) {
-		refuse("Unsupported", "Your requested instance type (%s) is not supported in your requested Availability Zone (%s).", i.Type, zone)
-	}
-	if slices.Contains(c.options.FullZones, zone) {
-		refuse("InsufficientInstanceCapacity", "We currently do not have sufficient %s capacity in the Availability Zone you requested (%s).", i.Type, zone)
-	}
+	i.requireHost(c)
 	instances.add(c, i.ID, i)
 	for _, p := range requested {
 		i.attachAtLaunch(c, p)
@@ -149,6 +144,17 @@ func launch(c *call, reservationID, zone string, requested []*params) *instance 
 	i.primaryInterface(c).offerAutomaticAddress(c)
 	i.createVolumes(c, source)
 	return i
+}
+
+// requireHost refuses a launch or a start that the zone has no room for.
+func (i *instance) requireHost(c *call) {
+	zone := i.Placement.Zone
+	if !c.offers(zone, i.Type) {
+		refuse("Unsupported", "Your requested instance type (%s) is not supported in your requested Availability Zone (%s).", i.Type, zone)
+	}
+	if slices.Contains(c.options.FullZones, zone) || slices.Contains(c.options.FullTypes, i.Type) {
+		refuse("InsufficientInstanceCapacity", "We currently do not have sufficient %s capacity in the Availability Zone you requested (%s).", i.Type, zone)
+	}
 }
 
 var metadataTagKey = regexp.MustCompile(`^[0-9a-zA-Z_+=,.@:-]+$`)

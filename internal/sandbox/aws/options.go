@@ -31,8 +31,10 @@ type Options struct {
 	NoThrottling bool
 	// FailLaunches is how many of the next instances are accepted and then terminate without having run.
 	FailLaunches int
-	// FullZones have no capacity for new instances.
-	FullZones []string
+	// FailStarts are the instance types whose start is accepted, and ends with the instance stopped again.
+	FailStarts []string
+	// FullZones and FullTypes have no capacity to launch or start an instance.
+	FullZones, FullTypes []string
 	// NotOffered lists, by zone, the instance types that it lacks.
 	NotOffered map[string][]string
 	// UnhealthyTargets are addresses or instance IDs that fail their health checks.

@@ -18,6 +18,9 @@ type volume struct {
 	Throughput  int                `json:"throughput,omitempty"`
 	CreateTime  time.Time          `json:"createTime"`
 	Attachments []volumeAttachment `json:"attachmentSet"`
+	// NextSize is set while the volume is being extended, and Modified is when that last began.
+	NextSize int       `json:"nextSize,omitempty" wire:"-"`
+	Modified time.Time `json:"modified,omitzero" wire:"-"`
 }
 
 type volumeAttachment struct {
@@ -176,4 +179,28 @@ func deleteVolume(c *call) object {
 	v.requireFree()
 	volumes.remove(c, v.ID)
 	return succeeded()
+}
+
+// optimizingTime is how long a modification takes to complete. The new size shows long before.
+const optimizingTime = 5 * time.Minute
+
+func modifyVolume(c *call) object {
+	v, size := volumes.named(c, c.required("VolumeId")), c.requiredNumber("Size", 1, maxVolumeSize)
+	switch {
+	case v.Type == "standard":
+		refuse("InvalidParameterValue", "Volume type EBS Magnetic is not supported.")
+	case c.now.Before(v.Modified.Add(optimizingTime)):
+		refuse("IncorrectModificationState", "Volume '%s' cannot be modified in modification state 'OPTIMIZING'", v.ID)
+	case size < v.Size:
+		refuse("InvalidParameterValue", "New size cannot be smaller than existing size")
+	}
+	v.NextSize, v.Modified = size, c.now
+	c.after(c.options.bootTime()/2, "volume-extended", v.ID)
+	return object{"volumeModification": object{"volumeId": v.ID, "modificationState": "modifying", "originalSize": v.Size, "targetSize": size, "startTime": c.now}}
+}
+
+func finishExtension(c *call, id string) {
+	if v := volumes.edit(c, id); v != nil {
+		v.Size, v.NextSize = v.NextSize, 0
+	}
 }
