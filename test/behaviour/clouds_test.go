@@ -83,12 +83,6 @@ func (p *anyCloud) destroyClean() {
 	}
 }
 
-func (p *anyCloud) untilAWSHasIt() {
-	if p.aws != nil {
-		p.t.Skip("the AWS driver lacks this")
-	}
-}
-
 func (p *anyCloud) fails(job rig.Job, phrases ...string) *rig.Result {
 	p.t.Helper()
 	return fails(p.t, p.Cloud, job, phrases)

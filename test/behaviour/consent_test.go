@@ -3,6 +3,7 @@ package behaviour
 import (
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -49,7 +50,6 @@ func TestLiftingProtectionTakesAnApplyOfItsOwn(t *testing.T) {
 
 func TestALockedServerKeepsAllThatItNeeds(t *testing.T) {
 	onBothClouds(t, func(p *anyCloud) {
-		p.untilAWSHasIt()
 		manifest := p.manifest("Server a: " + p.machine + publicPort)
 		p.Apply(manifest)
 		p.setLock(p.one("server/a").ID, true)
@@ -61,10 +61,18 @@ func TestALockedServerKeepsAllThatItNeeds(t *testing.T) {
 }
 
 func (p *anyCloud) setLock(server string, locked bool) {
+	if p.aws != nil {
+		p.aws.Do("ModifyInstanceAttribute", "InstanceId", server, "DisableApiTermination.Value", strconv.FormatBool(locked))
+		return
+	}
 	p.openStack.user.Do(http.MethodPost, "servers/"+server+"/action", `{%q: null}`, map[bool]string{true: "lock", false: "unlock"}[locked])
 }
 
 func (p *anyCloud) stop(server string) {
+	if p.aws != nil {
+		p.aws.Do("StopInstances", "InstanceId.1", server)
+		return
+	}
 	p.openStack.user.Do(http.MethodPost, "servers/"+server+"/action", `{"os-stop": null}`)
 	time.Sleep(time.Minute)
 }
@@ -83,7 +91,6 @@ func TestAServerThatCannotBeDeletedKeepsItsAddress(t *testing.T) {
 
 func TestAServerThatIsDownSaysSoAndGoesFirst(t *testing.T) {
 	onBothClouds(t, func(p *anyCloud) {
-		p.untilAWSHasIt()
 		manifest := p.manifest("ServerSet web: replicas: 2, template: {" + p.machine + onePort + "}")
 		p.Apply(manifest)
 		p.stop(p.one("server/web-1").ID)

@@ -17,7 +17,6 @@ var larger = strings.NewReplacer("m1.tiny", "m1.small", "t3.micro", "t3.large").
 
 func TestANewFlavorResizesTheServer(t *testing.T) {
 	onBothClouds(t, func(p *anyCloud) {
-		p.untilAWSHasIt()
 		manifest := p.manifest("Server a: " + p.machine + publicPort)
 		p.Apply(manifest)
 		id := p.one("server/a").ID
@@ -67,7 +66,6 @@ func (p *anyCloud) disks() rig.State { return p.State().Without(p.start).Kind("v
 
 func TestALargerRootVolumeIsExtended(t *testing.T) {
 	onBothClouds(t, func(p *anyCloud) {
-		p.untilAWSHasIt()
 		p.Apply(p.withRoot("sizeGiB: 10"))
 		disk := p.disks()[0].ID
 		p.Apply(p.withRoot("sizeGiB: 12"))
@@ -79,7 +77,6 @@ func TestALargerRootVolumeIsExtended(t *testing.T) {
 
 func TestARootVolumeIsRetainedFromTheApplyThatSaysSo(t *testing.T) {
 	onBothClouds(t, func(p *anyCloud) {
-		p.untilAWSHasIt()
 		kept := p.withRoot("sizeGiB: 10, retain: true")
 		p.Apply(p.withRoot("sizeGiB: 10"))
 		p.failsUnwritten(with(kept, engine.Request{Destroy: true}), "rootVolume.retain has not been applied")
@@ -101,7 +98,6 @@ func TestARootVolumeIsRetainedFromTheApplyThatSaysSo(t *testing.T) {
 
 func TestTheDiskOfAServerThatStaysIsNeverRemoved(t *testing.T) {
 	onBothClouds(t, func(p *anyCloud) {
-		p.untilAWSHasIt()
 		kept := p.withRoot("sizeGiB: 10, retain: true")
 		p.Apply(kept)
 		p.MustBeQuiet(with(kept, engine.Request{Prune: true, IncludeRetained: true}))

@@ -1,6 +1,7 @@
 package behaviour
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ func TestARenamedSubnetKeepsItsResourcesAndPorts(t *testing.T) {
 		p.Must(strict(renamed))
 		rig.Equal(p.t, "what was made or deleted", append(p.State().Without(before), before.Without(p.State())...), rig.State{})
 		p.one("network/lan/subnet/front")
+		rig.Equal(p.t, "whether a mark has the old name", strings.Contains(fmt.Sprint(p.State()), "lan.main"), false)
 		p.MustBeQuiet(rig.Job{Manifest: renamed})
 		p.destroyClean()
 	})
@@ -24,11 +26,10 @@ func TestARenamedSubnetKeepsItsResourcesAndPorts(t *testing.T) {
 
 func TestADroppedTagGoesAndOthersStay(t *testing.T) {
 	onBothClouds(t, func(p *anyCloud) {
-		p.untilAWSHasIt()
 		manifest := func(tags string) string { return p.manifest("Server a: tags: [" + tags + "], " + p.machine + onePort) }
-		p.Apply(manifest("cost-42, tier"))
+		p.Apply(manifest("cost-42=a, tier=b"))
 		p.tagByHand(p.one("server/a").ID, "theirs")
-		for _, tags := range []string{"cost-43, tier", ""} {
+		for _, tags := range []string{"cost-43=a, tier=b", ""} {
 			p.Apply(manifest(tags))
 			for _, tag := range []string{"cost-42", "cost-43", "tier", "theirs"} {
 				rig.Equal(p.t, "whether it has "+tag, strings.Contains(p.either(p.one("server/a"), "tags", "tagSet"), tag), strings.Contains(tags+"theirs", tag))
@@ -39,6 +40,10 @@ func TestADroppedTagGoesAndOthersStay(t *testing.T) {
 }
 
 func (p *anyCloud) tagByHand(server, tag string) {
+	if p.aws != nil {
+		p.aws.Do("CreateTags", "ResourceId.1", server, "Tag.1.Key", tag, "Tag.1.Value", "")
+		return
+	}
 	p.openStack.user.Do(http.MethodPut, "servers/"+server+"/tags/"+tag, "")
 }
 

@@ -14,7 +14,6 @@ func TestAProxysPageIsNeverTheCloudsAnswer(t *testing.T) {
 	for _, status := range []int{http.StatusOK, http.StatusNoContent, http.StatusForbidden, http.StatusNotFound} {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {
 			onBothClouds(t, func(p *anyCloud) {
-				p.untilAWSHasIt()
 				manifest := p.manifest("Server a: " + p.machine + onePort)
 				p.Apply(manifest)
 				for _, list := range map[bool][]string{false: {"/loadbalancers", "/volumes/detail", "/servers/detail", "/ports"}, true: {""}}[p.aws != nil] {

@@ -18,6 +18,7 @@ import (
 type trialCloud struct {
 	*rig.Cloud
 	openStack *rig.OpenStack
+	aws       *rig.AWS
 	reseed    func(seed uint64)
 	// thief is the outsider's server once it has taken the port stolen.
 	thief, stolen string
@@ -39,7 +40,7 @@ func amazon(t *testing.T, seed uint64) *trialCloud {
 		Seed: seed, PageSize: 5, Lag: 2500 * time.Millisecond, BootTime: 5 * time.Second,
 		HealthTime: 2 * time.Minute, DrainTime: 2 * time.Minute,
 	})
-	return &trialCloud{Cloud: a.Cloud, reseed: func(seed uint64) {
+	return &trialCloud{Cloud: a.Cloud, aws: a, reseed: func(seed uint64) {
 		a.Sandbox.Configure(func(options *awssandbox.Options) { options.Seed = seed })
 	}}
 }

@@ -53,3 +53,26 @@ func (c *trialCloud) attachOwnVolume(server cloud.Key) {
 		`{"volumeAttachment": {"volumeId": %q}}`, client.List("volumes?name=by-hand")[0].ID)
 	time.Sleep(time.Minute)
 }
+
+// awsServerScenarios resize a server, and replace one that has a volume which was attached by hand.
+func awsServerScenarios() []scenario {
+	before, base := file("testdata/aws-disks.yaml"), scenario{stack: "disks", newCloud: amazon, tokenless: true, polls: true}
+	resized := strings.NewReplacer("t3.micro", "t3.large", "sizeGiB: 10", "sizeGiB: 12, retain: true", "[old=1]", "[new=1]",
+		"{name: main, cidr", "{name: front, cidr", "lan/main", "lan/front").Replace(before)
+	replacement := change("aws-replace", base, before, strings.NewReplacer("abcdef0", "abcdef1", "sizeGiB: 10", "sizeGiB: 10, retain: true").Replace(before))
+	replacement.newCloud = func(t *testing.T, seed uint64) *trialCloud {
+		c := amazon(t, seed)
+		c.aws.Do("CreateVolume", "AvailabilityZone", "eu-west-1a", "Size", "1")
+		return c
+	}
+	prepare := replacement.prepare
+	replacement.prepare = func(c *trialCloud) rig.Job {
+		volume := c.State().Kind("volume")[0].ID
+		job := prepare(c)
+		server := c.State().Marked("server/db")[0].ID
+		c.aws.Do("AttachVolume", "InstanceId", server, "VolumeId", volume, "Device", "/dev/sdf")
+		c.aws.Do("ModifyInstanceAttribute", "InstanceId", server, "BlockDeviceMapping.1.DeviceName", "/dev/sdf", "BlockDeviceMapping.1.Ebs.DeleteOnTermination", "true")
+		return job
+	}
+	return []scenario{change("aws-resize", base, before, resized), replacement}
+}

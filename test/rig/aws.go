@@ -3,6 +3,10 @@ package rig
 import (
 	"context"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"slices"
+	"time"
 
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/cloud/aws"
@@ -27,4 +31,19 @@ func NewAWS(t T, options sandbox.Options) *AWS {
 			})
 		},
 	}}
+}
+
+// Do calls EC2 as another user of the account, and waits until the effect shows. Parameters are names and values in turn.
+func (a *AWS) Do(action string, parameters ...string) {
+	a.T.Helper()
+	query := url.Values{"Action": {action}, "Version": {"2016-11-15"}}
+	for pair := range slices.Chunk(parameters, 2) {
+		query.Set(pair[0], pair[1])
+	}
+	request, reply := httptest.NewRequestWithContext(context.Background(), http.MethodGet, baseURL+"/?"+query.Encode(), http.NoBody), httptest.NewRecorder()
+	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential="+sandbox.AccessKeyID+"/20000101/"+sandbox.Region+"/ec2/aws4_request")
+	if a.Sandbox.ServeHTTP(reply, request); reply.Code != http.StatusOK {
+		a.T.Fatalf("%s: %s", action, reply.Body)
+	}
+	time.Sleep(time.Minute)
 }

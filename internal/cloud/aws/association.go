@@ -16,7 +16,7 @@ const typeAssociation cloud.Type = "subnet association"
 
 func init() {
 	register(entryKind(kind{
-		TypeInfo: cloud.TypeInfo{Type: typeAssociation},
+		TypeInfo: cloud.TypeInfo{Type: typeAssociation, Supports: true},
 		keys:     []string{"router/*/subnet/*"},
 		uses:     associationUses,
 		update:   (*Driver).associateSubnet,

@@ -22,10 +22,10 @@ type surveyor func(context.Context) ([]*inventory.Item, error)
 func (d *Driver) Survey(ctx context.Context) (*inventory.Survey, error) {
 	surveyors := []surveyor{d.surveyInterfaces, d.surveyBalancers}
 	for _, t := range []cloud.Type{
-		cloud.TypeServer, cloud.TypePublicIP, cloud.TypeSecurityGroup, cloud.TypeRouter, cloud.TypeNetwork, cloud.TypeSubnet,
+		cloud.TypeServer, cloud.TypePublicIP, cloud.TypeSecurityGroup, cloud.TypeRouter, cloud.TypeNetwork, cloud.TypeSubnet, cloud.TypeVolume,
 	} {
 		surveyors = append(surveyors, func(ctx context.Context) ([]*inventory.Item, error) {
-			found, err := kinds[t].list(d, ctx, cloud.Selector{Type: t})
+			found, err := d.List(ctx, t, "")
 			return d.itemsOf(found), err
 		})
 	}
@@ -100,9 +100,7 @@ func (d *Driver) interfaceItem(eni types.NetworkInterface) *inventory.Item {
 	}
 	// EC2 does not tell an interface's age, but the CNI does.
 	item.Changed, _ = time.Parse(time.RFC3339, t["node.k8s.amazonaws.com/createdAt"])
-	if public := cloud.OrZero(eni.Association); cloud.OrZero(public.IpOwnerId) == amazon && public.AllocationId == nil {
-		item.Automatic, _ = netip.ParseAddr(cloud.OrZero(public.PublicIp))
-	}
+	item.Automatic, _ = netip.ParseAddr(automaticAddress(eni))
 	return item
 }
 

@@ -13,7 +13,7 @@ import (
 
 func init() {
 	register(kind{
-		TypeInfo: cloud.TypeInfo{Type: cloud.TypeLoadBalancer, Cascades: []cloud.Type{typeListener}},
+		TypeInfo: cloud.TypeInfo{Type: cloud.TypeLoadBalancer, Cascades: []cloud.Type{typeListener}, LockLookup: typeBalancerProtection},
 		keys:     []string{"loadbalancer/*"},
 		expand:   expandBalancers,
 		list:     (*Driver).findBalancers,

@@ -9,17 +9,12 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
-// The types that servers refer to, and that Berth never makes.
-const (
-	typeVolume cloud.Type = "volume"
-	// typeOffering is an instance type in one zone, and has the type's name.
-	typeOffering cloud.Type = "instance type offering"
-)
+// typeOffering is an instance type in one zone, and has the type's name.
+const typeOffering cloud.Type = "instance type offering"
 
 func init() {
 	register(kind{TypeInfo: cloud.TypeInfo{Type: cloud.TypeImage}, list: (*Driver).listImages})
 	register(kind{TypeInfo: cloud.TypeInfo{Type: cloud.TypeFlavor}, list: (*Driver).listInstanceTypes})
-	register(kind{TypeInfo: cloud.TypeInfo{Type: typeVolume}, list: (*Driver).listVolumes})
 	register(kind{TypeInfo: cloud.TypeInfo{Type: typeOffering}, list: (*Driver).listOfferings})
 }
 
@@ -54,13 +49,5 @@ func (d *Driver) listOfferings(ctx context.Context, selector cloud.Selector) ([]
 	return cloud.Each(offerings, func(offering types.InstanceTypeOffering) *cloud.Resource {
 		name, zone := string(offering.InstanceType), cloud.OrZero(offering.Location)
 		return resource(cloud.Resource{Type: typeOffering, ID: name + " in " + zone, Name: name, Zone: zone}, offering, nil)
-	}), err
-}
-
-func (d *Driver) listVolumes(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
-	input := &ec2.DescribeVolumesInput{Filters: filters(selector, "volume-id", byNameTag)}
-	volumes, err := everyPage(ctx, ec2.NewDescribeVolumesPaginator(d.ec2, input), func(page *ec2.DescribeVolumesOutput) []types.Volume { return page.Volumes })
-	return cloud.Each(volumes, func(volume types.Volume) *cloud.Resource {
-		return resource(cloud.Resource{Type: typeVolume, ID: cloud.OrZero(volume.VolumeId), Zone: cloud.OrZero(volume.AvailabilityZone)}, volume, fromEC2(volume.Tags))
 	}), err
 }

@@ -78,12 +78,12 @@ func Connect(ctx context.Context, c Config) (*Driver, error) {
 func (c Config) client(l *limits) *http.Client {
 	return &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &cloud.Transport{
+		Transport: ownReplies{&cloud.Transport{
 			Base:     cmp.Or(c.Transport, http.DefaultTransport),
 			Log:      cmp.Or(c.Log, slog.New(slog.DiscardHandler)),
 			Limiter:  l.limiter,
 			IsWrite:  func(r *http.Request) bool { return !isRead(actionOf(r)) },
 			Describe: actionOf,
-		},
+		}},
 	}
 }

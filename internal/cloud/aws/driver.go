@@ -26,6 +26,8 @@ type Driver struct {
 	borrowings recent[borrowing]
 	// starting holds, by ID, the instances that this driver launched and has not seen run, with EC2's reason once it has ended one.
 	starting recent[string]
+	// failedResizes holds, by the instance's ID, the last resize that had to be undone.
+	failedResizes recent[failedResize]
 	// neighbours holds the tags of others' balancers and target groups.
 	neighbours neighbourTags
 }
@@ -37,7 +39,7 @@ var (
 
 // Traits implements cloud.Driver.
 func (d *Driver) Traits() cloud.Traits {
-	traits := cloud.Traits{Project: cloud.Project{ID: d.account, Region: d.region}, ReadsLag: true}
+	traits := cloud.Traits{Project: cloud.Project{ID: d.account, Region: d.region}, ReadsLag: true, Mover: d}
 	for _, t := range slices.Sorted(maps.Keys(kinds)) {
 		if len(kinds[t].keys) > 0 {
 			traits.Types = append(traits.Types, kinds[t].TypeInfo)
@@ -121,13 +123,20 @@ func (d *Driver) Create(ctx context.Context, request cloud.Creation) (*cloud.Res
 // Update implements cloud.Driver.
 func (d *Driver) Update(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
 	set, remove := tagChanges(changed)
-	live, err := d.retag(ctx, live, set, remove...)
+	// A dropped tag goes before the record that says that it was Berth's.
+	live, err := d.retag(ctx, live, nil, remove...)
+	if err == nil {
+		live, err = d.retag(ctx, live, set)
+	}
 	for _, field := range changed {
 		if _, isTag := field.Native.(tag); !isTag && err == nil {
 			live, err = kinds[live.Type].update(d, ctx, live, field)
 		}
 	}
-	return live, classify(err)
+	if err != nil {
+		return nil, classify(err)
+	}
+	return d.withFailedResize(live), nil
 }
 
 // SetMark implements cloud.Driver.

@@ -27,6 +27,8 @@ type entry struct {
 	handle    string
 	installed bool
 	mark      *cloud.Mark
+	// formerSlot is the key of the tag that it had under an earlier name, while that is still there.
+	formerSlot string
 }
 
 func entryID(table, subject string) string { return table + "/" + subject }
@@ -36,6 +38,7 @@ func (e entry) text() string { return strings.TrimSpace(e.subject + " " + e.targ
 // resource completes what a route and an association have in common.
 func (e entry) resource(base cloud.Resource) *cloud.Resource {
 	base.ID, base.Name, base.Mark = entryID(e.table, e.subject), e.subject, e.mark
+	base.MarkIncomplete = e.formerSlot != ""
 	base.Fields[fieldRouter], base.Fields[fieldInstalled] = e.table, strconv.FormatBool(e.installed)
 	return resource(base, e, nil)
 }
@@ -49,12 +52,17 @@ func withOwners(installed []entry, table, prefix string, t tags) []entry {
 			continue
 		}
 		owned := entry{prefix: prefix, table: table, mark: mark}
+		for other, value := range t {
+			if value == t[key] && other != key && strings.HasPrefix(other, prefix+mark.Stack+".") {
+				owned.formerSlot = other
+			}
+		}
 		owned.subject, owned.target, _ = strings.Cut(text, " ")
 		switch i := slices.IndexFunc(entries, func(e entry) bool { return e.subject == owned.subject }); {
 		case i < 0:
 			entries = append(entries, owned)
 		case entries[i].mark == nil && entries[i].target == owned.target:
-			entries[i].mark = mark
+			entries[i].mark, entries[i].formerSlot = mark, owned.formerSlot
 		default:
 			// Another's entry has its place. The tag still has to be found, under an ID of its own.
 			owned.subject += displaced + mark.Stack + "." + mark.Digest
@@ -69,15 +77,28 @@ const displaced = "/displaced/"
 
 // markEntry writes or, for nil, removes the tag that owns an entry.
 func (d *Driver) markEntry(ctx context.Context, e entry, mark *cloud.Mark) (entry, error) {
-	if mark == nil {
-		err := d.removeTags(ctx, e.table, slotKey(e.prefix, *e.mark))
-		e.mark = nil
-		return e, err
+	var obsolete []string
+	if e.formerSlot != "" {
+		obsolete = append(obsolete, e.formerSlot)
 	}
-	stored := e
-	stored.subject, _, _ = strings.Cut(e.subject, displaced)
-	e.mark = new(*mark)
-	return e, d.addTags(ctx, e.table, tags{slotKey(e.prefix, *mark): mark.Describe(stored.text())})
+	if e.mark != nil && (mark == nil || mark.Digest != e.mark.Digest) {
+		obsolete = append(obsolete, slotKey(e.prefix, *e.mark))
+	}
+	e.mark, e.formerSlot = nil, ""
+	if mark != nil {
+		stored := e
+		stored.subject, _, _ = strings.Cut(e.subject, displaced)
+		set := tags{}
+		// A mark in another's slot owns nothing, so this one request renames the entry.
+		for _, key := range append([]string{slotKey(e.prefix, *mark)}, obsolete...) {
+			set[key] = mark.Describe(stored.text())
+		}
+		if err := d.addTags(ctx, e.table, set); err != nil {
+			return e, err
+		}
+		e.mark = new(*mark)
+	}
+	return e, d.removeTags(ctx, e.table, obsolete...)
 }
 
 // entryKind completes the kind of an entry with all that its tag is for. Remove takes out the entry itself.

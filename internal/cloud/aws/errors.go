@@ -23,6 +23,7 @@ var classes = map[string]cloud.Class{
 	"ConcurrentTagAccess":        cloud.Retry,
 	"PriorRequestNotComplete":    cloud.Retry,
 	"DependencyViolation":        cloud.Retry,
+	"IncorrectModificationState": cloud.Retry,
 	"IncorrectState":             cloud.Retry,
 	"IncorrectInstanceState":     cloud.Retry,
 	"InvalidInstanceID":          cloud.Retry,

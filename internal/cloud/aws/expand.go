@@ -47,6 +47,9 @@ func Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 }
 
 func (x *expander) declare(desired cloud.Desired) {
+	if spec := desired.Spec; desired.Of == "" {
+		desired.Spec = func(v cloud.View) cloud.Spec { return withTagRecord(v.Live(), desired.Key, spec(v)) }
+	}
 	x.expansion.Resources = append(x.expansion.Resources, &desired)
 }
 

@@ -14,13 +14,13 @@ import (
 
 func init() {
 	register(kind{
-		TypeInfo: cloud.TypeInfo{Type: cloud.TypeServer, SlowDelete: true},
+		TypeInfo: cloud.TypeInfo{Type: cloud.TypeServer, SlowDelete: true, LockLookup: typeInstanceProtection},
 		keys:     []string{"server/*"},
 		expand:   expandServers,
 		list:     (*Driver).listInstances,
 		uses:     instanceUses,
 		create:   (*Driver).launch,
-		update:   (*Driver).setVolumes,
+		update:   (*Driver).updateInstance,
 		detach:   (*Driver).detachInterface,
 		delete:   (*Driver).terminate,
 	})
@@ -49,16 +49,22 @@ func readInstance(instance types.Instance, t tags) *cloud.Resource {
 	state, placement, metadata := cloud.OrZero(instance.State).Name, cloud.OrZero(instance.Placement), cloud.OrZero(instance.MetadataOptions)
 	r := cloud.Resource{
 		Type: cloud.TypeServer, ID: cloud.OrZero(instance.InstanceId), Created: cloud.OrZero(instance.LaunchTime), Zone: cloud.OrZero(placement.AvailabilityZone),
-		State: stateOf(state), Status: string(state),
+		State: stateOf(state), Status: string(state), KeepsDisk: keepsRoot(instance, t),
+		// One that is being resized counts as down throughout, so that a resumed roll finishes it first.
+		Down: isStopped(instance) || t[resizeTag] != "",
 		Fields: map[string]string{
 			fieldImage: cloud.OrZero(instance.ImageId), fieldFlavor: string(instance.InstanceType), fieldZone: cloud.OrZero(placement.AvailabilityZone),
 			fieldSSHKey: cloud.OrZero(instance.KeyName), fieldServerGroup: cloud.OrZero(placement.GroupName), fieldFirstPort: interfaceAtIndex(instance, 0),
 			fieldProfile:    profileName(cloud.OrZero(cloud.OrZero(instance.IamInstanceProfile).Arn)),
 			fieldIMDSv2:     strconv.FormatBool(metadata.HttpTokens == types.HttpTokensStateRequired),
 			fieldHopLimit:   fmt.Sprint(cloud.OrZero(metadata.HttpPutResponseHopLimit)),
-			fieldRetainRoot: strconv.FormatBool(rootOf(instance).DeleteOnTermination != nil && !*rootOf(instance).DeleteOnTermination),
+			fieldRetainRoot: retainRootText(instance, t),
+			fieldResize:     resizeText(instance, t),
 			fieldVolumes:    cloud.Set(managedVolumes(instance, t)...),
 		},
+	}
+	if state == types.InstanceStateNameStopping {
+		r.State, r.Doing, r.Down = cloud.Pending, "stop", true
 	}
 	if instance.InstanceLifecycle == types.InstanceLifecycleTypeSpot {
 		r.Fields[fieldSpot] = isSpot
@@ -79,13 +85,16 @@ func readInstance(instance types.Instance, t tags) *cloud.Resource {
 	return resource(r, instance, t)
 }
 
-func instanceUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
+func instanceUses(r *cloud.Resource, index cloud.Index) (uses []cloud.Use) {
+	if r.KeepsDisk {
+		uses = standsOn(rootID(r))
+	}
 	for _, group := range index.OfType(cloud.TypeServerGroup) {
 		if group.Name == r.Fields[fieldServerGroup] {
-			return standsOn(group.ID)
+			return append(uses, standsOn(group.ID)...)
 		}
 	}
-	return nil
+	return uses
 }
 
 func (d *Driver) listInstances(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
@@ -96,11 +105,40 @@ func (d *Driver) listInstances(ctx context.Context, selector cloud.Selector) ([]
 	return cloud.Each(instances, func(instance types.Instance) *cloud.Resource {
 		r := readInstance(instance, fromEC2(instance.Tags))
 		d.followLaunch(r)
-		return r
+		return d.withFailedResize(r)
 	}), err
 }
 
+func (d *Driver) updateInstance(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
+	switch field.Name {
+	case fieldFlavor:
+		return d.beginResize(ctx, live, field.Value)
+	case fieldResize:
+		return d.continueResize(ctx, live, field.Native.(string))
+	case fieldRootVolume:
+		return d.extendRoot(ctx, live, field)
+	case fieldRetainRoot:
+		return d.setRetainRoot(ctx, live, field.Native.(bool))
+	}
+	return d.setVolumes(ctx, live, field)
+}
+
+// retagInstance is retag for the tags that readInstance goes by.
+func (d *Driver) retagInstance(ctx context.Context, live *cloud.Resource, set tags, remove ...string) (*cloud.Resource, error) {
+	live, err := d.retag(ctx, live, set, remove...)
+	if err != nil {
+		return nil, err
+	}
+	return readInstance(rawOf[types.Instance](live), tagsOf(live)), nil
+}
+
+// terminate first makes sure that a root volume that outlives the instance can be found.
 func (d *Driver) terminate(ctx context.Context, live *cloud.Resource) error {
+	if live.KeepsDisk {
+		if err := unlessMissing(d.markRoot(ctx, live)); err != nil {
+			return err
+		}
+	}
 	d.starting.take(live.ID)
 	_, err := d.ec2.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{live.ID}})
 	return err

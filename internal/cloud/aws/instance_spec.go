@@ -74,7 +74,7 @@ func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud
 		v.Refuse("userData has %d bytes, and EC2 takes %d; shorten it, or have it fetch the rest", len(userData), longestUserData)
 	}
 	spec := specOf(labels, slices.Concat(
-		[]cloud.Field{replacing(fieldImage, image.ID), replacing(fieldFlavor, flavor.ID), x.userDataField(server, userData, known)},
+		[]cloud.Field{replacing(fieldImage, image.ID)}, flavorFields(v, server, flavor), []cloud.Field{x.userDataField(server, userData, known)},
 		rootVolumeFields(v, server.RootVolume), []cloud.Field{ebsField(server)}, volumeFields(v, server.Volumes), launchFields(v, server),
 	)...)
 	if server.Zone != "" {
@@ -102,7 +102,12 @@ func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud
 		f.checkImage(rawOf[types.Image](image))
 		f.checkOptions()
 		f.checkPorts()
-		f.checkZone(launchZone(v, server, zone))
+		zone = launchZone(v, server, zone)
+		f.checkZone(zone)
+		if old := v.Replacing(); old != nil {
+			spec.Moves = volumesToMove(old, spec)
+			f.checkMoves(old, spec, zone)
+		}
 		plan.disks = f.rootDisk(rawOf[types.Image](image))
 	}
 	spec.Native = plan

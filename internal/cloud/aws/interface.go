@@ -69,10 +69,18 @@ func readInterface(eni types.NetworkInterface, t tags) *cloud.Resource {
 	return resource(r, eni, t)
 }
 
+// automaticAddress returns the public address that Amazon lends an interface while its instance runs, if any.
+func automaticAddress(eni types.NetworkInterface) string {
+	if public := cloud.OrZero(eni.Association); cloud.OrZero(public.IpOwnerId) == amazon && public.AllocationId == nil {
+		return cloud.OrZero(public.PublicIp)
+	}
+	return ""
+}
+
 func interfaceUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
 	eni := rawOf[types.NetworkInterface](r)
 	uses := standsOn(append(groupsOf(eni), cloud.OrZero(eni.SubnetId))...)
-	if public := cloud.OrZero(eni.Association); public.PublicIp != nil && cloud.OrZero(public.IpOwnerId) == amazon && public.AllocationId == nil {
+	if automaticAddress(eni) != "" {
 		uses = append(uses, cloud.Use{ID: gatewayOf(index, r.Network)})
 	}
 	return uses

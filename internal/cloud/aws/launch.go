@@ -26,7 +26,10 @@ type launch struct {
 // launchInput is the whole request, less its token, so that a dry run meets the same policies as the launch.
 func launchInput(spec cloud.Spec, t tags) *ec2.RunInstancesInput {
 	plan := spec.Native.(launch)
-	// A volume that outlives its server says whose it was, and has no mark: Berth never deletes it.
+	if spec.Field(fieldRetainRoot).Value == "true" {
+		t[rootPendingTag] = "true"
+	}
+	// These go on every volume of the launch, so they hold no mark.
 	volumeTags := maps.Clone(t)
 	maps.DeleteFunc(volumeTags, func(key, _ string) bool { return cloud.IsReserved(key) && key != stackTag })
 

@@ -51,10 +51,7 @@ func (f fit) checkOptions() {
 
 // checkPorts counts the addresses that a port is to have, since a plan sees it before its update.
 func (f fit) checkPorts() {
-	limits := cloud.OrZero(f.info.NetworkInfo)
-	if most := limits.MaximumNetworkInterfaces; most != nil && len(f.server.Ports) > int(*most) {
-		f.Refuse("%s takes %d ports, not %d; use a larger instance type", f.flavor, *most, len(f.server.Ports))
-	}
+	f.checkPortCount(len(f.server.Ports))
 	for _, port := range f.server.Ports {
 		key, named := f.server.PortKey(port), port.Addresses
 		if object, ok := f.Manifest().Get(key).(*v1alpha1.Port); ok {
@@ -64,9 +61,19 @@ func (f fit) checkPorts() {
 		if named == nil {
 			count = len(ipv4Of(rawOf[types.NetworkInterface](f.Need(key))))
 		}
-		if most := limits.Ipv4AddressesPerInterface; most != nil && count > int(*most) {
-			f.Refuse("%s takes %d addresses on a port, and port %s has %d; use a larger instance type", f.flavor, *most, port.Name, count)
-		}
+		f.checkAddressCount(port.Name, count)
+	}
+}
+
+func (f fit) checkPortCount(count int) {
+	if most := cloud.OrZero(f.info.NetworkInfo).MaximumNetworkInterfaces; most != nil && count > int(*most) {
+		f.Refuse("%s takes %d ports, not %d; use a larger instance type", f.flavor, *most, count)
+	}
+}
+
+func (f fit) checkAddressCount(port string, count int) {
+	if most := cloud.OrZero(f.info.NetworkInfo).Ipv4AddressesPerInterface; most != nil && count > int(*most) {
+		f.Refuse("%s takes %d addresses on a port, and port %s has %d; use a larger instance type", f.flavor, *most, port, count)
 	}
 }
 

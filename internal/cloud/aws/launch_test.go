@@ -41,7 +41,7 @@ func TestAReplacementThatIsSureToFailIsRefusedBeforeAnyWrite(t *testing.T) {
 			volume("sizeGiB: 20000", ""):                               "from 1 to 16384, not 20000",
 			volume("sizeGiB: 200, type: st1", ""):                      `cannot boot from a volume of type "st1"`,
 		} {
-			a.fail(changed, allowReplace, words)
+			a.fail(changed, engine.Request{Replace: []cloud.Key{"server/web"}}, words)
 			a.wroteNothing()
 		}
 	})

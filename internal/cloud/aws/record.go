@@ -30,6 +30,9 @@ func resource(base cloud.Resource, raw any, t tags) *cloud.Resource {
 		if field, ok := strings.CutPrefix(key, recordedPrefix); ok {
 			r.Fields[field] = t[key]
 		}
+		if move, ok := strings.CutPrefix(key, movePrefix); ok && r.Type == cloud.TypePort {
+			r.Moves = append(r.Moves, strings.Replace(move, ".", " ", 1))
+		}
 	}
 	maps.Copy(r.Fields, base.Fields)
 	readMarks(&r, t)

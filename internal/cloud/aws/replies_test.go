@@ -1,8 +1,10 @@
 package aws_test
 
 import (
+	"cmp"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/berth/berth/internal/cloud"
@@ -13,14 +15,18 @@ import (
 
 // listFrom lists a type from a reply of a shape that real AWS has been seen to give, and that the sandbox has no call to bring about.
 func (a *account) listFrom(t cloud.Type, action, content string) []*cloud.Resource {
-	transport := wire.Direct(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	transport := a.answering(action, "<"+action+"Response>"+content+"</"+action+"Response>")
+	return must(must(aws.Connect(a.ctx, a.config(transport))).List(a.ctx, t, "shop"))
+}
+
+func (a *account) answering(action, body string) http.RoundTripper {
+	return wire.Direct(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("Action") != action {
 			a.ServeHTTP(w, r)
 			return
 		}
-		must(io.WriteString(w, "<"+action+"Response>"+content+"</"+action+"Response>"))
+		must(io.WriteString(w, body))
 	}))
-	return must(must(aws.Connect(a.ctx, a.config(transport))).List(a.ctx, t, "shop"))
 }
 
 func TestAPodsBranchInterfaceIsNotLent(t *testing.T) {
@@ -41,5 +47,31 @@ func TestNothingIsReadWithoutAnID(t *testing.T) {
 </addressesSet>`)
 		a.equal("the addresses", cloud.IDs(addresses), []string{"eipalloc-2"})
 		a.equal("the key pairs", cloud.IDs(a.listFrom("key pair", "DescribeKeyPairs", "<keySet><item><keyName>old</keyName></item></keySet>")), []string{"old"})
+	})
+}
+
+func TestAReplyThatIsNotTheAPIsOwnIsAnError(t *testing.T) {
+	inAccount(t, sandbox.Options{}, func(a *account) {
+		for _, action := range []string{"GetCallerIdentity", "DescribeVpcs", "DescribeLoadBalancers", "DeleteVpc"} {
+			for _, body := range []string{"", "<html>Log in</html>", "{}", "<OtherResponse/>", "<" + action + "Response><vpcSet>"} {
+				if action == "DeleteVpc" && strings.Contains(body, action) {
+					// It has nothing more to say than that it was done.
+					continue
+				}
+				driver, err := aws.Connect(a.ctx, a.config(a.answering(action, body)))
+				if err == nil {
+					_, networks := driver.List(a.ctx, cloud.TypeNetwork, "shop")
+					_, balancers := driver.List(a.ctx, cloud.TypeLoadBalancer, "shop")
+					err = cmp.Or(networks, balancers)
+				}
+				if action == "DeleteVpc" {
+					err = driver.Delete(a.ctx, &cloud.Resource{Type: cloud.TypeNetwork, ID: "vpc-1"})
+					a.equal("the class of a write's error", cloud.ClassOf(err), cloud.Unknown)
+				}
+				if err == nil {
+					a.Errorf("%q passed for the answer to %s", body, action)
+				}
+			}
+		}
 	})
 }

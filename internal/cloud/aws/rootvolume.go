@@ -3,8 +3,6 @@ package aws
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -49,37 +47,6 @@ func rootMapping(image types.Image) types.BlockDeviceMapping {
 		}
 	}
 	return types.BlockDeviceMapping{DeviceName: image.RootDeviceName}
-}
-
-// rootVolumeFields goes by what the launch asked for, so that growing the volume by hand replaces nothing.
-func rootVolumeFields(v cloud.View, root *v1alpha1.RootVolume) []cloud.Field {
-	size := recorded(replacing(fieldRootVolume, "as the image has it"))
-	if size.Default = root == nil; root != nil {
-		size = recorded(replacing(fieldRootVolume, strings.TrimSpace(fmt.Sprintf("%d GiB %s", root.SizeGiB, root.Type))))
-	}
-	fields := []cloud.Field{size}
-	if live := v.Live(); live != nil && live.Fields[fieldRootVolume] == "" && (root == nil || hasRootVolume(v, live, root)) {
-		// Berth did not launch it.
-		fields = nil
-	}
-	if root != nil {
-		retain := atCreation(fieldRetainRoot, strconv.FormatBool(root.Retain))
-		retain.Default = !root.Retain
-		fields = append(fields, retain)
-	}
-	return fields
-}
-
-func hasRootVolume(v cloud.View, live *cloud.Resource, root *v1alpha1.RootVolume) bool {
-	id := cloud.OrZero(rootOf(rawOf[types.Instance](live)).VolumeId)
-	if id == "" {
-		return false
-	}
-	found, known := v.Find(cloud.Selector{Type: typeVolume, ID: id})
-	return !known || slices.ContainsFunc(found, func(r *cloud.Resource) bool {
-		volume := rawOf[types.Volume](r)
-		return cloud.OrZero(volume.Size) >= root.SizeGiB && (root.Type == "" || root.Type == string(volume.VolumeType))
-	})
 }
 
 func ebsOptions(server *cloud.Server) v1alpha1.AWSRootVolume {

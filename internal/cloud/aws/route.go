@@ -18,7 +18,7 @@ import (
 func init() {
 	register(entryKind(kind{
 		// DeleteRoute names no target, so it would take a route that somebody has since put in its place.
-		TypeInfo: cloud.TypeInfo{Type: cloud.TypeRoute, Cascades: []cloud.Type{cloud.TypeRoute}},
+		TypeInfo: cloud.TypeInfo{Type: cloud.TypeRoute, Cascades: []cloud.Type{cloud.TypeRoute}, Supports: true},
 		keys:     []string{"route/*", "router/*/route/default"},
 		expand:   expandRoutes,
 		uses:     routeUses,

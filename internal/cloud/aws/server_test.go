@@ -74,7 +74,7 @@ func TestLaunchOptionsReachTheInstanceAndUserDataStaysHidden(t *testing.T) {
 		if !strings.Contains(told, "userData differs") || strings.Contains(told+text(server, "tagSet"), "hunter") {
 			a.Errorf("the plan says %s, and the tags are %s", told, text(server, "tagSet"))
 		}
-		a.fail(edit(manifest, "sizeGiB: 40", "sizeGiB: 50"), engine.Request{}, "rootVolume cannot change in place")
+		a.fail(edit(manifest, "type: gp3", "type: gp2"), engine.Request{}, "rootVolume cannot change in place")
 
 		a.succeed("", engine.Request{Destroy: true})
 		if left := a.Records(); len(left) != 1 || text(left[0], "size") != "40" || text(left[0], "volumeType") != "gp3" {
@@ -189,7 +189,7 @@ func TestARootVolumeGoesWithItsServerWhateverTheImageSays(t *testing.T) {
 func TestALaunchWorksWhereTheAccountShowsTagsInMetadata(t *testing.T) {
 	inAccount(t, sandbox.Options{TagsInMetadata: true}, func(a *account) {
 		a.apply(oneServer)
-		a.succeed(edit(oneServer, "t3.large", "t3.small"), allowReplace)
+		a.succeed(with(edit(oneServer, "t3.large", "t3.small"), "generation: 1"), allowReplace)
 		a.equal("the instance type", text(a.marked("server/web"), "instanceType"), "t3.small")
 	})
 }

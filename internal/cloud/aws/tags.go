@@ -73,8 +73,12 @@ func inSlot(key, prefix string, mark cloud.Mark) bool {
 }
 
 func readMarks(r *cloud.Resource, t tags) {
-	if mark, _ := cloud.ParseMark(t[markTag]); mark != nil && (mark.Version != cloud.MarkVersion || kinds[r.Type].fits(mark.Key)) {
+	switch mark, text := cloud.ParseMark(t[markTag]); {
+	case mark == nil, mark.Version == cloud.MarkVersion && !kinds[r.Type].fits(mark.Key):
+	case r.Type != cloud.TypeVolume:
 		r.Mark, r.MarkIncomplete = mark, t[stackTag] != mark.Stack
+	case text == r.ID || mark.Version != cloud.MarkVersion:
+		r.Mark, mark.Manager = mark, ""
 	}
 	for _, key := range slices.Sorted(maps.Keys(t)) {
 		if name, ok := strings.CutPrefix(key, notePrefix); ok && r.Mark != nil && r.Type == cloud.TypeServer {

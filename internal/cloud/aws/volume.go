@@ -35,7 +35,7 @@ func managedVolumes(instance types.Instance, t tags) []string {
 func volumeFields(v cloud.View, attachments []v1alpha1.VolumeAttachment) []cloud.Field {
 	devices := map[string]string{}
 	for _, attachment := range attachments {
-		devices[v.Resolve(typeVolume, attachment.Volume).ID] = attachment.Device
+		devices[v.Resolve(cloud.TypeVolume, attachment.Volume).ID] = attachment.Device
 	}
 	if live := v.Live(); live != nil {
 		instance := rawOf[types.Instance](live)
@@ -72,4 +72,33 @@ func (d *Driver) setVolumes(ctx context.Context, live *cloud.Resource, field clo
 		})
 	}
 	return readInstance(instance, tagsOf(live)), nil
+}
+
+func mappingOf(instance types.Instance, volume string) types.InstanceBlockDeviceMapping {
+	for _, mapping := range instance.BlockDeviceMappings {
+		if cloud.OrZero(cloud.OrZero(mapping.Ebs).VolumeId) == volume {
+			return mapping
+		}
+	}
+	return types.InstanceBlockDeviceMapping{}
+}
+
+func (d *Driver) setDeleteOnTermination(ctx context.Context, live *cloud.Resource, volume string, goes bool) (*cloud.Resource, error) {
+	instance := rawOf[types.Instance](live)
+	mapping := mappingOf(instance, volume)
+	changed := cloud.OrZero(mapping.Ebs)
+	if cloud.OrZero(changed.DeleteOnTermination) == goes {
+		return live, nil
+	}
+	_, err := d.ec2.ModifyInstanceAttribute(ctx, &ec2.ModifyInstanceAttributeInput{InstanceId: &live.ID, BlockDeviceMappings: []types.InstanceBlockDeviceMappingSpecification{
+		{DeviceName: mapping.DeviceName, Ebs: &types.EbsInstanceBlockDeviceSpecification{DeleteOnTermination: &goes}},
+	}})
+	changed.DeleteOnTermination = &goes
+	instance.BlockDeviceMappings = cloud.Each(instance.BlockDeviceMappings, func(m types.InstanceBlockDeviceMapping) types.InstanceBlockDeviceMapping {
+		if m.Ebs == mapping.Ebs {
+			m.Ebs = &changed
+		}
+		return m
+	})
+	return readInstance(instance, tagsOf(live)), err
 }

@@ -48,6 +48,9 @@ func expandNetworks(x *expander) {
 			spec := specOf(labels, fixed(fieldFirstCIDR, options.CIDRs[0]), inPlace(fieldCIDRs, cloud.Set(options.CIDRs...), options.CIDRs))
 			if options.DNSHostnames != nil && !isCandidate(v) {
 				spec.Fields = append(spec.Fields, flag(fieldDNSHostnames, options.DNSHostnames, false))
+			} else if live := v.Live(); v.Owns(live) && live.Fields[fieldDNSHostnames] != "" {
+				// The manifest has dropped it.
+				spec.Fields = append(spec.Fields, inPlace(fieldDNSHostnames, "", false))
 			}
 			return spec
 		}})

@@ -1,0 +1,51 @@
+package aws
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+// fieldTagKeys records a hash of the key of each tag that the manifest gave, so that one that it drops can be told from others'.
+const fieldTagKeys = "tagKeys"
+
+const keyHashLength = 5
+
+func keyHash(key string) string { return cloud.Hash(keyHashLength, key) }
+
+// withTagRecord adds what removes the tags that the manifest has dropped, and keeps the record. A resource that
+// has none gets one only when it is new or one of its tags changes, so that having none is no difference.
+func withTagRecord(live *cloud.Resource, key cloud.Key, spec cloud.Spec) cloud.Spec {
+	if live != nil && cloud.OrZero(live.Mark).Key != key {
+		// It is borrowed, or not adopted yet.
+		return spec
+	}
+	var hashes []string
+	set, changes := map[string]bool{}, live == nil
+	for _, field := range spec.Fields {
+		t, isTag := field.Native.(tag)
+		set[t.key] = true
+		if isTag && field.Name == tagFieldName(t.key) && !field.Default {
+			hashes, changes = append(hashes, keyHash(t.key)), changes || live.Fields[field.Name] != field.Value
+		}
+	}
+	had := cloud.OrZero(live).Fields[fieldTagKeys]
+	if had == "" && (!changes || len(hashes) == 0) {
+		return spec
+	}
+	slices.Sort(hashes)
+	record := recorded(inPlace(fieldTagKeys, strings.Join(hashes, " "), nil))
+	record.Quiet = true
+	spec.Fields = append(slices.Clip(spec.Fields), record)
+	if had == "" || had == record.Value {
+		return spec
+	}
+	for _, dropped := range slices.Sorted(maps.Keys(tagsOf(live))) {
+		if !set[dropped] && !isReserved(dropped) && slices.Contains(strings.Fields(had), keyHash(dropped)) {
+			spec.Fields = append(spec.Fields, inPlace(tagFieldName(dropped), "", tag{key: dropped}))
+		}
+	}
+	return spec
+}
