@@ -20,6 +20,7 @@ IMAGE ?= berth-controller:$(VERSION)
 
 # The last release, whose stacks today's binary must take as they are.
 RELEASED := 0ecaa809c02c575a0ce8df5d99cb0db08e8d34c6
+RELEASED_PROGRAMS := $(addprefix bin/released/,berth berth-controller terraform-provider-berth)
 
 # on-lab runs a command on a new instance of a lab. That has no route out, so the modules come first.
 on-lab = go mod download && hack/lab/lab $(1) fresh $(2)
@@ -44,9 +45,13 @@ lint: tools
 	go build ./...
 	golangci-lint run
 
-# The suites that drive the engine, the transport and both drivers from many goroutines.
-race:
-	CGO_ENABLED=1 go test -race -timeout 40m ./internal/engine/... ./internal/cloud ./internal/cloud/aws ./internal/sandbox ./test/behaviour -skip 'Over100ReplyOrders'
+# The suites that drive the engine, the transport, both drivers, the controller and the provider from many goroutines.
+race: export CGO_ENABLED := 1
+race: export GOFLAGS += -race
+race: tools
+	go test -timeout 40m ./internal/engine/... ./internal/cloud ./internal/cloud/aws ./internal/sandbox ./internal/controller/... ./test/behaviour \
+		-skip 'Over100ReplyOrders|TestSweep|ThousandServers'
+	$(E2E) -run 'ResourcesShareTheirReads|ASetScalesAndRolls' ./test/tofu
 
 # The crash sweeps at every call and every fault. "go test" takes a sample.
 sweep:
@@ -66,7 +71,7 @@ fuzz:
 e2e: e2e-local e2e-ovn e2e-zed
 
 # moto, kube-apiserver and OpenTofu on 127.0.0.1, the guides and a release.
-e2e-local: tools bin/released/terraform-provider-berth
+e2e-local: tools $(RELEASED_PROGRAMS)
 	$(E2E) -p 1 -skip '^Test($(FRONT_ENDS_ON_LAB))' ./test/moto $(FRONT_ENDS) ./test/docs ./test/release
 
 # The labs need root on Debian. With $(MAKE) in these lines, even a dry run would start a lab.
@@ -90,7 +95,7 @@ lab-sweep:
 	$(MAKE) $(addprefix e2e-,$(or $(LAB),ovn zed)) BERTH_SWEEP=all
 
 # A program of the last release, and its examples, from the history.
-bin/released/berth bin/released/terraform-provider-berth:
+$(RELEASED_PROGRAMS):
 	set -eo pipefail; source=$$(mktemp -d); trap 'rm -r "$$source"' EXIT; \
 	git archive $(RELEASED) | tar -xC "$$source"; \
 	install -D -m 644 -t $(@D)/examples "$$source"/examples/*.yaml; \

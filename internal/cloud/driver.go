@@ -84,6 +84,8 @@ type Keeper interface {
 	StandBy(ctx context.Context, server *Resource, ports []string) error
 	// Restore gives the volumes back, starts the server if it ran, and then removes the record.
 	Restore(ctx context.Context, server *Resource) error
+	// Start only starts it.
+	Start(ctx context.Context, server *Resource) error
 }
 
 // Mover passes what was attached to a server by hand on to its successor. Both methods return the port as it now is.

@@ -15,6 +15,8 @@ type Importer interface {
 	// Import returns objects that adopt what the selectors match, one resource
 	// each, and that plan to no change but the mark. It writes nothing.
 	Import(ctx context.Context, selectors []Selector) ([]v1alpha1.Object, error)
+	// Describe is Import for one resource, even if a stack or a server has it.
+	Describe(ctx context.Context, r *Resource) (v1alpha1.Object, error)
 }
 
 // Imported is what an Importer has described so far.

@@ -97,6 +97,8 @@ type Resource struct {
 	Pairs []netip.Prefix
 	// Holder is the ID of the server that a port is bound to.
 	Holder string
+	// Ephemeral is set on a port that the cloud may have made for its server, and would then delete on detach.
+	Ephemeral bool
 	// AttachedTo is the ID of the server that has a volume, or of the device other than a server that has a port.
 	AttachedTo string
 	// MadeFor is set on a port that the cloud made for a stack's balancer, and names that stack.
@@ -124,6 +126,8 @@ type Standby struct {
 	Ports []string
 	// Bare is set once the server itself shows no port, and no volume that can be detached.
 	Bare bool
+	// Ran is set if it was not stopped before.
+	Ran bool
 }
 
 // Address is one address of a resource.

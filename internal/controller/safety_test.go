@@ -2,6 +2,7 @@ package controller
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/controller/service"
 	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/internal/sandbox/wire"
@@ -69,20 +71,58 @@ func TestAReplacementThatFailedIsNotTriedUntilTheSpecChanges(t *testing.T) {
 	})
 }
 
-func TestASetBehindABalancerIsResizedOneAtATime(t *testing.T) {
-	onOpenStack(t, func(k *testCluster, _ *rig.OpenStack) {
-		k.converge(rig.LAN, set(2, ""), "LoadBalancer lb: subnets: [{ref: lan/main}], listeners: [{name: a, port: 80, healthCheck: {}, members: [{serverSet: {ref: web}}]}]")
-		servers, before := k.ids("server"), len(k.writes())
-		k.converge(strings.Replace(set(2, ""), "m1.tiny", "m1.small", 1) + ", replacePolicy: Allow")
-		var story []any
-		for _, write := range k.writes()[before:] {
-			if strings.HasSuffix(write.Path, "/members") {
-				story = append(story, strings.Count(write.Body, `"address"`))
-			} else if strings.Contains(write.Body, `"resize"`) {
-				story = append(story, "resize")
+func TestASetBehindABalancerAlwaysHasARunningMemberAndNoOther(t *testing.T) {
+	for name, change := range map[string]*strings.Replacer{"flavor": strings.NewReplacer("m1.tiny", "m1.small"), "image": strings.NewReplacer("cirros", "cirros-next")} {
+		for _, release := range []sandbox.Release{sandbox.OVN, sandbox.Zed} {
+			t.Run(fmt.Sprint(name, " on ", release), func(t *testing.T) {
+				onRelease(t, release, func(k *testCluster, o *rig.OpenStack) {
+					k.converge(rig.LAN, set(2, ""), checkedBalancer)
+					o.Sandbox.Configure(func(options *sandbox.Options) { options.BootTime, options.DeleteTime = 10*time.Second, 3*time.Second })
+					k.apply(change.Replace(set(2, "")) + ", replacePolicy: Allow")
+					for range 300 {
+						if done := k.runFor(time.Millisecond); done {
+							break
+						}
+						if members := statusOfMembers(o.State()); len(members) == 0 || slices.ContainsFunc(members, func(s string) bool { return s != "ACTIVE" && s != "VERIFY_RESIZE" }) {
+							t.Fatalf("the pool's servers are %q", members)
+						}
+					}
+					k.wantAllReady()
+				})
+			})
+		}
+	}
+}
+
+const checkedBalancer = "LoadBalancer lb: subnets: [{ref: lan/main}], listeners: [{name: a, port: 80, healthCheck: {}, members: [{serverSet: {ref: web}}]}]"
+
+// statusOfMembers has "" for a member that no server answers at.
+func statusOfMembers(state rig.State) []string {
+	statuses := map[any]string{}
+	for _, server := range state.Kind("server") {
+		for _, port := range state.Kind("port") {
+			if port.Fields["device_id"] == server.ID {
+				statuses[rig.AddressOf(port)] = fmt.Sprint(server.Fields["status"])
 			}
 		}
-		rig.Equal(t, "the members in the pool, and the resizes", story, []any{1, "resize", 2, 1, "resize", 2})
-		rig.Equal(t, "the servers", k.ids("server"), servers)
+	}
+	return cloud.Each(state.Kind("member"), func(member wire.Record) string { return statuses[member.Fields["address"]] })
+}
+
+func TestAResizeThatFailsIsTriedOnceAnHour(t *testing.T) {
+	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+		k.converge(rig.LAN, set(2, ""), checkedBalancer)
+		o.Sandbox.Configure(func(options *sandbox.Options) { options.FailResize = true })
+		k.apply(strings.Replace(set(2, ""), "m1.tiny", "m1.small", 1) + ", replacePolicy: Allow")
+		for start := time.Now(); time.Since(start) < 50*time.Minute; time.Sleep(5 * time.Minute) {
+			k.runFor(2 * time.Minute)
+		}
+		k.want("serverset/web", v1alpha1.ReasonBlocked, "replace the server")
+		resizes := slices.DeleteFunc(k.writes(), func(call wire.Call) bool { return !strings.Contains(call.Body, `"resize"`) })
+		rig.Equal(t, "the resizes and the members", []int{len(resizes), len(o.State().Kind("member"))}, []int{2, 2})
+		o.Sandbox.Configure(func(options *sandbox.Options) { options.FailResize = false })
+		time.Sleep(time.Hour)
+		k.settle()
+		k.wantAllReady()
 	})
 }

@@ -18,6 +18,8 @@ type boots struct {
 	pending map[cloud.Key]boot
 	// undone holds the replacements that failed. Each try stops a server that works, so only another spec earns one.
 	undone map[cloud.Key]plan.Failure
+	// restartsAt is when the restarts among those may be tried again, since a host or quota may have come free.
+	restartsAt time.Time
 }
 
 // boot is a creation that has not been seen to come up.
@@ -37,6 +39,9 @@ func (b *boots) recent() (map[cloud.Key]string, map[cloud.Key]plan.Failure) {
 			made[key] = boot.spec
 		}
 	}
+	if time.Now().After(b.restartsAt) {
+		maps.DeleteFunc(b.undone, func(_ cloud.Key, f plan.Failure) bool { return f.Restart })
+	}
 	return made, maps.Clone(b.undone)
 }
 
@@ -47,7 +52,13 @@ func (b *boots) record(history *plan.History, steps plan.Steps) {
 	if b.pending == nil {
 		b.pending = map[cloud.Key]boot{}
 	}
-	b.undone = history.Failures()
+	failures := history.Failures()
+	for key, failure := range failures {
+		if failure.Restart && b.undone[key] != failure {
+			b.restartsAt = time.Now().Add(longestBootPause)
+		}
+	}
+	b.undone = failures
 	for key, spec := range history.Made() {
 		pause := firstBootPause
 		if last := b.pending[key]; last.spec == spec {

@@ -294,10 +294,14 @@ func (r *run) prepare(ctx context.Context, planned *Plan) (again bool, err error
 }
 
 func (r *run) confirm(planned *Plan) error {
+	// Consent to a replacement that can be undone does not cover one that cannot.
+	seenAs := func(resource *cloud.Resource) string {
+		return fmt.Sprint(resource.ID, planned.planned.DeletesFirst(resource))
+	}
 	unseen := slices.DeleteFunc(planned.planned.Destructive(), func(resource *cloud.Resource) bool {
 		// Somebody may rely on what has run or is attached, however new it is.
 		reliedOn := resource.HasRun() || resource.Holder != "" || resource.Port != ""
-		return r.approved[resource.ID] || !r.history.Predates(resource) && !reliedOn
+		return r.approved[seenAs(resource)] || !r.history.Predates(resource) && !reliedOn
 	})
 	if r.request.Confirm == nil || r.approved != nil && len(unseen) == 0 {
 		return nil
@@ -309,7 +313,7 @@ func (r *run) confirm(planned *Plan) error {
 		r.approved = map[string]bool{}
 	}
 	for _, resource := range unseen {
-		r.approved[resource.ID] = true
+		r.approved[seenAs(resource)], r.approved[fmt.Sprint(resource.ID, false)] = true, true
 	}
 	return nil
 }

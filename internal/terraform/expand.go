@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/connect"
 	"github.com/berth/berth/internal/manifest"
 )
 
@@ -88,7 +89,7 @@ func validate(objects *cloud.Objects) error {
 const internetGatewayAnnotation = "berth.dev/internet-gateway"
 
 // singleObjectDriver adapts a driver to being given one object at a time, where a manifest would give it the whole stack.
-type singleObjectDriver struct{ driver }
+type singleObjectDriver struct{ connect.Driver }
 
 func (d singleObjectDriver) Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 	for _, subnet := range cloud.All[*Subnet](objects) {
@@ -99,7 +100,7 @@ func (d singleObjectDriver) Expand(objects *cloud.Objects) (*cloud.Expansion, er
 			return d.expandWithGateway(objects.Stack, network)
 		}
 	}
-	expansion, err := d.driver.Expand(objects)
+	expansion, err := d.Driver.Expand(objects)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +116,7 @@ func (d singleObjectDriver) expandSubnet(stack *v1alpha1.Stack, subnet *Subnet) 
 	if err != nil {
 		return nil, err
 	}
-	expansion, err := d.driver.Expand(whole)
+	expansion, err := d.Driver.Expand(whole)
 	if err != nil {
 		return nil, cmp.Or(subnet.blame(err), err)
 	}
@@ -153,7 +154,7 @@ func (d singleObjectDriver) expandWithGateway(stack *v1alpha1.Stack, network *v1
 	if err = errors.Join(err, objects.Add(network), objects.Add(router)); err != nil {
 		return nil, err
 	}
-	expansion, err := d.driver.Expand(objects)
+	expansion, err := d.Driver.Expand(objects)
 	if err != nil {
 		return nil, err
 	}

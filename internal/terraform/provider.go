@@ -17,8 +17,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
-	"github.com/berth/berth/internal/cloud/aws"
-	"github.com/berth/berth/internal/cloud/openstack"
+	"github.com/berth/berth/internal/connect"
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/manifest"
 )
@@ -106,7 +105,7 @@ func (p *berthProvider) Configure(ctx context.Context, req provider.ConfigureReq
 		resp.Diagnostics.AddError("Invalid provider settings", err.Error())
 		return
 	}
-	connected, err := connect(ctx, stack)
+	connected, err := connect.Open(ctx, stack.Spec, connect.Access{})
 	if err != nil {
 		resp.Diagnostics.AddError("Cannot connect to the cloud", err.Error())
 		return
@@ -148,19 +147,4 @@ func positiveDuration(text string) (time.Duration, error) {
 		return 0, fmt.Errorf("%q is not a length of time; write it like 30s or 10m", text)
 	}
 	return duration, nil
-}
-
-type driver interface {
-	cloud.Driver
-	cloud.Importer
-	// Describe is Import for one resource, even if a stack or a server has it.
-	Describe(ctx context.Context, r *cloud.Resource) (v1alpha1.Object, error)
-}
-
-func connect(ctx context.Context, stack *v1alpha1.Stack) (driver, error) {
-	if account := stack.Spec.AWS; account != nil {
-		return aws.Connect(ctx, aws.Config{Region: account.Region, AccountID: account.AccountID})
-	}
-	project := stack.Spec.OpenStack
-	return openstack.Connect(ctx, openstack.Config{Cloud: project.Cloud, Region: project.Region, ProjectID: project.ProjectID})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/connect"
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/engine/pace"
 )
@@ -19,7 +20,7 @@ import (
 type session struct {
 	stack *v1alpha1.Stack
 	// connected is the cloud itself, and driver the engine's way to it.
-	connected driver
+	connected connect.Driver
 	driver    *snapshot
 	engine    *engine.Engine
 	// lag is how long a read may miss a write.
@@ -33,9 +34,9 @@ type session struct {
 	marks   marks
 }
 
-func newSession(connected driver, stack *v1alpha1.Stack, options engine.Options) *session {
+func newSession(connected connect.Driver, stack *v1alpha1.Stack, options engine.Options) *session {
 	s := &session{stack: stack, connected: connected, ledger: newLedger(), slots: newSlots(parallelism()), subnets: newNewSubnets()}
-	s.driver, options.Series = &snapshot{driver: singleObjectDriver{connected}, subnets: s.subnets}, true
+	s.driver, options.Series = &snapshot{Driver: singleObjectDriver{connected}, subnets: s.subnets}, true
 	s.engine = engine.New(s.driver, options)
 	traits := connected.Traits()
 	if traits.ReadsLag {

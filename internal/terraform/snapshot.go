@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/connect"
 	"github.com/berth/berth/internal/engine/pace"
 )
 
@@ -16,7 +17,7 @@ import (
 // Terraform configures the provider anew for the apply, which ends it before it decides on any write.
 // From then on the engine shares the lists, and operations that began together share what their selectors match.
 type snapshot struct {
-	driver
+	connect.Driver
 	subnets *newSubnets
 	ended   atomic.Bool
 	answers sync.Map
@@ -54,7 +55,7 @@ func (s *snapshot) share(question string, willDo func(*answer) bool, ask func() 
 func always(*answer) bool { return true }
 
 func (s *snapshot) List(ctx context.Context, t cloud.Type, stack string) ([]*cloud.Resource, error) {
-	ask := func() ([]*cloud.Resource, error) { return s.driver.List(ctx, t, stack) }
+	ask := func() ([]*cloud.Resource, error) { return s.Driver.List(ctx, t, stack) }
 	if s.ended.Load() {
 		return ask()
 	}
@@ -75,7 +76,7 @@ var steady = map[cloud.Type]bool{cloud.TypeImage: true, cloud.TypeFlavor: true, 
 const oldestAnswer = 30 * time.Second
 
 func (s *snapshot) Find(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
-	ask := func() ([]*cloud.Resource, error) { return s.driver.Find(ctx, selector) }
+	ask := func() ([]*cloud.Resource, error) { return s.Driver.Find(ctx, selector) }
 	if !s.ended.Load() {
 		return s.share(selector.String(), always, ask)
 	}
@@ -98,7 +99,7 @@ func (s *snapshot) Find(ctx context.Context, selector cloud.Selector) ([]*cloud.
 
 // Check forgets the answers when it hears of an adopted balancer, whose parts AWS's driver lists only from then on.
 func (s *snapshot) Check(ctx context.Context, objects *cloud.Objects) error {
-	err := s.driver.Check(ctx, objects)
+	err := s.Driver.Check(ctx, objects)
 	for _, balancer := range cloud.All[*v1alpha1.LoadBalancer](objects) {
 		if balancer.Spec.Adopt != nil {
 			s.answers.Clear()

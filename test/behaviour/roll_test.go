@@ -71,3 +71,17 @@ func TestANewServerGetsTimeToStartBeforeOVNSendsItTraffic(t *testing.T) {
 		rig.Equal(p.t, "the number of joins", joins, 2)
 	})
 }
+
+func TestAResumedResizeWaitsForHealth(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		manifest := (&anyCloud{machine: rig.Tiny}).checkedSet("")
+		p.Apply(manifest)
+		address, job := rig.AddressOf(p.one("server/web-0/port/main")), rolling(larger(manifest))
+		job.Inject = wire.At("/action", 2, wire.KilledBefore)
+		p.Run(job)
+		rig.Equal(p.t, "its status after the kill", field(p.one("server/web-0"), "status"), "VERIFY_RESIZE")
+		p.Sandbox.Configure(func(o *sandbox.Options) { o.UnhealthyMembers = []string{address} })
+		p.fails(rolling(larger(manifest)), "to be healthy")
+		rig.Equal(p.t, "whether the other is as it was", strings.Contains(field(p.one("server/web-1"), "flavor"), "m1.tiny"), true)
+	})
+}

@@ -42,7 +42,7 @@ func TestTheHistoriesFailWithAnyRuleOff(t *testing.T) {
 				t.Fatal("cannot write the overlay")
 			}
 			output, _ := exec.Command("go", "test", "-vet=off", "-overlay", overlay, "-run", "NothingGoesWithoutConsent", ".", "-rapid.checks=2000", "-rapid.shrinktime=0s").CombinedOutput()
-			found := regexp.MustCompile(`(?s)failed after \d+ tests.*(` + row.report + `)`).Find(output)
+			found := regexp.MustCompile(`(?s)\[rapid\].*?(` + row.report + `)`).Find(output)
 			if found == nil {
 				t.Fatalf("the histories did not report %q:\n%s", row.report, output)
 			}

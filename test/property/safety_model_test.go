@@ -19,7 +19,10 @@ type estate struct {
 }
 
 func newEstate(t *rapid.T) estate {
-	return estate{image: "cirros", flavor: "m1.tiny", subnet: "main", tag: "one", replicas: 2, diskSize: 2, balanced: rapid.Bool().Draw(t, "balanced")}
+	return estate{
+		image: "cirros", flavor: "m1.tiny", subnet: "main", tag: "one", replicas: 2, diskSize: 2,
+		balanced: rapid.Bool().Draw(t, "balanced"), protected: rapid.IntRange(0, 3).Draw(t, "protected") == 3,
+	}
 }
 
 func (e *estate) edit(t *rapid.T) {

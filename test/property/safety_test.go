@@ -89,7 +89,7 @@ type run struct {
 }
 
 func (c *safetyCloud) drawRun(e estate) run {
-	r := run{estate: e, trouble: rapid.SampledFrom([]string{"", "", "", "kill", "boots fail", "forbidden", "garbled", "empty file", "cut file"}).Draw(c.t, "trouble")}
+	r := run{estate: e, trouble: rapid.SampledFrom([]string{"", "", "", "kill", "boots fail", "forbidden", "garbled", "wrong file", "empty file", "cut file"}).Draw(c.t, "trouble")}
 	r.Stack, r.Timeout = "s", 10*time.Minute
 	if r.Destroy = rapid.IntRange(0, 5).Draw(c.t, "destroy") == 5; !r.Destroy {
 		r.Prune = rapid.Bool().Draw(c.t, "prune")
@@ -102,6 +102,8 @@ func (c *safetyCloud) drawRun(e estate) run {
 	}
 	c.Sandbox.Configure(func(o *sandbox.Options) { o.FailBoots = r.trouble == "boots fail" })
 	switch r.trouble {
+	case "wrong file":
+		r.protected, r.withoutDB = false, true
 	case "forbidden":
 		r.Wrap = func(next http.RoundTripper) http.RoundTripper { return rig.Forbid("/lbaas/", next) }
 	case "garbled":

@@ -130,6 +130,8 @@ func (w *workspace) command(args ...string) (*exec.Cmd, *bytes.Buffer) {
 	command.Dir, command.Stdout, command.Stderr = w.dir, output, output
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Env = append([]string{
+		// Under make race, a race then ends the provider, which OpenTofu reports.
+		"GORACE=halt_on_error=1",
 		"PATH=" + os.Getenv("PATH"), "HOME=" + w.dir, "TF_CLI_CONFIG_FILE=" + w.cliConfig, "TF_CLI_ARGS=-no-color", "TF_INPUT=0",
 		"CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true",
 	}, w.env...)

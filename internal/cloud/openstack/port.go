@@ -89,7 +89,7 @@ func (p *portRecord) resource(d *Driver) *cloud.Resource {
 	}
 	switch {
 	case strings.HasPrefix(p.DeviceOwner, "compute:"):
-		r.Holder = p.DeviceID
+		r.Holder, r.Ephemeral = p.DeviceID, p.Name == "" && p.Description == ""
 	case p.isVIP():
 		r.Reserved = "is a load balancer's VIP"
 	case p.DeviceOwner == virtualOwner:

@@ -83,7 +83,7 @@ func (l limits) roomFor(flavor *flavorRecord, root *v1alpha1.RootVolume) int {
 // CheckReplacement implements cloud.Driver.
 func (d *Driver) CheckReplacement(ctx context.Context, live *cloud.Resource, spec cloud.Spec) error {
 	b, ok := spec.Native.(*boot)
-	if !ok || spec.Room > 0 && spec.DeletesFirst == "" {
+	if !ok {
 		return nil
 	}
 	found, err := d.readLimits(ctx, nova)
@@ -100,8 +100,11 @@ func (d *Driver) CheckReplacement(ctx context.Context, live *cloud.Resource, spe
 			freedRoot = recordedRoot(live)
 		}
 	}
-	for _, freed := range demandsOf(&recordOf[serverRecord](live).Flavor, freedRoot) {
-		found[freed.used] -= freed.amount
+	// Earlier replacements may have taken the room that the plan saw for a server to stand by.
+	if spec.Room == 0 || spec.DeletesFirst != "" {
+		for _, freed := range demandsOf(&recordOf[serverRecord](live).Flavor, freedRoot) {
+			found[freed.used] -= freed.amount
+		}
 	}
 	for _, needed := range demandsOf(recordOf[flavorRecord](b.flavor), b.root) {
 		if total := found[needed.used] + needed.amount; found.isSet(needed.limit) && total > found[needed.limit] {

@@ -44,17 +44,28 @@ func rootField(live *cloud.Resource, root *v1alpha1.RootVolume) cloud.Field {
 	return field
 }
 
+// mayBeRoot is false for a volume that Berth attached.
+func (s *serverRecord) mayBeRoot(volume string) bool {
+	return s.Metadata[volumeRecordPrefix+volume] == ""
+}
+
 // keepsRoot goes by the record only where the attachments disagree, as Nova does not say which is the root.
 func (s *serverRecord) keepsRoot() bool {
-	goes := func(v attachedVolume) bool { return v.GoesWithIt }
-	switch going := len(s.Volumes) - len(slices.DeleteFunc(slices.Clone(s.Volumes), goes)); {
+	going, staying := 0, 0
+	for _, volume := range s.Volumes {
+		if volume.GoesWithIt {
+			going++
+		} else if s.mayBeRoot(volume.ID) {
+			staying++
+		}
+	}
+	switch {
 	case s.imageID() != "":
 		return false
-	case s.Status == statusBuild || len(s.Volumes) == 0 || going > 0 && going < len(s.Volumes):
+	case s.Status == statusBuild || (going > 0) == (staying > 0):
 		return s.Metadata[creationRecords[fieldKeepRoot]] == "true"
-	default:
-		return going == 0
 	}
+	return going == 0
 }
 
 func (s *serverRecord) keepRootText() string {
@@ -73,12 +84,21 @@ func keepRootFields(live *cloud.Resource, root *v1alpha1.RootVolume) []cloud.Fie
 	return []cloud.Field{{Name: fieldKeepRoot, Value: strconv.FormatBool(root.Retain), Change: cloud.InPlace, Default: !root.Retain, First: root.Retain, Native: root.Retain}}
 }
 
-func (d *Driver) rootVolume(ctx context.Context, server *cloud.Resource) (*cloud.Resource, error) {
+// rootID returns "" for a server that failed before it had a root volume.
+func (d *Driver) rootID(ctx context.Context, server *cloud.Resource) (string, error) {
 	all, err := d.attachments(ctx, server.ID)
-	if err != nil || len(all) == 0 {
+	if i := slices.IndexFunc(all, func(a volumeAttachment) bool { return recordOf[serverRecord](server).mayBeRoot(a.ID) }); i >= 0 {
+		return all[i].ID, nil
+	}
+	return "", err
+}
+
+func (d *Driver) rootVolume(ctx context.Context, server *cloud.Resource) (*cloud.Resource, error) {
+	id, err := d.rootID(ctx, server)
+	if id == "" {
 		return nil, cmp.Or(err, cloud.Errorf(cloud.Stale, "%s has no root volume", server.Ref()))
 	}
-	return d.readSettled(ctx, all[0].ID)
+	return d.readSettled(ctx, id)
 }
 
 func rootMark(server *cloud.Resource) *cloud.Mark {
@@ -111,12 +131,16 @@ func (d *Driver) setKeepRoot(ctx context.Context, server *cloud.Resource, keep b
 
 // markKeptRoot makes sure that a root volume that outlives its server can be found.
 func (d *Driver) markKeptRoot(ctx context.Context, server *cloud.Resource) error {
-	if !server.KeepsDisk || !hasKey(server.Mark) || len(recordOf[serverRecord](server).Volumes) == 0 {
+	if !server.KeepsDisk || !hasKey(server.Mark) {
 		return nil
 	}
-	root, err := d.rootVolume(ctx, server)
-	if err != nil {
+	id, err := d.rootID(ctx, server)
+	if id == "" {
 		return err
+	}
+	root, err := d.read(ctx, volumes, id)
+	if err != nil {
+		return ignoreNotFound(err)
 	}
 	return d.markVolume(ctx, root, rootMark(server))
 }

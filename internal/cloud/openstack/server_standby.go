@@ -39,6 +39,7 @@ func (s *serverRecord) standby() *cloud.Standby {
 	attached := func(v volumeAttachment) bool { return slices.Contains(s.volumeIDs(), v.ID) }
 	return &cloud.Standby{
 		Ports: cloud.Each(s.standbyKeys(standbyPortPrefix), func(key string) string { return s.Metadata[key] }),
+		Ran:   s.Metadata[standbyKey] != statusStopped,
 		// When it deletes a server, Nova unbinds every port that it still shows, whoever has it by then.
 		Bare: len(s.Addresses) == 0 && !slices.ContainsFunc(s.standbyVolumes(), attached),
 	}
@@ -96,13 +97,18 @@ func (d *Driver) Restore(ctx context.Context, server *cloud.Resource) error {
 			return err
 		}
 	}
-	if server.Down && rec.Metadata[standbyKey] != statusStopped {
-		return d.act(ctx, server, "os-start", nil)
+	if server.Down && server.Standby.Ran {
+		return d.Start(ctx, server)
 	}
 	// The whole record goes in one write, since a part of it would not tell what to give back.
 	kept := maps.Clone(rec.Metadata)
 	maps.DeleteFunc(kept, func(key, _ string) bool { return strings.HasPrefix(key, standbyKey) })
 	return d.send(ctx, servers.at(http.MethodPut, server.ID, "metadata").with(attributes{"metadata": kept}))
+}
+
+// Start implements cloud.Keeper.
+func (d *Driver) Start(ctx context.Context, server *cloud.Resource) error {
+	return d.act(ctx, server, "os-start", nil)
 }
 
 // planSuccession fills in whether the server that a spec replaces can stand by, and what of it moves.

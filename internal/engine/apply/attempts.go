@@ -88,13 +88,13 @@ func (s *suspended) take(step string) *attempts {
 	return c
 }
 
-// ForgetFinished drops what is remembered of the steps that are done or long abandoned.
+// ForgetFinished drops what is remembered of the steps that are done, blocked or long abandoned.
 func (e *Executor) ForgetFinished(steps plan.Steps) {
 	s := &e.suspended
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, step := range steps {
-		if step.Outcome == plan.Done {
+		if step.Outcome == plan.Done || step.Outcome == plan.Blocked {
 			delete(s.steps, string(step.Key))
 		}
 	}

@@ -51,6 +51,8 @@ func (t *task) perform(d *plan.Decision) error {
 		return t.standBy(r)
 	case plan.OpRestore:
 		return t.change(r, func(ctx context.Context) (*cloud.Resource, error) { return nil, t.Traits.Keeper.Restore(ctx, r) })
+	case plan.OpStart:
+		return t.change(r, func(ctx context.Context) (*cloud.Resource, error) { return nil, t.Traits.Keeper.Start(ctx, r) })
 	case plan.OpRetire:
 		return t.retire(d)
 	case plan.OpMove:
@@ -213,7 +215,11 @@ func (t *task) detach(d *plan.Decision) error {
 
 // bind attaches or detaches a port, and waits until the port shows it.
 func (t *task) bind(d *plan.Decision, call func(context.Context) error) error {
-	return t.writeAndExpect(call, d.Other.Type, d.Other.Ref()+" to show the change", func() bool {
+	what := d.Other.Ref() + " to be attached to " + d.Target.Ref()
+	if d.Op == plan.OpDetach {
+		what = d.Other.Ref() + " to be detached from " + d.Target.Ref()
+	}
+	return t.writeAndExpect(call, d.Other.Type, what, func() bool {
 		port := t.scope.ByID(d.Other.ID)
 		return port == nil || port.Holder != d.Other.Holder
 	})

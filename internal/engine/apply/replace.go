@@ -34,6 +34,13 @@ func (t *task) disturb(d *plan.Decision) error {
 			}
 		}
 	}
+	if d.Op == plan.OpSupersede {
+		release, err := t.takeRoom(d)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
 	if d.Op != plan.OpRestart {
 		if err := pace.Retry(t.ctx, func() error { return t.Driver.CheckReplacement(t.ctx, live, d.Spec) }); err != nil {
 			err = fmt.Errorf("%s stays, because its replacement would fail: %w", live.Ref(), err)
@@ -42,13 +49,6 @@ func (t *task) disturb(d *plan.Decision) error {
 			}
 			return &stepError{&plan.Step{Outcome: plan.Blocked, Message: err.Error()}}
 		}
-	}
-	if d.Op == plan.OpSupersede {
-		release, err := t.takeRoom(d)
-		if err != nil {
-			return err
-		}
-		defer release()
 	}
 	t.attempts.outOfService = live.ID
 	if err := t.takeOutOfService(d.Key); err != nil {

@@ -176,10 +176,14 @@ func (t *task) InService(server cloud.Key) *plan.Step {
 	t.mu.Lock()
 	drained := t.drained[server]
 	t.mu.Unlock()
-	if step != nil && !drained {
+	// What an earlier round took out of service is told by the cloud.
+	desired := t.scope.ByKey(server)
+	live, _ := t.scope.Survivor(desired)
+	switch now := cloud.OrZero(live); {
+	case drained, now.Doing != "", t.scope.StandbyOf(desired) != nil && (live == nil || live.State != cloud.Ready):
+	case step != nil:
 		return step
-	}
-	if live, _ := t.scope.Survivor(t.scope.ByKey(server)); live != nil && !drained {
+	case live != nil:
 		return &plan.Step{ID: live.ID, Outcome: plan.Done}
 	}
 	return &plan.Step{Outcome: plan.Waiting}

@@ -162,7 +162,7 @@ func (t *task) advance(c *attempts, d *plan.Decision) bool {
 		fingerprint += fmt.Sprint(d.Changes)
 	case plan.OpReplace, plan.OpSupersede:
 		stepwise = len(d.First()) > 0
-	case plan.OpRestart, plan.OpStandBy, plan.OpRestore:
+	case plan.OpRestart, plan.OpStandBy, plan.OpRestore, plan.OpStart:
 		fingerprint += fmt.Sprint(d.Target.Status, d.Target.Fields, cloud.OrZero(d.Target.Standby))
 	default:
 		stepwise = false
@@ -254,9 +254,9 @@ func postpone(d *plan.Decision, until time.Time, message string) bool {
 	return false
 }
 
-// giveUp reports whether to decide again, as a replacement that can be undone must.
+// giveUp reports whether to decide again, as it must for what the plan's rules undo or explain.
 func (t *task) giveUp(d *plan.Decision, message string) bool {
-	if d.Undoable {
+	if d.Undoable || d.Op == plan.OpRestart {
 		t.History.NoteFailure(d, message)
 		return true
 	}

@@ -29,6 +29,7 @@ const (
 	OpSupersede
 	OpStandBy
 	OpRestore
+	OpStart
 	// OpRetire removes the server that stood by, or the successor that failed.
 	OpRetire
 	OpRestart

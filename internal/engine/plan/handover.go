@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/berth/berth/internal/cloud"
 )
@@ -21,52 +22,72 @@ func (s *Scope) StandbyOf(desired *cloud.Desired) *cloud.Resource {
 func (s *Scope) decideHandover(d *Decision, desired *cloud.Desired, old, successor *cloud.Resource, p Progress) {
 	d.about(old)
 	d.Action, d.Handover, d.resource = Replace, true, successor
-	switch {
+	switch asItIs := s.trial(desired, old, p); {
 	case old.State == cloud.Deleting:
 		d.await(old)
+	case desired.KeepsDisk && len(asItIs.First()) > 0 && old.State == cloud.Ready:
+		d.Changed, d.Changes = asItIs.First(), asItIs.Changes
+		d.plan(Replace, OpUpdate, "its disk is to be retained")
 	case successor != nil:
 		s.decideSuccessor(d, desired, successor, p)
-	case !s.goesOn(d, desired, old, p):
-		*d = Decision{Step: Step{Key: d.Key, Type: d.Type, Needs: d.Needs}, Handover: true}
+	case !s.goesOn(d, desired, asItIs.Why, p):
+		*d = Decision{Step: Step{Key: d.Key, Type: d.Type, Needs: d.Needs}}
 		s.decideRestore(d, old)
 	default:
 		s.decideStandBy(d, old)
 	}
 }
 
-// stillCalledFor says why the spec calls for replacing a server, if it does.
-func (s *Scope) stillCalledFor(desired *cloud.Desired, server *cloud.Resource, p Progress) string {
-	trial := &Decision{}
-	s.evaluate(trial, desired, server, p)
-	return s.whyReplace(trial, desired, server, trial.compare(server, false)[cloud.Replace])
+// trial compares a server with the spec, whatever else stands in the way. Its Why says why that calls for a replacement, if it does.
+func (s *Scope) trial(desired *cloud.Desired, server *cloud.Resource, p Progress) *Decision {
+	d := &Decision{}
+	s.evaluate(d, desired, server, p)
+	d.Why = s.whyReplace(d, desired, server, d.compare(server, false)[cloud.Replace])
+	return d
 }
 
 // goesOn works out the successor, and reports whether it is still wanted, allowed and possible.
-func (s *Scope) goesOn(d *Decision, desired *cloud.Desired, old *cloud.Resource, p Progress) bool {
-	d.Why = s.stillCalledFor(desired, old, p)
-	return d.Why != "" && s.consents(desired) && s.evaluateSuccessor(d, desired, p) && s.history.failure(d) == ""
+func (s *Scope) goesOn(d *Decision, desired *cloud.Desired, why string, p Progress) bool {
+	d.Why = why
+	return why != "" && s.consents(desired) && s.evaluateSuccessor(d, desired, p) && s.history.failure(d) == ""
 }
 
-// decideSuccessor needs no consent: the old server stands by only because that was given.
+// unwanted reports whether the spec has gone back on a successor, to what the old server is.
+func (s *Scope) unwanted(desired *cloud.Desired, old, successor *cloud.Resource, p Progress) bool {
+	generation, _ := strconv.ParseInt(successor.Mark.Notes[noteGeneration], 10, 64)
+	taken := generation > cloud.OrZero(desired.Generation) && successor.Mark.Notes[noteGeneration] != old.Mark.Notes[noteGeneration]
+	return (taken || s.trial(desired, successor, p).Why != "") && s.trial(desired, old, p).Why == ""
+}
+
+// decideSuccessor needs no consent to finish what the spec still calls for: the old server stands by only because that was given.
 func (s *Scope) decideSuccessor(d *Decision, desired *cloud.Desired, successor *cloud.Resource, p Progress) {
 	old := d.Target
-	switch {
-	case successor.State == cloud.Ready:
-		d.plan(Replace, OpRetire, "its successor is up%s", diskFate(old.KeepsDisk))
-	case successor.State == cloud.Failed && successor.HasRun():
-		d.Block(RuleRollback, "its successor, %s, has run and is in state %s; repair that, or delete it to get %s back", successor.Ref(), successor.Status, old.Ref())
-	case successor.State == cloud.Failed:
-		d.Fails = s.evaluateSuccessor(d, desired, p)
+	retire := func(why string) {
 		d.about(successor)
-		d.plan(Replace, OpRetire, "its successor failed before it ever came up")
-		d.resource = nil
-	case successor.State == cloud.Pending && !successor.HasRun() && s.stillCalledFor(desired, successor, p) != "":
-		d.about(successor)
-		d.plan(Replace, OpRetire, "its successor is not up yet, and the spec has changed")
-		d.resource = nil
-	default:
+		d.plan(Replace, OpRetire, "%s", why).resource = nil
+	}
+	switch unwanted := s.unwanted(desired, old, successor, p); {
+	case successor.State == cloud.Failed && !successor.HasRun():
+		next := &Decision{Target: old}
+		d.Fails = s.evaluateSuccessor(next, desired, p)
+		d.attempt = next.attempt
+		retire("its successor failed before it ever came up")
+	case successor.State == cloud.Pending && !successor.HasRun() && (unwanted || s.trial(desired, successor, p).Why != ""):
+		retire("its successor is not up yet, and the spec has changed")
+	case successor.State == cloud.Pending || successor.State == cloud.Deleting:
 		d.ID = successor.ID
 		d.await(successor)
+	case unwanted && s.consents(desired):
+		retire("the spec has gone back to the old server" + diskFate(successor.KeepsDisk))
+	case unwanted:
+		d.Block(RuleConsent, "the spec has gone back to %s, and its successor has run; delete %s, or allow that%s",
+			old.Ref(), successor.Ref(), s.with(cloud.AllowReplacement, string(desired.Key)))
+	case successor.State == cloud.Failed:
+		d.Block(RuleRollback, "its successor, %s, has run and is in state %s; repair that, or delete it to get %s back", successor.Ref(), successor.Status, old.Ref())
+	case desired.NeverReplace:
+		d.Block(RuleConsent, "%s stands by for %s, and its replacePolicy is Never; change that, or delete the one that you do not need", old.Ref(), successor.Ref())
+	default:
+		d.plan(Replace, OpRetire, "its successor is up%s", diskFate(old.KeepsDisk))
 	}
 }
 
@@ -90,13 +111,13 @@ func (s *Scope) decideStandBy(d *Decision, old *cloud.Resource) {
 func (s *Scope) decideRestore(d *Decision, old *cloud.Resource) {
 	const why = "its replacement is being undone"
 	d.about(old)
-	if d.Action = Update; old.State == cloud.Pending {
+	if d.Action, d.Handover = Update, true; old.State == cloud.Pending {
 		d.await(old)
 		return
 	}
 	for _, id := range old.Standby.Ports {
 		port := s.ByID(id)
-		if port == nil || s.going(id) != nil || !s.Owns(port) && len(port.Claims) > 0 {
+		if port == nil || !s.Owns(port) && len(port.Claims) > 0 {
 			continue
 		}
 		switch holder := s.ByID(port.Holder); {
@@ -112,5 +133,27 @@ func (s *Scope) decideRestore(d *Decision, old *cloud.Resource) {
 			return
 		}
 	}
-	d.plan(Update, OpRestore, why).Other = nil
+	// Nor must a volume. The record then stays, so that the next run tries again.
+	if d.plan(Update, OpRestore, why).Other = nil; s.history.refusal(d) != "" && old.Down && old.Standby.Ran {
+		d.Op = OpStart
+	}
+}
+
+// decideAbandoned is for a server that stands by and is to be left as it is, which must not be stopped and without its ports.
+func (s *Scope) decideAbandoned(d *Decision, old *cloud.Resource) {
+	if len(s.MarkedAs(old.Mark.Digest)) > 1 {
+		d.Block(RuleRollback, "%s stands by for its successor; finish that by applying its manifest, or delete one of the two", old.Ref())
+		return
+	}
+	s.decideRestore(d, old)
+}
+
+// standbyFor returns the ID of the server that must get a port back if its successor fails, or "".
+func (s *Scope) standbyFor(port string) string {
+	for _, server := range s.StandingBy() {
+		if slices.Contains(server.Standby.Ports, port) {
+			return server.ID
+		}
+	}
+	return ""
 }

@@ -25,8 +25,11 @@ type History struct {
 	protected bool
 }
 
-// Failure is a replacement that was undone.
-type Failure struct{ attempt, reason string }
+// Failure is a replacement that was undone, or a restart that changed nothing.
+type Failure struct {
+	attempt, reason string
+	Restart         bool
+}
 
 // NewHistory returns that of a run that has just begun. It takes what Made and Failures returned in earlier runs, if that is to count.
 func NewHistory(madeBefore map[cloud.Key]string, failedBefore map[cloud.Key]Failure) *History {
@@ -59,11 +62,11 @@ func (h *History) refusal(d *Decision) string {
 	return h.refusals[d.Subject()+" "+d.Fingerprint()]
 }
 
-// NoteFailure records why the decision's replacement has to be undone.
+// NoteFailure records why the decision's replacement has to be undone, or its restart failed.
 func (h *History) NoteFailure(d *Decision, reason string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.failures[d.Key] = Failure{d.attempt, reason}
+	h.failures[d.Key] = Failure{d.attempt, reason, d.Op == OpRestart}
 }
 
 // Failures returns the replacements that were undone.
@@ -73,7 +76,7 @@ func (h *History) Failures() map[cloud.Key]Failure {
 	return maps.Clone(h.failures)
 }
 
-// failure says why a successor with the decision's spec has failed, if one has.
+// failure says why an attempt like the decision's has failed, if one has.
 func (h *History) failure(d *Decision) string {
 	h.mu.Lock()
 	defer h.mu.Unlock()

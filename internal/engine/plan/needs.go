@@ -77,6 +77,7 @@ func (s *Scope) neededBy(resources []*cloud.Resource, supporters map[string][]*c
 	for i := 0; i < len(needed); i++ {
 		r := needed[i]
 		add(slices.Concat(s.HeldBy(r.ID), s.OnPort(r.ID), supporters[r.ID])...)
+		add(cloud.Each(cloud.OrZero(r.Standby).Ports, s.ByID)...)
 		for _, use := range s.UsesOf(r.ID) {
 			if !use.Optional || optionalToo || s.traits.Info(r.Type).Supports {
 				add(s.ByID(use.ID))

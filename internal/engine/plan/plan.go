@@ -149,6 +149,12 @@ func (p *Plan) Destructive() []*cloud.Resource {
 	return going
 }
 
+// DeletesFirst reports whether the plan replaces a server in a way that cannot be undone.
+func (p *Plan) DeletesFirst(r *cloud.Resource) bool {
+	d := p.decisions[cloud.OrZero(r.Mark).Key]
+	return d != nil && d.Op == OpReplace && d.Disturbs()
+}
+
 // Order returns the desired resources, each after those that it needs.
 func (p *Plan) Order() []*cloud.Desired { return p.order }
 

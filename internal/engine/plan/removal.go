@@ -22,6 +22,8 @@ func (s *Scope) DecideLeftover(l *Leftover, p Progress) *Decision {
 	switch {
 	case l.goes():
 		s.decideRemoval(d, l, p)
+	case r.Standby != nil:
+		s.decideAbandoned(d, r)
 	case l.action == Disown && l.claim != nil:
 		d.plan(Disown, OpWithdraw, "%s", l.why)
 	case l.action == Disown:
@@ -140,6 +142,9 @@ func (s *Scope) checkHolders(d *Decision, l *Leftover, p Progress) {
 		}
 	}
 	for _, id := range ports {
+		if server := s.ByID(s.standbyFor(id)); server != nil && !l.replacing && !s.awaitUser(d, server, p) {
+			return
+		}
 		port := s.ByID(id)
 		if port == nil || port.Holder == "" {
 			continue

@@ -11,6 +11,7 @@ import (
 // decideDisturbance deals with the changes that replace or restart a resource, and reports whether that ends the decision.
 func (s *Scope) decideDisturbance(d *Decision, desired *cloud.Desired, live *cloud.Resource, differing map[cloud.Behaviour][]string, p Progress) bool {
 	why := s.whyReplace(d, desired, live, differing[cloud.Replace])
+	first := d.First()
 	restarts := slices.ContainsFunc(d.Changed, func(f cloud.Field) bool { return f.Change == cloud.Restart || f.Impossible != "" })
 	switch {
 	case why == "" && !restarts:
@@ -25,6 +26,14 @@ func (s *Scope) decideDisturbance(d *Decision, desired *cloud.Desired, live *clo
 		s.decideReplace(d, desired, live, why, p)
 	default:
 		s.decideRestart(d, desired, live, p)
+	}
+	// What keeps a disk must not wait for a change that may never be allowed.
+	if len(first) > 0 && live.State == cloud.Ready && !d.refused && d.Op == OpNone && !d.HeldUp {
+		if d.Message != "" {
+			d.Warnings = append(d.Warnings, "the rest is blocked: "+d.Message)
+		}
+		d.Changed, d.Message, d.Rule, d.resource = first, "", "", live
+		s.decideUpdate(d, live)
 	}
 	return true
 }
@@ -79,12 +88,16 @@ func (s *Scope) decideRestart(d *Decision, desired *cloud.Desired, live *cloud.R
 	}
 	d.Changed = slices.DeleteFunc(d.Changed, func(f cloud.Field) bool { return f.Change != cloud.Restart })
 	d.Why = strings.Join(cloud.Each(d.Changed, func(f cloud.Field) string { return f.Name }), " and ") + " changes"
+	d.attempt = specFingerprint(cloud.Spec{Fields: d.Changed})
 	switch {
 	case live.State == cloud.Pending:
 		d.await(live)
 	case live.State == cloud.Failed:
 		d.Block(RuleConsent, "%s is in state %s%s", live.Ref(), live.Status, s.failureAdvice(live))
-	case s.mayDisturb(d, desired, s.AllowRestart || s.consents(desired), "restarted", p):
+	case !s.mayDisturb(d, desired, s.AllowRestart || s.consents(desired), "restarted", p):
+	case s.history.failure(d) != "":
+		d.Block(RuleKeepDisk, "%s; %s", s.history.failure(d), s.orReplace(desired))
+	default:
 		d.plan(Update, OpRestart, "%s, which restarts it and keeps its disk", d.Why)
 	}
 }
@@ -152,7 +165,9 @@ func (s *Scope) chooseOrder(d *Decision, desired *cloud.Desired, live *cloud.Res
 	}
 	for _, port := range s.HeldBy(live.ID) {
 		if !s.Owns(port) && !slices.Contains(d.Spec.Holds, port.ID) {
-			d.Spec.Moves = append(d.Spec.Moves, port.Ref())
+			if d.Spec.Moves = append(d.Spec.Moves, port.Ref()); port.Ephemeral {
+				d.Warnings = append(d.Warnings, port.Ref()+" is lost, with its address, if the cloud made it for this server")
+			}
 		}
 	}
 	if len(d.Spec.Moves) > 0 {

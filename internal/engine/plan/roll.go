@@ -30,7 +30,7 @@ func (p *Plan) planRolls() {
 			switch {
 			case up && d.Disturbs():
 				rolling = append(rolling, server)
-			case up:
+			case up && d.Outcome != Planned:
 			case d.Outcome == Done || live != nil && live.Down && live.State == cloud.Ready && !d.Disturbs() && d.Action != Update:
 				stayingDown = append(stayingDown, server)
 			default:

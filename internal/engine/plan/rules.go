@@ -1,6 +1,6 @@
 package plan
 
-// Rule names a safety rule. Each has its table in rules_test.go.
+// Rule names a safety rule. Each has its table in rules_test.go or rules_server_test.go.
 type Rule string
 
 // The rules that stop a step, each with the function that holds it. Others change what a step is, or stop a whole run:
@@ -29,7 +29,7 @@ const (
 	RuleRollback Rule = "rollback"
 	// RuleRoll: a set's servers go in turn, and no more are down than it allows. See planRolls.
 	RuleRoll Rule = "roll"
-	// RuleLocked: what a server or balancer needs goes after it, and one that is locked does not go. See orderRemovals.
+	// RuleLocked: what a server or balancer needs goes after it, and one that is locked does not go. See orderRemovals and checkLock.
 	RuleLocked Rule = "locked"
 	// RuleProtection: a stack with deletionProtection loses no object. See checkProtection.
 	RuleProtection Rule = "protection"

@@ -50,7 +50,7 @@ func (s *Scope) checkReadable() error {
 		}
 		for _, info := range s.traits.Types {
 			for _, r := range s.OfType(info.Type) {
-				if unlisted.Type.Traits().Serves && r.MadeFor == s.Stack() {
+				if unlisted.Type.Traits().Serves && (r.MadeFor == s.Stack() || s.Marked(r) && r.Mark.Key.Kind() == unlisted.Type.Kind()) {
 					return fmt.Errorf("stack %s has a %s, which %s belongs to, and cannot read it: %w", s.Stack(), unlisted.Type, r.Ref(), err)
 				}
 			}
