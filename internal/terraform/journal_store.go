@@ -93,13 +93,17 @@ func (s groupPages) create(ctx context.Context, text string) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	// A group refers to nothing, so its spec needs no view.
-	made, err := s.Create(ctx, cloud.Creation{Type: desired.Type, Mark: cloud.NewMark(s.stack.Name, cloud.ManagerTerraform, desired.Key), Spec: desired.Spec(nil)})
+	made, err := s.Create(ctx, cloud.Creation{Type: desired.Type, Mark: cloud.NewMark(s.stack.Name, cloud.ManagerTerraform, desired.Key), Spec: desired.Spec(emptyView{})})
 	if err != nil {
 		return page{}, err
 	}
 	return s.page(made, text), nil
 }
+
+// emptyView is for the spec of a new resource that refers to nothing.
+type emptyView struct{ pastView }
+
+func (emptyView) Live() *cloud.Resource { return nil }
 
 // localJournal is a folder with an empty file for each entry. It is outside the configuration, so that a copy of that does not
 // have it. It is only an aid, so what cannot be written is done without.

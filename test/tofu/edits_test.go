@@ -79,12 +79,12 @@ func TestAServerIsResizedAsThePlanSays(t *testing.T) {
 		equal(f.t, "whether the plan told of a restart, and of a replacement",
 			[]bool{strings.Contains(output, "server/a will restart"), strings.Contains(output, "must be replaced")}, []bool{after == before, after != before})
 		equal(f.t, "whether it has the new flavor", strings.Contains(fmt.Sprint(f.record(after)), f.flavors[1]), true)
+		equal(f.t, "the server", after, before)
 		if onAWS {
 			f.write("override.tf", block("server", "a", "aws = { spot = {} }"))
 			f.says(f.run("plan"), "must be replaced")
 			return
 		}
-		equal(f.t, "the server", after, before)
 		configure(f.flavors[1], 10)
 		f.fails("cannot change in place", "plan")
 

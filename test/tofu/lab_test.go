@@ -137,8 +137,8 @@ func TestLabReadsLittle(t *testing.T) {
 	equal(t, "what destroy left", idsOf(s.held()), []string{})
 }
 
-// The key of a router's interface holds a hash of its subnet's ID.
-var interfaceHash = regexp.MustCompile(`(/interface/|/ports/ID/tags/berth1\.STACK\.)\w+`)
+// The key and tag of a router's interface hold a hash of its subnet's ID, and a route's tag one of its next hop.
+var interfaceHash = regexp.MustCompile(`(/interface/|/ports/ID/tags/berth1\.STACK\.|/tags/b[ir]1\.STACK\.)\w+`)
 
 // nameOf returns what a write is called in every run.
 func (s *labStack) nameOf(write wire.Call) string {
