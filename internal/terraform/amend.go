@@ -91,7 +91,7 @@ type undoer interface {
 	Undo(v cloud.View, earlier, present cloud.Spec) []cloud.Field
 }
 
-// undoing takes back what the state has and the configuration drops. A manifest has no past, so the engine would leave it as it is.
+// undoing takes back what the state has and the configuration drops. The drivers keep no record of that on what an older release made.
 func (r *objectResource) undoing(state values) amendment {
 	return func(expansion *cloud.Expansion) error {
 		objects, err := r.objects(r.stack, state)
@@ -122,14 +122,9 @@ func (s *session) undo(v cloud.View, earlier, present cloud.Spec) (fields []clou
 		return d.Undo(v, earlier, present)
 	}
 	for _, field := range earlier.Fields {
-		switch {
-		case present.Field(field.Name).Name != "":
-		case strings.HasPrefix(field.Name, "tags["):
-			// On AWS each tag is a field, and one without a value is removed.
+		// On AWS each tag is a field, and one without a value is removed.
+		if strings.HasPrefix(field.Name, "tags[") && present.Field(field.Name).Name == "" {
 			field.Value = ""
-			fields = append(fields, field)
-		case field.Name == "aws.dnsHostnames":
-			field.Value, field.Native = "false", false
 			fields = append(fields, field)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -204,10 +203,6 @@ func (r *objectResource) replacements(ctx context.Context, state, config values,
 func (r *objectResource) checkHasEffect(plan *engine.Plan, config values, changes []difference) error {
 	_, main := stepsOf(plan, r.key(config))
 	live := cloud.OrZero(plan.Observed().ByID(main.ID))
-	retains := slices.ContainsFunc(changes, func(d difference) bool { return d.resizes() && d.name == "retain" })
-	if retains && slices.ContainsFunc(main.Warnings, func(warning string) bool { return strings.HasPrefix(warning, "rootVolume.retain differs") }) {
-		return errors.New("root_volume.retain is fixed when this server is made; set it back, or raise generation with it")
-	}
 	// Nova does not tell what another tool booted a server with. Two differences may be one value in another form.
 	atBoot := slices.DeleteFunc(slices.Clone(changes), func(d difference) bool { return !d.remakes() })
 	if len(atBoot) == 1 && config[attrWriteOnlyUserData] == nil && live.Type == cloud.TypeServer && r.stack.Spec.AWS == nil && live.Fields["userData"] == "" {

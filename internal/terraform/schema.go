@@ -73,9 +73,9 @@ func (a *attribute) consequence(inList bool) string {
 	case a.mayReplace(inList) || a.remakes(inList):
 		return " Changing it replaces the resource."
 	case a.change == cloud.Restart && a.ofSet:
-		return " Changing it restarts the servers at the pace of update, or replaces them where the plan says so."
+		return " Changing it restarts the servers, at the pace of update."
 	case a.change == cloud.Restart:
-		return " Changing it restarts the server, or replaces it where the plan says so."
+		return " Changing it restarts the server."
 	case a.change == cloud.NextCreation:
 		return " A change applies to what is made or claimed from then on."
 	}

@@ -156,7 +156,7 @@ func TestADroppedSettingIsTakenBack(t *testing.T) {
 			"load_balancer a":  `listeners = [{ name = "a", port = 80, health_check = { interval = "20s" }, session_persistence = "ClientIP" }]`,
 		}
 		if onAWS {
-			settings["network lan"], settings["subnet lan"] = "", "aws = { map_public_ip_on_launch = true }"
+			settings["network lan"], settings["subnet lan"] = `aws = { cidrs = ["10.0.0.0/16"], dns_hostnames = true }`, "aws = { map_public_ip_on_launch = true }"
 			settings["router a"], settings["port a"] = "", "aws = { source_dest_check = false }"
 			settings["port b"] = fmt.Sprintf("security_group_ids = [%q]", f.foreignGroup(onAWS))
 			settings["load_balancer a"] += "\naws = { cross_zone = true }"
