@@ -104,6 +104,9 @@ func fleets(t *testing.T, test func(f *fleet, onAWS bool)) {
 		test(f, false)
 	})
 	t.Run("aws", func(t *testing.T) {
+		if !thorough() {
+			t.Skip("set BERTH_SWEEP=all")
+		}
 		t.Parallel()
 		test(fleetOnAWS(t), true)
 	})

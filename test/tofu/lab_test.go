@@ -18,7 +18,7 @@ import (
 	"github.com/berth/berth/test/rig"
 )
 
-// thorough is set by make lab-sweep.
+// thorough asks for every kill point, round and cloud.
 func thorough() bool { return os.Getenv("BERTH_SWEEP") == "all" }
 
 // labStack is examples/terraform/vpn on the lab, in a project of its own.
