@@ -13,5 +13,26 @@ func Each[From, To any](items []From, convert func(From) To) []To {
 
 // Without returns the items that the others do not include.
 func Without[T comparable](items, others []T) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return slices.Contains(others, item) })
+	return slices.DeleteFunc(slices.Clone(items), Among(others, func(item T) T { return item }))
+}
+
+// Among returns a test of whether one of the items has the same key as another. It takes constant time.
+func Among[T any, K comparable](items []T, key func(T) K) func(T) bool {
+	keys := make(map[K]bool, len(items))
+	for _, item := range items {
+		keys[key(item)] = true
+	}
+	return func(item T) bool { return keys[key(item)] }
+}
+
+// Distinct returns the first item with each key, in order.
+func Distinct[T any, K comparable](items []T, key func(T) K) []T {
+	var distinct []T
+	seen := make(map[K]bool, len(items))
+	for _, item := range items {
+		if k := key(item); !seen[k] {
+			seen[k], distinct = true, append(distinct, item)
+		}
+	}
+	return distinct
 }

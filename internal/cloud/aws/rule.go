@@ -49,9 +49,10 @@ func (r rule) hasPorts() bool  { return r.protocol == "tcp" || r.protocol == "ud
 func (r rule) isICMP() bool    { return strings.HasPrefix(r.protocol, "icmp") }
 func (r rule) isToGroup() bool { return strings.HasPrefix(r.peer, "sg-") }
 
-func (r rule) allowsSame(other rule) bool {
-	r.description = other.description
-	return r == other
+// traffic is the same for two rules that allow the same.
+func (r rule) traffic() rule {
+	r.description = ""
+	return r
 }
 
 func (r rule) String() string {
@@ -76,12 +77,7 @@ func rulesText(rules []rule) string { return cloud.Set(cloud.Each(rules, rule.St
 
 // rulesField keeps the first of the rules that allow the same, since EC2 refuses a second.
 func rulesField(direction string, rules []rule) cloud.Field {
-	var distinct []rule
-	for _, r := range rules {
-		if !slices.ContainsFunc(distinct, r.allowsSame) {
-			distinct = append(distinct, r)
-		}
-	}
+	distinct := cloud.Distinct(rules, rule.traffic)
 	return inPlace(direction, rulesText(distinct), distinct)
 }
 

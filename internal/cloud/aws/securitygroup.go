@@ -158,14 +158,14 @@ func (d *Driver) createSecurityGroup(ctx context.Context, c creation) (*cloud.Re
 func (d *Driver) updateRules(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
 	group, wanted := rawOf[securityGroup](live), field.Native.([]rule)
 	have := group.rules[field.Name]
-	added := slices.DeleteFunc(slices.Clone(wanted), func(r rule) bool { return slices.ContainsFunc(have, r.allowsSame) })
+	added := slices.DeleteFunc(slices.Clone(wanted), cloud.Among(have, rule.traffic))
 	if err := d.authorize(ctx, live.ID, field.Name, added); err != nil {
 		return nil, err
 	}
 	if err := d.redescribe(ctx, live.ID, field.Name, cloud.Without(cloud.Without(wanted, have), added)); err != nil {
 		return nil, err
 	}
-	revoked := slices.DeleteFunc(slices.Clone(have), func(r rule) bool { return slices.ContainsFunc(wanted, r.allowsSame) })
+	revoked := slices.DeleteFunc(slices.Clone(have), cloud.Among(wanted, rule.traffic))
 	err := d.revoke(ctx, live.ID, field.Name, revoked)
 	group.rules = map[string][]rule{ingress: group.rules[ingress], egress: group.rules[egress]}
 	group.rules[field.Name] = wanted

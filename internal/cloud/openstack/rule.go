@@ -61,7 +61,7 @@ func (r rule) canonical() rule {
 
 func (r rule) isICMP() bool { return r.Protocol == icmp || r.Protocol == icmpV6 }
 
-// traffic describes all of the rule but its description.
+// traffic describes all of the rule but its description. Neutron takes two rules with the same traffic for duplicates.
 func (r rule) traffic() string {
 	r = r.canonical()
 	text := string(r.Family) + " " + cmp.Or(r.Protocol, "all")
@@ -94,11 +94,6 @@ func (r rule) String() string {
 	}
 	return r.traffic() + " (" + r.Description + ")"
 }
-
-// clashes reports whether Neutron takes two rules for duplicates.
-func (r rule) clashes(other rule) bool { return r.traffic() == other.traffic() }
-
-func (r rule) equals(other rule) bool { return r.String() == other.String() }
 
 func portRange(text string) (first, last *int32) {
 	parse := func(text string) *int32 {

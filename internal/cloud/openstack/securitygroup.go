@@ -56,11 +56,11 @@ func (g *securityGroupRecord) rules(direction string) []rule {
 func securityGroupUses(r *cloud.Resource, _ cloud.Index) []cloud.Use {
 	var uses []cloud.Use
 	for _, rule := range recordOf[securityGroupRecord](r).Rules {
-		if use := (cloud.Use{ID: rule.Group, Loose: true}); rule.Group != "" && rule.Group != r.ID && !slices.Contains(uses, use) {
-			uses = append(uses, use)
+		if rule.Group != "" && rule.Group != r.ID {
+			uses = append(uses, cloud.Use{ID: rule.Group, Loose: true})
 		}
 	}
-	return uses
+	return cloud.Distinct(uses, func(use cloud.Use) string { return use.ID })
 }
 
 func expandSecurityGroups(e *expansion) {
@@ -89,12 +89,9 @@ func expandSecurityGroups(e *expansion) {
 func rulesField(v cloud.View, direction string, specs []v1alpha1.Rule) cloud.Field {
 	var rules []rule
 	for _, spec := range specs {
-		for _, r := range rulesOf(v, direction, spec) {
-			if !slices.ContainsFunc(rules, r.clashes) {
-				rules = append(rules, r)
-			}
-		}
+		rules = append(rules, rulesOf(v, direction, spec)...)
 	}
+	rules = cloud.Distinct(rules, rule.traffic)
 	return cloud.Field{Name: direction, Value: setOf(rules), Change: cloud.InPlace, Native: rules}
 }
 
@@ -113,20 +110,21 @@ func (d *Driver) updateSecurityGroup(ctx context.Context, live *cloud.Resource, 
 // setRules adds before it removes, so that traffic which both sets allow is never cut.
 // Only a rule whose description changes has to go first.
 func (d *Driver) setRules(ctx context.Context, group *cloud.Resource, direction string, wanted []rule) error {
-	have := recordOf[securityGroupRecord](group).rules(direction)
-	unwanted := func(r rule) bool { return r.Direction == direction && !slices.ContainsFunc(wanted, r.equals) }
-	if err := d.deleteRules(ctx, group, func(r rule) bool { return unwanted(r) && slices.ContainsFunc(wanted, r.clashes) }); err != nil {
+	exists := cloud.Among(recordOf[securityGroupRecord](group).rules(direction), rule.String)
+	isWanted, clashes := cloud.Among(wanted, rule.String), cloud.Among(wanted, rule.traffic)
+	unwanted := func(r rule) bool { return r.Direction == direction && !isWanted(r) }
+	if err := d.deleteRules(ctx, group, func(r rule) bool { return unwanted(r) && clashes(r) }); err != nil {
 		return err
 	}
 	for _, r := range wanted {
-		if !slices.ContainsFunc(have, r.equals) {
+		if !exists(r) {
 			r.Owner = group.ID
 			if _, err := d.post(ctx, securityGroupRules, r); err != nil {
 				return err
 			}
 		}
 	}
-	return d.deleteRules(ctx, group, func(r rule) bool { return unwanted(r) && !slices.ContainsFunc(wanted, r.clashes) })
+	return d.deleteRules(ctx, group, func(r rule) bool { return unwanted(r) && !clashes(r) })
 }
 
 func (d *Driver) deleteRules(ctx context.Context, group *cloud.Resource, goes func(rule) bool) error {
