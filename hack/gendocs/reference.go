@@ -27,6 +27,8 @@ func (a *api) reference() ([]byte, error) {
 		"MiB": manifest.MaxBytes >> 20, "AliasMiB": manifest.MaxAliasBytes >> 20, "Depth": manifest.MaxDepth,
 		"Punctuation": grouped(manifest.MaxPunctuation), "Objects": grouped(manifest.MaxObjects),
 		"Servers": grouped(manifest.MaxServers), "Ports": manifest.MaxPorts, "PoolSize": grouped(manifest.MaxPoolSize),
+		"UserDataMiB": manifest.MaxUserData >> 20, "Resources": grouped(manifest.MaxResources), "ExpandedMiB": manifest.MaxExpandedBytes >> 20,
+		"ControllerResources": grouped(manifest.MaxControllerResources), "ControllerMiB": manifest.MaxControllerBytes >> 20,
 	})
 	if err != nil {
 		return nil, err

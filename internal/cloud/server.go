@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/berth/berth/api/v1alpha1"
 )
@@ -91,3 +92,6 @@ func overlay(base, over reflect.Value) {
 		}
 	}
 }
+
+// IsGzip reports whether user data is compressed, as cloud-init takes it.
+func IsGzip(userData string) bool { return strings.HasPrefix(userData, "\x1f\x8b") }

@@ -16,8 +16,6 @@ const (
 	longestPlain = 16 << 10
 )
 
-var gzipMagic = []byte{0x1f, 0x8b}
-
 // Bootstrap is a machine's user data. It reaches the engine as a Secret, so that no message quotes it.
 type Bootstrap struct {
 	data []byte
@@ -31,7 +29,7 @@ func NewBootstrap(secret map[string][]byte, options *v1alpha1.UserData) (*Bootst
 		return b, nil
 	}
 	// cloud-init unpacks it by itself.
-	if string(secret["format"]) == "cloud-config" && len(b.data) > longestPlain && !bytes.HasPrefix(b.data, gzipMagic) {
+	if string(secret["format"]) == "cloud-config" && len(b.data) > longestPlain && !cloud.IsGzip(string(b.data)) {
 		var packed bytes.Buffer
 		writer := gzip.NewWriter(&packed)
 		_, err := writer.Write(b.data)
@@ -39,6 +37,9 @@ func NewBootstrap(secret map[string][]byte, options *v1alpha1.UserData) (*Bootst
 			return nil, err
 		}
 		b.data = packed.Bytes()
+	}
+	if cloud.IsGzip(string(b.data)) || !bytes.Contains(b.data, []byte("${berth.")) {
+		return b, nil
 	}
 	// What looks like one of Berth's variables comes out as it went in.
 	b.data = bytes.ReplaceAll(b.data, []byte("${berth."), []byte("${berth.literal}berth."))

@@ -48,7 +48,7 @@ func (r *reader) assemble() *assembly {
 		a.objects.Secrets[name] = secret.values
 	}
 	members = slices.DeleteFunc(members, func(d *document) bool { return !r.belongs(d, nameInFiles, names) })
-	if !r.withinServerLimit(members) {
+	if !r.withinLimit(members, a.objects.Secrets) {
 		return nil
 	}
 	for _, d := range members {
@@ -144,36 +144,14 @@ func (r *reader) belongs(d *document, chosen string, stacks []string) bool {
 	return true
 }
 
-// withinServerLimit counts before adding, since adding a set makes each of its servers.
-func (r *reader) withinServerLimit(members []*document) bool {
-	total := 0
-	for _, d := range members {
-		at := d.name().at
-		switch object := d.object.(type) {
-		case *v1alpha1.Server:
-			total++
-		case *v1alpha1.ServerSet:
-			total += max(cloud.Replicas(object), 0)
-			at = d.root.get("spec").get("replicas").at
-			if mostPorts(object) > MaxPorts {
-				r.exceed(d.name().at, "%s: %s", cloud.KeyOf(object), tooManyPorts)
-				return false
-			}
-		}
-		if total > MaxServers {
-			r.exceed(at, "%s: %s", cloud.KeyOf(d.object), tooManyServers)
-			return false
-		}
+// withinLimit reports the first object that makes the stack too large.
+func (r *reader) withinLimit(members []*document, secrets map[string]map[string][]byte) bool {
+	for err := range (Limit{}).Oversized(cloud.Each(members, func(d *document) v1alpha1.Object { return d.object }), secrets) {
+		d := members[slices.IndexFunc(members, func(d *document) bool { return cloud.KeyOf(d.object) == err.Object })]
+		r.exceed((&assembly{documents: map[cloud.Key]*document{err.Object: d}}).locate(err).at, "%w", err)
+		return false
 	}
 	return true
-}
-
-func mostPorts(set *v1alpha1.ServerSet) int {
-	most := len(set.Spec.Template.Ports)
-	for _, instance := range set.Spec.Instances {
-		most = max(most, len(instance.Ports))
-	}
-	return most
 }
 
 // addAll adds the sets first, so that it is the Server that is refused when both have one name.

@@ -43,7 +43,7 @@ func (d *decoder) describe(n *node) string {
 		return "a list"
 	case n.shape == mapping:
 		return "a mapping"
-	case d.sensitive:
+	case d.sensitive || mayBeUserData(n.text):
 		return "text"
 	case n.quoted:
 		return fmt.Sprintf("the text %.60q", n.text)
@@ -73,7 +73,9 @@ func (d *decoder) decode(n *node, into reflect.Value, path string) {
 			d.mismatch(n, path, "a duration with its unit, such as 30s or 5m")
 		}
 	case *v1alpha1.UserData:
-		d.decodeStruct(n, into, path)
+		hidden := *d
+		hidden.sensitive = true
+		hidden.decodeStruct(n, into, path)
 		d.inlineUserData(target, n, path)
 	default:
 		d.decodeByKind(n, into, path)
@@ -162,7 +164,7 @@ func (d *decoder) entries(n *node, path, wanted string) []entry {
 		if path == "" {
 			wayOut = "Remove one, or put --- between two objects"
 		}
-		d.reportField(repeat.at, path, "the key %q is there twice, first on line %d. %s", repeat.key, first.at.Line, wayOut)
+		d.reportField(repeat.at, path, "the key%s is there twice, first on line %d. %s", d.quoteKey(repeat.key), first.at.Line, wayOut)
 	}
 	return n.entries
 }
@@ -178,6 +180,8 @@ func (d *decoder) decodeStruct(n *node, into reflect.Value, path string) {
 	wanted := "a mapping, in { } or indented below"
 	if into.Type() == reflect.TypeFor[v1alpha1.Reference]() {
 		wanted = "{ref: NAME} for an object of the stack, or {name: NAME}, {id: ID} or {tags: [TAG]} for what exists"
+	} else if into.Type() == reflect.TypeFor[v1alpha1.UserData]() {
+		wanted = "{value: TEXT}, {file: PATH} or {secretRef: {name: NAME, key: KEY}}"
 	}
 	for _, e := range d.entries(n, path, wanted) {
 		i := slices.IndexFunc(fields, func(f field) bool { return f.name == e.key })
@@ -203,11 +207,14 @@ func (d *decoder) onlyFields(n *node, path string, known []string) {
 }
 
 func (d *decoder) unknownField(n *node, e entry, path string, known []string) {
-	name := fmt.Sprintf(" %.60q", e.key)
-	if d.sensitive {
-		// A multi-line value that lost its indentation is parsed as keys.
-		name = ""
-	}
-	d.reportField(e.at, path, "unknown field%s. %s", name, suggest(e.key, known, "The fields here are "+inWords(known, "and")))
+	d.reportField(e.at, path, "unknown field%s. %s", d.quoteKey(e.key), suggest(e.key, known, "The fields here are "+inWords(known, "and")))
 	n.unknownKey = true
+}
+
+// quoteKey gives nothing for what may be a line of a secret: a multi-line value that lost its indentation is parsed as keys.
+func (d *decoder) quoteKey(key string) string {
+	if d.sensitive || strings.ContainsAny(key, " \n=") {
+		return ""
+	}
+	return fmt.Sprintf(" %.60q", key)
 }

@@ -80,14 +80,14 @@ func TestLimits(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 10))
 	}
 	for want, input := range map[string]string{
-		"m.yaml: the input is larger than 64 MiB":                 strings.Repeat("#", MaxBytes+1),
-		"m.yaml:1:66: this is nested more than 64 levels":         strings.Repeat("[", 100) + strings.Repeat("]", 100),
-		"m.yaml:1:1: the input has more than 4000000 commas":      strings.Repeat("[", MaxPunctuation+1),
-		"m.yaml:7:20: aliases stand for more than 64 MiB":         bomb,
-		"m.yaml:2:400009: there are more than 100000 objects":     "kind: List\nitems: [" + strings.Repeat("{}, ", MaxObjects+1) + "]",
-		"m.yaml:9:18: serverset/w: the stack has more than 10000": stack + object("ServerSet", "w", "replicas: 2000000000"),
-		"m.yaml:8:18: serverset/w: there are more than 256 ports": stack + object("ServerSet", "w", "instances: {0: {ports: ["+strings.Repeat("{},", MaxPorts+1)+"]}}"),
-		"server/s ports: there are more than 256 ports":           stack + server("s", "ports: ["+strings.Repeat("{name: a},", MaxPorts+1)+"]"),
+		"m.yaml: the input is larger than 64 MiB":                          strings.Repeat("#", MaxBytes+1),
+		"m.yaml:1:66: this is nested more than 64 levels":                  strings.Repeat("[", 100) + strings.Repeat("]", 100),
+		"m.yaml:1:1: the input has more than 4000000 commas":               strings.Repeat("[", MaxPunctuation+1),
+		"m.yaml:7:20: aliases stand for more than 64 MiB":                  bomb,
+		"m.yaml:2:400009: there are more than 100000 objects":              "kind: List\nitems: [" + strings.Repeat("{}, ", MaxObjects+1) + "]",
+		"m.yaml:9:18: serverset/w replicas: the stack has more than 10000": stack + object("ServerSet", "w", "replicas: 2000000000"),
+		"m.yaml:8:18: serverset/w: there are more than 256 ports":          stack + object("ServerSet", "w", "instances: {0: {ports: ["+strings.Repeat("{},", MaxPorts+1)+"]}}"),
+		"server/s ports: there are more than 256 ports":                    stack + server("s", "ports: ["+strings.Repeat("{name: a},", MaxPorts+1)+"]"),
 	} {
 		_, err := Parse("m.yaml", []byte(input), Options{})
 		if problems, _ := errors.AsType[Problems](err); len(problems) == 0 || !strings.Contains(problems[len(problems)-1].Error(), want) {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -109,6 +110,9 @@ func (r *reader) countBytes(at Position, data []byte) bool {
 	return !r.overLimit
 }
 
+// plainPath matches what can be quoted, as it cannot be a script that was put in place of its path.
+var plainPath = regexp.MustCompile(`^(?:[A-Za-z]:)?[\pL\pN_./\\~-]{1,200}$`)
+
 // inlineUserData replaces a file by its content. Beside another source it stays, for Validate to refuse.
 func (d *decoder) inlineUserData(data *v1alpha1.UserData, n *node, path string) {
 	if data.File == "" || data.Value != "" || data.SecretRef != nil {
@@ -124,7 +128,11 @@ func (d *decoder) inlineUserData(data *v1alpha1.UserData, n *node, path string) 
 			err = errors.New("it is empty")
 		}
 		if err != nil {
-			d.refuse(file, path+".file", "cannot use %s: %v. The path is relative to the manifest", name, withoutPath(err))
+			wayOut := "The path is relative to the manifest"
+			if !plainPath.MatchString(data.File) {
+				name, wayOut = "that path", "For the text itself, use value"
+			}
+			d.refuse(file, path+".file", "cannot use %s: %v. %s", name, withoutPath(err), wayOut)
 			return
 		}
 		if !d.countBytes(file.at, content) {

@@ -18,6 +18,15 @@ const (
 	MaxPorts = 256
 	// MaxPoolSize limits the members that the stack keeps in one pool.
 	MaxPoolSize = 100_000
+	// MaxUserData limits one server's user data, with its vars filled in.
+	MaxUserData = 1 << 20
+	// MaxResources limits what the objects expand to: each server, port, address, member and so on.
+	MaxResources = 250_000
+	// MaxExpandedBytes limits the settings and user data of all servers and pool members, each with its own copy.
+	MaxExpandedBytes = 512 << 20
+	// MaxControllerResources and MaxControllerBytes stand in for those two in a Stack on Kubernetes, which shares its process.
+	MaxControllerResources = 50_000
+	MaxControllerBytes     = 256 << 20
 )
 
 // usage is how much of the limits has been spent.

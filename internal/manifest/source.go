@@ -149,7 +149,8 @@ func (s *syntax) reportSyntax(err error, text string) {
 	if s.reportPasted(text, at) {
 		return
 	}
-	if strings.Contains(text, "Secret") && !strings.HasPrefix(cause, ": did not find") {
+	hasSecret := strings.Contains(text, "Secret") || strings.Contains(text, "userData") && strings.ContainsAny(cause, "'\"`")
+	if hasSecret && !strings.HasPrefix(cause, ": did not find") {
 		// The parser may quote its input, and an unquoted password can look like an alias.
 		cause = ""
 	}

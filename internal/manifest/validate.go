@@ -16,6 +16,11 @@ import (
 // objects that is wrong on any cloud. What only one cloud lacks is its driver's to refuse.
 func Validate(objects *cloud.Objects) error {
 	v := &validator{objects: objects, keys: objects.Keys(), firstUse: map[string]fieldCheck{}, reported: map[string]bool{}}
+	// The checks below take time in proportion to the size.
+	for err := range (Limit{}).Oversized(cloud.Each(v.keys, objects.Get), objects.Secrets) {
+		return err
+	}
+	v.samples = map[*v1alpha1.ServerSet][]*cloud.Server{}
 	v.indexSubnets()
 	v.stack(objects.Stack)
 	for _, key := range v.keys {
@@ -32,8 +37,9 @@ type validator struct {
 	subnets  map[string]*subnet
 	networks map[string][]*subnet
 	// firstUse holds the first user of each thing that only one may have.
-	firstUse    map[string]fieldCheck
-	servers     int
+	firstUse map[string]fieldCheck
+	// samples are by set.
+	samples     map[*v1alpha1.ServerSet][]*cloud.Server
 	suggestions int
 
 	errs     []error
@@ -110,7 +116,7 @@ func (c fieldCheck) stringFormats(object v1alpha1.Object) {
 			at.fail("it is required. Set it")
 		case text == "":
 			at.fail("it is empty. Fill it in or remove it")
-		case format != nil && l.checksItself():
+		case format != nil && (l.checksItself() || mayBeUserData(text)):
 			// Such a value is never quoted, as a secret may have been pasted in its place.
 			if _, fault := format(text); fault != "" {
 				at.fail("%s", fault)

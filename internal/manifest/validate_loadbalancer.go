@@ -117,7 +117,7 @@ func (c fieldCheck) setMembers(member v1alpha1.Member, family v1alpha1.IPFamily)
 	if !c.in("port").portOfServer(member.Port) || set == nil {
 		return
 	}
-	for _, server := range samplesOf(set) {
+	for _, server := range c.samplesOf(set) {
 		if !c.addressOfServer("serverSet", server, member.Port, addressNeed{family, c.subnetOf(member.Subnet)}) {
 			return
 		}

@@ -3,33 +3,20 @@ package manifest
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 )
 
-var (
-	tooManyServers = fmt.Sprintf("the stack has more than %d servers. Lower replicas, or split the stack", MaxServers)
-	tooManyPorts   = fmt.Sprintf("there are more than %d ports. Carry the networks on a trunk", MaxPorts)
-)
+var tooManyPorts = fmt.Sprintf("there are more than %d ports. Carry the networks on a trunk", MaxPorts)
 
 func nameTakenBy(set cloud.Key) string {
 	return fmt.Sprintf("%s names its servers %s-0, %[2]s-1 and so on. Rename the Server, or use the set's instances", set, set.Name())
 }
 
-func (c fieldCheck) countServers(count int) {
-	if c.servers <= MaxServers && c.servers+count > MaxServers {
-		c.fail("%s", tooManyServers)
-	}
-	c.servers += count
-}
-
 func (c fieldCheck) serverObject(server *v1alpha1.Server) {
-	c.countServers(1)
 	if set, _, ok := c.object.SetMember(); ok && c.objects.Has(set) {
 		c.fail("%s", nameTakenBy(set))
 	}
@@ -39,7 +26,6 @@ func (c fieldCheck) serverObject(server *v1alpha1.Server) {
 func (c fieldCheck) serverSet(set *v1alpha1.ServerSet) {
 	spec, replicas := set.Spec, max(cloud.Replicas(set), 0)
 	c.in("replicas").atLeast(spec.Replicas, 0)
-	c.in("replicas").countServers(replicas)
 	if last := set.Name + "-" + strconv.Itoa(max(replicas-1, 0)); len(set.Name) <= cloud.MaxObjectName && len(last) > cloud.MaxObjectName {
 		c.fail("its server %s would have a name of more than %d characters. Shorten the name", last, cloud.MaxObjectName)
 	}
@@ -57,7 +43,7 @@ func (c fieldCheck) serverSet(set *v1alpha1.ServerSet) {
 			names.add(c.key("instances", key).item("ports", i).in("name"), fmt.Sprintf("the name %q", port.Name))
 		}
 	}
-	for _, server := range samplesOf(set) {
+	for _, server := range c.samplesOf(set) {
 		at := fieldCheck{validator: c.validator, object: server.Key, server: server.Key}
 		if !isOverridden(server) {
 			at.object, at.path = c.object, "template"
@@ -68,14 +54,26 @@ func (c fieldCheck) serverSet(set *v1alpha1.ServerSet) {
 
 // samplesOf returns enough servers of a set to validate it: two made from the template alone, which
 // shows values that servers cannot share, and each one that has an override.
-func samplesOf(set *v1alpha1.ServerSet) []*cloud.Server {
-	var samples []*cloud.Server
+func (v *validator) samplesOf(set *v1alpha1.ServerSet) []*cloud.Server {
+	samples := v.samples[set]
+	if samples != nil {
+		return samples
+	}
 	count := max(cloud.Replicas(set), 1)
 	for i := 0; i < count && len(samples) < 2; i++ {
 		if _, overridden := set.Spec.Instances[strconv.Itoa(i)]; !overridden {
 			samples = append(samples, cloud.SetServer(set, i))
 		}
 	}
+	for _, i := range overriddenIndexes(set, count) {
+		samples = append(samples, cloud.SetServer(set, i))
+	}
+	v.samples[set] = samples
+	return samples
+}
+
+// overriddenIndexes returns, in order, those below count that have an instance.
+func overriddenIndexes(set *v1alpha1.ServerSet, count int) []int {
 	var indexes []int
 	for key := range set.Spec.Instances {
 		if i, ok := parseIndex(key); ok && i < count {
@@ -83,10 +81,7 @@ func samplesOf(set *v1alpha1.ServerSet) []*cloud.Server {
 		}
 	}
 	slices.Sort(indexes)
-	for _, i := range indexes {
-		samples = append(samples, cloud.SetServer(set, i))
-	}
-	return samples
+	return indexes
 }
 
 func isOverridden(server *cloud.Server) bool {
@@ -155,73 +150,4 @@ func (c fieldCheck) serverPorts(spec v1alpha1.ServerTemplate) {
 			at.fail("no port of the server can be on %s. Add one, or name a subnet that a port is on", named.ref)
 		}
 	}
-}
-
-var (
-	variableName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
-	variableUse  = regexp.MustCompile(`\$\{berth\.([^}\s]*)\}`)
-)
-
-func (c fieldCheck) userData(data *v1alpha1.UserData) {
-	if data == nil {
-		return
-	}
-	names := slices.Sorted(maps.Keys(data.Vars))
-	for _, name := range names {
-		at, variable := c.key("vars", name), data.Vars[name]
-		if !variableName.MatchString(name) {
-			at.fail("%q cannot name a variable. Use letters, digits, _ and -", name)
-		}
-		at.atMostOne(choice{"value", variable.Value != ""}, choice{"addressOf", variable.AddressOf != nil})
-		if variable.AddressOf != nil {
-			at.in("addressOf").addressSource(*variable.AddressOf, "")
-		}
-	}
-	// With nothing set it is empty, which is how an instance drops its template's.
-	if len(names) > 0 && data.Value == "" && data.SecretRef == nil && data.File == "" {
-		c.fail("there is no text for vars to fill in. Set value, secretRef or file")
-	}
-	switch {
-	case !c.atMostOne(choice{"value", data.Value != ""}, choice{"secretRef", data.SecretRef != nil}, choice{"file", data.File != ""}):
-	case data.File != "":
-		c.in("file").fail("only the command line reads files. Use value or secretRef")
-	case data.SecretRef != nil:
-		c.in("secretRef").secretUserData(*data.SecretRef, data.Vars)
-	default:
-		if name, _ := unknownVariable(data.Value, data.Vars); name != nil {
-			c.in("value").coded(cloud.UndefinedVariable).fail("${berth.%.60s} is not defined. %s", *name, suggest(*name, names, "Add it to userData.vars"))
-		}
-	}
-}
-
-// secretUserData quotes nothing of the Secret's text, not even a variable's name.
-func (c fieldCheck) secretUserData(ref v1alpha1.SecretKey, vars map[string]v1alpha1.Variable) {
-	values, exists := c.objects.Secrets[ref.Name]
-	value, hasKey := values[ref.Key]
-	switch {
-	case ref.Name == "" || ref.Key == "":
-	case !exists:
-		wayOut := "Supply it along with the other objects"
-		if c.suggestions++; c.suggestions <= maxSuggestions {
-			wayOut = suggest(ref.Name, slices.Sorted(maps.Keys(c.objects.Secrets)), wayOut)
-		}
-		c.in("name").coded(cloud.MissingObject).fail("there is no Secret %q. %s", ref.Name, wayOut)
-	case !hasKey:
-		c.in("key").fail("Secret %s has no key %q. %s", ref.Name, ref.Key, suggest(ref.Key, slices.Sorted(maps.Keys(values)), "Add it to the Secret"))
-	default:
-		if name, line := unknownVariable(string(value), vars); name != nil {
-			c.fail("line %d of that value has a ${berth.NAME} that is not defined. Add it to userData.vars", line)
-		}
-	}
-}
-
-// unknownVariable returns the first one that the text uses, and its line.
-func unknownVariable(text string, vars map[string]v1alpha1.Variable) (*string, int) {
-	for _, use := range variableUse.FindAllStringSubmatchIndex(text, -1) {
-		name := text[use[2]:use[3]]
-		if _, defined := vars[name]; !defined {
-			return &name, strings.Count(text[:use[0]], "\n") + 1
-		}
-	}
-	return nil, 0
 }

@@ -36,7 +36,7 @@ func (e *encoder) userData(value any) any {
 	decoded, err := base64.StdEncoding.Strict().DecodeString(value.(string))
 	// A word such as "hunter22" is base64 too, but of nothing that a server could read.
 	unprintable := func(c rune) bool { return unicode.IsControl(c) && !unicode.IsSpace(c) }
-	if text := string(decoded); err == nil && text != "" && (strings.HasPrefix(text, "\x1f\x8b") || utf8.ValidString(text) && !strings.ContainsFunc(text, unprintable)) {
+	if text := string(decoded); err == nil && text != "" && (cloud.IsGzip(text) || utf8.ValidString(text) && !strings.ContainsFunc(text, unprintable)) {
 		return e.bytes(decoded)
 	}
 	return map[string]any{"value": value}

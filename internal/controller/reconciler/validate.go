@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -21,6 +20,7 @@ type Validator struct {
 	Stack   *v1alpha1.Stack
 	Secrets map[string]map[string][]byte
 	Driver  cloud.Driver
+	Limit   manifest.Limit
 }
 
 // Validated is the result of a validation. An object that refers to an invalid one is invalid too.
@@ -62,16 +62,17 @@ func (v Validator) Validate(ctx context.Context, candidates map[cloud.Key]v1alph
 func (v Validator) Check(ctx context.Context, candidates map[cloud.Key]v1alpha1.Object) (*cloud.Objects, error) {
 	objects := cloud.NewObjects(v.Stack)
 	objects.Secrets = v.Secrets
-	servers := 0
-	for _, object := range slices.SortedFunc(maps.Values(candidates), OldestFirst) {
-		key := cloud.KeyOf(object)
-		if set, ok := object.(*v1alpha1.ServerSet); ok {
-			if servers += cloud.Replicas(set); servers > manifest.MaxServers {
-				return nil, &cloud.SpecError{Object: key, Field: "replicas", Message: fmt.Sprintf("a stack has at most %d servers. Split it", manifest.MaxServers)}
-			}
-		}
+	ordered := slices.SortedFunc(maps.Values(candidates), OldestFirst)
+	var oversized []error
+	for err := range v.Limit.Oversized(ordered, v.Secrets) {
+		oversized = append(oversized, err)
+	}
+	if len(oversized) > 0 {
+		return nil, errors.Join(oversized...)
+	}
+	for _, object := range ordered {
 		if err := objects.Add(object); err != nil {
-			return nil, &cloud.SpecError{Object: key, Message: err.Error()}
+			return nil, &cloud.SpecError{Object: cloud.KeyOf(object), Message: err.Error()}
 		}
 	}
 	if err := manifest.Validate(objects); err != nil {

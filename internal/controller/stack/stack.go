@@ -136,6 +136,7 @@ func (p *pass) addMemberFinalizers(ctx context.Context, conditions map[cloud.Key
 
 func (p *pass) newValidator(ctx context.Context) (reconciler.Validator, error) {
 	s := reconciler.Validator{Stack: reconciler.Normalized(p.stack), Driver: p.session.Driver, Secrets: map[string]map[string][]byte{}}
+	s.Limit = manifest.Limit{Resources: manifest.MaxControllerResources, Bytes: manifest.MaxControllerBytes}
 	if reconciler.IsDeleted(p.stack) && !p.any(func(member v1alpha1.Object) bool { return !reconciler.IsDeleted(member) }) {
 		// The Stack goes last, so its reference to a pool must not keep that pool.
 		s.Stack.Spec.Defaults = nil
