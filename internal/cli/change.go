@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cli/display"
+	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
 )
 
@@ -76,7 +77,7 @@ func (c *change) apply(ctx context.Context) (*engine.Plan, error) {
 		}
 	})
 	defer stopListening()
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := context.WithCancelCause(cloud.WithLastError(ctx))
 	defer cancel(nil)
 	c.deadline = time.AfterFunc(c.timeout, func() { cancel(timedOut(c.timeout)) })
 	defer c.deadline.Stop()

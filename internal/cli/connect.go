@@ -65,13 +65,24 @@ func (a *app) connectSandbox(ctx context.Context, spec v1alpha1.StackSpec) (conn
 	if err != nil {
 		return nil, err
 	}
-	access.Transport = wire.Direct(handler)
+	access.Transport = localSandbox{wire.Direct(handler)}
 	return connect.Open(ctx, spec, access)
+}
+
+// localSandbox reports trouble with the sandbox's own file as that, and not as a cloud's error that is worth retrying.
+type localSandbox struct{ next http.RoundTripper }
+
+func (l localSandbox) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := l.next.RoundTrip(request)
+	if err == nil && response.Header.Get(sandbox.FailureHeader) != "" {
+		return nil, cloud.Errorf(cloud.Blocked, "%s", response.Header.Get(sandbox.FailureHeader))
+	}
+	return response, err
 }
 
 // inspect runs a command that only reads a cloud project, within its timeout.
 func (a *app) inspect(ctx context.Context, stack *v1alpha1.Stack, timeout time.Duration, read func(context.Context, connect.Driver) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, timedOut(timeout))
+	ctx, cancel := context.WithTimeoutCause(cloud.WithLastError(ctx), timeout, timedOut(timeout))
 	defer cancel()
 	d, err := a.connect(ctx, stack)
 	if err == nil {
@@ -89,7 +100,7 @@ func withCause(ctx context.Context, err error) error {
 	if err == nil || ctx.Err() == nil {
 		return err
 	}
-	return fmt.Errorf("%w: %w", context.Cause(ctx), err)
+	return fmt.Errorf("%w: %w", cloud.WhyEnded(ctx), err)
 }
 
 var wording = cloud.Wording{

@@ -10,9 +10,11 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -90,39 +92,56 @@ func (p *process) ends(code int, text string) {
 
 // stallingCloud serves a sandbox that holds the first request with that method and path until it is released.
 func stallingCloud(t *testing.T, method, path string) (env []string, stalled <-chan struct{}, release func()) {
-	dir := t.TempDir()
-	handler, err := sandbox.Sandbox{Dir: dir}.OpenStack()
-	if err != nil {
-		t.Fatal(err)
-	}
 	arrived, released := make(chan struct{}), make(chan struct{})
 	stall := sync.OnceFunc(func() {
 		close(arrived)
 		<-released
 	})
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == method && strings.HasSuffix(r.URL.Path, path) {
-			stall()
-		}
-		handler.ServeHTTP(w, r)
-	}))
+	env = interceptedCloud(t, method, path, func(http.ResponseWriter) bool {
+		stall()
+		return false
+	})
 	release = sync.OnceFunc(func() { close(released) })
-	t.Cleanup(server.Close)
 	t.Cleanup(release)
+	return env, arrived, release
+}
+
+// interceptedCloud serves a sandbox. Requests with that method and path go first to intercept, which reports whether it answered.
+func interceptedCloud(t *testing.T, method, path string, intercept func(http.ResponseWriter) bool) (env []string) {
+	dir := t.TempDir()
+	handler, err := sandbox.Sandbox{Dir: dir}.OpenStack()
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != method || !strings.HasSuffix(r.URL.Path, path) || !intercept(w) {
+			handler.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(server.Close)
 	clouds := filepath.Join(dir, "clouds.yaml")
 	if err := os.WriteFile(clouds, sandbox.CloudsYAML(server.URL), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return []string{"OS_CLIENT_CONFIG_FILE=" + clouds, "OS_CLOUD=lab"}, arrived, release
+	return []string{"OS_CLIENT_CONFIG_FILE=" + clouds, "OS_CLOUD=lab"}
 }
 
 func TestInterruptFinishesTheWriteAndReleasesTheLease(t *testing.T) {
 	t.Parallel()
+	// Under nohup, berth would inherit a SIGHUP that is ignored.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	defer signal.Reset(syscall.SIGHUP)
+	checkInterrupt(t, syscall.SIGTERM)
+	checkInterrupt(t, syscall.SIGHUP)
+}
+
+func checkInterrupt(t *testing.T, interrupt os.Signal) {
 	env, stalled, release := stallingCloud(t, http.MethodPost, "/networks")
 	first := start(t, env, "apply", "-f", netManifest, "--cloud", "lab", "--yes")
 	first.reaches(stalled)
-	first.send(syscall.SIGTERM)
+	first.send(interrupt)
 	first.readUntil("the writes in flight are finishing")
+	first.send(syscall.SIGHUP)
 	release()
 	first.ends(1, "safe to run again: it was interrupted")
 
@@ -156,6 +175,30 @@ func TestTimeoutEndsARunOnACloudThatDoesNotAnswer(t *testing.T) {
 	env, _, _ := stallingCloud(t, http.MethodGet, "/networks")
 	for _, command := range []string{"status", "destroy"} {
 		start(t, env, command, "--stack", "net", "--timeout", "200ms").ends(1, "the --timeout of 200ms has passed")
+	}
+}
+
+// An interrupt takes the path of a timeout, and can wait for the retry.
+func TestARunThatIsCutShortShowsTheCloudsLastError(t *testing.T) {
+	t.Parallel()
+	for method, status := range map[string]int{http.MethodGet: http.StatusServiceUnavailable, http.MethodPost: http.StatusTooManyRequests} {
+		var requests atomic.Int32
+		retried := make(chan struct{})
+		env := interceptedCloud(t, method, "/networks", func(w http.ResponseWriter) bool {
+			if requests.Add(1) == 2 {
+				close(retried)
+			}
+			http.Error(w, `{"NeutronError": {"message": "down for maintenance"}}`, status)
+			return true
+		})
+		run := start(t, env, "apply", "-f", netManifest, "--cloud", "lab", "--yes")
+		select {
+		case <-retried:
+		case <-run.ctx.Done():
+			t.Fatal("the request was never retried")
+		}
+		run.send(os.Interrupt)
+		run.ends(1, fmt.Sprintf("%d %s: down for maintenance)", status, http.StatusText(status)))
 	}
 }
 

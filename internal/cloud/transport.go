@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -44,6 +45,8 @@ type Transport struct {
 	Log *slog.Logger
 	// Describe names a request in the log.
 	Describe func(*http.Request) string
+	// ReadFault, if set, finds the cloud's own words in the body of a refusal.
+	ReadFault func(body []byte) (code, message string)
 }
 
 // RoundTrip implements http.RoundTripper.
@@ -93,27 +96,44 @@ func (t *Transport) send(original *http.Request, body []byte) (*http.Response, e
 	}
 	began := time.Now()
 	response, err := t.Base.RoundTrip(request)
+	var reply []byte
 	if err == nil {
-		err = buffer(response)
+		reply, err = buffer(response)
 	}
 	if err != nil {
+		noteOutcome(original.Context(), t.Describe(original), err.Error())
 		t.Log.DebugContext(ctx, t.Describe(original), "error", err, "took", time.Since(began))
 		if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
 			return nil, notSent(err)
 		}
 		return nil, err
 	}
+	noteOutcome(original.Context(), t.Describe(original), t.faultOf(response.StatusCode, reply))
 	t.Log.DebugContext(ctx, t.Describe(original),
 		"status", response.StatusCode, "requestID", requestID(response.Header), "took", time.Since(began))
 	return response, nil
 }
 
+// faultOf words a reply that may be what a run keeps waiting on. A run goes on without what is missing or forbidden, or ends at once.
+func (t *Transport) faultOf(status int, body []byte) string {
+	if status < http.StatusBadRequest || status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusNotFound {
+		return ""
+	}
+	fault := fmt.Sprintf("%d %s", status, http.StatusText(status))
+	if t.ReadFault != nil {
+		if code, message := t.ReadFault(body); code+message != "" {
+			fault += fmt.Sprintf(": %.300s", strings.TrimSpace(code+" "+message))
+		}
+	}
+	return fault
+}
+
 // buffer reads the body while the request's context lives.
-func buffer(response *http.Response) error {
+func buffer(response *http.Response) ([]byte, error) {
 	body, err := io.ReadAll(response.Body)
 	err = errors.Join(err, response.Body.Close())
 	response.Body = io.NopCloser(bytes.NewReader(body))
-	return err
+	return body, err
 }
 
 func requestID(header http.Header) string {

@@ -85,3 +85,21 @@ func TestWriteInFlightOutlivesItsCaller(t *testing.T) {
 		t.Errorf("status %d, error %v", status, err)
 	}
 }
+
+func TestWhyEndedNamesOnlyAnErrorThatStillStands(t *testing.T) {
+	for want, statuses := range map[string][]int{
+		"context canceled (the cloud's last error was /ports: 503 Service Unavailable)": {http.StatusConflict, http.StatusServiceUnavailable},
+		"context canceled": {http.StatusServiceUnavailable, http.StatusOK},
+	} {
+		ctx, cancel := context.WithCancel(WithLastError(t.Context()))
+		for _, status := range statuses {
+			if _, err := post(ctx, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }, io.Discard); err != nil {
+				t.Fatal(err)
+			}
+		}
+		cancel()
+		if err := WhyEnded(ctx); err.Error() != want || !errors.Is(err, context.Canceled) {
+			t.Errorf("after %v: %v", statuses, err)
+		}
+	}
+}

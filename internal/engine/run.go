@@ -126,6 +126,7 @@ func (r *run) plan(abandon func(decided int) bool) *Plan {
 // When ctx ends, the writes in flight finish, and the lease is released. In a series, only
 // the types that it wrote to are read afresh, and the lease is released a moment later.
 func (e *Engine) Apply(ctx context.Context, request Request) (*Plan, error) {
+	ctx = cloud.WithLastError(ctx)
 	if request.NoWait {
 		ctx = pace.WithoutPauses(ctx)
 	}
@@ -152,7 +153,7 @@ func (e *Engine) Apply(ctx context.Context, request Request) (*Plan, error) {
 	switch {
 	case planned == nil:
 	case err != nil && ctx.Err() != nil:
-		err = &IncompleteError{Obstacles: planned.Obstacles(), Cause: context.Cause(ctx)}
+		err = &IncompleteError{Obstacles: planned.Obstacles(), Cause: cloud.WhyEnded(ctx)}
 	case err == nil && (!planned.Converged() || !planned.SettlesAt.IsZero()):
 		err = &IncompleteError{Obstacles: planned.Obstacles()}
 	}

@@ -51,7 +51,7 @@ func (s Sandbox) Listen(address string, faults Faults) (*Server, error) {
 	}
 	server := &Server{URL: "http://" + listener.Addr().String(), CloudsYAMLPath: s.path(cloudsYAMLFile), listener: listener}
 	server.handler = faults.inject(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if strings.HasPrefix(request.Header.Get("Authorization"), "AWS4-") {
+		if isForAWS(request) {
 			aws.ServeHTTP(w, request)
 		} else {
 			openStack.ServeHTTP(w, request)

@@ -76,7 +76,7 @@ func (s *store) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	s.queueMu.Unlock()
 	s.drain()
 	if mine.err != nil {
-		http.Error(w, mine.err.Error(), http.StatusInternalServerError)
+		writeFailure(w, request, mine.err)
 		return
 	}
 	maps.Copy(w.Header(), mine.reply.Header())
@@ -162,11 +162,14 @@ func (s *store) save() error {
 	}
 	// Marshalling a stateFile would scan the whole state once more, at every write.
 	data := fmt.Appendf(nil, `{"version":%d,"revision":%q,"cloud":%s}`+"\n", fileVersion, rand.Text(), state)
-	if err := os.WriteFile(s.path+draftSuffix, data, 0o600); err != nil {
-		return err
+	draft := s.path + draftSuffix
+	if err = os.WriteFile(draft, data, 0o600); err == nil {
+		err = os.Rename(draft, s.path)
 	}
-	if err := os.Rename(s.path+draftSuffix, s.path); err != nil {
-		return err
+	if err != nil {
+		// Half a draft would keep a full disk full.
+		_ = os.Remove(draft)
+		return fmt.Errorf("the sandbox cannot save its file: %w; make room there, or set %s to another folder", err, DirVariable)
 	}
 	s.stamp, err = stampOf(s.path)
 	return err

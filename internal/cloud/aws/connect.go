@@ -79,11 +79,12 @@ func (c Config) client(l *limits) *http.Client {
 	return &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: ownReplies{&cloud.Transport{
-			Base:     cmp.Or(c.Transport, http.DefaultTransport),
-			Log:      cmp.Or(c.Log, slog.New(slog.DiscardHandler)),
-			Limiter:  l.limiter,
-			IsWrite:  func(r *http.Request) bool { return !isRead(actionOf(r)) },
-			Describe: actionOf,
+			Base:      cmp.Or(c.Transport, http.DefaultTransport),
+			Log:       cmp.Or(c.Log, slog.New(slog.DiscardHandler)),
+			Limiter:   l.limiter,
+			IsWrite:   func(r *http.Request) bool { return !isRead(actionOf(r)) },
+			Describe:  actionOf,
+			ReadFault: readFault,
 		}},
 	}
 }

@@ -2,6 +2,7 @@ package aws
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
@@ -40,4 +41,17 @@ func isDocument(body []byte, root string) bool {
 			return start.Name.Local == root
 		}
 	}
+}
+
+// readFault finds the code and message in an error of EC2, or of the other services, which nest it less deeply.
+func readFault(body []byte) (code, message string) {
+	type fault struct{ Code, Message string }
+	var reply struct {
+		EC2   fault `xml:"Errors>Error"`
+		Other fault `xml:"Error"`
+	}
+	// A proxy's page has neither.
+	_ = xml.Unmarshal(body, &reply)
+	found := cmp.Or(reply.EC2, reply.Other)
+	return found.Code, found.Message
 }

@@ -114,11 +114,12 @@ func newTransport(trust credentials.TLS, config Config) (*cloud.Transport, error
 	}
 	limiter := rate.NewLimiter(requestsPerSecond, requestsPerSecond)
 	return &cloud.Transport{
-		Base:     base,
-		Limiter:  func(*http.Request) *rate.Limiter { return limiter },
-		IsWrite:  func(r *http.Request) bool { return r.Method != http.MethodGet },
-		Log:      cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
-		Describe: func(r *http.Request) string { return r.Method + " " + r.URL.RequestURI() },
+		Base:      base,
+		Limiter:   func(*http.Request) *rate.Limiter { return limiter },
+		IsWrite:   func(r *http.Request) bool { return r.Method != http.MethodGet },
+		Log:       cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
+		Describe:  func(r *http.Request) string { return r.Method + " " + r.URL.RequestURI() },
+		ReadFault: readFault,
 	}, nil
 }
 
