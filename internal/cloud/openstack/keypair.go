@@ -12,10 +12,9 @@ import (
 
 func init() { register(&keyPairKind) }
 
-const (
-	typeKeyPair    cloud.Type = "key pair"
-	fieldPublicKey            = "publicKey"
-)
+const typeKeyPair cloud.Type = "key pair"
+
+const fieldPublicKey = "publicKey"
 
 var keyPairs = collection{
 	feature: feature{service: nova}, path: "os-keypairs", one: "keypair", many: "keypairs",
