@@ -112,6 +112,18 @@ type Listener struct {
 	HealthCheck *HealthCheck `json:"healthCheck,omitempty"`
 	// Members get the traffic. Members that it does not list are removed.
 	Members []Member `json:"members,omitempty"`
+	// AWS holds the options of a Network Load Balancer's listener.
+	AWS *AWSListener `json:"aws,omitempty"`
+}
+
+// AWSListener holds the options of a Network Load Balancer's listener.
+type AWSListener struct {
+	// Certificate is the ARN of a certificate with which a TCP listener ends TLS. Members get plain TCP.
+	Certificate string `json:"certificate,omitempty"`
+	// SecurityPolicy names the TLS versions and ciphers. The default is ELBSecurityPolicy-TLS13-1-2-2021-06.
+	SecurityPolicy string `json:"securityPolicy,omitempty"`
+	// PreserveClientIP shows members the clients' addresses, which their groups must then admit. With UDP it is always so.
+	PreserveClientIP bool `json:"preserveClientIP,omitempty"`
 }
 
 // ListenerProtocol is TCP or UDP.

@@ -116,6 +116,24 @@ spec:
                       items:
                         type: string
                       type: array
+                    aws:
+                      description: AWS holds the options of a Network Load Balancer's
+                        listener.
+                      properties:
+                        certificate:
+                          description: Certificate is the ARN of a certificate with
+                            which a TCP listener ends TLS. Members get plain TCP.
+                          type: string
+                        preserveClientIP:
+                          description: PreserveClientIP shows members the clients'
+                            addresses, which their groups must then admit. With UDP
+                            it is always so.
+                          type: boolean
+                        securityPolicy:
+                          description: SecurityPolicy names the TLS versions and ciphers.
+                            The default is ELBSecurityPolicy-TLS13-1-2-2021-06.
+                          type: string
+                      type: object
                     connectTimeout:
                       description: ConnectTimeout limits the wait for a member to
                         accept (OpenStack).

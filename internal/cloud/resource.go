@@ -115,9 +115,19 @@ type Resource struct {
 	KeepsDisk bool
 	// Members are those of a balancer's pool.
 	Members []Member
+	// Openings are those of a security group's ingress rules that have that form.
+	Openings []Opening
 
 	// Native is the driver's own record.
 	Native any
+}
+
+// Opening lets a range of addresses in at one port.
+type Opening struct {
+	// Protocol is TCP or UDP.
+	Protocol string
+	Port     int32
+	Peer     netip.Prefix
 }
 
 // Standby is what a server that is being replaced must get back if its successor fails.

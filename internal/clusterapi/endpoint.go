@@ -76,11 +76,21 @@ func standsForControlPlane(member v1alpha1.Member) bool {
 	return member.Server == nil && member.ServerSet == nil && member.Address == ""
 }
 
+// reportedName is the name under which a listener's members are reported. On AWS, UDP shares those of TCP on the same port.
+func reportedName(spec *infrav1.BerthClusterSpec, listener v1alpha1.Listener) string {
+	for _, other := range spec.APIServer.LoadBalancer.Listeners {
+		if spec.AWS != nil && other.Port == listener.Port && other.Protocol != v1alpha1.UDP {
+			return other.Name
+		}
+	}
+	return listener.Name
+}
+
 // SetMembers puts the balancer among the objects, with the control plane's servers, and by listener the members to keep.
 func (o Objects) SetMembers(spec *infrav1.BerthClusterSpec, servers []cloud.Key, kept map[string][]v1alpha1.Member) {
 	balancer := balancerOf(spec)
 	for i, listener := range balancer.Spec.Listeners {
-		members := slices.Clone(kept[listener.Name])
+		members := slices.Clone(kept[reportedName(spec, listener)])
 		for _, member := range listener.Members {
 			if !standsForControlPlane(member) {
 				members = append(members, member)
@@ -107,7 +117,7 @@ func IsMember(spec *infrav1.BerthClusterSpec, observed map[cloud.Key]v1alpha1.Ob
 		}
 	}
 	return !slices.ContainsFunc(balancerOf(spec).Spec.Listeners, func(listener v1alpha1.Listener) bool {
-		return !has[listener.Name] && slices.ContainsFunc(listener.Members, standsForControlPlane)
+		return !has[reportedName(spec, listener)] && slices.ContainsFunc(listener.Members, standsForControlPlane)
 	})
 }
 

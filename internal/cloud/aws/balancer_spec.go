@@ -54,13 +54,20 @@ func expandBalancers(x *expander) {
 			continue
 		}
 		s.expandBalancer(balancer.Spec)
-		ports := map[int32]bool{}
 		for i, listener := range balancer.Spec.Listeners {
-			if ports[listener.Port] {
-				s.at("listeners[%d]", i).refuse("port", "a balancer on AWS has one listener on a port, whatever the protocol; use another port")
+			at := s.at("listeners[%d]", i)
+			twin := slices.IndexFunc(balancer.Spec.Listeners, func(other v1alpha1.Listener) bool {
+				return other.Port == listener.Port && protocolOf(other) != protocolOf(listener)
+			})
+			switch {
+			case twin < 0:
+				at.expandListener(balancer.Spec, listener)
+			case listener.Protocol == v1alpha1.UDP:
+				at.checkSharedPort(listener, balancer.Spec.Listeners[twin])
+			default:
+				listener.Protocol = tcpAndUDP
+				at.expandListener(balancer.Spec, listener)
 			}
-			ports[listener.Port] = true
-			s.at("listeners[%d]", i).expandListener(balancer.Spec, listener)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package aws
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
@@ -37,7 +38,7 @@ func (s specPath) healthCheckField(listener v1alpha1.Listener) cloud.Field {
 		return cmp.Or(cloud.OrZero(count), 3)
 	}
 	check := healthCheck{
-		protocol: elbtypes.ProtocolEnum(cmp.Or(string(spec.Protocol), protocolOf(listener))), port: memberPort,
+		protocol: elbtypes.ProtocolEnum(cmp.Or(string(spec.Protocol), strings.TrimSuffix(protocolOf(listener), "_UDP"))), port: memberPort,
 		interval: s.seconds("interval", cmp.Or(cloud.OrZero(spec.Interval).Duration, 10*time.Second), 5, 300),
 		timeout:  s.seconds("timeout", cmp.Or(cloud.OrZero(spec.Timeout).Duration, 5*time.Second), 2, 120),
 		healthy:  threshold("healthyThreshold", spec.HealthyThreshold), unhealthy: threshold("unhealthyThreshold", spec.UnhealthyThreshold),

@@ -43,6 +43,9 @@ func (im *importer) listener(r *cloud.Resource) v1alpha1.Listener {
 		return spec
 	}
 	im.Adopt(pool)
+	if tls := readTermination(rawOf[elbtypes.Listener](r)); tls.certificate != "" {
+		spec.AWS = &v1alpha1.AWSListener{Certificate: tls.certificate, SecurityPolicy: tls.policy}
+	}
 	check := healthCheckOf(rawOf[targetGroup](pool).TargetGroup)
 	spec.HealthCheck = &v1alpha1.HealthCheck{
 		Protocol: v1alpha1.CheckProtocol(check.protocol), Path: check.path, Interval: duration(check.interval), Timeout: duration(check.timeout),

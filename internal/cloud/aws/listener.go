@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -23,7 +24,7 @@ func init() {
 		list:     (*Driver).findBalancers,
 		uses:     listenerUses,
 		create:   (*Driver).createListener,
-		update:   (*Driver).setIdleTimeout,
+		update:   (*Driver).updateListener,
 		delete:   (*Driver).deleteListener,
 	})
 }
@@ -37,6 +38,9 @@ const (
 
 	// defaultIdleSeconds is AWS's own.
 	defaultIdleSeconds = "350"
+
+	// tcpAndUDP is the one listener that AWS has for a TCP and a UDP listener on one port.
+	tcpAndUDP v1alpha1.ListenerProtocol = "TCP_UDP"
 )
 
 func protocolOf(listener v1alpha1.Listener) string {
@@ -55,19 +59,49 @@ func (s specPath) seconds(field string, d time.Duration, least, most int32) int3
 	return int32(d / time.Second)
 }
 
-func (s specPath) expandListener(balancer v1alpha1.LoadBalancerSpec, listener v1alpha1.Listener) {
+// checkSharedPort refuses what a UDP listener cannot have of its own, since it is served as part of the TCP one.
+func (s specPath) checkSharedPort(udp, tcp v1alpha1.Listener) {
+	for _, setting := range []struct {
+		field string
+		same  bool
+	}{
+		{fieldMembers, reflect.DeepEqual(udp.Members, tcp.Members)},
+		{fieldProxyProtocol, cmp.Or(udp.ProxyProtocol, v1alpha1.ProxyNone) == cmp.Or(tcp.ProxyProtocol, v1alpha1.ProxyNone)},
+		{fieldPersistence, cmp.Or(udp.SessionPersistence, v1alpha1.PersistenceNone) == cmp.Or(tcp.SessionPersistence, v1alpha1.PersistenceNone)},
+		{fieldHealthCheck, udp.HealthCheck == nil || reflect.DeepEqual(udp.HealthCheck, tcp.HealthCheck)},
+		{"algorithm", udp.Algorithm == "" || udp.Algorithm == tcp.Algorithm},
+	} {
+		if !setting.same {
+			s.refuse(setting.field, "AWS serves TCP and UDP on port %d with one listener; make this the same as in listener %s, or use another port", udp.Port, tcp.Name)
+		}
+	}
+	s.checkListener(udp)
+}
+
+// checkListener refuses what no listener of that protocol has.
+func (s specPath) checkListener(listener v1alpha1.Listener) {
 	s.openStackOnly(map[string]bool{"connectTimeout": listener.ConnectTimeout != nil})
-	idle := ""
+	if listener.IdleTimeout != nil && listener.Protocol == v1alpha1.UDP {
+		s.refuse(fieldIdleTimeout, "AWS ends a UDP flow after 120s, which cannot be changed; remove it")
+	}
+	s.checkTLS(listener)
+}
+
+func (s specPath) expandListener(balancer v1alpha1.LoadBalancerSpec, listener v1alpha1.Listener) {
+	s.checkListener(listener)
+	idle, tls := "", terminationOf(listener)
 	if listener.IdleTimeout != nil {
 		idle = fmt.Sprint(s.seconds(fieldIdleTimeout, listener.IdleTimeout.Duration, 60, 6000))
-	}
-	if idle != "" && listener.Protocol == v1alpha1.UDP {
-		s.refuse(fieldIdleTimeout, "AWS ends a UDP flow after 120s, which cannot be changed; remove it")
 	}
 	group := s.expandTargetGroup(balancer, listener)
 	s.declare(cloud.Desired{Key: s.object.Part("listener", listener.Name), Type: typeListener, Spec: func(v cloud.View) cloud.Spec {
 		arn := v.Need(s.object).ID
-		spec := specOf(attributeField(v, fieldIdleTimeout, idle),
+		settings := append(attributeField(v, fieldIdleTimeout, idle), inPlace(fieldCertificate, tls.String(), tls))
+		if tls.certificate == "" {
+			// The idle timeout can be written only while the listener is not TLS.
+			slices.Reverse(settings)
+		}
+		spec := specOf(settings,
 			replacing(fieldBalancer, arn), replacing(fieldProtocol, protocolOf(listener)),
 			replacing(fieldListenPort, fmt.Sprint(listener.Port)), replacing(fieldTargetGroup, v.Need(group).ID))
 		spec.Identity, spec.Native = listenerIdentity(arn, listener.Port), listener.Port
@@ -87,10 +121,15 @@ func forwardsTo(listener elbtypes.Listener) (arns []string) {
 }
 
 func readListener(listener elbtypes.Listener, t tags) *cloud.Resource {
+	// TLS is a setting of a TCP listener, so that it is turned on and off in place.
+	protocol := listener.Protocol
+	if protocol == elbtypes.ProtocolEnumTls {
+		protocol = elbtypes.ProtocolEnumTcp
+	}
 	return resource(cloud.Resource{
 		Type: typeListener, ID: cloud.OrZero(listener.ListenerArn), Identity: listenerIdentity(cloud.OrZero(listener.LoadBalancerArn), cloud.OrZero(listener.Port)),
 		Fields: map[string]string{
-			fieldBalancer: cloud.OrZero(listener.LoadBalancerArn), fieldProtocol: string(listener.Protocol),
+			fieldBalancer: cloud.OrZero(listener.LoadBalancerArn), fieldProtocol: string(protocol), fieldCertificate: readTermination(listener).String(),
 			fieldListenPort: fmt.Sprint(cloud.OrZero(listener.Port)), fieldTargetGroup: cloud.Set(forwardsTo(listener)...),
 		},
 	}, listener, t)
@@ -116,8 +155,10 @@ func (d *Driver) listListeners(ctx context.Context, balancers []string) ([]*clou
 }
 
 func (d *Driver) createListener(ctx context.Context, c creation) (*cloud.Resource, error) {
+	tls := c.Spec.Field(fieldCertificate).Native.(termination)
 	reply, err := d.elb.CreateListener(ctx, &elb.CreateListenerInput{
-		LoadBalancerArn: c.value(fieldBalancer), Protocol: elbtypes.ProtocolEnum(*c.value(fieldProtocol)), Port: new(c.Spec.Native.(int32)),
+		LoadBalancerArn: c.value(fieldBalancer), Protocol: tls.protocol(*c.value(fieldProtocol)), Port: new(c.Spec.Native.(int32)),
+		Certificates: tls.certificates(), SslPolicy: optional(tls.policy),
 		DefaultActions: []elbtypes.Action{{Type: elbtypes.ActionTypeEnumForward, TargetGroupArn: c.value(fieldTargetGroup)}},
 		Tags:           c.tags.forELB(),
 	})
@@ -129,7 +170,10 @@ func (d *Driver) createListener(ctx context.Context, c creation) (*cloud.Resourc
 	return readListener(listener, t), err
 }
 
-func (d *Driver) setIdleTimeout(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
+func (d *Driver) updateListener(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
+	if tls, ok := field.Native.(termination); ok {
+		return d.setTermination(ctx, live, tls)
+	}
 	_, err := d.elb.ModifyListenerAttributes(ctx, &elb.ModifyListenerAttributesInput{
 		ListenerArn: &live.ID,
 		Attributes:  []elbtypes.ListenerAttribute{{Key: new("tcp.idle_timeout.seconds"), Value: new(cmp.Or(field.Value, defaultIdleSeconds))}},

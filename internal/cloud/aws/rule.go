@@ -73,6 +73,15 @@ func (r rule) String() string {
 	return text + " " + r.peer
 }
 
+func openingsOf(rules []rule) (openings []cloud.Opening) {
+	for _, r := range rules {
+		if peer, err := netip.ParsePrefix(r.peer); err == nil && r.hasPorts() && r.from == r.to {
+			openings = append(openings, cloud.Opening{Protocol: strings.ToUpper(r.protocol), Port: r.from, Peer: peer})
+		}
+	}
+	return openings
+}
+
 func rulesText(rules []rule) string { return cloud.Set(cloud.Each(rules, rule.String)...) }
 
 // rulesField keeps the first of the rules that allow the same, since EC2 refuses a second.

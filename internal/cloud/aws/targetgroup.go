@@ -35,6 +35,7 @@ const (
 	fieldPersistence   = "sessionPersistence"
 	fieldProxyProtocol = "proxyProtocol"
 	fieldDrainDelay    = "aws.deregistrationDelay"
+	fieldClientIP      = "aws.preserveClientIP"
 
 	// defaultDrainSeconds is AWS's own.
 	defaultDrainSeconds = "300"
@@ -42,6 +43,7 @@ const (
 
 var targetGroupAttributes = map[string]string{
 	fieldPersistence: "stickiness.enabled", fieldProxyProtocol: "proxy_protocol_v2.enabled", fieldDrainDelay: "deregistration_delay.timeout_seconds",
+	fieldClientIP: "preserve_client_ip.enabled",
 }
 
 type targetGroup struct {
@@ -74,12 +76,18 @@ func (s specPath) expandTargetGroup(balancer v1alpha1.LoadBalancerSpec, listener
 	if set := cloud.OrZero(balancer.AWS).DeregistrationDelay; set != nil {
 		delay = fmt.Sprint(s.in(s.object).seconds(fieldDrainDelay, set.Duration, 0, 3600))
 	}
+	// A group that carries UDP always has it.
+	preserve := ""
+	if cloud.OrZero(listener.AWS).PreserveClientIP && protocolOf(listener) == string(v1alpha1.TCP) {
+		preserve = "true"
+	}
 	key, check, where := s.object.Members(listener.Name), s.at(fieldHealthCheck).healthCheckField(listener), vpcRef{subnet: &balancer.Subnets[0]}
 	s.declare(cloud.Desired{Key: key, Type: typeTargetGroup, Spec: func(v cloud.View) cloud.Spec {
 		spec := specOf(slices.Concat(
 			attributeField(v, fieldPersistence, string(listener.SessionPersistence)),
 			attributeField(v, fieldProxyProtocol, string(listener.ProxyProtocol)),
 			attributeField(v, fieldDrainDelay, delay),
+			attributeField(v, fieldClientIP, preserve),
 		), replacing(fieldNetwork, where.id(v)), replacing(fieldProtocol, protocolOf(listener)), replacing(fieldType, string(elbtypes.TargetTypeEnumIp)), check)
 		spec.Native = targetGroupPlan{s.elbName(key), listener.Port}
 		if balancer.Adopt != nil {
@@ -156,7 +164,7 @@ func (d *Driver) updateTargetGroup(ctx context.Context, live *cloud.Resource, fi
 		group.TargetGroup = only(cloud.OrZero(reply).TargetGroups)
 		return readTargetGroup(group, tagsOf(live)), err
 	}
-	value := strconv.FormatBool(field.Value == string(v1alpha1.PersistenceClientIP) || field.Value == string(v1alpha1.ProxyV2))
+	value := strconv.FormatBool(field.Value == "true" || field.Value == string(v1alpha1.PersistenceClientIP) || field.Value == string(v1alpha1.ProxyV2))
 	if field.Name == fieldDrainDelay {
 		value = cmp.Or(field.Value, defaultDrainSeconds)
 	}

@@ -79,6 +79,7 @@ type frontend struct {
 
 func (s specPath) declareListener(f frontend) {
 	f.Protocol = cmp.Or(f.Protocol, v1alpha1.TCP)
+	s.refuseAWS("aws", f.AWS != nil)
 	for _, limit := range f.limits(f.provider) {
 		s.at(limit.field).refuse("%s", limit.reason)
 	}

@@ -61,6 +61,18 @@ func (r rule) canonical() rule {
 
 func (r rule) isICMP() bool { return r.Protocol == icmp || r.Protocol == icmpV6 }
 
+func (r rule) opening() (cloud.Opening, bool) {
+	r = r.canonical()
+	if r.Protocol != "tcp" && r.Protocol != "udp" || r.Min == nil || valueOr(r.Max, *r.Min) != *r.Min || r.Group+r.AddressGroup != "" {
+		return cloud.Opening{}, false
+	}
+	anyone := "0.0.0.0/0"
+	if r.Family == v1alpha1.IPv6 {
+		anyone = "::/0"
+	}
+	return cloud.Opening{Protocol: strings.ToUpper(r.Protocol), Port: *r.Min, Peer: parseRange(cmp.Or(r.CIDR, anyone))}, true
+}
+
 // traffic describes all of the rule but its description. Neutron takes two rules with the same traffic for duplicates.
 func (r rule) traffic() string {
 	r = r.canonical()

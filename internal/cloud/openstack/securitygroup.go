@@ -46,6 +46,11 @@ type securityGroupRecord struct {
 func (g *securityGroupRecord) resource(d *Driver) *cloud.Resource {
 	r := g.describe(d, cloud.TypeSecurityGroup)
 	r.Fields[ingress], r.Fields[egress] = setOf(g.rules(ingress)), setOf(g.rules(egress))
+	for _, rule := range g.rules(ingress) {
+		if opening, ok := rule.opening(); ok {
+			r.Openings = append(r.Openings, opening)
+		}
+	}
 	return r
 }
 

@@ -112,7 +112,7 @@ func requestedProtocol(c *call, current string) string {
 	if current == "" {
 		c.required("Protocol")
 	}
-	return c.oneOf("Protocol", current, "TCP", "UDP", "TCP_UDP")
+	return c.oneOf("Protocol", current, "TCP", "UDP", "TCP_UDP", "TLS")
 }
 
 func createTargetGroup(c *call) object {

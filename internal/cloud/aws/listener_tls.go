@@ -1,0 +1,75 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+)
+
+const (
+	fieldCertificate = "aws.certificate"
+
+	// defaultSecurityPolicy is stricter than the API's own default, which still allows TLS 1.0.
+	defaultSecurityPolicy = "ELBSecurityPolicy-TLS13-1-2-2021-06"
+)
+
+// termination is how a listener ends TLS. It is zero for one that does not.
+type termination struct{ certificate, policy string }
+
+func terminationOf(listener v1alpha1.Listener) termination {
+	options := cloud.OrZero(listener.AWS)
+	if options.Certificate == "" {
+		return termination{}
+	}
+	return termination{options.Certificate, cmp.Or(options.SecurityPolicy, defaultSecurityPolicy)}
+}
+
+func readTermination(listener elbtypes.Listener) termination {
+	return termination{cloud.OrZero(only(listener.Certificates).CertificateArn), cloud.OrZero(listener.SslPolicy)}
+}
+
+func (t termination) String() string { return strings.TrimSpace(t.certificate + " " + t.policy) }
+
+func (t termination) protocol(plain string) elbtypes.ProtocolEnum {
+	if t.certificate == "" {
+		return elbtypes.ProtocolEnum(plain)
+	}
+	return elbtypes.ProtocolEnumTls
+}
+
+func (t termination) certificates() []elbtypes.Certificate {
+	if t.certificate == "" {
+		return nil
+	}
+	return []elbtypes.Certificate{{CertificateArn: &t.certificate}}
+}
+
+func (s specPath) checkTLS(listener v1alpha1.Listener) {
+	switch options := cloud.OrZero(listener.AWS); {
+	case options.Certificate == "" && options.SecurityPolicy != "":
+		s.refuse("aws.securityPolicy", "only a listener with a certificate has one; set aws.certificate, or remove this")
+	case options.Certificate == "":
+	case !strings.HasPrefix(options.Certificate, "arn:"):
+		s.refuse(fieldCertificate, "%.60q is no ARN; give that of a certificate in ACM or IAM", options.Certificate)
+	case protocolOf(listener) != string(v1alpha1.TCP):
+		s.refuse(fieldCertificate, "AWS ends TLS only on a port that carries TCP alone; remove it, or use another port")
+	case listener.IdleTimeout != nil:
+		s.refuse(fieldIdleTimeout, "AWS ends an idle TLS connection after 350s, which cannot be changed; remove it")
+	}
+}
+
+func (d *Driver) setTermination(ctx context.Context, live *cloud.Resource, tls termination) (*cloud.Resource, error) {
+	reply, err := d.elb.ModifyListener(ctx, &elb.ModifyListenerInput{
+		ListenerArn: &live.ID, Protocol: tls.protocol(live.Fields[fieldProtocol]), Certificates: tls.certificates(), SslPolicy: optional(tls.policy),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return readListener(only(reply.Listeners), tagsOf(live)), nil
+}
