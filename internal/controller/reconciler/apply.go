@@ -68,31 +68,11 @@ func (p *Pass) execute(ctx context.Context, s *Session, request engine.Request) 
 		return nil, err
 	case err != nil && !isIncomplete:
 		return nil, err
-	case err == nil:
-	case len(incomplete.Obstacles) > 0 && !slices.ContainsFunc(incomplete.Obstacles, func(s *engine.Step) bool { return s.Outcome == engine.Waiting }):
-		p.Requeue(WhileBlocked)
-	default:
+	case err != nil && len(plan.Obstacles()) == 0:
 		p.Requeue(WhileWaiting)
 	}
 	p.noteWaits(s, plan, request.Destroy)
 	return plan, nil
-}
-
-// noteWaits takes from a plan when to come back. Fewer steps left than last time is progress, which ends the backoff.
-func (p *Pass) noteWaits(s *Session, plan *engine.Plan, removal bool) {
-	left := len(plan.Steps) - plan.Count(engine.Done)
-	if left < s.stepsLeft[removal] {
-		p.backoff.Forget(p.Request)
-	}
-	s.stepsLeft[removal] = left
-	if plan.SettlesAt.After(p.settlesAt) {
-		p.settlesAt = plan.SettlesAt
-	}
-	for _, step := range plan.Obstacles() {
-		if until := step.Wait.Until; !until.IsZero() && (p.lookAgainAt.IsZero() || until.Before(p.lookAgainAt)) {
-			p.lookAgainAt = until
-		}
-	}
 }
 
 // Applied is the result of Apply.

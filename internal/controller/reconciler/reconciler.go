@@ -68,7 +68,7 @@ type Base struct {
 	MetricsPrefix string
 	// sessions holds a *Session for each request whose stack exists.
 	sessions sync.Map
-	backoff  workqueue.TypedRateLimiter[reconcile.Request]
+	backoff  workqueue.TypedRateLimiter[backoffKey]
 }
 
 // NewBase returns a Base. The wording gives the engine's ways out in terms of the reconciler's own objects.
@@ -77,7 +77,7 @@ func NewBase(c Clients, options Options, wording cloud.Wording) *Base {
 	wording[cloud.ReplaceAgain] = cloud.Words("It is tried again when its spec or generation changes")
 	return &Base{
 		Clients: c, Options: options, wording: wording,
-		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](initialBackoff, options.Resync),
+		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[backoffKey](initialBackoff, options.Resync),
 	}
 }
 
@@ -106,8 +106,10 @@ type Pass struct {
 	Reader  client.Reader
 	Cached  bool
 	requeue RequeuePolicy
-	// settlesAt is the time before which nothing can be written, and lookAgainAt the first that a step waits for.
-	settlesAt, lookAgainAt time.Time
+	// settlesAt is the time before which nothing can be written.
+	settlesAt time.Time
+	// pause is the shortest that an unfinished object asks for, or 0.
+	pause time.Duration
 	// failures are the Kubernetes writes that failed. Each holds up only its own object.
 	failures []error
 }
@@ -132,16 +134,10 @@ func (r *Base) Run(ctx context.Context, request reconcile.Request, work func(con
 		return reconcile.Result{}, err
 	case time.Now().Before(p.settlesAt):
 		return reconcile.Result{RequeueAfter: time.Until(p.settlesAt)}, nil
-	case p.requeue == WhileWaiting:
-		pause := min(r.backoff.When(request), maxWaitBackoff)
-		if soonest := time.Until(p.lookAgainAt); soonest > 0 {
-			pause = min(pause, soonest)
-		}
-		return reconcile.Result{RequeueAfter: pause}, nil
-	case p.requeue == WhileBlocked:
-		return reconcile.Result{RequeueAfter: r.backoff.When(request)}, nil
 	}
-	r.backoff.Forget(request)
+	if p.backOff(); p.pause > 0 {
+		return reconcile.Result{RequeueAfter: p.pause}, nil
+	}
 	if p.requeue == never {
 		r.sessions.Delete(request)
 		forgetMetrics(r.metricsName(request))
@@ -151,6 +147,6 @@ func (r *Base) Run(ctx context.Context, request reconcile.Request, work func(con
 }
 
 // StopRequeueing is for a pass that has removed its stack. The request's session and metrics are then dropped.
-func (p *Pass) StopRequeueing() { p.requeue = never }
+func (p *Pass) StopRequeueing() { p.requeue, p.pause = never, 0 }
 
 func (p *Pass) failed() error { return errors.Join(p.failures...) }

@@ -23,14 +23,14 @@ type Session struct {
 	settings []any
 	// settled is the time by which the cloud shows the last writes of an earlier process, or of a run that was cut short.
 	settled time.Time
-	// stepsLeft counts what the last apply (false) and the last removal (true) left undone.
-	stepsLeft map[bool]int
+	// standstills has an entry for each unfinished object.
+	standstills map[standstillKey]standstill
 	// other is the session that ForStack returned last.
 	other *Session
 }
 
 func newSession(driver cloud.Driver, options engine.Options) *Session {
-	s := &Session{Engine: engine.New(driver, options), Driver: driver, stepsLeft: map[bool]int{}}
+	s := &Session{Engine: engine.New(driver, options), Driver: driver, standstills: map[standstillKey]standstill{}}
 	s.settled = time.Now().Add(s.SettleTime)
 	return s
 }
@@ -65,6 +65,17 @@ func (p *Pass) Open(ctx context.Context, stack *v1alpha1.Stack, manager string, 
 	s.settings = settings
 	p.sessions.Store(p.Request, s)
 	return s, nil
+}
+
+// ObservedResources reads what the stack owns or has borrowed, whoever manages the stack.
+func (s *Session) ObservedResources(ctx context.Context) ([]*cloud.Resource, error) {
+	ctx, cancel := context.WithTimeout(ctx, RunTimeout)
+	defer cancel()
+	plan, err := s.Status(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Details().Ours(), nil
 }
 
 // ObservedObjects reads the objects of the stack from the marks in the cloud, whoever manages the stack.
