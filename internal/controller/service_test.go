@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -153,7 +152,7 @@ func TestAnInternalDualStackServiceHonoursAnnotationsAndWarnsOfOthers(t *testing
 		k.serveOnOpenStack(service.Options{})
 		k.create(web(annotated(
 			"service.beta.kubernetes.io/openstack-internal-load-balancer", "true", openStackPrefix+"proxy-protocol", "v2",
-			openStackPrefix+"lb-method", "LEAST_CONNECTIONS", openStackPrefix+"health-monitor-delay", "20", openStackPrefix+"x-forwarded-for", "true",
+			openStackPrefix+"lb-method", "LEAST_CONNECTIONS", openStackPrefix+"health-monitor-delay", "20", openStackPrefix+"connection-limit", "100",
 		), func(s *corev1.Service) {
 			s.Spec.IPFamilies, s.Spec.LoadBalancerIP = []corev1.IPFamily{corev1.IPv4Protocol, corev1.IPv6Protocol}, "10.0.0.77"
 		}))
@@ -164,7 +163,7 @@ func TestAnInternalDualStackServiceHonoursAnnotationsAndWarnsOfOthers(t *testing
 		k.wantCloud("healthmonitor", "delay", "20", "20")
 		k.wantCount("floatingip", 0)
 		k.wantQuiet()
-		if events := k.recorded(); strings.Count(events, "Warning") != 1 || !strings.Contains(events, "no effect: "+openStackPrefix+"x-forwarded-for") {
+		if events := k.recorded(); strings.Count(events, "Warning") != 1 || !strings.Contains(events, "no effect: "+openStackPrefix+"connection-limit") {
 			t.Errorf("events:\n%s", events)
 		}
 		// Ranges of one family must not leave the other open to all.
@@ -182,14 +181,21 @@ func TestAFaultyServiceKeepsItsBalancerAndCanStillBeDeleted(t *testing.T) {
 		k.settle()
 		writes, address := len(k.writes()), k.ingress()
 		for text, change := range map[string]func(*corev1.Service){
-			"one of false, true":   annotated("berth.dev/internal", "yes"),
-			"none with that ID":    annotated(openStackPrefix+"subnet-id", "missing"),
-			"is no CIDR":           annotated(corev1.AnnotationLoadBalancerSourceRangesKey, "office"),
-			"nobody could connect": annotated(corev1.AnnotationLoadBalancerSourceRangesKey, "2001:db8::/32"),
-			"out of range":         annotated(openStackPrefix+"health-monitor-max-retries", "99"),
-			"only TCP and UDP":     func(s *corev1.Service) { s.Spec.Ports[0].Protocol = corev1.ProtocolSCTP },
-			"no node port":         func(s *corev1.Service) { s.Spec.Ports[0].NodePort = 0 },
-			"loadBalancerIP":       func(s *corev1.Service) { s.Spec.LoadBalancerIP = "fd00::1" },
+			"one of false, true":               annotated("berth.dev/internal", "yes"),
+			"none with that ID":                annotated(openStackPrefix+"subnet-id", "missing"),
+			"reads HTTP":                       annotated(openStackPrefix+"x-forwarded-for", "true"),
+			"container-ref is not supported":   annotated(openStackPrefix+"default-tls-container-ref", "secret"),
+			"security-groups is not supported": annotated(awsPrefix+"security-groups", "sg-1"),
+			"means a private balancer":         annotated(awsPrefix+"type", "external"),
+			"listeners[0].aws":                 annotated(awsPrefix+"ssl-cert", certificateARN),
+			"none of the Service's TCP ports":  annotated(awsPrefix+"ssl-cert", certificateARN, awsPrefix+"ssl-ports", "https"),
+			"cannot do on every port":          annotated(awsPrefix+"target-group-attributes", "preserve_client_ip.enabled=true"),
+			"is no CIDR":                       annotated(corev1.AnnotationLoadBalancerSourceRangesKey, "office"),
+			"nobody could connect":             annotated(corev1.AnnotationLoadBalancerSourceRangesKey, "2001:db8::/32"),
+			"out of range":                     annotated(openStackPrefix+"health-monitor-max-retries", "99"),
+			"only TCP and UDP":                 func(s *corev1.Service) { s.Spec.Ports[0].Protocol = corev1.ProtocolSCTP },
+			"no node port":                     func(s *corev1.Service) { s.Spec.Ports[0].NodePort = 0 },
+			"loadBalancerIP":                   func(s *corev1.Service) { s.Spec.LoadBalancerIP = "fd00::1" },
 		} {
 			edit(k, web(), func(s *corev1.Service) { s.Spec, s.Annotations = web(change).Spec, web(change).Annotations })
 			k.settle()
@@ -233,17 +239,21 @@ func TestARetainedAddressComesBackAndAChosenOneIsNeverReleased(t *testing.T) {
 	})
 }
 
-func TestAServiceOnAWS(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		a := rig.NewAWS(t, awssandbox.Options{})
-		k := newCluster(t, a.Cloud, "one")
-		k.create(&corev1.Secret{ObjectMeta: named("shop"), Data: map[string][]byte{
-			keyAccessKeyID: []byte(awssandbox.AccessKeyID), keySecretAccessKey: []byte(awssandbox.SecretAccessKey + "\n"),
-		}})
+// servingOnAWS runs a test with Services in two zones, and a node group.
+func servingOnAWS(t *testing.T, test func(*testCluster)) {
+	onAWS(t, func(k *testCluster, credentials *corev1.Secret) {
+		credentials.ObjectMeta, credentials.Data[keySecretAccessKey] = named("shop"), []byte(awssandbox.SecretAccessKey+"\n")
+		k.create(credentials)
 		base := rig.Manifest("base",
-			"Network vpc: aws: {cidrs: [10.0.0.0/16]}, subnets: [{name: a, cidr: 10.0.0.0/24, zone: eu-west-1a}, {name: b, cidr: 10.0.1.0/24, zone: eu-west-1b}]",
+			"Network vpc: aws: {cidrs: [10.0.0.0/16]}, subnets: [{name: a, cidr: 10.0.0.0/24, zone: eu-west-1a}, {name: b, displayName: edge, cidr: 10.0.1.0/24, zone: eu-west-1b}]",
 			"Router edge: gateway: {}, subnets: [{ref: vpc/a}, {ref: vpc/b}]")
-		k.serve(service.Options{Region: "eu-west-1", NodeGroup: "node-ports", Subnets: subnetsOf(a.Cloud, strings.Replace(base, "openstack: {cloud: lab}", "aws: {region: eu-west-1}", 1))})
+		k.serve(service.Options{Region: "eu-west-1", NodeGroup: "node-ports", Subnets: subnetsOf(k.cloud, strings.Replace(base, "openstack: {cloud: lab}", "aws: {region: eu-west-1}", 1))})
+		test(k)
+	})
+}
+
+func TestAServiceOnAWS(t *testing.T) {
+	servingOnAWS(t, func(k *testCluster) {
 		k.create(web(func(s *corev1.Service) {
 			s.Spec.Ports = append(s.Spec.Ports, corev1.ServicePort{Protocol: corev1.ProtocolUDP, Port: 53, NodePort: 30053})
 			s.Spec.LoadBalancerSourceRanges = []string{"192.0.2.0/24"}
@@ -252,13 +262,13 @@ func TestAServiceOnAWS(t *testing.T) {
 		k.wantCloud("elastic-ip", "publicIp", slices.Sorted(slices.Values(k.ingress()))...)
 		k.wantCount("elastic-ip", 2)
 		k.wantCloud("targetgroup", "Protocol HealthCheckPort", "TCP traffic-port", "UDP 10256")
-		if groups := fmt.Sprint(a.State().Kind("targetgroup")); !strings.Contains(groups, "10.0.0.9") || !strings.Contains(groups, "30053") {
+		if groups := fmt.Sprint(k.cloud.State().Kind("targetgroup")); !strings.Contains(groups, "10.0.0.9") || !strings.Contains(groups, "30053") {
 			t.Errorf("the target groups are %s", groups)
 		}
 		k.wantQuiet()
 		k.delete(web())
 		k.settle()
-		if left := a.State().Without(k.start); len(left) != 1 || rig.KeyOf(left[0]) != nodeGroupKey {
+		if left := k.cloud.State().Without(k.start); len(left) != 1 || rig.KeyOf(left[0]) != nodeGroupKey {
 			t.Errorf("left: %v", left)
 		}
 	})

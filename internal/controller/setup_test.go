@@ -59,6 +59,7 @@ const (
 	takeOverAnnotation      = "berth.dev/take-over"
 	serviceStackAnnotation  = "berth.dev/service-stack"
 	openStackPrefix         = "loadbalancer.openstack.org/"
+	awsPrefix               = "service.beta.kubernetes.io/aws-load-balancer-"
 	moveLabel               = "clusterctl.cluster.x-k8s.io/move"
 	blockMoveAnnotation     = "clusterctl.cluster.x-k8s.io/block-move"
 	deleteForMoveAnnotation = "clusterctl.cluster.x-k8s.io/delete-for-move"
@@ -245,7 +246,7 @@ func (k *testCluster) step(request reconcile.Request) (reconcile.Result, error) 
 	if _, onAWS := k.cloud.Simulation.(*awssandbox.Cloud); onAWS {
 		perCall = 50 * time.Millisecond
 	}
-	if took, calls := time.Since(began), len(k.calls())-before; took > time.Duration(calls)*perCall {
+	if took, calls := time.Since(began), len(k.calls())-before; took.Round(time.Microsecond) > time.Duration(calls)*perCall {
 		k.Errorf("a reconcile of %d calls took %s, so it slept", calls, took)
 	}
 	if names := append(k.cache.mutated(), k.api.mutated()...); len(names) > 0 {

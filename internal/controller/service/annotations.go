@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,28 +24,51 @@ const (
 	awsPrefix       = "service.beta.kubernetes.io/aws-load-balancer-"
 )
 
+// harmless matches the annotations that bear neither on who can connect nor on what is sent. Only these may be ignored.
+var harmless = regexp.MustCompile(`^(` +
+	regexp.QuoteMeta(openStackPrefix) + `(load-balancer-(id|address)|connection-limit|timeout-member-data|timeout-tcp-inspect)|` +
+	regexp.QuoteMeta(awsPrefix) + `(name|additional-resource-tags|nlb-target-type|target-node-labels|cross-zone-load-balancing-enabled|` +
+	`minimum-load-balancer-capacity|(access-log|connection-draining|healthcheck)-.*))$`)
+
 // settings are what a Service's annotations ask for.
 type settings struct {
 	internal, retain, noHealthCheck bool
-	subnet, memberSubnet, network   string
-	flavor, zone, hostname          string
-	nodes                           labels.Selector
+	// subnets are IDs or names.
+	subnets                []string
+	memberSubnet, network  string
+	flavor, zone, hostname string
+	nodes                  labels.Selector
 	// listener and check hold what applies to every port.
 	listener v1alpha1.Listener
 	check    v1alpha1.HealthCheck
+	aws      awsSettings
 	// ignored are other controllers' annotations that have no effect here.
 	ignored []string
 }
 
 // annotations reads values, and collects what is wrong with them.
 type annotations struct {
-	unread map[string]string
-	errs   []error
+	unread  map[string]string
+	errs    []error
+	ignored []string
 }
 
 func (a *annotations) text(key string) string {
 	defer delete(a.unread, key)
 	return strings.TrimSpace(a.unread[key])
+}
+
+func (a *annotations) list(key string) (items []string) {
+	for item := range strings.SplitSeq(a.text(key), ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func (a *annotations) refuse(key, format string, args ...any) {
+	a.errs = append(a.errs, fmt.Errorf("the annotation %s %s", key, fmt.Sprintf(format, args...)))
 }
 
 // parse returns the zero value for an annotation that is absent or wrong.
@@ -55,7 +79,7 @@ func parse[T any](a *annotations, key, expected string, read func(string) (T, bo
 	}
 	parsed, ok := read(text)
 	if !ok {
-		a.errs = append(a.errs, fmt.Errorf("the annotation %s is %.60q. Write %s", key, text, expected))
+		a.refuse(key, "is %.60q. Write %s", text, expected)
 		return value
 	}
 	return parsed
@@ -91,12 +115,12 @@ func (a *annotations) duration(key string, unit time.Duration) *metav1.Duration 
 }
 
 // readSettings returns all that it could read, even with an error.
-func readSettings(service *corev1.Service) (settings, error) {
+func readSettings(service *corev1.Service, onAWS bool) (settings, error) {
 	a := &annotations{unread: maps.Clone(service.Annotations)}
 	s := settings{
-		internal: a.flag("berth.dev/internal", "service.beta.kubernetes.io/openstack-internal-load-balancer", awsPrefix+"internal"),
+		internal: a.flag("berth.dev/internal", "service.beta.kubernetes.io/openstack-internal-load-balancer"),
 		retain:   a.flag("berth.dev/retain-address", openStackPrefix+"keep-floatingip"),
-		subnet:   a.text(openStackPrefix + "subnet-id"), memberSubnet: a.text(openStackPrefix + "member-subnet-id"),
+		subnets:  a.list(openStackPrefix + "subnet-id"), memberSubnet: a.text(openStackPrefix + "member-subnet-id"),
 		network: a.text(openStackPrefix + "floating-network-id"),
 		flavor:  a.text(openStackPrefix + "flavor-id"), zone: a.text(openStackPrefix + "availability-zone"),
 		noHealthCheck: oneOf(a, openStackPrefix+"enable-health-monitor", map[string]bool{"true": false, "false": true}),
@@ -125,15 +149,21 @@ func readSettings(service *corev1.Service) (settings, error) {
 			UnhealthyThreshold: a.count(openStackPrefix + "health-monitor-max-retries-down"),
 		},
 	}
-	// Ignoring this one would put a private Service on the internet.
-	s.internal = oneOf(a, awsPrefix+"scheme", map[string]bool{"internal": true, "internet-facing": false}) || s.internal
+	// Turned off, it asks for nothing.
+	if key := openStackPrefix + "x-forwarded-for"; a.flag(key) {
+		a.refuse(key, "needs a balancer that reads HTTP. Use %sproxy-protocol instead", openStackPrefix)
+	}
+	s.readAWS(a, service, onAWS)
 	if s.nodes == nil {
 		s.nodes = labels.Everything()
 	}
 	for _, key := range slices.Sorted(maps.Keys(a.unread)) {
-		if strings.HasPrefix(key, openStackPrefix) || strings.HasPrefix(key, awsPrefix) {
-			s.ignored = append(s.ignored, key)
+		if harmless.MatchString(key) {
+			a.ignored = append(a.ignored, key)
+		} else if strings.HasPrefix(key, openStackPrefix) || strings.HasPrefix(key, awsPrefix) {
+			a.refuse(key, "is not supported, and may bear on who can connect or on what is sent. Remove it")
 		}
 	}
+	s.ignored = a.ignored
 	return s, errors.Join(a.errs...)
 }

@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
@@ -35,19 +34,31 @@ type environment struct {
 	// defaults are the operator's subnets, and named holds those that annotations name and the cloud has.
 	defaults []*cloud.Resource
 	named    map[string]*cloud.Resource
+	// unfound says why each of the others could not be found.
+	unfound map[string]error
 }
 
 // annotatedService is a Service with the settings that were read from its annotations.
 type annotatedService struct {
 	*corev1.Service
 	settings
+	// pinned is the address that its balancer is to have, if it chooses one.
+	pinned netip.Addr
+	// keepsOwn retains a pinned address that Berth allocated.
+	keepsOwn bool
 }
 
 func (e *environment) subnetsFor(svc annotatedService, family v1alpha1.IPFamily) []*cloud.Resource {
-	subnets := slices.DeleteFunc(append([]*cloud.Resource{e.named[svc.subnet]}, e.defaults...), func(subnet *cloud.Resource) bool {
-		return subnet == nil || cloud.FamilyOf(subnet.CIDR.Addr()) != family
-	})
-	if !e.onAWS || svc.subnet != "" {
+	ofFamily := func(subnets []*cloud.Resource) []*cloud.Resource {
+		return slices.DeleteFunc(slices.Clone(subnets), func(subnet *cloud.Resource) bool {
+			return subnet == nil || cloud.FamilyOf(subnet.CIDR.Addr()) != family
+		})
+	}
+	subnets := ofFamily(cloud.Each(svc.subnets, func(name string) *cloud.Resource { return e.named[name] }))
+	if len(subnets) > 0 {
+		return subnets
+	}
+	if subnets = ofFamily(e.defaults); !e.onAWS {
 		return subnets[:min(len(subnets), 1)]
 	}
 	return subnets
@@ -61,7 +72,7 @@ func (svc annotatedService) clients(family v1alpha1.IPFamily) (ranges []string, 
 	}
 	for _, text := range all {
 		prefix, err := netip.ParsePrefix(strings.TrimSpace(text))
-		if err != nil {
+		if err != nil || prefix.Addr().Is4In6() {
 			return nil, false, fmt.Errorf("the source range %.60q is no CIDR. Write it as in 192.0.2.0/24", text)
 		} else if cloud.FamilyOf(prefix.Addr()) == family {
 			ranges = append(ranges, prefix.Masked().String())
@@ -105,6 +116,10 @@ func (e *environment) balancers(svc annotatedService) ([]*v1alpha1.LoadBalancer,
 			balancer := e.balancer(svc, family, subnets)
 			balancer.Spec.Listeners = e.listeners(svc, family, subnets, ranges)
 			balancers = append(balancers, balancer)
+			continue
+		}
+		if svc.pinned.IsValid() && cloud.FamilyOf(svc.pinned) == family {
+			return nil, fmt.Errorf("loadBalancerIP is %s, and %w", family, unreachable)
 		}
 	}
 	if len(balancers) == 0 {
@@ -113,11 +128,15 @@ func (e *environment) balancers(svc annotatedService) ([]*v1alpha1.LoadBalancer,
 	return balancers, nil
 }
 
+func (s settings) namedSubnets() []string {
+	return cloud.Without(append([]string{s.memberSubnet}, s.subnets...), []string{""})
+}
+
 func (e *environment) validate(svc annotatedService) error {
 	var errs []error
-	for _, id := range []string{svc.subnet, svc.memberSubnet} {
-		if id != "" && e.named[id] == nil {
-			errs = append(errs, fmt.Errorf("an annotation names the subnet %.60q, and the cloud has none with that ID", id))
+	for _, name := range svc.namedSubnets() {
+		if e.named[name] == nil {
+			errs = append(errs, fmt.Errorf("an annotation names the subnet %.60q, and %w", name, e.unfound[name]))
 		}
 	}
 	if chosen := svc.Spec.LoadBalancerIP; chosen != "" {
@@ -125,7 +144,13 @@ func (e *environment) validate(svc annotatedService) error {
 			errs = append(errs, fmt.Errorf("loadBalancerIP %.60q is no address of the Service's families", chosen))
 		}
 	}
+	if preserve := svc.aws.preserveClientIP; preserve != nil && slices.ContainsFunc(svc.Spec.Ports, func(port corev1.ServicePort) bool { return e.keepsClients(svc, port) != *preserve }) {
+		errs = append(errs, fmt.Errorf("an annotation has preserve_client_ip.enabled=%t, which this balancer cannot do on every port. Remove it", *preserve))
+	}
 	for _, port := range svc.Spec.Ports {
+		if e.sharesListener(svc, port) && isTCP(port) && slices.ContainsFunc(svc.Spec.Ports, func(other corev1.ServicePort) bool { return other.Port == port.Port && other.NodePort != port.NodePort }) {
+			errs = append(errs, fmt.Errorf("AWS sends TCP and UDP of port %d to one node port. Give both the same nodePort", port.Port))
+		}
 		if port.Protocol == corev1.ProtocolSCTP {
 			errs = append(errs, fmt.Errorf("port %d is SCTP, and balancers carry only TCP and UDP", port.Port))
 		} else if port.NodePort == 0 {
@@ -146,15 +171,21 @@ func (e *environment) balancer(svc annotatedService, family v1alpha1.IPFamily, s
 	if e.Provider != "" || svc.flavor != "" || svc.zone != "" {
 		spec.OpenStack = &v1alpha1.OpenStackLoadBalancer{Provider: e.Provider, Zone: svc.zone, Flavor: byID(svc.flavor)}
 	}
+	if svc.aws.balancer != (v1alpha1.AWSLoadBalancer{}) {
+		spec.AWS = &svc.aws.balancer
+	}
 	var chosen string
-	if ip, err := netip.ParseAddr(svc.Spec.LoadBalancerIP); err == nil && cloud.FamilyOf(ip) == family {
-		chosen = ip.String()
+	if svc.pinned.IsValid() && cloud.FamilyOf(svc.pinned) == family {
+		chosen = svc.pinned.String()
 	}
 	switch {
 	case svc.internal || family == v1alpha1.IPv6:
 		spec.Address = chosen
 	case chosen != "":
 		spec.PublicIP = &v1alpha1.PublicIPRequest{From: &v1alpha1.PublicIPSource{PublicIP: &v1alpha1.Reference{Name: chosen}}}
+		if svc.keepsOwn {
+			spec.PublicIP.Retain = new(true)
+		}
 	default:
 		spec.PublicIP = &v1alpha1.PublicIPRequest{Network: byID(cmp.Or(svc.network, e.PublicNetwork)), Ownership: v1alpha1.Ownership{Retain: &svc.retain}}
 	}
@@ -172,6 +203,48 @@ func protocolOf(port corev1.ServicePort) string {
 	return string(cmp.Or(port.Protocol, corev1.ProtocolTCP))
 }
 
+func isTCP(port corev1.ServicePort) bool { return protocolOf(port) == string(corev1.ProtocolTCP) }
+
+// sharesListener reports whether AWS serves the port together with that of the other protocol and the same number.
+func (e *environment) sharesListener(svc annotatedService, port corev1.ServicePort) bool {
+	return e.onAWS && slices.ContainsFunc(svc.Spec.Ports, func(other corev1.ServicePort) bool { return other.Port == port.Port && isTCP(other) != isTCP(port) })
+}
+
+func (svc annotatedService) isLocal() bool {
+	return svc.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal
+}
+
+// keepsClients reports whether the nodes see the clients' own addresses on a port.
+func (e *environment) keepsClients(svc annotatedService, port corev1.ServicePort) bool {
+	if !e.onAWS {
+		return e.Provider == providerOVN
+	}
+	return !isTCP(port) || e.sharesListener(svc, port) || *cmp.Or(svc.aws.preserveClientIP, new(svc.isLocal()))
+}
+
+// listener returns what the annotations make of a port.
+func (e *environment) listener(svc annotatedService, port corev1.ServicePort) v1alpha1.Listener {
+	listener := *svc.listener.DeepCopy()
+	listener.Name = fmt.Sprintf("%s-%d", strings.ToLower(protocolOf(port)), port.Port)
+	listener.Protocol, listener.Port, listener.HealthCheck = v1alpha1.ListenerProtocol(protocolOf(port)), port.Port, e.healthCheck(svc, port)
+	listener.IdleTimeout = cmp.Or(svc.aws.idleTimeouts[port.Port], listener.IdleTimeout)
+	// What only TCP has is meant for the TCP ports. If there are none it stays, and the driver refuses it.
+	if !isTCP(port) && slices.ContainsFunc(svc.Spec.Ports, isTCP) {
+		if listener.IdleTimeout, listener.ConnectTimeout = nil, nil; !e.onAWS {
+			listener.ProxyProtocol = ""
+		}
+	}
+	var options v1alpha1.AWSListener
+	if isTCP(port) && slices.Contains(svc.aws.tlsPorts, port.Port) {
+		options.Certificate, options.SecurityPolicy = svc.aws.certificate, svc.aws.policy
+	}
+	options.PreserveClientIP = e.onAWS && e.keepsClients(svc, port)
+	if options != (v1alpha1.AWSListener{}) {
+		listener.AWS = &options
+	}
+	return listener
+}
+
 func (e *environment) listeners(svc annotatedService, family v1alpha1.IPFamily, subnets []*cloud.Resource, ranges []string) []v1alpha1.Listener {
 	if named := e.named[svc.memberSubnet]; named != nil && cloud.FamilyOf(named.CIDR.Addr()) == family {
 		subnets = []*cloud.Resource{named}
@@ -179,15 +252,13 @@ func (e *environment) listeners(svc annotatedService, family v1alpha1.IPFamily, 
 	addresses := memberAddresses(e.nodes, svc.nodes, family, subnets)
 	var listeners []v1alpha1.Listener
 	for _, port := range svc.Spec.Ports {
-		listener := *svc.listener.DeepCopy()
-		listener.Name = fmt.Sprintf("%s-%d", strings.ToLower(protocolOf(port)), port.Port)
-		listener.Protocol, listener.Port, listener.HealthCheck = v1alpha1.ListenerProtocol(protocolOf(port)), port.Port, e.healthCheck(svc, port)
+		listener := e.listener(svc, port)
 		// OVN keeps clients' addresses and cannot filter them, so there the nodes' group does.
 		if e.Provider != providerOVN || e.NodeGroup == "" {
 			listener.AllowedCIDRs = ranges
 		}
 		listener.SessionPersistence = v1alpha1.PersistenceNone
-		if svc.Spec.SessionAffinity == corev1.ServiceAffinityClientIP {
+		if svc.Spec.SessionAffinity == corev1.ServiceAffinityClientIP || svc.aws.sticky {
 			listener.SessionPersistence = v1alpha1.PersistenceClientIP
 		}
 		for _, address := range addresses {
@@ -204,8 +275,10 @@ func (e *environment) listeners(svc annotatedService, family v1alpha1.IPFamily, 
 
 // healthCheck is never off for externalTrafficPolicy: Local, where only the check finds the nodes that have a pod.
 func (e *environment) healthCheck(svc annotatedService, port corev1.ServicePort) *v1alpha1.HealthCheck {
-	check, local := svc.check.DeepCopy(), svc.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal
+	check, local := svc.check.DeepCopy(), svc.isLocal()
 	switch {
+	case !isTCP(port) && e.sharesListener(svc, port):
+		return nil
 	// OVN checks only the node port itself, on which a node without a pod does not answer.
 	case local && e.Provider == providerOVN:
 	case local:
@@ -218,71 +291,26 @@ func (e *environment) healthCheck(svc annotatedService, port corev1.ServicePort)
 	return check
 }
 
-// nodeRules opens the node ports to the balancer, and also to clients if the balancer keeps their addresses. It
-// works with invalid settings too, so that a mistake in an annotation cuts no traffic.
-func (e *environment) nodeRules(svc annotatedService) []v1alpha1.Rule {
-	var rules []v1alpha1.Rule
-	allow := func(protocol string, port int32, peers []string) {
-		for _, peer := range peers {
-			rules = append(rules, v1alpha1.Rule{Protocol: new(intstr.FromString(protocol)), PortRange: new(intstr.FromInt32(port)), CIDR: peer})
-		}
-	}
-	for _, family := range svc.ipFamilies() {
-		var near []string
-		for _, subnet := range append(e.subnetsFor(svc, family), e.named[svc.memberSubnet]) {
-			if subnet != nil && cloud.FamilyOf(subnet.CIDR.Addr()) == family {
-				near = append(near, subnet.CIDR.String())
-			}
-		}
-		clients, admitted, _ := svc.clients(family)
-		if admitted && len(clients) == 0 {
-			clients = []string{map[v1alpha1.IPFamily]string{v1alpha1.IPv4: "0.0.0.0/0", v1alpha1.IPv6: "::/0"}[family]}
-		}
-		for _, port := range svc.Spec.Ports {
-			if port.NodePort == 0 || port.Protocol == corev1.ProtocolSCTP || len(near) == 0 {
-				continue
-			}
-			allow(protocolOf(port), port.NodePort, near)
-			if e.Provider == providerOVN || e.onAWS && port.Protocol == corev1.ProtocolUDP {
-				allow(protocolOf(port), port.NodePort, clients)
-			}
-			if check := e.healthCheck(svc, port); check != nil && check.Port != nil && *check.Port != 0 {
-				allow(string(corev1.ProtocolTCP), *check.Port, near)
-			}
-		}
-	}
-	return rules
-}
-
-// nodeGroup returns the security group for the nodes. It has no egress rule,
-// so that joining it opens nothing but the node ports.
-func (e *environment) nodeGroup(rules []v1alpha1.Rule) *v1alpha1.SecurityGroup {
-	identity := func(r v1alpha1.Rule) string { return r.Protocol.String() + " " + r.PortRange.String() + " " + r.CIDR }
-	slices.SortFunc(rules, func(a, b v1alpha1.Rule) int { return strings.Compare(identity(a), identity(b)) })
-	group := &v1alpha1.SecurityGroup{ObjectMeta: metav1.ObjectMeta{Name: nodeGroupKey.Name()}, Spec: v1alpha1.SecurityGroupSpec{
-		Labelling: v1alpha1.Labelling{DisplayName: e.NodeGroup}, Egress: &[]v1alpha1.Rule{},
-		Ingress: slices.CompactFunc(rules, func(a, b v1alpha1.Rule) bool { return identity(a) == identity(b) }),
-	}}
-	if e.onAWS {
-		group.Spec.Network = byID(e.defaults[0].Network)
-	}
-	return group
-}
-
 // ingress lists a balancer's public addresses, or its private ones if it is to have none.
 func (svc annotatedService) ingress(balancer *v1alpha1.LoadBalancer) []corev1.LoadBalancerIngress {
 	wanted, mode := v1alpha1.InternalIP, corev1.LoadBalancerIPModeVIP
 	if balancer.Spec.PublicIP != nil {
 		wanted = v1alpha1.ExternalIP
 	}
-	// With VIP, kube-proxy would take the cluster's own traffic past the balancer, and so without its PROXY header.
-	if svc.listener.ProxyProtocol != "" {
+	// With VIP, kube-proxy would take the cluster's own traffic past the balancer, and so without its PROXY header or its TLS.
+	if svc.listener.ProxyProtocol != "" || svc.aws.certificate != "" {
 		mode = corev1.LoadBalancerIPModeProxy
 	}
 	var ingress []corev1.LoadBalancerIngress
 	for _, address := range balancer.Status.Addresses {
 		if address.Type == wanted {
 			ingress = append(ingress, corev1.LoadBalancerIngress{IP: address.Address, IPMode: &mode})
+		}
+	}
+	// AWS tells only the name of a private balancer, unless its address was chosen.
+	for _, address := range balancer.Status.Addresses {
+		if len(ingress) == 0 && address.Type == v1alpha1.InternalDNS {
+			ingress = append(ingress, corev1.LoadBalancerIngress{Hostname: address.Address})
 		}
 	}
 	return ingress

@@ -4,6 +4,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -55,11 +57,18 @@ type Options struct {
 type Reconciler struct {
 	*reconciler.Base
 	options Options
+	memory  memory
+}
+
+// memory is what one pass leaves for the next. A restart that loses it costs only another try.
+type memory struct {
+	admissions map[client.ObjectKey]*admission
+	unbuilt    sets.Set[client.ObjectKey]
 }
 
 // New returns the reconciler of Services.
 func New(c reconciler.Clients, shared reconciler.Options, options Options) *Reconciler {
-	return &Reconciler{reconciler.NewBase(c, shared, cloud.Wording{cloud.TakeOver: cloud.Words("the controller's --service-take-over")}), options}
+	return &Reconciler{Base: reconciler.NewBase(c, shared, cloud.Wording{cloud.TakeOver: cloud.Words("the controller's --service-take-over")}), options: options}
 }
 
 // pass is a pass over all Services.
@@ -71,6 +80,10 @@ type pass struct {
 	session         *reconciler.Session
 	stack           *v1alpha1.Stack
 	environment     environment
+	memory          *memory
+	// holdings are read only if a Service has a loadBalancerIP. promised are those that this pass has granted.
+	holdings, promised []holding
+	liveRules          rules
 }
 
 func wantsBalancer(service *corev1.Service) bool {
@@ -80,7 +93,7 @@ func wantsBalancer(service *corev1.Service) bool {
 
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	return r.Run(ctx, request, func(ctx context.Context, base *reconciler.Pass) error {
-		p := &pass{Pass: base, options: r.options, environment: environment{Options: r.options}}
+		p := &pass{Pass: base, options: r.options, memory: &r.memory, environment: environment{Options: r.options}}
 		p.Requeue(reconciler.AtResync)
 		if err := p.read(ctx); err != nil {
 			return err
@@ -115,6 +128,8 @@ func (p *pass) read(ctx context.Context) error {
 			reconciler.StoreStatus(ctx, p.Pass, service, dropCondition)
 		}
 	}
+	// Of two that ask for one free address, the older gets it.
+	slices.SortStableFunc(p.served, func(a, b *corev1.Service) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	unsteady := func(s *corev1.Service) bool {
 		return !reconciler.HasFinalizer(s) || meta.IsStatusConditionFalse(s.Status.Conditions, conditionType) && ConditionOf(s).Reason == v1alpha1.ReasonWaiting
 	}
@@ -173,138 +188,201 @@ func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 			return obstacle, nil
 		}
 	}
-	if err := p.findSubnets(ctx); err != nil {
-		return p.ConditionOf(err), nil
+	for _, read := range []func(context.Context) error{p.findSubnets, p.readHoldings, p.readRules} {
+		if err := read(ctx); err != nil {
+			return p.ConditionOf(err), nil
+		}
 	}
 	return nil, p.ReleaseSecrets(ctx, secret.Namespace, secretFinalizer, secret.Name)
 }
 
-// findSubnets reads each subnet once, for its range and so its family.
+var errNoSubnet = errors.New("the cloud has none with that ID or name")
+
+// findSubnets reads each subnet once, for its range and so its family. One that only an annotation names holds up only that Service.
 func (p *pass) findSubnets(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, reconciler.RunTimeout)
 	defer cancel()
-	ids := slices.Clone(p.options.Subnets)
+	names := slices.Clone(p.options.Subnets)
 	for _, service := range p.served {
-		s, _ := readSettings(service)
-		ids = append(ids, s.subnet, s.memberSubnet)
+		s, _ := readSettings(service, p.environment.onAWS)
+		names = append(names, s.namedSubnets()...)
 	}
-	p.environment.named = map[string]*cloud.Resource{}
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-		if !cloud.IsLabel(id, cloud.MaxObjectName) {
-			continue
-		}
-		selector := cloud.Selector{Type: cloud.TypeSubnet, ID: id}
-		found, err := p.session.Driver.Find(ctx, selector)
-		if err != nil && cloud.ClassOf(err) != cloud.NotFound {
-			return fmt.Errorf("looking for %s: %w", selector, err)
-		}
-		if i := slices.IndexFunc(found, selector.Matches); i >= 0 {
-			p.environment.named[id] = found[i]
+	p.environment.named, p.environment.unfound = map[string]*cloud.Resource{}, map[string]error{}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		subnet, err := p.findSubnet(ctx, name)
+		p.environment.named[name], p.environment.unfound[name] = subnet, err
+		if cloud.ClassOf(err) == cloud.Retry {
+			p.Requeue(reconciler.WhileWaiting)
 		}
 	}
 	for _, id := range p.options.Subnets {
-		if p.environment.named[id] == nil {
+		if err := p.environment.unfound[id]; errors.Is(err, errNoSubnet) {
 			return fmt.Errorf("the cloud has no subnet with the ID %q; correct the controller's --service-subnets", id)
+		} else if err != nil {
+			return err
 		}
 		p.environment.defaults = append(p.environment.defaults, p.environment.named[id])
 	}
 	return nil
 }
 
-// desiredService is a served Service with the keys of the balancers that it calls for.
+func (p *pass) findSubnet(ctx context.Context, name string) (*cloud.Resource, error) {
+	selectors := []cloud.Selector{{Type: cloud.TypeSubnet, Name: name}}
+	if cloud.IsLabel(name, cloud.MaxObjectName) {
+		selectors = slices.Insert(selectors, 0, cloud.Selector{Type: cloud.TypeSubnet, ID: name})
+	}
+	for _, selector := range selectors {
+		switch found, err := p.session.Driver.Find(ctx, selector); {
+		case err != nil && cloud.ClassOf(err) != cloud.NotFound:
+			return nil, fmt.Errorf("looking for %s: %w", selector, err)
+		case len(found) > 1:
+			return nil, fmt.Errorf("the cloud has %d of that name; give an ID", len(found))
+		case len(found) == 1:
+			return found[0], nil
+		}
+	}
+	return nil, errNoSubnet
+}
+
+// desiredService is a served Service with the balancers that it calls for.
 type desiredService struct {
 	annotatedService
-	// keys is empty if there is an obstacle. What the Service has in the cloud then stays as it is.
-	keys     []cloud.Key
-	obstacle *metav1.Condition
+	// balancers is empty if there is an obstacle. What the Service has in the cloud then stays as it is.
+	balancers []*v1alpha1.LoadBalancer
+	obstacle  *metav1.Condition
+	// misaddressed says why loadBalancerIP is not true of it, and closed why its node ports are not open.
+	misaddressed, closed *metav1.Condition
+	// admission is set while its rules are being tried.
+	admission *admission
 }
 
-// translate stores each Service's finalizer, and returns the objects for the Services that have it.
-func (p *pass) translate(ctx context.Context) (desired []desiredService, objects map[cloud.Key]v1alpha1.Object, absent []cloud.Key) {
+func (svc *desiredService) keys() []cloud.Key {
+	return cloud.Each(svc.balancers, func(balancer *v1alpha1.LoadBalancer) cloud.Key { return cloud.KeyOf(balancer) })
+}
+
+// translate stores a Service's finalizer, and works out its balancers once that is stored.
+func (p *pass) translate(ctx context.Context, service *corev1.Service) *desiredService {
+	service, held := reconciler.StoreMetadata(ctx, p.Pass, service, func(s *corev1.Service) { controllerutil.AddFinalizer(s, reconciler.CloudFinalizer) })
+	settings, err := readSettings(service, p.environment.onAWS)
+	svc := &desiredService{annotatedService: annotatedService{Service: service, settings: settings}}
+	svc.misaddressed = p.pin(&svc.annotatedService)
+	var balancers []*v1alpha1.LoadBalancer
+	if err == nil {
+		balancers, err = p.environment.balancers(svc.annotatedService)
+	}
+	if err == nil {
+		err = p.reserve(svc.annotatedService)
+	}
+	switch {
+	case !held:
+		svc.obstacle = reconciler.NotReady(v1alpha1.ReasonWaiting, "waiting to store its finalizer")
+	case err != nil:
+		svc.obstacle = reconciler.InvalidCondition(cloud.Unjoin(err), false)
+	default:
+		svc.balancers = cloud.Each(balancers, reconciler.Normalized[*v1alpha1.LoadBalancer])
+	}
+	return svc
+}
+
+// objectsOf returns the Services' balancers, and the keys of those that they no longer call for.
+func objectsOf(desired []*desiredService) (objects map[cloud.Key]v1alpha1.Object, absent []cloud.Key) {
 	objects = map[cloud.Key]v1alpha1.Object{}
-	var rules []v1alpha1.Rule
-	for _, service := range p.served {
-		service, held := reconciler.StoreMetadata(ctx, p.Pass, service, func(s *corev1.Service) { controllerutil.AddFinalizer(s, reconciler.CloudFinalizer) })
-		settings, err := readSettings(service)
-		svc := desiredService{annotatedService: annotatedService{service, settings}}
-		var balancers []*v1alpha1.LoadBalancer
-		if err == nil {
-			balancers, err = p.environment.balancers(svc.annotatedService)
+	for _, svc := range desired {
+		for _, balancer := range svc.balancers {
+			objects[cloud.KeyOf(balancer)] = balancer
 		}
-		if held {
-			rules = append(rules, p.environment.nodeRules(svc.annotatedService)...)
+		if svc.obstacle == nil {
+			absent = append(absent, cloud.Without(balancerKeys(svc.Service), svc.keys())...)
 		}
-		switch {
-		case !held:
-			svc.obstacle = reconciler.NotReady(v1alpha1.ReasonWaiting, "waiting to store its finalizer")
-		case err != nil:
-			svc.obstacle = reconciler.InvalidCondition(cloud.Unjoin(err), false)
-		default:
-			for _, balancer := range balancers {
-				svc.keys, objects[cloud.KeyOf(balancer)] = append(svc.keys, cloud.KeyOf(balancer)), reconciler.Normalized(balancer)
-			}
-			absent = append(absent, slices.DeleteFunc(balancerKeys(service), func(key cloud.Key) bool { return objects[key] != nil })...)
-		}
-		desired = append(desired, svc)
 	}
-	if p.options.NodeGroup != "" {
-		objects[nodeGroupKey] = reconciler.Normalized(p.environment.nodeGroup(rules))
-	}
-	return desired, objects, absent
+	return objects, absent
 }
 
-func (p *pass) converge(ctx context.Context) error {
-	desired, objects, absent := p.translate(ctx)
-	validator := reconciler.Validator{Stack: reconciler.Normalized(p.stack), Driver: p.session.Driver}
+// outcome is a run on the cloud, with the objects that were left out of it.
+type outcome struct {
+	*reconciler.Applied
+	invalid map[cloud.Key]*metav1.Condition
+}
+
+// unready returns the worst condition of the objects, or nil if they are ready.
+func (o *outcome) unready(keys ...cloud.Key) *metav1.Condition {
+	return reconciler.Worst(cloud.Each(keys, func(key cloud.Key) *metav1.Condition { return cmp.Or(o.invalid[key], o.Ready(key)) })...)
+}
+
+// apply brings the balancers to their specs, and the node group, if there is one, to these rules.
+func (p *pass) apply(ctx context.Context, validator reconciler.Validator, desired []*desiredService, ingress rules) (*outcome, error) {
+	objects, absent := objectsOf(desired)
+	if p.options.NodeGroup != "" {
+		objects[nodeGroupKey] = reconciler.Normalized(p.environment.nodeGroup(ingress))
+	}
 	wanted := validator.Validate(ctx, objects)
 	if wanted.Objects == nil {
-		return reconcile.TerminalError(fmt.Errorf("the options for Services are not valid: %s", wanted.Invalid[""].Message))
+		return nil, reconcile.TerminalError(fmt.Errorf("the options for Services are not valid: %s", wanted.Invalid[""].Message))
 	}
-	known := map[cloud.Key]bool{}
+	known := sets.New[cloud.Key]()
 	for _, service := range slices.Concat(p.served, p.leaving) {
-		for _, key := range balancerKeys(service) {
-			known[key] = true
-		}
+		known.Insert(balancerKeys(service)...)
 	}
-	request := engine.Request{Objects: wanted.Objects, Absent: absent, TakeOver: p.options.TakeOver}
-	result, err := p.Apply(ctx, p.session, request, func(key cloud.Key) bool { return known[key] })
-	if err != nil {
-		return err
+	applied, err := p.Apply(ctx, p.session, engine.Request{Objects: wanted.Objects, Absent: absent, TakeOver: p.options.TakeOver}, known.Has)
+	return &outcome{applied, wanted.Invalid}, err
+}
+
+func (p *pass) converge(ctx context.Context) (err error) {
+	desired := cloud.Each(p.served, func(service *corev1.Service) *desiredService { return p.translate(ctx, service) })
+	validator := reconciler.Validator{Stack: reconciler.Normalized(p.stack), Driver: p.session.Driver}
+	apply := func(ingress rules) (*outcome, error) { return p.apply(ctx, validator, desired, ingress) }
+	var result *outcome
+	var rulesPending *metav1.Condition
+	if p.options.NodeGroup == "" {
+		if result, err = apply(nil); err != nil {
+			return err
+		}
+	} else {
+		// Only valid Services get rules, so the balancers are validated first.
+		objects, _ := objectsOf(desired)
+		checked := validator.Validate(ctx, objects)
+		for _, svc := range desired {
+			for _, key := range svc.keys() {
+				if invalid := checked.Invalid[key]; invalid != nil {
+					svc.obstacle, svc.balancers = invalid, nil
+				}
+			}
+		}
+		if result, err = p.applyWithRules(desired, apply); err != nil {
+			return err
+		}
+		p.noteUnbuilt(desired, result)
+		rulesPending = result.unready(nodeGroupKey)
 	}
 	if len(result.Leftovers) > 0 {
 		log.FromContext(ctx).Info(reconciler.LeftoverAdvice(result.Leftovers), "stack", p.stack.Name)
 	}
-	unready := func(keys ...cloud.Key) *metav1.Condition {
-		for _, key := range append(keys, nodeGroupKey) {
-			if condition := cmp.Or(wanted.Invalid[key], result.Ready(key)); objects[key] != nil && condition.Status != metav1.ConditionTrue {
-				return condition
-			}
-		}
-		return nil
-	}
 	for _, svc := range desired {
-		p.publish(ctx, svc, result, cmp.Or(svc.obstacle, unready(svc.keys...)))
+		p.publish(ctx, svc, result)
 	}
-	p.removeLeaving(ctx, validator, unready())
+	p.removeLeaving(ctx, validator, rulesPending)
 	return nil
 }
 
 // publish reports a Service's condition. It changes the addresses only when the
 // balancers are ready, so that a short wait does not withdraw them.
-func (p *pass) publish(ctx context.Context, svc desiredService, result *reconciler.Applied, obstacle *metav1.Condition) {
-	if obstacle != nil {
+func (p *pass) publish(ctx context.Context, svc *desiredService, result *outcome) {
+	if obstacle := cmp.Or(svc.obstacle, reconciler.Worst(result.unready(svc.keys()...), svc.closed)); obstacle != nil {
+		if obstacle == portsClosed {
+			p.Requeue(reconciler.WhileWaiting)
+		}
 		p.report(ctx, svc.Service, obstacle, nil)
 		return
 	}
 	var ingress []corev1.LoadBalancerIngress
-	for _, key := range svc.keys {
+	for _, key := range svc.keys() {
 		ingress = append(ingress, svc.ingress(result.Observed[key].(*v1alpha1.LoadBalancer))...)
 	}
 	if svc.hostname != "" {
 		ingress = []corev1.LoadBalancerIngress{{Hostname: svc.hostname}}
 	}
-	ready := *result.Ready(svc.keys[0])
-	if len(svc.ignored) > 0 {
+	ready := *cmp.Or(svc.misaddressed, result.Ready(svc.keys()[0]))
+	if len(svc.ignored) > 0 && svc.misaddressed == nil {
 		ready.Message = "these annotations have no effect: " + strings.Join(svc.ignored, ", ")
 		if old := ConditionOf(svc.Service); old == nil || old.Message != reconciler.Shorten(ready.Message, reconciler.LongestMessage) {
 			p.Event(svc.Service, corev1.EventTypeWarning, "IgnoredAnnotations", ready.Message)
@@ -332,24 +410,38 @@ func (p *pass) removeLeaving(ctx context.Context, validator reconciler.Validator
 	if len(p.leaving) == 0 {
 		return
 	}
-	var targets []cloud.Key
+	var targets, retained, givenAway []cloud.Key
 	retaining := map[cloud.Key]v1alpha1.Object{}
 	for _, service := range p.leaving {
 		targets = append(targets, balancerKeys(service)...)
-		// The annotation may have been added just before the deletion, so that the address's mark does not say to retain it yet.
-		if settings, _ := readSettings(service); settings.retain {
-			svc := annotatedService{service, settings}
+		// The annotation or loadBalancerIP may have been added just before the deletion, so that the address's mark does not say to retain it yet.
+		settings, _ := readSettings(service, p.environment.onAWS)
+		_, named := p.publicHoldings(service)
+		if named.owned != "" {
+			retained = append(retained, named.owned)
+		}
+		if settings.retain {
+			svc := annotatedService{Service: service, settings: settings}
+			p.pin(&svc)
 			retaining[balancerKey(service, v1alpha1.IPv4)] = reconciler.Normalized(p.environment.balancer(svc, v1alpha1.IPv4, p.environment.subnetsFor(svc, v1alpha1.IPv4)))
+		} else if named.owned != "" {
+			givenAway = append(givenAway, named.owned.Object())
 		}
 	}
-	request := engine.Request{Objects: validator.Validate(ctx, retaining).Objects, Targets: targets, TakeOver: p.options.TakeOver}
+	request := engine.Request{Objects: validator.Validate(ctx, retaining).Objects, Targets: targets, Amend: retainAddresses(retained), TakeOver: p.options.TakeOver}
 	removed := p.Remove(ctx, p.session, request)
+	// A pinned address loses its mark, so that any Service can borrow it, and none releases it.
+	givenAway = slices.DeleteFunc(givenAway, func(key cloud.Key) bool { return removed.Pending(key) != nil })
+	disowned := &reconciler.Removal{}
+	if len(givenAway) > 0 {
+		disowned = p.Remove(ctx, p.session, engine.Request{Disown: true, Targets: givenAway, TakeOver: p.options.TakeOver})
+	}
 	// The node group outlives the Service, so a blocked group must not keep the Service from being deleted.
 	if rulesPending != nil && reconciler.NeedsAction(rulesPending) {
 		rulesPending = nil
 	}
 	p.leaving = slices.DeleteFunc(p.leaving, func(service *corev1.Service) bool {
-		if pending := cmp.Or(removed.Pending(balancerKeys(service)...), rulesPending); pending != nil {
+		if pending := cmp.Or(removed.Pending(balancerKeys(service)...), disowned.Pending(balancerKeys(service)...), rulesPending); pending != nil {
 			p.report(ctx, service, pending, nil)
 			return false
 		}

@@ -4,10 +4,13 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -32,6 +35,8 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 		return takesTraffic(before) != takesTraffic(after) || !maps.Equal(before.Labels, after.Labels) || !slices.Equal(nodeAddresses(before), nodeAddresses(after))
 	}}
 	return builder.ControllerManagedBy(mgr).Named("service").
+		// A write that is refused for one Service fails the pass of all, so failures must not back off far.
+		WithOptions(controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 5*time.Second)}).
 		Watches(&corev1.Service{}, when(func(o client.Object) bool { return reconciler.HasFinalizer(o) || wantsBalancer(o.(*corev1.Service)) }), reconciler.IgnoreStatusChanges).
 		Watches(&corev1.Node{}, when(func(client.Object) bool { return true }), builder.WithPredicates(nodeMoved)).
 		WatchesMetadata(reconciler.SecretMetadata(), when(func(o client.Object) bool {
