@@ -25,8 +25,14 @@ spec:
     - name: vpc
       aws: {cidrs: [10.6.0.0/16], dnsHostnames: true}
       subnets:
-        - {name: public, cidr: 10.6.0.0/24, zone: "${AWS_ZONE}"}
-        - {name: private, cidr: 10.6.16.0/20, zone: "${AWS_ZONE}"}
+        - name: public
+          cidr: 10.6.0.0/24
+          zone: "${AWS_ZONE}"
+          tags: ["kubernetes.io/cluster/${CLUSTER_NAME}=owned", kubernetes.io/role/elb=1]
+        - name: private
+          cidr: 10.6.16.0/20
+          zone: "${AWS_ZONE}"
+          tags: ["kubernetes.io/cluster/${CLUSTER_NAME}=owned", kubernetes.io/role/internal-elb=1]
   routers:
     - name: public
       gateway: {}
@@ -39,10 +45,23 @@ spec:
   securityGroups:
     - name: nodes
       ingress:
-        - securityGroup: {ref: nodes}
+        # All that machines and pod networks send each other, except to etcd's ports. Protocol 4 is IP in IP.
+        - {protocol: TCP, portRange: 1-2378, securityGroup: {ref: nodes}}
+        - {protocol: TCP, portRange: 2381-65535, securityGroup: {ref: nodes}}
+        - {protocol: UDP, securityGroup: {ref: nodes}}
+        - {protocol: ICMP, securityGroup: {ref: nodes}}
+        - {protocol: 4, securityGroup: {ref: nodes}}
+        # The node ports, and kube-proxy's health check.
+        - {protocol: TCP, portRange: 30000-32767, cidr: "${NODE_PORT_CIDR:=10.6.0.0/16}"}
+        - {protocol: UDP, portRange: 30000-32767, cidr: "${NODE_PORT_CIDR:=10.6.0.0/16}"}
+        - {protocol: TCP, portRange: 10256, cidr: 10.6.0.0/16}
     - name: control-plane
       ingress:
         - {protocol: TCP, portRange: 6443, cidr: 10.6.0.0/16}
+        - {protocol: TCP, portRange: 2379-2380, securityGroup: {ref: control-plane}}
+    # The cloud controller manager writes its rules into the one group with this tag, and Berth leaves them.
+    - name: services
+      tags: ["kubernetes.io/cluster/${CLUSTER_NAME}=owned"]
   apiServer:
     loadBalancer:
       subnets: [{ref: vpc/public}]
@@ -80,13 +99,14 @@ spec:
     spec:
       image: {id: "${AWS_IMAGE}"}
       flavor: {name: "${AWS_INSTANCE_TYPE:=t3.large}"}
+      sshKey: ${SSH_KEY:=null}
       rootVolume: {sizeGiB: 40}
-      # The cloud controller manager finds its cluster by this tag, and logs in with the profile.
+      # The cloud controller manager finds its cluster by this tag, and logs in with the profile. A pod is two hops from the metadata.
       tags: ["kubernetes.io/cluster/${CLUSTER_NAME}=owned"]
-      aws: {instanceProfile: "${AWS_CONTROL_PLANE_PROFILE}"}
+      aws: {instanceProfile: "${AWS_CONTROL_PLANE_PROFILE}", metadataHopLimit: 2}
       ports:
         - name: main
-          securityGroups: [{ref: nodes}, {ref: control-plane}]
+          securityGroups: [{ref: nodes}, {ref: control-plane}, {ref: services}]
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineDeployment
@@ -128,10 +148,25 @@ spec:
     spec:
       image: {id: "${AWS_IMAGE}"}
       flavor: {name: "${AWS_INSTANCE_TYPE:=t3.large}"}
+      sshKey: ${SSH_KEY:=null}
       rootVolume: {sizeGiB: 40}
-      # The cloud controller manager finds its cluster by this tag, and logs in with the profile.
+      # The cloud controller manager finds its cluster by this tag, and logs in with the profile. A pod is two hops from the metadata.
       tags: ["kubernetes.io/cluster/${CLUSTER_NAME}=owned"]
-      aws: {instanceProfile: "${AWS_WORKER_PROFILE}"}
+      aws: {instanceProfile: "${AWS_WORKER_PROFILE}", metadataHopLimit: 2}
       ports:
         - name: main
-          securityGroups: [{ref: nodes}]
+          securityGroups: [{ref: nodes}, {ref: services}]
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineHealthCheck
+metadata:
+  name: "${CLUSTER_NAME}-workers"
+spec:
+  clusterName: "${CLUSTER_NAME}"
+  selector:
+    matchLabels: {cluster.x-k8s.io/cluster-name: "${CLUSTER_NAME}", pool: workers}
+  checks:
+    nodeStartupTimeoutSeconds: 1200
+    # Ready is False on every node until a CNI is installed, so only a node that has gone silent is replaced.
+    unhealthyNodeConditions:
+      - {type: Ready, status: Unknown, timeoutSeconds: 300}

@@ -33,11 +33,20 @@ spec:
   securityGroups:
     - name: nodes
       ingress:
-        - securityGroup: {ref: nodes}
+        # All that machines and pod networks send each other, except to etcd's ports. Protocol 4 is IP in IP.
+        - {protocol: TCP, portRange: 1-2378, securityGroup: {ref: nodes}}
+        - {protocol: TCP, portRange: 2381-65535, securityGroup: {ref: nodes}}
+        - {protocol: UDP, securityGroup: {ref: nodes}}
+        - {protocol: ICMP, securityGroup: {ref: nodes}}
+        - {protocol: 4, securityGroup: {ref: nodes}}
+        # The node ports. An OVN balancer keeps its clients' addresses.
+        - {protocol: TCP, portRange: 30000-32767, cidr: "${NODE_PORT_CIDR:=0.0.0.0/0}"}
+        - {protocol: UDP, portRange: 30000-32767, cidr: "${NODE_PORT_CIDR:=0.0.0.0/0}"}
     - name: control-plane
       ingress:
         # An OVN balancer keeps its clients' addresses. The machines have no public address of their own.
         - {protocol: TCP, portRange: 6443, cidr: 0.0.0.0/0}
+        - {protocol: TCP, portRange: 2379-2380, securityGroup: {ref: control-plane}}
   serverGroups:
     - {name: control-plane, policy: SoftAntiAffinity}
   apiServer:
@@ -81,6 +90,7 @@ spec:
     spec:
       image: {name: "${OPENSTACK_IMAGE}"}
       flavor: {name: "${OPENSTACK_FLAVOR}"}
+      sshKey: ${SSH_KEY:=null}
       serverGroup: {ref: control-plane}
       ports:
         - name: main
@@ -128,6 +138,21 @@ spec:
     spec:
       image: {name: "${OPENSTACK_IMAGE}"}
       flavor: {name: "${OPENSTACK_FLAVOR}"}
+      sshKey: ${SSH_KEY:=null}
       ports:
         - name: main
           securityGroups: [{ref: nodes}]
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineHealthCheck
+metadata:
+  name: "${CLUSTER_NAME}-workers"
+spec:
+  clusterName: "${CLUSTER_NAME}"
+  selector:
+    matchLabels: {cluster.x-k8s.io/cluster-name: "${CLUSTER_NAME}", pool: workers}
+  checks:
+    nodeStartupTimeoutSeconds: 1200
+    # Ready is False on every node until a CNI is installed, so only a node that has gone silent is replaced.
+    unhealthyNodeConditions:
+      - {type: Ready, status: Unknown, timeoutSeconds: 300}

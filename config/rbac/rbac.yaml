@@ -85,6 +85,56 @@ subjects:
   - {kind: ServiceAccount, name: berth-controller, namespace: berth-system}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: berth-view
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [berth.dev]
+    resources:
+      - keypairs
+      - loadbalancers
+      - networks
+      - portpools
+      - ports
+      - publicippools
+      - publicips
+      - routers
+      - routes
+      - securitygroups
+      - servergroups
+      - servers
+      - serversets
+      - stacks
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: berth-edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups: [berth.dev]
+    resources:
+      - keypairs
+      - loadbalancers
+      - networks
+      - portpools
+      - ports
+      - publicippools
+      - publicips
+      - routers
+      - routes
+      - securitygroups
+      - servergroups
+      - servers
+      - serversets
+      - stacks
+    verbs: [create, update, patch, delete, deletecollection]
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: berth-leader-election

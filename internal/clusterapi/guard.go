@@ -1,6 +1,10 @@
 package clusterapi
 
 import (
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 )
 
@@ -13,6 +17,7 @@ const (
 
 // Guard keeps a machine from getting a server without bootstrap data, or a second one: Cluster API knows
 // a machine by its providerID. The check is part of the spec, so it also holds when a server vanishes in mid-run.
+// It also keeps Berth from removing the rules of the cloud controller manager.
 func Guard(driver cloud.Driver) cloud.Driver { return guarded{driver} }
 
 type guarded struct{ cloud.Driver }
@@ -27,7 +32,17 @@ func (g guarded) Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 			desired.Spec = guardedSpec(desired.Spec, server.GetAnnotations())
 		}
 	}
+	expansion.Resources = slices.DeleteFunc(expansion.Resources, func(desired *cloud.Desired) bool {
+		group, isGroup := objects.Get(desired.Of).(*v1alpha1.SecurityGroup)
+		return isGroup && objects.Stack.Spec.AWS != nil && isForCloudController(group.Spec)
+	})
 	return expansion, nil
+}
+
+// isForCloudController reports whether a group's rules are left to AWS's cloud controller manager, which finds it by this tag.
+func isForCloudController(group v1alpha1.SecurityGroupSpec) bool {
+	return len(group.Ingress) == 0 && group.Egress == nil &&
+		slices.ContainsFunc(group.Tags, func(tag string) bool { return strings.HasPrefix(tag, "kubernetes.io/cluster/") })
 }
 
 func guardedSpec(spec func(cloud.View) cloud.Spec, annotations map[string]string) func(cloud.View) cloud.Spec {
