@@ -53,6 +53,12 @@ func TestAControlPlaneMachineIsNotProvisionedUntilItIsAMember(t *testing.T) {
 		second := w.add("second", tiny, controlPlane)
 		w.add("worker", tiny)
 		k.runFor(5 * time.Minute)
+		// On OVN each try begins with a wait for the new member to start.
+		for range 30 {
+			if reconciler.ReadyOf(get(k, second)).Reason == v1alpha1.ReasonWaiting {
+				k.runFor(time.Second)
+			}
+		}
 		if get(k, second).Status.Initialization.Provisioned != nil || second.Spec.ProviderID == "" {
 			k.Fatalf("it is %q, with %+v", second.Spec.ProviderID, second.Status)
 		}
