@@ -162,7 +162,7 @@ func (e *environment) validate(svc annotatedService) error {
 
 // balancer returns the LoadBalancer of one family, without its listeners.
 func (e *environment) balancer(svc annotatedService, family v1alpha1.IPFamily, subnets []*cloud.Resource) *v1alpha1.LoadBalancer {
-	balancer := &v1alpha1.LoadBalancer{ObjectMeta: metav1.ObjectMeta{Name: balancerKey(svc.Service, family).Name()}}
+	balancer := &v1alpha1.LoadBalancer{ObjectMeta: metav1.ObjectMeta{Name: balancerKey(svc.Service, family).Name(), CreationTimestamp: svc.CreationTimestamp}}
 	spec := &balancer.Spec
 	spec.Description = reconciler.Shorten("Service "+svc.Namespace+"/"+svc.Name, longestDescription)
 	for _, subnet := range subnets {
