@@ -31,11 +31,11 @@ func (g guarded) Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 		if server := objects.Get(desired.Key); server != nil && desired.Type == cloud.TypeServer {
 			desired.Spec = guardedSpec(desired.Spec, server.GetAnnotations())
 		}
+		if group, ok := objects.Get(desired.Of).(*v1alpha1.SecurityGroup); ok && objects.Stack.Spec.AWS != nil && isForCloudController(group.Spec) {
+			// The step stays, with no field, because ports wait for their groups' rules.
+			desired.Spec = func(cloud.View) cloud.Spec { return cloud.Spec{} }
+		}
 	}
-	expansion.Resources = slices.DeleteFunc(expansion.Resources, func(desired *cloud.Desired) bool {
-		group, isGroup := objects.Get(desired.Of).(*v1alpha1.SecurityGroup)
-		return isGroup && objects.Stack.Spec.AWS != nil && isForCloudController(group.Spec)
-	})
 	return expansion, nil
 }
 
