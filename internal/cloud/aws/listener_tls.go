@@ -30,7 +30,11 @@ func terminationOf(listener v1alpha1.Listener) termination {
 	return termination{options.Certificate, cmp.Or(options.SecurityPolicy, defaultSecurityPolicy)}
 }
 
+// readTermination ignores the policy of a listener without a certificate, where it has no effect.
 func readTermination(listener elbtypes.Listener) termination {
+	if len(listener.Certificates) == 0 {
+		return termination{}
+	}
 	return termination{cloud.OrZero(only(listener.Certificates).CertificateArn), cloud.OrZero(listener.SslPolicy)}
 }
 
