@@ -30,7 +30,7 @@ func Objects(of *engine.Plan) []v1alpha1.Object {
 	stack := p.Manifest().Stack.DeepCopy()
 	stack.Name, stack.Status.Conditions = p.Stack(), r.ready(p.Steps)
 	objects := []v1alpha1.Object{stack}
-	if p.Request.Objects == nil || p.Destroy {
+	if p.Objects == nil || p.Destroy {
 		objects = append(objects, r.objectsFromMarks()...)
 	} else {
 		for _, key := range p.Manifest().Keys() {
@@ -94,7 +94,7 @@ func (r *reporter) status(key cloud.Key) v1alpha1.Status {
 	status := v1alpha1.Status{Conditions: r.ready(r.stepsOf[key])}
 	if resource := r.existing(key); resource != nil {
 		status.ID = resource.ID
-		if r.Request.Objects == nil && resource.State != cloud.Ready {
+		if r.Objects == nil && resource.State != cloud.Ready {
 			status.Conditions[0].Status, status.Conditions[0].Reason = metav1.ConditionFalse, v1alpha1.ReasonWaiting
 			status.Conditions[0].Message = resource.Ref() + " is in state " + resource.Status
 			if resource.State == cloud.Failed {
@@ -111,7 +111,7 @@ func (r *reporter) status(key cloud.Key) v1alpha1.Status {
 // ready reports the worst of the steps.
 func (r *reporter) ready(steps []*plan.Step) []metav1.Condition {
 	condition := metav1.Condition{Type: v1alpha1.ConditionReady, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonConverged, LastTransitionTime: metav1.Now()}
-	if r.Request.Objects == nil {
+	if r.Objects == nil {
 		condition.Reason = v1alpha1.ReasonPresent
 	}
 	severity := func(s *plan.Step) int {

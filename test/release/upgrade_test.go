@@ -11,7 +11,9 @@ import (
 
 // The Makefile builds the last release from the history, with its examples beside it.
 func TestTheLastReleasesStacksAndSandboxFilesPlanEmpty(t *testing.T) {
-	released, today := filepath.Join(checkout, "bin/released"), filepath.Join(t.TempDir(), "berth")
+	released, err := filepath.Abs(filepath.Join(checkout, "bin/released"))
+	must(t, err)
+	today := filepath.Join(t.TempDir(), "berth")
 	run(t, checkout, nil, "go", "build", "-o", today, "./cmd/berth")
 	examples, _ := filepath.Glob(filepath.Join(released, "examples/*.yaml"))
 	if len(examples) == 0 {
