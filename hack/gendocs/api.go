@@ -40,6 +40,8 @@ type field struct {
 	// marker is the field's own change behaviour, and behaviours are those that it has in all its uses.
 	marker     string
 	behaviours []string
+	// mergeKey is the field by which patches merge the list's items, if they do.
+	mergeKey string
 }
 
 var behaviourNames = map[string]cloud.Behaviour{
@@ -100,7 +102,7 @@ func newField(from *ast.Field) *field {
 	name, options, _ := strings.Cut(reflect.StructTag(strings.Trim(from.Tag.Value, "`")).Get("json"), ",")
 	doc, markers := splitComment(from.Doc)
 	_, optional := markers["optional"]
-	f := &field{name: name, doc: doc, marker: markers["berth:change"], required: options == "" && !optional}
+	f := &field{name: name, doc: doc, marker: markers["berth:change"], mergeKey: markers["listMapKey"], required: options == "" && !optional}
 	if len(from.Names) > 0 {
 		if rest, ok := strings.CutPrefix(doc, from.Names[0].Name+" "); ok {
 			f.doc = withoutSubject(rest)

@@ -1,4 +1,4 @@
-// Command gendocs writes the JSON Schema, the manifest reference, the list of CRDs and the controller's roles from the API's types.
+// Command gendocs writes the JSON Schema, the manifest reference, Kustomize's schema, the list of CRDs and the controller's roles from the API's types.
 // It runs in its own directory.
 package main
 
@@ -14,6 +14,7 @@ const (
 	apiDirectory  = "../../api/v1alpha1"
 	schemaPath    = "../../schema/berth.schema.json"
 	referencePath = "../../docs/reference.md"
+	mergePath     = "../../config/kustomize/openapi.json"
 	crdDirectory  = "../../config/crd"
 	rbacPath      = "../../config/rbac/rbac.yaml"
 )
@@ -42,6 +43,10 @@ func generate() (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	merges, err := api.mergeSchema()
+	if err != nil {
+		return nil, err
+	}
 	crds, rbac, err := kubernetesFiles()
-	return map[string][]byte{schemaPath: schema, referencePath: reference, crdDirectory + "/kustomization.yaml": crds, rbacPath: rbac}, err
+	return map[string][]byte{schemaPath: schema, referencePath: reference, mergePath: merges, crdDirectory + "/kustomization.yaml": crds, rbacPath: rbac}, err
 }

@@ -1,0 +1,7 @@
+apiVersion: berth.dev/v1alpha1
+kind: Stack
+metadata:
+  name: shop-staging
+spec:
+  openstack:
+    cloud: dev
