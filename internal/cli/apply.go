@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/internal/cli/display"
@@ -9,7 +11,8 @@ import (
 )
 
 func (a *app) applyCommand() *cobra.Command {
-	c := &change{app: a, question: "Apply this plan?", request: engine.Request{AllOrNothing: true}}
+	c := &change{app: a, question: "Apply this plan?"}
+	var flags requestFlags
 	c.conclude = func(screen *display.Screen, plan *engine.Plan) error {
 		switch {
 		case !c.confirmed.Load():
@@ -23,19 +26,46 @@ func (a *app) applyCommand() *cobra.Command {
 		return nil
 	}
 	cmd := &cobra.Command{
-		Use:     "apply -f FILE",
+		Use:     "apply {-f FILE | SAVED-PLAN}",
 		Short:   "Bring the cloud to what the manifests say",
-		Example: "  berth apply -f stack.yaml\n  berth apply -f manifests/ --stack shop-dev --cloud dev --prune --yes",
-		Args:    noArguments,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			c.selection.prunes = c.request.Prune
-			if c.request.Objects, err = a.readFiles(c.selection); err != nil {
+		Example: "  berth apply -f stack.yaml\n  berth apply -f manifests/ --stack shop-dev --cloud dev --prune --yes\n  berth apply stack.plan",
+		Args:    arguments(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if len(args) == 1 {
+				if err := c.loadPlan(cmd, args[0]); err != nil {
+					return err
+				}
+				flags = c.saved.Flags
+			}
+			if c.request, err = a.readRequest(c.selection, flags); err != nil {
 				return err
+			}
+			if c.request.AllOrNothing = true; c.saved != nil {
+				c.request.Review = &c.saved.Review
 			}
 			return c.run(cmd.Context(), c.request.Objects.Stack)
 		},
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
 	}
 	c.addFlags(cmd)
-	addRequestFlags(cmd, &c.request)
+	flags.add(cmd)
 	return cmd
+}
+
+// loadPlan takes the files and the cloud from a saved plan. Only -f may differ, for manifests that have moved.
+func (c *change) loadPlan(cmd *cobra.Command, path string) (err error) {
+	if c.saved, err = readSavedPlan(path); err != nil {
+		return err
+	}
+	for _, name := range []string{"stack", "cloud", "region", "target", "prune", "include-retained", "allow-replace", "replace", "take-over"} {
+		if cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s cannot change a saved plan; give it to `berth plan --out`", name)
+		}
+	}
+	c.selection.stack, c.selection.cloud, c.selection.region = c.saved.Stack, c.saved.Cloud, c.saved.Region
+	if len(c.selection.files) == 0 {
+		c.selection.files = c.saved.Files
+	}
+	c.sandbox = c.sandbox || c.saved.Sandbox
+	return nil
 }

@@ -29,6 +29,8 @@ type change struct {
 	format    string
 	timeout   time.Duration
 	yes       bool
+	// saved is set when the run carries out a saved plan.
+	saved *savedPlan
 	// timeoutGiven is false for the default, which starts again with each finished step, so that a long roll can end.
 	timeoutGiven func() bool
 
@@ -84,6 +86,9 @@ func (c *change) apply(ctx context.Context) (*engine.Plan, error) {
 
 	var plan *engine.Plan
 	d, err := c.connect(ctx, c.stack)
+	if err == nil && c.saved != nil {
+		err = c.saved.checkProject(d.Traits().Project)
+	}
 	if err == nil {
 		c.progress.Pause(func() { c.introduce(c.screen, c.stack, d.Traits().Project) })
 		c.options.Holder = engine.ThisProcess()
@@ -106,7 +111,9 @@ func (c *change) confirm(ctx context.Context, plan *engine.Plan) bool {
 			c.screen.Heading("The cloud has changed, and now more has to be removed or replaced:")
 		}
 		c.screen.Plan(plan)
-		if !c.yes {
+		if c.saved != nil {
+			c.declined = c.saved.checkManifests(c.request.Objects)
+		} else if !c.yes {
 			c.declined = c.askAbout(ctx, plan)
 		}
 		c.screen.Say("")

@@ -45,6 +45,6 @@ func (a *app) destroyCommand() *cobra.Command {
 	c.addFlags(cmd)
 	keysFlag(cmd, &c.request.Targets, "target", "destroy only this object")
 	cmd.Flags().BoolVar(&c.request.IncludeRetained, "include-retained", false, "remove retained resources too")
-	addTakeOverFlag(cmd, &c.request)
+	addTakeOverFlag(cmd, &c.request.TakeOver)
 	return cmd
 }

@@ -40,6 +40,6 @@ func (a *app) disownCommand() *cobra.Command {
 		},
 	}
 	c.addFlags(cmd)
-	addTakeOverFlag(cmd, &c.request)
+	addTakeOverFlag(cmd, &c.request.TakeOver)
 	return cmd
 }

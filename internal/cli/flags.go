@@ -48,7 +48,11 @@ func (c checked[T]) Set(text string) (err error) {
 var errEmpty = errors.New("it is empty")
 
 func nameFlag(cmd *cobra.Command, value *string, name, usage string) {
-	cmd.Flags().Var(checked[string]{value, "NAME", func(text string) (string, error) {
+	textFlag(cmd, value, name, "NAME", usage)
+}
+
+func textFlag(cmd *cobra.Command, value *string, name, kind, usage string) {
+	cmd.Flags().Var(checked[string]{value, kind, func(text string) (string, error) {
 		if text == "" {
 			return "", errEmpty
 		}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,37 +15,59 @@ import (
 	"github.com/berth/berth/internal/engine"
 )
 
-// addRequestFlags adds the flags that plan and apply share, so that the one foretells the other.
-func addRequestFlags(cmd *cobra.Command, request *engine.Request) {
-	keysFlag(cmd, &request.Targets, "target", "work only on this object and what it needs")
-	cmd.Flags().BoolVar(&request.Prune, "prune", false, "remove objects that have left the files, and servers beyond replicas")
-	cmd.Flags().BoolVar(&request.IncludeRetained, "include-retained", false, "let what is removed include retained resources")
-	allowed := cmd.Flags().Bool("allow-replace", false, "replace or resize servers whose spec calls for it")
-	request.AllowReplace = func(cloud.Key) bool { return *allowed }
-	keysFlag(cmd, &request.Replace, "replace", "replace this server or server set, whatever its spec says")
-	addTakeOverFlag(cmd, request)
+// requestFlags are those that plan and apply share, so that the one foretells the other.
+type requestFlags struct {
+	Targets         []cloud.Key `json:"targets,omitempty"`
+	Prune           bool        `json:"prune,omitempty"`
+	IncludeRetained bool        `json:"includeRetained,omitempty"`
+	AllowReplace    bool        `json:"allowReplace,omitempty"`
+	Replace         []cloud.Key `json:"replace,omitempty"`
+	TakeOver        bool        `json:"takeOver,omitempty"`
 }
 
-func addTakeOverFlag(cmd *cobra.Command, request *engine.Request) {
-	cmd.Flags().BoolVar(&request.TakeOver, "take-over", false, "take the stack from the controller or Terraform")
+func (f *requestFlags) add(cmd *cobra.Command) {
+	keysFlag(cmd, &f.Targets, "target", "work only on this object and what it needs")
+	cmd.Flags().BoolVar(&f.Prune, "prune", false, "remove objects that have left the files, and servers beyond replicas")
+	cmd.Flags().BoolVar(&f.IncludeRetained, "include-retained", false, "let what is removed include retained resources")
+	cmd.Flags().BoolVar(&f.AllowReplace, "allow-replace", false, "replace or resize servers whose spec calls for it")
+	keysFlag(cmd, &f.Replace, "replace", "replace this server or server set, whatever its spec says")
+	addTakeOverFlag(cmd, &f.TakeOver)
+}
+
+func addTakeOverFlag(cmd *cobra.Command, value *bool) {
+	cmd.Flags().BoolVar(value, "take-over", false, "take the stack from the controller or Terraform")
+}
+
+// readRequest returns what the files and the flags ask for.
+func (a *app) readRequest(s selection, f requestFlags) (engine.Request, error) {
+	s.prunes = f.Prune
+	objects, err := a.readFiles(s)
+	return engine.Request{
+		Objects: objects, Targets: f.Targets, Prune: f.Prune, IncludeRetained: f.IncludeRetained,
+		AllowReplace: func(cloud.Key) bool { return f.AllowReplace }, Replace: f.Replace, TakeOver: f.TakeOver,
+	}, err
 }
 
 func (a *app) planCommand() *cobra.Command {
 	var (
 		s        selection
-		request  engine.Request
+		flags    requestFlags
 		format   string
+		out      string
 		timeout  time.Duration
 		detailed bool
 	)
 	cmd := &cobra.Command{
 		Use:     "plan -f FILE",
 		Short:   "Show what apply would change, and why",
-		Example: "  berth plan -f stack.yaml --detailed-exitcode\n  berth plan -f stack.yaml -o dot | dot -Tsvg > plan.svg",
+		Example: "  berth plan -f stack.yaml --detailed-exitcode --out stack.plan\n  berth plan -f stack.yaml -o dot | dot -Tsvg > plan.svg",
 		Args:    noArguments,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			s.prunes = request.Prune
-			if request.Objects, err = a.readFiles(s); err != nil {
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := checkOverwrite(out); err != nil {
+				return err
+			}
+			request, err := a.readRequest(s, flags)
+			if err != nil {
 				return err
 			}
 			stack := request.Objects.Stack
@@ -55,23 +78,32 @@ func (a *app) planCommand() *cobra.Command {
 			}); err != nil {
 				return err
 			}
-			switch err := a.writePlan(stack, plan, format); {
+			switch err = a.writePlan(stack, plan, format); {
 			case err != nil:
-				return err
-			case plan.Count(engine.Blocked) > 0:
-				return blockedPlan(plan, format)
-			case detailed && !plan.Converged():
+			case slices.ContainsFunc(plan.Steps, isFailure):
+				err = blockedPlan(plan, format)
+			case out != "":
+				err = a.savePlan(out, s, flags, request.Objects, plan)
+			}
+			if err == nil && detailed && !plan.Converged() {
 				return errFound
 			}
-			return nil
+			return err
 		},
 	}
 	s.addFlags(cmd)
-	addRequestFlags(cmd, &request)
+	flags.add(cmd)
+	textFlag(cmd, &out, "out", "FILE", "save the plan, so that apply FILE takes these steps and no others")
+	_ = cmd.MarkFlagFilename("out")
 	outputFlag(cmd, &format, formatDot, formatMermaid)
 	timeoutFlag(cmd, &timeout, readTimeout)
 	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit 2 if there is anything to do")
 	return cmd
+}
+
+// isFailure is false for a replacement or restart that only waits for consent, which is a change like any other.
+func isFailure(step *engine.Step) bool {
+	return step.Outcome == engine.Blocked && !slices.Contains(step.Codes, cloud.AllowReplacement)
 }
 
 func (a *app) writePlan(stack *v1alpha1.Stack, plan *engine.Plan, format string) error {

@@ -137,6 +137,11 @@ func Set(values ...string) string {
 	return strings.Join(slices.Compact(slices.Sorted(slices.Values(values))), setSeparator)
 }
 
+// SetMembers returns the members of what Set returned.
+func SetMembers(set string) []string {
+	return slices.DeleteFunc(strings.Split(set, setSeparator), func(member string) bool { return member == "" })
+}
+
 // Pool is a set of resources that are claimed one at a time.
 type Pool struct {
 	Key  Key

@@ -100,6 +100,8 @@ type Request struct {
 	Replace []cloud.Key
 	// TakeOver makes this the stack's manager.
 	TakeOver bool
+	// Review, if set, has every step refused that is not one of its own.
+	Review *Review
 
 	// AllOrNothing writes nothing if any desired resource is refused, such as by a selector that matches nothing.
 	AllOrNothing bool

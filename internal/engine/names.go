@@ -11,6 +11,7 @@ type (
 	Step         = plan.Step
 	Change       = plan.Change
 	Wait         = plan.Wait
+	Review       = plan.Review
 	Action       = plan.Action
 	Outcome      = plan.Outcome
 	ManagerError = plan.ManagerError

@@ -47,6 +47,7 @@ func (e *Engine) start(ctx context.Context, request Request) (*run, error) {
 		Objects: request.Objects, Absent: request.Absent, Targets: request.Targets, Replace: request.Replace,
 		Prune: request.Prune, Destroy: request.Destroy, Disown: request.Disown, IncludeRetained: request.IncludeRetained,
 		TakeOver: request.TakeOver, DetachFrom: request.DetachFrom, AllowReplace: request.AllowReplace, AllowRestart: request.AllowRestart,
+		Review: request.Review,
 	}, func(objects *cloud.Objects) (*cloud.Expansion, error) { return e.expand(objects, request.Amend) })
 	if err != nil {
 		return nil, err

@@ -39,12 +39,12 @@ func TestSweepCatchesBrokenSafeguards(t *testing.T) {
 		point
 		sabotage func(*rig.Job)
 	}{
-		"mark": {point{"POST /network/v2.0/networks network/lan", 1, true, wire.KilledAfter}, func(job *rig.Job) {
+		"mark": {point{call: "POST /network/v2.0/networks network/lan", nth: 1, write: true, fault: wire.KilledAfter}, func(job *rig.Job) {
 			dropped := false
 			job.Wrap = func(next http.RoundTripper) http.RoundTripper { return markDropper{next, &dropped} }
 		}},
-		"settle time": {point{"POST /network/v2.0/networks network/admin", 1, true, wire.AppliedLate}, func(job *rig.Job) { job.Options.SettleTime = time.Millisecond }},
-		"lease": {point{boot, 1, true, wire.KilledLate}, func(job *rig.Job) {
+		"settle time": {point{call: "POST /network/v2.0/networks network/admin", nth: 1, write: true, fault: wire.AppliedLate}, func(job *rig.Job) { job.Options.SettleTime = time.Millisecond }},
+		"lease": {point{call: boot, nth: 1, write: true, fault: wire.KilledLate}, func(job *rig.Job) {
 			job.Wrap = func(next http.RoundTripper) http.RoundTripper { return leaseHider{next, map[string]bool{}} }
 		}},
 	} {

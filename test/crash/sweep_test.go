@@ -42,10 +42,16 @@ type point struct {
 	nth   int
 	write bool
 	fault wire.Fault
+	// reviewed has both runs keep to the plan that the scenario starts with.
+	reviewed bool
 }
 
 func (p point) String() string {
-	return fmt.Sprintf("%s.%d.%s", strings.NewReplacer("/", "_", " ", "_").Replace(p.call), p.nth, p.fault)
+	name := fmt.Sprintf("%s.%d.%s", strings.NewReplacer("/", "_", " ", "_").Replace(p.call), p.nth, p.fault)
+	if p.reviewed {
+		name += ".reviewed"
+	}
+	return name
 }
 
 // seed comes from the point's name, so that a replay gets the same one in whatever order the calls were recorded.
@@ -60,6 +66,7 @@ type reference struct {
 	// servers are those that the job starts with.
 	servers       rig.State
 	decoys        []string
+	review        *engine.Review
 	calls         []wire.Call
 	shape, status []string
 	// remains is the shape once the stack has been destroyed.
@@ -85,6 +92,9 @@ func record(t *testing.T, s scenario) *reference {
 		if r.saved, err = c.MarshalJSON(); err != nil {
 			t.Fatal(err)
 		}
+		planning := r.job
+		planning.PlanOnly = true
+		r.review = c.Must(planning).Plan.Details().Review()
 		clean := c.Run(r.job)
 		if err := s.failure(clean); err != nil {
 			t.Fatal(err)
@@ -117,7 +127,10 @@ func (r *reference) points() []point {
 			faults = writeFaults
 		}
 		for _, fault := range slices.Concat(faults, r.extraFaults()) {
-			points = append(points, point{call.Name, seen[call.Name], call.Write, fault})
+			points = append(points, point{call: call.Name, nth: seen[call.Name], write: call.Write, fault: fault})
+		}
+		if call.Write {
+			points = append(points, point{call: call.Name, nth: seen[call.Name], write: true, fault: wire.KilledAfter, reviewed: true})
 		}
 	}
 	return points
@@ -155,6 +168,9 @@ func (r *reference) try(t *testing.T, p point, seed uint64, sabotage func(*rig.J
 		}
 		c.reseed(seed)
 		job := r.job
+		if p.reviewed {
+			job.Review = r.review
+		}
 		if sabotage != nil {
 			sabotage(&job)
 		}
@@ -176,6 +192,8 @@ func (r *reference) try(t *testing.T, p point, seed uint64, sabotage func(*rig.J
 	})
 	return result
 }
+
+const leaseRenewal = "PUT /network/v2.0/subnetpools/ID"
 
 // "go test" tries one point in this many. BERTH_SWEEP=all, as in make sweep, takes every one.
 const pointsPerTrial = 41
@@ -206,8 +224,8 @@ func TestSweep(t *testing.T) {
 					if tried++; result.hit {
 						hit++
 					}
-					// How many lists are shared depends on scheduling, but each write must come up again.
-					if !result.hit && p.write && p.nth == 1 {
+					// How many lists are shared depends on scheduling, and renewals on the run's length. Any other write must come up again.
+					if !result.hit && p.write && p.nth == 1 && p.call != leaseRenewal {
 						t.Error("the run never made this write")
 					}
 					if len(result.broken) > 0 {

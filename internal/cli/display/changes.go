@@ -92,17 +92,10 @@ var freeTextFields = []string{"description", "displayName"}
 
 // setDifference compares two values in the form of cloud.Set, if either has several members.
 func setDifference(change engine.Change) (removed, added []string, isSet bool) {
-	before, after := strings.Split(change.Old, ", "), strings.Split(change.New, ", ")
-	if len(before)+len(after) == 2 || slices.Contains(freeTextFields, change.Field) ||
+	before, after := cloud.SetMembers(change.Old), cloud.SetMembers(change.New)
+	if max(len(before), len(after)) < 2 || slices.Contains(freeTextFields, change.Field) ||
 		cloud.Set(before...) != change.Old || cloud.Set(after...) != change.New {
 		return nil, nil, false
 	}
-	return without(before, after), without(after, before), true
-}
-
-func without(members, sorted []string) []string {
-	return slices.DeleteFunc(slices.Clone(members), func(member string) bool {
-		_, found := slices.BinarySearch(sorted, member)
-		return found || member == ""
-	})
+	return cloud.Without(before, after), cloud.Without(after, before), true
 }

@@ -98,7 +98,7 @@ func describe(step *engine.Step) string {
 	case engine.Waiting:
 		return step.Message
 	}
-	return fmt.Sprintf("%s %s: %s", step.Action, step.Type, step.Why)
+	return fmt.Sprintf("%s %s: %s", step.Action, cmp.Or(step.Part, string(step.Type)), step.Why)
 }
 
 // Warnings writes the plan's warnings, if it has any.

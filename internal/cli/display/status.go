@@ -21,6 +21,8 @@ type entry struct {
 	// ServerStatus serves every kind: it has the most fields.
 	v1alpha1.ServerStatus
 	detail string
+	// virtual is set on a port that only reserves an address.
+	virtual bool
 }
 
 func entriesOf(objects []v1alpha1.Object) []entry {
@@ -44,7 +46,7 @@ func entriesOf(objects []v1alpha1.Object) []entry {
 		case *v1alpha1.Router:
 			e.Addresses = o.Status.Addresses
 		case *v1alpha1.Port:
-			e.Addresses = o.Status.Addresses
+			e.Addresses, e.virtual = o.Status.Addresses, o.Spec.Virtual
 		case *v1alpha1.PublicIP:
 			e.Addresses = []v1alpha1.Address{{Type: v1alpha1.ExternalIP, Address: o.Status.Address}}
 		case *v1alpha1.Network:
@@ -90,11 +92,11 @@ func (e entry) public() []string {
 	return addressesOfType(e.Addresses, v1alpha1.ExternalIP, v1alpha1.ExternalDNS)
 }
 
-// Addresses writes a table of the servers and balancers that exist, if there are any.
+// Addresses writes a table of the servers, balancers and virtual ports that exist, if there are any.
 func (s *Screen) Addresses(objects []v1alpha1.Object) {
 	var rows [][]string
 	for _, e := range entriesOf(objects) {
-		if kind := e.key.Kind(); e.ID != "" && (kind == cloud.KindServer || kind == cloud.KindLoadBalancer) {
+		if kind := e.key.Kind(); e.ID != "" && (kind == cloud.KindServer || kind == cloud.KindLoadBalancer || e.virtual) {
 			private := e.private()
 			first := min(1, len(private))
 			rows = append(rows, []string{string(e.key), strings.Join(private[:first], ""), strings.Join(e.public(), ","), strings.Join(private[first:], ",")})

@@ -14,7 +14,7 @@ func (s *Scope) Decide(desired *cloud.Desired, p Progress) *Decision {
 		return d.refuse(RuleUnreadable, "whether it exists cannot be told: %v", err)
 	}
 	if desired.Of != "" {
-		return s.history.recall(s.decidePatch(d, desired, p))
+		return s.review.check(s.history.recall(s.decidePatch(d, desired, p)))
 	}
 	live, spares := s.Survivor(desired)
 	for _, spare := range spares {
@@ -45,7 +45,7 @@ func (s *Scope) Decide(desired *cloud.Desired, p Progress) *Decision {
 	if s.history.recall(d).Rule == RuleCloudRefusal && d.Action == Update && slices.ContainsFunc(d.Changed, func(f cloud.Field) bool { return f.OrReplace }) {
 		d.Block(RuleKeepDisk, "%s; %s", d.Message, s.orReplace(desired))
 	}
-	return d
+	return s.review.check(d)
 }
 
 // evaluate works out the desired resource's spec and mark, for the live resource or else a new one.
@@ -167,6 +167,7 @@ func whyUpdate(d *Decision, live *cloud.Resource) string {
 }
 
 func (s *Scope) decidePatch(d *Decision, desired *cloud.Desired, p Progress) *Decision {
+	d.Part = desired.Key.Last()
 	v := s.newView(p, nil)
 	owner, ownerStep := v.need(desired.Of)
 	if !cloud.IsPlaceholder(owner.ID) {
@@ -187,7 +188,7 @@ func (s *Scope) decidePatch(d *Decision, desired *cloud.Desired, p Progress) *De
 		return d.await(owner)
 	}
 	if v.live == nil {
-		return d.plan(Create, OpUpdate, "it does not exist")
+		return d.plan(Create, OpUpdate, "the %s is new", desired.Type)
 	}
 	return s.decideUpdate(d, owner)
 }

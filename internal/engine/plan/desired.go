@@ -18,6 +18,7 @@ type Request struct {
 	TakeOver, AllowRestart   bool
 	DetachFrom               cloud.Kind
 	AllowReplace             func(server cloud.Key) bool
+	Review                   *Review
 }
 
 // DesiredState is a request with its objects expanded.
@@ -31,6 +32,7 @@ type DesiredState struct {
 	patches   map[cloud.Key][]*cloud.Desired
 	pools     map[cloud.Key]*cloud.Pool
 	rolls     []*cloud.Roll
+	review    *reviewIndex
 	// retained holds the digests that the manifest of a destroy says to retain, and keepsDisk those whose disk it does.
 	retained, keepsDisk map[string]bool
 }
@@ -38,7 +40,7 @@ type DesiredState struct {
 // NewDesiredState checks a request against its objects. Expand is the driver's, and makes no call.
 func NewDesiredState(request Request, expand func(*cloud.Objects) (*cloud.Expansion, error)) (*DesiredState, error) {
 	d := &DesiredState{
-		Request: request, objects: request.Objects,
+		Request: request, objects: request.Objects, review: request.Review.index(),
 		byKey: map[cloud.Key]*cloud.Desired{}, byDigest: map[string]*cloud.Desired{}, byObject: map[cloud.Key][]*cloud.Desired{},
 		patches: map[cloud.Key][]*cloud.Desired{}, pools: map[cloud.Key]*cloud.Pool{}, retained: map[string]bool{}, keepsDisk: map[string]bool{},
 	}

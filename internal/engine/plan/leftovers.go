@@ -137,15 +137,23 @@ func (s *Scope) judge(l *Leftover) {
 	case dropped:
 		l.why = "it was dropped from the spec of " + string(l.object)
 	case s.Prune || s.names(s.Absent, l.object):
-		l.why, l.pruned = "its object is gone", true
+		l.why, l.pruned = cmp.Or(s.whySurplus(l.object), "its object is gone"), true
 	default:
-		l.action, l.why = Orphan, "its object is not among those given; a prune removes it"
+		l.action, l.why = Orphan, cmp.Or(s.whySurplus(l.object), "its object is not among those given")+"; a prune removes it"
 	}
 	l.due = l.goes()
 	retained := l.mark.Retain || s.retained[l.mark.Digest]
 	if retained && (!l.due || !s.IncludeRetained) && (!dropped || !s.traits.Info(l.Resource.Type).Incidental) {
 		l.action, l.why = Retain, "it is retained"
 	}
+}
+
+// whySurplus returns "" unless the object is a server that its set has scaled in.
+func (s *Scope) whySurplus(object cloud.Key) string {
+	if set, _, ok := object.SetMember(); ok && s.objects.Has(set) {
+		return string(object) + " is beyond the replicas of " + string(set)
+	}
+	return ""
 }
 
 // retainNeeds extends retain to all that a resource needs.

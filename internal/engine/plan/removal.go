@@ -31,7 +31,7 @@ func (s *Scope) DecideLeftover(l *Leftover, p Progress) *Decision {
 	default:
 		s.decideKept(d, l)
 	}
-	return s.history.recall(d)
+	return s.review.checkLeftover(s.history.recall(d), l)
 }
 
 // decideKept detaches what is retained, and keeps the stack-wide parts of its mark true.

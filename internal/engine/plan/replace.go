@@ -54,7 +54,7 @@ func (s *Scope) whyReplace(d *Decision, desired *cloud.Desired, live *cloud.Reso
 		return "it failed before it ever came up"
 	case len(fields) > 0:
 		return strings.Join(fields, " and ") + " cannot change in place"
-	case desired.Type.Traits().HoldsData && s.names(s.Replace, desired.Key) && s.history.askedFor(live):
+	case desired.Type.Traits().HoldsData && s.names(s.Replace, desired.Key) && s.history.askedFor(live) && s.review.meant(desired.Key, live):
 		return "it was asked for"
 	}
 	return ""
@@ -72,6 +72,7 @@ func (s *Scope) mayDisturb(d *Decision, desired *cloud.Desired, consented bool, 
 	case desired.NeverReplace:
 		d.Block(RuleConsent, "%s, so the server has to be %s, and its replacePolicy is Never; change that, or change it back", d.Why, what)
 	case !consented:
+		d.Codes = append(d.Codes, cloud.AllowReplacement)
 		d.Block(RuleConsent, "%s, so the server has to be %s; allow that%s", d.Why, what, s.with(cloud.AllowReplacement, string(desired.Key)))
 	default:
 		return s.checkLock(d, d.Target, p)

@@ -1,6 +1,6 @@
 package plan
 
-// Rule names a safety rule. Each has its table in rules_test.go or rules_server_test.go.
+// Rule names a safety rule. Each has its table in a rules_*test.go file.
 type Rule string
 
 // The rules that stop a step, each with the function that holds it. Others change what a step is, or stop a whole run:
@@ -43,6 +43,8 @@ const (
 	RuleAttached Rule = "attached"
 	// RuleInUse: the stack's own users go first, and anybody else's block a delete. See checkUsers and checkDraining.
 	RuleInUse Rule = "in use"
+	// RuleReview: a run that is given a reviewed plan takes no other step. See review.go.
+	RuleReview Rule = "review"
 	// RuleCloudRefusal: what the cloud has refused is not sent again in the same run. See recall.
 	RuleCloudRefusal Rule = "cloud's refusal"
 )

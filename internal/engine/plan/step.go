@@ -66,6 +66,8 @@ type Step struct {
 	Warnings []string    `json:"warnings,omitempty"`
 	Needs    []cloud.Key `json:"needs,omitempty"`
 
+	// Part is set when the step is about a part of its resource, such as a group's rules.
+	Part string `json:"-"`
 	// Rule is the rule that blocks it, or that the manifest breaks.
 	Rule Rule `json:"-"`
 	// Codes name what some of its messages and warnings say, for a front end that acts on that.

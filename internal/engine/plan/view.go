@@ -199,7 +199,12 @@ func (v *view) Choose(field string, t cloud.Type, ref v1alpha1.Reference) *cloud
 	if v.live != nil && v.stillChosen(field, t, ref) {
 		return &cloud.Resource{Type: t, ID: v.live.Fields[field], Name: v.live.Fields[field]}
 	}
-	return v.Resolve(t, ref)
+	chosen := v.Resolve(t, ref)
+	if old := cloud.OrZero(v.live).Fields[field]; old != "" && old != chosen.ID && !cloud.IsPlaceholder(chosen.ID) && !t.Traits().Stable {
+		// A plan can show the old value by its name only if that has been looked up.
+		v.progress.Lookup(cloud.Selector{Type: t, ID: old})
+	}
+	return chosen
 }
 
 // stillChosen reports whether the live value stands for the reference. What a server was made from may have been deleted since.

@@ -1,0 +1,48 @@
+package plan
+
+import (
+	"testing"
+
+	"github.com/berth/berth/internal/cloud"
+)
+
+func TestRuleReview(t *testing.T) {
+	// reviewed returns a scene's request, with its plan as the review.
+	reviewed := func(s scene) Request {
+		s.request.Review = s.plan(t).Review()
+		return s.request
+	}
+	sized := func(value string) []*cloud.Desired {
+		return all(declare(cloud.TypePort, "port/p", size(value, cloud.InPlace)))
+	}
+	having := func(value string) []*cloud.Resource {
+		return all(edited(port, func(r *cloud.Resource) { r.Fields = map[string]string{"size": value} }))
+	}
+	nothing, create := reviewed(scene{}), reviewed(scene{desired: sized("large")})
+	update := reviewed(scene{desired: sized("b, c, d"), observed: having("a, b")})
+	prune := reviewed(scene{desired: all(aNetwork), observed: all(network, port), request: Request{Prune: true}})
+	replace := reviewed(scene{desired: all(largerServer), observed: all(server), request: consent})
+	aServer, successor := declare(cloud.TypeServer, "server/a"), ours(cloud.TypeServer, "s2", "server/a")
+	forced := reviewed(scene{desired: all(aServer), observed: all(server), request: Request{Replace: all[cloud.Key]("server/a")}})
+	undoable := replace
+	undoable.Review = &Review{Steps: all(replace.Review.Steps[0])}
+	undoable.Review.Steps[0].DeletesFirst = false
+	check(t,
+		scene{name: "the same create", desired: sized("large"), request: create, steps: all("port/p create planned")},
+		scene{name: "a create that was left half done", desired: sized("large"), observed: having(""), request: create, steps: all("p1 update planned")},
+		scene{name: "another value", desired: sized("huge"), request: create, steps: all("port/p create blocked review")},
+		scene{name: "another create", desired: all(aNetwork), request: create, steps: all("network/lan create blocked review")},
+		scene{name: "drift since", desired: sized("large"), observed: all(port), request: nothing, steps: all("p1 update blocked review")},
+		scene{name: "an update that was left half done", desired: sized("b, c, d"), observed: having("b, c"), request: update, steps: all("p1 update planned")},
+		scene{name: "a member that somebody added since", desired: sized("b, c, d"), observed: having("a, b, x"), request: update, steps: all("p1 update blocked review")},
+		scene{name: "what was to be updated is gone", desired: sized("b, c, d"), request: update, steps: all("port/p create blocked review")},
+		scene{name: "the same delete", desired: all(aNetwork), observed: all(network, port), request: prune, steps: all("p1 delete planned")},
+		scene{name: "another resource of that key", desired: all(aNetwork), observed: all(network, ours(cloud.TypePort, "p2", "port/p")), request: prune, steps: all("p2 delete blocked review")},
+		scene{name: "the same replacement", desired: all(largerServer), observed: all(server), request: replace, steps: all("s1 replace planned")},
+		scene{name: "a replacement that has deleted", desired: all(largerServer), request: replace, steps: all("server/a create planned")},
+		scene{name: "another server of that key", desired: all(largerServer), observed: all(successor), request: replace, steps: all("s2 replace blocked review")},
+		scene{name: "it can no longer be undone", desired: all(largerServer), observed: all(server), request: undoable, steps: all("s1 replace blocked review")},
+		scene{name: "one that was asked for", desired: all(aServer), observed: all(server), request: forced, steps: all("s1 replace planned")},
+		scene{name: "is not asked for twice", desired: all(aServer), observed: all(successor), request: forced},
+	)
+}
