@@ -2,10 +2,13 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/internal/cli/display"
+	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/report"
 )
@@ -37,7 +40,9 @@ func (a *app) applyCommand() *cobra.Command {
 				}
 				flags = c.saved.Flags
 			}
-			if c.request, err = a.readRequest(c.selection, flags); err != nil {
+			if c.request, err = a.readRequest(c.selection, flags); err != nil && c.saved != nil {
+				return fmt.Errorf("%s needs its manifests again, from where the plan read them or from -f:\n%w", args[0], err)
+			} else if err != nil {
 				return err
 			}
 			if c.request.AllOrNothing = true; c.saved != nil {
@@ -66,6 +71,13 @@ func (c *change) loadPlan(cmd *cobra.Command, path string) (err error) {
 	if len(c.selection.files) == 0 {
 		c.selection.files = c.saved.Files
 	}
+	if slices.Contains(c.selection.files, "-") && term.IsTerminal(c.stdin.Fd()) {
+		return fmt.Errorf("%s was made from stdin; pipe the same manifests in again, or name them with -f", path)
+	}
 	c.sandbox = c.sandbox || c.saved.Sandbox
+	c.options.Wording = cloud.Wording{}
+	for code, flag := range wording {
+		c.options.Wording[code] = func(subject string) string { return flag(subject) + ", in a new plan" }
+	}
 	return nil
 }

@@ -110,6 +110,8 @@ var wording = cloud.Wording{
 }
 
 func newEngine(d connect.Driver, stack *v1alpha1.Stack, options engine.Options) *engine.Engine {
-	options.Manager, options.Wording = cloud.ManagerCLI, wording
+	if options.Manager = cloud.ManagerCLI; options.Wording == nil {
+		options.Wording = wording
+	}
 	return engine.New(d, connect.Options(stack, options))
 }

@@ -63,7 +63,7 @@ func (a *app) planCommand() *cobra.Command {
 		Example: "  berth plan -f stack.yaml --detailed-exitcode --out stack.plan\n  berth plan -f stack.yaml -o dot | dot -Tsvg > plan.svg",
 		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := checkOverwrite(out); err != nil {
+			if err := removeOldPlan(out); err != nil {
 				return err
 			}
 			request, err := a.readRequest(s, flags)

@@ -58,14 +58,18 @@ func (a *app) savePlan(path string, s selection, flags requestFlags, objects *cl
 	return nil
 }
 
-// checkOverwrite keeps a slip such as --out stack.yaml from costing the file.
-func checkOverwrite(path string) error {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		if _, err := readSavedPlan(path); err != nil {
-			return fmt.Errorf("%s exists and is not a saved plan; remove it, or give --out another name", path)
-		}
+// removeOldPlan keeps an earlier plan from passing for one that fails, and a slip such as --out stack.yaml from costing the file.
+func removeOldPlan(path string) error {
+	if path == "-" {
+		return errors.New("--out needs the name of a file; to print the plan, use -o json")
 	}
-	return nil
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return nil
+	}
+	if _, err := readSavedPlan(path); err != nil {
+		return fmt.Errorf("%s exists and is not a saved plan; remove it, or give --out another name", path)
+	}
+	return os.Remove(path)
 }
 
 func readSavedPlan(path string) (*savedPlan, error) {
@@ -84,17 +88,23 @@ func readSavedPlan(path string) (*savedPlan, error) {
 	return saved, nil
 }
 
-// digestOf covers the Stack, the Secrets and each object that has a step, since a step does not show all that it writes.
+// digestOf covers the Stack, and each object that has a step with its user data, since a step does not show all that it writes.
 func (p *savedPlan) digestOf(objects *cloud.Objects) (string, error) {
-	covered := map[cloud.Key]any{}
+	covered, userData := map[cloud.Key]any{}, map[cloud.Key][]byte{}
 	for _, step := range p.Steps {
 		key := step.Key.Object()
-		if server := objects.Server(key.Name()); key.Kind() == cloud.KindServer && server != nil && server.Set != nil {
-			key = cloud.KeyOf(server.Set)
+		if server := objects.Server(key.Name()); key.Kind() == cloud.KindServer && server != nil {
+			if secret := cloud.OrZero(server.UserData).SecretRef; secret != nil {
+				hash := sha256.Sum256(objects.Secrets[secret.Name][secret.Key])
+				userData[key] = hash[:]
+			}
+			if server.Set != nil {
+				key = cloud.KeyOf(server.Set)
+			}
 		}
 		covered[key] = objects.Get(key)
 	}
-	text, err := json.Marshal([]any{objects.Stack, objects.Secrets, covered})
+	text, err := json.Marshal([]any{objects.Stack, covered, userData})
 	if err != nil {
 		return "", err
 	}

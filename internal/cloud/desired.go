@@ -106,6 +106,8 @@ type Field struct {
 	// Default is set when the manifest does not write the value, so that it
 	// applies to no borrowed or adopted resource.
 	Default bool
+	// Preset is set when a new resource comes with members of the cloud's choosing, as a group does with egress rules.
+	Preset bool
 	// Impossible says why the cloud cannot make this very change, so that only a replacement that is asked for can.
 	Impossible string
 	// OrReplace is set when a replacement is the way out if the cloud refuses the change.

@@ -87,7 +87,9 @@ func rulesText(rules []rule) string { return cloud.Set(cloud.Each(rules, rule.St
 // rulesField keeps the first of the rules that allow the same, since EC2 refuses a second.
 func rulesField(direction string, rules []rule) cloud.Field {
 	distinct := cloud.Distinct(rules, rule.traffic)
-	return inPlace(direction, rulesText(distinct), distinct)
+	field := inPlace(direction, rulesText(distinct), distinct)
+	field.Preset = direction == egress
+	return field
 }
 
 // expandRules checks a group's rules, and returns what fills in their peers.

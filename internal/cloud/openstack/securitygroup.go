@@ -97,7 +97,7 @@ func rulesField(v cloud.View, direction string, specs []v1alpha1.Rule) cloud.Fie
 		rules = append(rules, rulesOf(v, direction, spec)...)
 	}
 	rules = cloud.Distinct(rules, rule.traffic)
-	return cloud.Field{Name: direction, Value: setOf(rules), Change: cloud.InPlace, Native: rules}
+	return cloud.Field{Name: direction, Value: setOf(rules), Change: cloud.InPlace, Preset: direction == egress, Native: rules}
 }
 
 func (d *Driver) updateSecurityGroup(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {

@@ -14,7 +14,7 @@ func (s *Scope) Decide(desired *cloud.Desired, p Progress) *Decision {
 		return d.refuse(RuleUnreadable, "whether it exists cannot be told: %v", err)
 	}
 	if desired.Of != "" {
-		return s.review.check(s.history.recall(s.decidePatch(d, desired, p)))
+		return s.checkReview(s.history.recall(s.decidePatch(d, desired, p)))
 	}
 	live, spares := s.Survivor(desired)
 	for _, spare := range spares {
@@ -45,7 +45,7 @@ func (s *Scope) Decide(desired *cloud.Desired, p Progress) *Decision {
 	if s.history.recall(d).Rule == RuleCloudRefusal && d.Action == Update && slices.ContainsFunc(d.Changed, func(f cloud.Field) bool { return f.OrReplace }) {
 		d.Block(RuleKeepDisk, "%s; %s", d.Message, s.orReplace(desired))
 	}
-	return s.review.check(d)
+	return s.checkReview(d)
 }
 
 // evaluate works out the desired resource's spec and mark, for the live resource or else a new one.

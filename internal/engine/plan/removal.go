@@ -31,7 +31,7 @@ func (s *Scope) DecideLeftover(l *Leftover, p Progress) *Decision {
 	default:
 		s.decideKept(d, l)
 	}
-	return s.review.checkLeftover(s.history.recall(d), l)
+	return s.checkReviewedRemoval(s.history.recall(d), l)
 }
 
 // decideKept detaches what is retained, and keeps the stack-wide parts of its mark true.

@@ -43,7 +43,7 @@ const (
 	RuleAttached Rule = "attached"
 	// RuleInUse: the stack's own users go first, and anybody else's block a delete. See checkUsers and checkDraining.
 	RuleInUse Rule = "in use"
-	// RuleReview: a run that is given a reviewed plan takes no other step. See review.go.
+	// RuleReview: a run that is given a reviewed plan takes no other step. See checkReview.
 	RuleReview Rule = "review"
 	// RuleCloudRefusal: what the cloud has refused is not sent again in the same run. See recall.
 	RuleCloudRefusal Rule = "cloud's refusal"

@@ -27,7 +27,42 @@ func TestRuleReview(t *testing.T) {
 	undoable := replace
 	undoable.Review = &Review{Steps: all(replace.Review.Steps[0])}
 	undoable.Review.Steps[0].DeletesFirst = false
+	keeping := edited(server, func(r *cloud.Resource) { r.KeepsDisk = true })
+	retaining := reviewed(scene{observed: all(keeping), request: destroy})
+	fixed := all(declare(cloud.TypePort, "port/p", size("large", cloud.Replace)))
+	pending := reviewed(scene{desired: all(largerServer), observed: all(server)})
+	labelled := func(change cloud.Behaviour) []*cloud.Desired {
+		return all(declare(cloud.TypeServer, "server/a", size("large", change), cloud.Field{Name: "label", Change: cloud.InPlace}))
+	}
+	withLabel := edited(server, func(r *cloud.Resource) { r.Fields = map[string]string{"size": "small", "label": "by hand"} })
+	resize := reviewed(scene{desired: labelled(cloud.Restart), observed: all(server), request: consent})
+	// A selector's match is pinned while its server lives, so only the successor's spec has the new one.
+	booting := func(image string) []*cloud.Desired {
+		return all(edited(aServer, func(d *cloud.Desired) {
+			d.Spec = func(v cloud.View) cloud.Spec {
+				if v.Live() != nil {
+					return cloud.Spec{}
+				}
+				return cloud.Spec{Fields: all(cloud.Field{Name: "image", Value: image, Change: cloud.Replace})}
+			}
+		}))
+	}
+	rebuild := reviewed(scene{desired: booting("old"), observed: all(server), request: Request{Replace: all[cloud.Key]("server/a")}})
+	if refusals := (scene{desired: all(largerServer), observed: all(server), request: nothing}).plan(t).Steps.Refusals(); len(refusals) != 1 {
+		t.Errorf("a replacement that is needed since does not stop the run: %v", refusals)
+	}
+	if refusals := (scene{desired: all(largerServer), observed: all(server), request: pending}).plan(t).Steps.Refusals(); len(refusals) != 0 {
+		t.Errorf("a replacement that was pending stops the run: %v", refusals)
+	}
 	check(t,
+		scene{name: "a disk that is still retained", observed: all(keeping), request: retaining, steps: all("s1 delete planned")},
+		scene{name: "a disk that no longer is", observed: all(server), request: retaining, steps: all("s1 delete blocked review")},
+		scene{name: "a create is no replacement", desired: fixed, observed: all(port), request: reviewed(scene{desired: fixed}), steps: all("p1 replace blocked review")},
+		scene{name: "a create takes nothing from what was made since", desired: sized("large"), observed: having("large, x"), request: create, steps: all("p1 update blocked review")},
+		scene{name: "the same resize", desired: labelled(cloud.Restart), observed: all(server), request: resize, steps: all("s1 update planned")},
+		scene{name: "a resize and more", desired: labelled(cloud.Restart), observed: all(withLabel), request: resize, steps: all("s1 update blocked review")},
+		scene{name: "the same successor", desired: booting("old"), observed: all(server), request: rebuild, steps: all("s1 replace planned")},
+		scene{name: "another successor", desired: booting("new"), observed: all(server), request: rebuild, steps: all("s1 replace blocked review")},
 		scene{name: "the same create", desired: sized("large"), request: create, steps: all("port/p create planned")},
 		scene{name: "a create that was left half done", desired: sized("large"), observed: having(""), request: create, steps: all("p1 update planned")},
 		scene{name: "another value", desired: sized("huge"), request: create, steps: all("port/p create blocked review")},
