@@ -39,7 +39,6 @@ var classes = map[string]cloud.Class{
 	"DuplicateTargetGroupName":   cloud.Stale,
 	"DuplicateListener":          cloud.Stale,
 	"InvalidAMIID.NotFound":      cloud.Blocked,
-	"InvalidKeyPair.NotFound":    cloud.Blocked,
 	"InvalidPermission.NotFound": cloud.Stale,
 	"Resource.AlreadyAssociated": cloud.Stale,
 }
