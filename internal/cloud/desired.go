@@ -106,7 +106,7 @@ type Field struct {
 	// Default is set when the manifest does not write the value, so that it
 	// applies to no borrowed or adopted resource.
 	Default bool
-	// Preset is set when a new resource comes with members of the cloud's choosing, as a group does with egress rules.
+	// Preset is set when a new resource has another value until it is finished, as a group has the cloud's egress rules.
 	Preset bool
 	// Impossible says why the cloud cannot make this very change, so that only a replacement that is asked for can.
 	Impossible string

@@ -187,6 +187,10 @@ func (r *reference) try(t *testing.T, p point, seed uint64, sabotage func(*rig.J
 		}
 		ended, wait := c.Start(faulty)
 		<-ended
+		if p.reviewed {
+			// What the killed run left half done must show in the very first list, which is the harder case.
+			time.Sleep(time.Minute)
+		}
 		resumed := c.Run(job)
 		result.broken = r.check(c, job, p.fault, wait(), resumed)
 	})

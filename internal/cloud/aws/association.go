@@ -45,10 +45,8 @@ func (x *expander) expandAssociation(router *v1alpha1.Router, ref v1alpha1.Refer
 			if v.Live() == nil || !rawOf[entry](v.Live()).installed {
 				refuseOthersAssociation(v, table, subnet, router.Spec.Adopt != nil)
 			}
-			installed := flag(fieldInstalled, nil, true)
-			installed.Default = v.Live() == nil
 			return cloud.Spec{
-				Fields:   []cloud.Field{replacing(fieldRouter, table.ID), replacing(fieldSubnet, subnet.ID), installed},
+				Fields:   []cloud.Field{replacing(fieldRouter, table.ID), replacing(fieldSubnet, subnet.ID), installedField(v)},
 				Identity: associationIdentity(subnet.ID),
 				Native:   entry{prefix: subnetPrefix, table: table.ID, subject: subnet.ID},
 			}

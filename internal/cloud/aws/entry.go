@@ -13,6 +13,12 @@ import (
 // fieldInstalled is false while an entry's tag has been written and the entry itself has not.
 const fieldInstalled = "installed"
 
+func installedField(v cloud.View) cloud.Field {
+	installed := flag(fieldInstalled, nil, true)
+	installed.Default, installed.Preset = v.Live() == nil, true
+	return installed
+}
+
 // entry is a route or a subnet association. Neither can carry a tag, so one on
 // its table owns it: written before the entry is made, and removed after it has gone.
 type entry struct {

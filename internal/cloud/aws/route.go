@@ -80,10 +80,8 @@ func routeSpec(v cloud.View, table *cloud.Resource, destination, target string) 
 	if other := v.ByID(id); other != nil && v.Live() != nil && strings.HasPrefix(v.Live().ID, id+displaced) {
 		v.Refuse("somebody has pointed %s in %s at %s; delete that route, and Berth puts its own back", destination, table.ID, other.Fields[cloud.FieldNextHop])
 	}
-	installed := flag(fieldInstalled, nil, true)
-	installed.Default = v.Live() == nil
 	return cloud.Spec{
-		Fields:   []cloud.Field{replacing(fieldRouter, table.ID), replacing(fieldDestination, destination), replacing(cloud.FieldNextHop, target), installed},
+		Fields:   []cloud.Field{replacing(fieldRouter, table.ID), replacing(fieldDestination, destination), replacing(cloud.FieldNextHop, target), installedField(v)},
 		Identity: id,
 		Native:   entry{prefix: routePrefix, table: table.ID, subject: destination, target: target},
 	}
