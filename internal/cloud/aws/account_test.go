@@ -230,6 +230,11 @@ func (a *account) calls(action string) []wire.Call {
 	return slices.DeleteFunc(a.line.Calls(), func(call wire.Call) bool { return call.Action != action })
 }
 
+// accepted leaves out the calls that were refused, as any may be while reads lag.
+func (a *account) accepted(action string) []wire.Call {
+	return slices.DeleteFunc(a.calls(action), func(call wire.Call) bool { return call.Status/100 != 2 })
+}
+
 func (a *account) all(kind string) []wire.Record {
 	return slices.DeleteFunc(a.Records(), func(r wire.Record) bool { return r.Kind != kind })
 }

@@ -79,7 +79,7 @@ func TestALaunchThatEC2EndsGivesItsReason(t *testing.T) {
 		manifest := with(oneServer, "aws: {rootVolume: {kmsKey: alias/shop}}")
 		a.withheld = []string{"kms:CreateGrant"}
 		a.fail(manifest, engine.Request{}, "server/web", "Client.InvalidKMSKey.InvalidState", "may use it")
-		a.equal("the count of launches", len(a.calls("RunInstances")), 1)
+		a.equal("the count of launches", len(a.accepted("RunInstances")), 1)
 		a.withheld = nil
 		a.apply(manifest)
 		a.equal("the key", text(a.all("volume")[0], "kmsKeyId"), "alias/shop")
