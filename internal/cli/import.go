@@ -54,11 +54,14 @@ func (a *app) importCommand() *cobra.Command {
 				return err
 			}
 			return a.inspect(cmd.Context(), stack, timeout, func(ctx context.Context, d connect.Driver) error {
-				objects, err := importAll(ctx, d, wanted)
+				imported, err := importAll(ctx, d, wanted)
 				if err != nil {
 					return err
 				}
-				return display.Manifests(a.stdout, append([]v1alpha1.Object{stack}, objects...))
+				if err := display.Omissions(a.stdout, imported.Omissions); err != nil {
+					return err
+				}
+				return display.Manifests(a.stdout, append([]v1alpha1.Object{stack}, imported.Objects...))
 			})
 		},
 	}
@@ -77,12 +80,12 @@ func (a *app) importCommand() *cobra.Command {
 	return cmd
 }
 
-func importAll(ctx context.Context, d connect.Driver, wanted []named) ([]v1alpha1.Object, error) {
+func importAll(ctx context.Context, d connect.Driver, wanted []named) (cloud.Imported, error) {
 	var selectors []cloud.Selector
 	for _, resource := range wanted {
 		id, err := resource.id(ctx, d)
 		if err != nil {
-			return nil, err
+			return cloud.Imported{}, err
 		}
 		if !slices.ContainsFunc(selectors, func(s cloud.Selector) bool { return s.ID == id }) {
 			selectors = append(selectors, cloud.Selector{Type: resource.Type, ID: id})

@@ -3,7 +3,9 @@ package cloud
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +16,7 @@ import (
 type Importer interface {
 	// Import returns objects that adopt what the selectors match, one resource
 	// each, and that plan to no change but the mark. It writes nothing.
-	Import(ctx context.Context, selectors []Selector) ([]v1alpha1.Object, error)
+	Import(ctx context.Context, selectors []Selector) (Imported, error)
 	// Describe is Import for one resource, even if a stack or a server has it.
 	Describe(ctx context.Context, r *Resource) (v1alpha1.Object, error)
 }
@@ -22,6 +24,8 @@ type Importer interface {
 // Imported is what an Importer has described so far.
 type Imported struct {
 	Objects []v1alpha1.Object
+	// Omissions holds a sentence for each thing that the objects cannot say, and that applying them leaves untouched.
+	Omissions []string
 	// Refs holds what the objects call each resource, by ID.
 	Refs map[string]string
 	// Adopted holds the IDs that an object or a part adopts already.
@@ -40,6 +44,17 @@ func (im *Imported) Add(name string, object v1alpha1.Object) {
 	object.SetName(name)
 	object.GetObjectKind().SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(KindName(object)))
 	im.Objects = append(im.Objects, object)
+}
+
+// Omit records what the objects leave out of a resource, such as "its L7 policies". Applying them must leave that untouched.
+func (im *Imported) Omit(r *Resource, format string, args ...any) {
+	subject := r.Ref()
+	if r.Name != "" {
+		subject += fmt.Sprintf(" (%s)", r.Name)
+	}
+	if text := subject + ": " + fmt.Sprintf(format, args...); !slices.Contains(im.Omissions, text) {
+		im.Omissions = append(im.Omissions, text)
+	}
 }
 
 // Adopt refuses what a stack has already.

@@ -81,8 +81,8 @@ func (r *objectResource) describeLive(ctx context.Context, live *cloud.Resource,
 		}
 		return r.inputsOf(object)
 	}
-	objects, err := r.driver.Import(ctx, []cloud.Selector{{Type: r.main, ID: live.ID}})
-	for _, object := range objects {
+	imported, err := r.driver.Import(ctx, []cloud.Selector{{Type: r.main, ID: live.ID}})
+	for _, object := range imported.Objects {
 		if cloud.KindName(object) == cloud.KindName(r.blank) {
 			return r.inputsOf(object)
 		}

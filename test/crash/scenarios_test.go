@@ -138,7 +138,7 @@ func importDecoys(s *trialCloud) rig.Job {
 	if err != nil {
 		s.T.Fatalf("connecting: %v", err)
 	}
-	objects, err := driver.(cloud.Importer).Import(context.Background(), []cloud.Selector{
+	imported, err := driver.(cloud.Importer).Import(context.Background(), []cloud.Selector{
 		{Type: cloud.TypeServer, Name: "day-two-app"}, {Type: cloud.TypeSecurityGroup, Name: "day-two-web"},
 	})
 	if err != nil {
@@ -147,7 +147,7 @@ func importDecoys(s *trialCloud) rig.Job {
 	stack := &v1alpha1.Stack{Spec: v1alpha1.StackSpec{OpenStack: &v1alpha1.OpenStackCloud{Cloud: "lab"}}}
 	stack.Name = "old"
 	var text strings.Builder
-	if err := manifest.Write(&text, append([]v1alpha1.Object{stack}, objects...)); err != nil {
+	if err := manifest.Write(&text, append([]v1alpha1.Object{stack}, imported.Objects...)); err != nil {
 		s.T.Fatalf("writing the manifest: %v", err)
 	}
 	return rig.Job{Manifest: text.String()}

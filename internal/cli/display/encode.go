@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 
 	tree "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/yaml"
@@ -49,6 +50,25 @@ func Manifests(w io.Writer, objects []v1alpha1.Object) error {
 		return err
 	}
 	return writeEscaped(w, encoded.Bytes())
+}
+
+// Omissions writes what an import leaves out, as YAML comments that no name in the cloud can break out of.
+func Omissions(w io.Writer, omissions []string) error {
+	if len(omissions) == 0 {
+		return nil
+	}
+	printable := func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}
+	text := "# Not imported, and left as it is:\n"
+	for _, omission := range omissions {
+		text += "# - " + strings.Map(printable, omission) + "\n"
+	}
+	_, err := io.WriteString(w, text)
+	return err
 }
 
 func needsEscape(r rune) bool { return r != '\n' && steers(r) }

@@ -37,21 +37,21 @@ var describers = []struct {
 }
 
 // Import implements cloud.Importer.
-func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) ([]v1alpha1.Object, error) {
+func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) (cloud.Imported, error) {
 	chosen := map[cloud.Type][]string{}
 	for _, selector := range selectors {
 		found, err := d.Find(ctx, selector)
 		if err != nil {
-			return nil, err
+			return cloud.Imported{}, err
 		}
 		if found = slices.DeleteFunc(found, func(r *cloud.Resource) bool { return r.State == cloud.Gone }); len(found) != 1 {
-			return nil, fmt.Errorf("%s matches %d resources; select exactly one, by id", selector, len(found))
+			return cloud.Imported{}, fmt.Errorf("%s matches %d resources; select exactly one, by id", selector, len(found))
 		}
 		chosen[selector.Type] = append(chosen[selector.Type], found[0].ID)
 	}
 	im, err := d.newImporter(ctx, chosen[cloud.TypeLoadBalancer])
 	if err != nil {
-		return nil, err
+		return cloud.Imported{}, err
 	}
 	for _, describer := range describers {
 		var resources []*cloud.Resource
@@ -72,9 +72,9 @@ func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) ([]v1al
 		im.fail("a %s cannot be imported by itself", t)
 	}
 	if err := errors.Join(im.faults...); err != nil {
-		return nil, err
+		return cloud.Imported{}, err
 	}
-	return im.Objects, nil
+	return im.Imported, nil
 }
 
 func (d *Driver) newImporter(ctx context.Context, balancers []string) (*importer, error) {

@@ -35,7 +35,7 @@ func TestWhatWasDisownedIsImportedWithNoChangeButTheMark(t *testing.T) {
 		count := len(a.Records())
 
 		var written strings.Builder
-		if err := manifest.Write(&written, must(a.driver().Import(a.ctx, selectors))); err != nil {
+		if err := manifest.Write(&written, must(a.driver().Import(a.ctx, selectors)).Objects); err != nil {
 			a.Fatal(err)
 		}
 		imported := stackYAML + "---\n" + written.String()

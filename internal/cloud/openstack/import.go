@@ -38,7 +38,7 @@ type importer struct {
 }
 
 // Import implements cloud.Importer.
-func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) ([]v1alpha1.Object, error) {
+func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) (cloud.Imported, error) {
 	im := &importer{Driver: d, ctx: ctx, names: map[cloud.Kind]cloud.Names{}}
 	im.Imported = cloud.NewImported(im.refuse)
 	selected := map[cloud.Type][]*cloud.Resource{}
@@ -46,11 +46,11 @@ func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) ([]v1al
 		found, err := d.Find(ctx, selector)
 		switch {
 		case err != nil:
-			return nil, err
+			return cloud.Imported{}, err
 		case len(found) == 0:
-			return nil, cloud.Errorf(cloud.Blocked, "nothing matches %s", selector)
+			return cloud.Imported{}, cloud.Errorf(cloud.Blocked, "nothing matches %s", selector)
 		case len(found) > 1:
-			return nil, cloud.Errorf(cloud.Blocked, "%s matches %s; select one by ID", selector, cloud.Set(cloud.Each(found, func(r *cloud.Resource) string { return r.ID })...))
+			return cloud.Imported{}, cloud.Errorf(cloud.Blocked, "%s matches %s; select one by ID", selector, cloud.Set(cloud.Each(found, func(r *cloud.Resource) string { return r.ID })...))
 		}
 		selected[selector.Type] = append(selected[selector.Type], found[0])
 	}
@@ -73,10 +73,10 @@ func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) ([]v1al
 		im.refuse("a %s cannot be imported by itself", t)
 	}
 	if im.err != nil {
-		return nil, im.err
+		return cloud.Imported{}, im.err
 	}
 	slices.SortFunc(im.Objects, func(a, b v1alpha1.Object) int { return cloud.CompareKeys(cloud.KeyOf(a), cloud.KeyOf(b)) })
-	return im.Objects, nil
+	return im.Imported, nil
 }
 
 func (im *importer) refuse(format string, args ...any) {

@@ -111,12 +111,12 @@ func second[T any](_ T, err error) error { return err }
 // imported returns the objects as they come back from a file.
 func (p *project) imported(selectors []cloud.Selector) *cloud.Objects {
 	p.Helper()
-	objects, err := p.driver().Import(p.Context(), selectors)
+	imported, err := p.driver().Import(p.Context(), selectors)
 	if err != nil {
 		p.Fatal(err)
 	}
 	var file bytes.Buffer
-	if err := manifest.Write(&file, append([]v1alpha1.Object{parse(p.T).Stack}, objects...)); err != nil {
+	if err := manifest.Write(&file, append([]v1alpha1.Object{parse(p.T).Stack}, imported.Objects...)); err != nil {
 		p.Fatal(err)
 	}
 	parsed, err := manifest.Parse("imported.yaml", file.Bytes(), manifest.Options{})
