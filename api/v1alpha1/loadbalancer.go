@@ -83,7 +83,7 @@ type AWSLoadBalancer struct {
 type Listener struct {
 	// Name identifies the listener within its balancer.
 	Name string `json:"name"`
-	// Protocol is TCP by default.
+	// Protocol is TCP by default. HTTP needs OpenStack.
 	// +berth:change=replace
 	Protocol ListenerProtocol `json:"protocol,omitempty"`
 	// Port is the port that clients connect to.
@@ -91,6 +91,15 @@ type Listener struct {
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=65535
 	Port int32 `json:"port"`
+	// Certificate has the balancer end TLS, and send members plain text. It is the address of a Barbican
+	// secret for an HTTP listener on OpenStack, and an ARN for a TCP listener on AWS.
+	Certificate string `json:"certificate,omitempty"`
+	// InsertHeaders are any of X-Forwarded-For, X-Forwarded-Port and X-Forwarded-Proto, for an HTTP listener.
+	InsertHeaders []string `json:"insertHeaders,omitempty"`
+	// ConnectionLimit caps the open connections (OpenStack).
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=2147483647
+	ConnectionLimit *int32 `json:"connectionLimit,omitempty"`
 	// AllowedCIDRs limit the clients. The default is anyone.
 	AllowedCIDRs []string `json:"allowedCIDRs,omitempty"`
 	// Algorithm defaults to the provider's own.
@@ -118,23 +127,35 @@ type Listener struct {
 
 // AWSListener holds the options of a Network Load Balancer's listener.
 type AWSListener struct {
-	// Certificate is the ARN of a certificate with which a TCP listener ends TLS. Members get plain TCP.
-	Certificate string `json:"certificate,omitempty"`
 	// SecurityPolicy names the TLS versions and ciphers. The default is ELBSecurityPolicy-TLS13-1-2-2021-06.
 	SecurityPolicy string `json:"securityPolicy,omitempty"`
 	// PreserveClientIP shows members the clients' addresses, which their groups must then admit. With UDP it is always so.
 	PreserveClientIP bool `json:"preserveClientIP,omitempty"`
 }
 
-// ListenerProtocol is TCP or UDP.
-// +kubebuilder:validation:Enum=TCP;UDP
+// ListenerProtocol is TCP, UDP or HTTP.
+// +kubebuilder:validation:Enum=TCP;UDP;HTTP
 type ListenerProtocol string
 
 // The listener protocols.
 const (
-	TCP ListenerProtocol = "TCP"
-	UDP ListenerProtocol = "UDP"
+	TCP  ListenerProtocol = "TCP"
+	UDP  ListenerProtocol = "UDP"
+	HTTP ListenerProtocol = "HTTP"
 )
+
+// Transport returns the protocol whose port a listener takes up.
+func (p ListenerProtocol) Transport() ListenerProtocol {
+	if p == "" || p == HTTP {
+		return TCP
+	}
+	return p
+}
+
+// ForwardedHeaders returns what InsertHeaders may list.
+func ForwardedHeaders() []string {
+	return []string{"X-Forwarded-For", "X-Forwarded-Port", "X-Forwarded-Proto"}
+}
 
 // Algorithm picks a member for each connection.
 // +kubebuilder:validation:Enum=RoundRobin;LeastConnections;SourceIP;SourceIPPort
@@ -226,6 +247,14 @@ type Member struct {
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=65535
 	TargetPort *int32 `json:"targetPort,omitempty"`
+	// Weight is its share of new connections, 1 by default. With 0 it only finishes those that it has (OpenStack).
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=256
+	Weight *int32 `json:"weight,omitempty"`
+	// Backup gives it traffic only while all other members are down (OpenStack).
+	Backup *bool `json:"backup,omitempty"`
+	// Disabled keeps all traffic from it.
+	Disabled *bool `json:"disabled,omitempty"`
 }
 
 // LoadBalancerStatus reports a load balancer.

@@ -120,10 +120,6 @@ spec:
                       description: AWS holds the options of a Network Load Balancer's
                         listener.
                       properties:
-                        certificate:
-                          description: Certificate is the ARN of a certificate with
-                            which a TCP listener ends TLS. Members get plain TCP.
-                          type: string
                         preserveClientIP:
                           description: PreserveClientIP shows members the clients'
                             addresses, which their groups must then admit. With UDP
@@ -134,11 +130,22 @@ spec:
                             The default is ELBSecurityPolicy-TLS13-1-2-2021-06.
                           type: string
                       type: object
+                    certificate:
+                      description: |-
+                        Certificate has the balancer end TLS, and send members plain text. It is the address of a Barbican
+                        secret for an HTTP listener on OpenStack, and an ARN for a TCP listener on AWS.
+                      type: string
                     connectTimeout:
                       description: ConnectTimeout limits the wait for a member to
                         accept (OpenStack).
                       pattern: ^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$
                       type: string
+                    connectionLimit:
+                      description: ConnectionLimit caps the open connections (OpenStack).
+                      format: int32
+                      maximum: 2147483647
+                      minimum: 1
+                      type: integer
                     healthCheck:
                       description: HealthCheck takes failing members out of service.
                       properties:
@@ -188,6 +195,12 @@ spec:
                         data.
                       pattern: ^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$
                       type: string
+                    insertHeaders:
+                      description: InsertHeaders are any of X-Forwarded-For, X-Forwarded-Port
+                        and X-Forwarded-Proto, for an HTTP listener.
+                      items:
+                        type: string
+                      type: array
                     members:
                       description: Members get the traffic. Members that it does not
                         list are removed.
@@ -197,6 +210,13 @@ spec:
                           address:
                             description: Address adds a literal address.
                             type: string
+                          backup:
+                            description: Backup gives it traffic only while all other
+                              members are down (OpenStack).
+                            type: boolean
+                          disabled:
+                            description: Disabled keeps all traffic from it.
+                            type: boolean
                           port:
                             description: 'Port picks another of the server''s ports,
                               as {name: PORT}.'
@@ -290,6 +310,14 @@ spec:
                             maximum: 65535
                             minimum: 0
                             type: integer
+                          weight:
+                            description: Weight is its share of new connections, 1
+                              by default. With 0 it only finishes those that it has
+                              (OpenStack).
+                            format: int32
+                            maximum: 256
+                            minimum: 0
+                            type: integer
                         type: object
                       type: array
                     name:
@@ -302,10 +330,11 @@ spec:
                       minimum: 1
                       type: integer
                     protocol:
-                      description: Protocol is TCP by default.
+                      description: Protocol is TCP by default. HTTP needs OpenStack.
                       enum:
                       - TCP
                       - UDP
+                      - HTTP
                       type: string
                     proxyProtocol:
                       description: ProxyProtocol is None by default.

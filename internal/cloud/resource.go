@@ -158,6 +158,9 @@ type Member struct {
 	Subnet string
 	// CheckPort is set when its health is checked on a port of its own.
 	CheckPort *int32
+	// Weight, Backup and Disabled are set where they differ from the default.
+	Weight           *int32
+	Backup, Disabled *bool
 }
 
 // Ref names the resource in a message.

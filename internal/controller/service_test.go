@@ -187,7 +187,7 @@ func TestAFaultyServiceKeepsItsBalancerAndCanStillBeDeleted(t *testing.T) {
 			"container-ref is not supported":   annotated(openStackPrefix+"default-tls-container-ref", "secret"),
 			"security-groups is not supported": annotated(awsPrefix+"security-groups", "sg-1"),
 			"means a private balancer":         annotated(awsPrefix+"type", "external"),
-			"listeners[0].aws":                 annotated(awsPrefix+"ssl-cert", certificateARN),
+			"listeners[0].certificate":         annotated(awsPrefix+"ssl-cert", certificateARN),
 			"none of the Service's TCP ports":  annotated(awsPrefix+"ssl-cert", certificateARN, awsPrefix+"ssl-ports", "https"),
 			"cannot do on every port":          annotated(awsPrefix+"target-group-attributes", "preserve_client_ip.enabled=true"),
 			"is no CIDR":                       annotated(corev1.AnnotationLoadBalancerSourceRangesKey, "office"),

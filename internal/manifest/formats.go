@@ -109,7 +109,7 @@ func formatOf(l stringField) stringFormat {
 
 var enums = map[reflect.Type][]string{
 	reflect.TypeFor[v1alpha1.IPFamily]():           {"IPv4", "IPv6"},
-	reflect.TypeFor[v1alpha1.ListenerProtocol]():   {"TCP", "UDP"},
+	reflect.TypeFor[v1alpha1.ListenerProtocol]():   {"TCP", "UDP", "HTTP"},
 	reflect.TypeFor[v1alpha1.Algorithm]():          {"RoundRobin", "LeastConnections", "SourceIP", "SourceIPPort"},
 	reflect.TypeFor[v1alpha1.SessionPersistence](): {"None", "ClientIP"},
 	reflect.TypeFor[v1alpha1.ReplacePolicy]():      {"Never", "Allow"},

@@ -3,6 +3,8 @@ package manifest
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,7 +50,7 @@ func (c fieldCheck) loadBalancer(spec v1alpha1.LoadBalancerSpec) {
 		at := c.item("listeners", i)
 		at.partName(listener.Name, names)
 		if listener.Port != 0 {
-			ports.add(at.in("port"), fmt.Sprintf("%s port %d", cmp.Or(listener.Protocol, v1alpha1.TCP), listener.Port))
+			ports.add(at.in("port"), fmt.Sprintf("%s port %d", listener.Protocol.Transport(), listener.Port))
 		}
 		at.listener(listener, family)
 	}
@@ -62,10 +64,23 @@ func (c fieldCheck) listener(listener v1alpha1.Listener, family v1alpha1.IPFamil
 	if listener.AllowedCIDRs != nil && len(listener.AllowedCIDRs) == 0 {
 		c.in("allowedCIDRs").fail("an empty list would let anyone in. List the clients, or leave it out to mean that")
 	}
+	// The text is not quoted, since it may be a private key.
+	if strings.ContainsAny(listener.Certificate, " \t\r\n") {
+		c.in("certificate").fail("this is no reference. Store the certificate in the cloud, and give its address or ARN")
+	}
+	for i, header := range listener.InsertHeaders {
+		if listener.Protocol != v1alpha1.HTTP {
+			c.item("insertHeaders", i).fail("only an HTTP listener inserts headers. Set protocol: HTTP, or use proxyProtocol")
+		} else if !slices.Contains(v1alpha1.ForwardedHeaders(), header) {
+			c.item("insertHeaders", i).fail("%.60q is none of %s. Choose among those", header, cloud.Set(v1alpha1.ForwardedHeaders()...))
+		}
+	}
+	c.in("connectionLimit").between(listener.ConnectionLimit, 1, math.MaxInt32)
 	c.in("idleTimeout").duration(listener.IdleTimeout, time.Millisecond)
 	c.in("connectTimeout").duration(listener.ConnectTimeout, time.Millisecond)
-	if listener.HealthCheck != nil {
-		c.in("healthCheck").healthCheck(*listener.HealthCheck)
+	if check := cloud.OrZero(listener.HealthCheck); listener.HealthCheck != nil {
+		check.Protocol = cmp.Or(check.Protocol, v1alpha1.CheckProtocol(listener.Protocol))
+		c.in("healthCheck").healthCheck(check)
 	}
 	for i, member := range listener.Members {
 		c.item("members", i).member(member, family)
@@ -99,6 +114,7 @@ func (c fieldCheck) healthCheck(check v1alpha1.HealthCheck) {
 
 func (c fieldCheck) member(member v1alpha1.Member, family v1alpha1.IPFamily) {
 	c.in("targetPort").between(member.TargetPort, 1, maxPort)
+	c.in("weight").between(member.Weight, 0, 256)
 	switch {
 	case !c.exactlyOne(choice{"server", member.Server != nil}, choice{"serverSet", member.ServerSet != nil}, choice{"address", member.Address != ""}):
 	case member.Address != "" && member.Port != nil:

@@ -178,11 +178,14 @@ func TestLoadBalancers(t *testing.T) {
 	}
 	const at = "loadbalancer/b listeners[0]."
 	checkRefusals(t, base, map[string]refusal{
-		"no subnet":      refuses(object("LoadBalancer", "»b", ""), "loadbalancer/b subnets: a balancer needs a subnet"),
-		"mixed subnets":  refuses(object("LoadBalancer", "b", "subnets: [{ref: six/main}, »{ref: lan/main}], »publicIP: {}"), "loadbalancer/b subnets[1]: subnet lan/main is IPv4", "loadbalancer/b publicIP: a public address is IPv4"),
-		"taken address":  refuses(port("p", "addresses: [{address: 10.0.0.5}]")+object("LoadBalancer", "b", "subnets: [{ref: lan/main}], address: »10.0.0.5"), "loadbalancer/b address: port/p addresses[0].address already has"),
-		"port twice":     refuses(listener("}, {name: b, protocol: tcp, port: »80"), "loadbalancer/b listeners[1].port: TCP port 80 is in this list twice"),
-		"mixed families": refuses(listener("allowedCIDRs: [»'::/0'], members: [{address: »'fd00::1'}]"), at+"allowedCIDRs[0]: ::/0 is IPv6", at+"members[0].address: fd00::1 is IPv6"),
+		"no subnet":       refuses(object("LoadBalancer", "»b", ""), "loadbalancer/b subnets: a balancer needs a subnet"),
+		"mixed subnets":   refuses(object("LoadBalancer", "b", "subnets: [{ref: six/main}, »{ref: lan/main}], »publicIP: {}"), "loadbalancer/b subnets[1]: subnet lan/main is IPv4", "loadbalancer/b publicIP: a public address is IPv4"),
+		"taken address":   refuses(port("p", "addresses: [{address: 10.0.0.5}]")+object("LoadBalancer", "b", "subnets: [{ref: lan/main}], address: »10.0.0.5"), "loadbalancer/b address: port/p addresses[0].address already has"),
+		"port twice":      refuses(listener("}, {name: b, protocol: tcp, port: »80"), "loadbalancer/b listeners[1].port: TCP port 80 is in this list twice"),
+		"mixed families":  refuses(listener("allowedCIDRs: [»'::/0'], members: [{address: »'fd00::1'}]"), at+"allowedCIDRs[0]: ::/0 is IPv6", at+"members[0].address: fd00::1 is IPv6"),
+		"HTTP beside TCP": refuses(listener("}, {name: b, protocol: HTTP, port: »80"), "loadbalancer/b listeners[1].port: TCP port 80 is in this list twice"),
+		"listener options": refuses(listener("certificate: »BEGIN KEY, insertHeaders: [»X-Forwarded-For], connectionLimit: »0, members: [{address: 10.0.0.9, weight: »257}]"),
+			at+"certificate: this is no reference", at+"insertHeaders[0]: only an HTTP listener", at+"connectionLimit: 0 is out of range", at+"members[0].weight: 257 is out of range"),
 		"nobody allowed": refuses(listener("»allowedCIDRs: []"), at+"allowedCIDRs: an empty list would let anyone in"),
 		"set of another family": refuses(object("ServerSet", "w", "template: {"+boot+"ports: [{name: a, network: {ref: six}}]}")+listener("members: [{»serverSet: {ref: w}}]"),
 			at+"members[0].serverSet: server/w-0 will have no IPv4 address"),

@@ -54,7 +54,7 @@ func listenerOf(pool *cloud.Resource, set *v1alpha1.ServerSet, index cloud.Index
 		if listener.Port = int32(member.Address.Port()); member.CheckPort != nil {
 			listener.HealthCheck = &v1alpha1.HealthCheck{Port: member.CheckPort}
 		}
-		spec := v1alpha1.Member{Address: member.Address.Addr().String(), TargetPort: new(listener.Port)}
+		spec := v1alpha1.Member{Address: member.Address.Addr().String(), TargetPort: new(listener.Port), Weight: member.Weight, Backup: member.Backup, Disabled: member.Disabled}
 		server, subnet := serverAt(member, pool, index)
 		of, number, _ := server.SetMember()
 		if of == cloud.KeyOf(set) {

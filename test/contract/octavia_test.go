@@ -32,6 +32,10 @@ func TestZedLoadBalancerLife(t *testing.T) {
 		s.post("octavia/listeners", listener).named("listener").has(`{"listener": {"loadbalancers": [{"id": "$balancer"}], "allowed_cidrs": null, "timeout_client_data": 50000}}`)
 		s.settle()
 		s.post("octavia/listeners", listener).is(409, "already using protocol TCP and protocol_port 80")
+		const another = `{"listener": {"loadbalancer_id": "$balancer", "protocol_port": 81, `
+		s.post("octavia/listeners", another+`"protocol": "TERMINATED_HTTPS"}}`).is(400, "certificate container reference must be provided")
+		s.post("octavia/listeners", another+`"protocol": "HTTP", "default_tls_container_ref": "c"}}`).is(400, "not allowed on HTTP protocol listeners")
+		s.post("octavia/listeners", another+`"protocol": "TCP", "insert_headers": {"X-Forwarded-For": "true"}}}`).is(400, "not a valid option")
 		s.post("octavia/pools", `{"pool": {"listener_id": "$listener", "protocol": "TCP", "lb_algorithm": "SOURCE_IP_PORT"}}`).is(501)
 		s.post("octavia/pools", pool).named("pool").has(`{"pool": {"listeners": [{"id": "$listener"}], "session_persistence": null}}`)
 		s.settle()
@@ -41,7 +45,7 @@ func TestZedLoadBalancerLife(t *testing.T) {
 
 		const members = "octavia/pools/$pool/members"
 		const first, second = `{"address": "10.77.0.21", "protocol_port": 80}`, `{"address": "10.77.0.22", "protocol_port": 80}`
-		s.post(members, `{"member": {"address": "10.77.0.21", "protocol_port": 80, "name": "one", "tags": ["t"]}}`).named("member").
+		s.post(members, `{"member": {"address": "10.77.0.21", "protocol_port": 80, "name": "one", "tags": ["t"], "weight": 5, "backup": true}}`).named("member").
 			has(`{"member": {"operating_status": "NO_MONITOR"}}`)
 		s.put(members, `{"members": []}`).is(409, "Pool $pool is immutable")
 		s.settle()
@@ -52,7 +56,7 @@ func TestZedLoadBalancerLife(t *testing.T) {
 		s.get(members).has(`{"members": [` + first + `,` + second + `]}`)
 		s.put(members, `{"members": [`+first+`]}`).is(202)
 		s.settle()
-		s.get(members).has(`{"members": [{"id": "$member", "name": "one", "tags": ["t"]}]}`)
+		s.get(members).has(`{"members": [{"id": "$member", "name": "one", "tags": ["t"], "weight": 1, "backup": false}]}`)
 		s.post("octavia/healthmonitors", monitor).has(`{"healthmonitor": {"pools": [{"id": "$pool"}], "max_retries_down": 3, "url_path": null}}`)
 		s.settle()
 		s.post("octavia/healthmonitors", monitor).is(409, "already has a health monitor")

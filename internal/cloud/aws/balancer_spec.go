@@ -171,7 +171,7 @@ func (s specPath) expandClientsGroup(spec v1alpha1.LoadBalancerSpec) cloud.Key {
 			if strings.Contains(peer, ":") {
 				s.refuse(field, onlyIPv4)
 			}
-			rules = append(rules, rule{protocol: protocolName(protocolOf(listener)), from: listener.Port, to: listener.Port, peer: canonicalCIDR(peer)})
+			rules = append(rules, rule{protocol: protocolName(string(listener.Protocol.Transport())), from: listener.Port, to: listener.Port, peer: canonicalCIDR(peer)})
 		}
 	}
 	if spec.Adopt != nil {

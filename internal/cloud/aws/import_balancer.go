@@ -17,7 +17,7 @@ import (
 func (im *importer) balancer(r *cloud.Resource) {
 	balancer := rawOf[elbtypes.LoadBalancer](r)
 	if balancer.Type != elbtypes.LoadBalancerTypeEnumNetwork {
-		im.fail("%s is of type %s, and Berth manages only Network Load Balancers", r.Ref(), balancer.Type)
+		im.Omit(r, "all of it, since it is of type %s, and Berth manages only Network Load Balancers", balancer.Type)
 		return
 	}
 	subnets := cloud.Each(balancer.AvailabilityZones, func(zone elbtypes.AvailabilityZone) string { return cloud.OrZero(zone.SubnetId) })
@@ -25,26 +25,52 @@ func (im *importer) balancer(r *cloud.Resource) {
 	if address := im.byID[r.Fields[fieldPublicIP]]; address != nil && len(subnets) == 1 {
 		spec.PublicIP = im.publicIPRequest(address)
 	}
+	im.Omit(r, "its security groups, and its own, its listeners' and its target groups' attributes, such as the PROXY protocol")
 	for _, listener := range im.byType[typeListener] {
-		if listener.Fields[fieldBalancer] == r.ID {
-			spec.Listeners = append(spec.Listeners, im.listener(listener))
+		if listener.Fields[fieldBalancer] != r.ID {
+			continue
+		}
+		pool := im.byID[listener.Fields[fieldTargetGroup]]
+		if reason := im.whyNotAListener(listener, pool); reason != "" {
+			im.Omit(listener, "all of it, with its target groups, since %s", reason)
+			continue
+		}
+		im.Adopt(pool)
+		protocols := []v1alpha1.ListenerProtocol{v1alpha1.ListenerProtocol(listener.Fields[fieldProtocol])}
+		if protocols[0] == tcpAndUDP {
+			protocols = []v1alpha1.ListenerProtocol{v1alpha1.TCP, v1alpha1.UDP}
+		}
+		for _, protocol := range protocols {
+			spec.Listeners = append(spec.Listeners, describeListener(listener, pool, protocol))
 		}
 	}
-	slices.SortFunc(spec.Listeners, func(a, b v1alpha1.Listener) int { return cmp.Compare(a.Port, b.Port) })
+	slices.SortStableFunc(spec.Listeners, func(a, b v1alpha1.Listener) int { return cmp.Compare(a.Port, b.Port) })
 	im.add(r, &v1alpha1.LoadBalancer{Spec: spec})
 }
 
-func (im *importer) listener(r *cloud.Resource) v1alpha1.Listener {
-	protocol, port := v1alpha1.ListenerProtocol(r.Fields[fieldProtocol]), cloud.OrZero(rawOf[elbtypes.Listener](r).Port)
-	spec := v1alpha1.Listener{Name: fmt.Sprintf("%s-%d", strings.ToLower(string(protocol)), port), Protocol: protocol, Port: port}
-	pool := im.byID[r.Fields[fieldTargetGroup]]
-	if protocol != v1alpha1.TCP && protocol != v1alpha1.UDP || pool == nil || im.Adopted[pool.ID] || pool.Fields[fieldType] != string(elbtypes.TargetTypeEnumIp) {
-		im.fail("%s cannot be said in a manifest, where a listener is TCP or UDP and has a target group of addresses to itself", r.Ref())
-		return spec
+// whyNotAListener says why no listener of a manifest could adopt this one without changing it.
+func (im *importer) whyNotAListener(r, pool *cloud.Resource) string {
+	switch protocol := r.Fields[fieldProtocol]; {
+	case !slices.Contains([]v1alpha1.ListenerProtocol{v1alpha1.TCP, v1alpha1.UDP, tcpAndUDP}, v1alpha1.ListenerProtocol(protocol)):
+		return "it speaks " + protocol
+	case pool == nil || slices.ContainsFunc(im.byType[typeListener], func(other *cloud.Resource) bool {
+		return other != r && slices.Contains(cloud.SetMembers(other.Fields[fieldTargetGroup]), pool.ID)
+	}):
+		return "it has no single target group of its own"
+	case pool.Fields[fieldType] != string(elbtypes.TargetTypeEnumIp) || slices.ContainsFunc(pool.Members, func(m cloud.Member) bool { return m.Address.Addr().Is6() }):
+		return "its targets are not IPv4 addresses"
+	case pool.Fields[fieldProtocol] != protocol:
+		return "its target group speaks " + pool.Fields[fieldProtocol]
 	}
-	im.Adopt(pool)
-	if tls := readTermination(rawOf[elbtypes.Listener](r)); tls.certificate != "" {
-		spec.AWS = &v1alpha1.AWSListener{Certificate: tls.certificate, SecurityPolicy: tls.policy}
+	return ""
+}
+
+func describeListener(r, pool *cloud.Resource, protocol v1alpha1.ListenerProtocol) v1alpha1.Listener {
+	listener := rawOf[elbtypes.Listener](r)
+	port := cloud.OrZero(listener.Port)
+	spec := v1alpha1.Listener{Name: fmt.Sprintf("%s-%d", strings.ToLower(string(protocol)), port), Protocol: protocol, Port: port}
+	if tls := readTermination(listener); tls.certificate != "" {
+		spec.Certificate, spec.AWS = tls.certificate, &v1alpha1.AWSListener{SecurityPolicy: tls.policy}
 	}
 	check := healthCheckOf(rawOf[targetGroup](pool).TargetGroup)
 	spec.HealthCheck = &v1alpha1.HealthCheck{

@@ -18,7 +18,8 @@ func TestWhatWasDisownedIsImportedWithNoChangeButTheMark(t *testing.T) {
 			object("Port", "spare", "tags: [team=a], description: spare, addresses: [{subnet: {ref: vpc/private}}, {subnet: {ref: vpc/private}}]") +
 			object("PublicIP", "idle", "") +
 			object("Route", "office", "router: {ref: private}, destination: 192.168.0.0/16, nextHop: {server: {ref: bastion}}") +
-			object("LoadBalancer", "front", "subnets: [{ref: vpc/public}], publicIP: {}, listeners: [{name: ssh, port: 22, members: [{server: {ref: bastion}}]}]")
+			object("LoadBalancer", "front", "subnets: [{ref: vpc/public}], publicIP: {}, listeners: [{name: ssh, port: 22, members: [{server: {ref: bastion}}, {address: 10.0.0.99, disabled: true}]},"+
+				"{name: tls, port: 443, certificate: 'arn:aws:acm:eu-west-1:123456789012:certificate/one'}, {name: t, port: 53}, {name: u, port: 53, protocol: UDP}]")
 		a.apply(original)
 		var selectors []cloud.Selector
 		for key, t := range map[string]cloud.Type{
@@ -39,6 +40,9 @@ func TestWhatWasDisownedIsImportedWithNoChangeButTheMark(t *testing.T) {
 			a.Fatal(err)
 		}
 		imported := stackYAML + "---\n" + written.String()
+		for text, count := range map[string]int{"certificate/one": 1, "port: 53": 2, "10.0.0.99": 0} {
+			a.equal("the count of "+text, strings.Count(imported, text), count)
+		}
 		for _, step := range a.plan(imported).Steps {
 			if step.Action != engine.Adopt && step.Action != engine.None || len(step.Changes)+len(step.Warnings) > 0 {
 				a.Errorf("the plan has %+v", step)

@@ -80,7 +80,13 @@ func (s specPath) checkSharedPort(udp, tcp v1alpha1.Listener) {
 
 // checkListener refuses what no listener of that protocol has.
 func (s specPath) checkListener(listener v1alpha1.Listener) {
-	s.openStackOnly(map[string]bool{"connectTimeout": listener.ConnectTimeout != nil})
+	s.openStackOnly(map[string]bool{"connectTimeout": listener.ConnectTimeout != nil, "connectionLimit": listener.ConnectionLimit != nil})
+	if listener.Protocol == v1alpha1.HTTP {
+		s.refuse(fieldProtocol, "a Network Load Balancer does not read HTTP; set TCP, which carries it, and can end TLS")
+	}
+	for i, member := range listener.Members {
+		s.at("members[%d]", i).openStackOnly(map[string]bool{"weight": member.Weight != nil && *member.Weight != 1, "backup": cloud.OrZero(member.Backup)})
+	}
 	if listener.IdleTimeout != nil && listener.Protocol == v1alpha1.UDP {
 		s.refuse(fieldIdleTimeout, "AWS ends a UDP flow after 120s, which cannot be changed; remove it")
 	}

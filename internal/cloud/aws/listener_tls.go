@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	fieldCertificate = "aws.certificate"
+	fieldCertificate = "certificate"
 
 	// defaultSecurityPolicy is stricter than the API's own default, which still allows TLS 1.0.
 	defaultSecurityPolicy = "ELBSecurityPolicy-TLS13-1-2-2021-06"
@@ -23,11 +23,10 @@ const (
 type termination struct{ certificate, policy string }
 
 func terminationOf(listener v1alpha1.Listener) termination {
-	options := cloud.OrZero(listener.AWS)
-	if options.Certificate == "" {
+	if listener.Certificate == "" {
 		return termination{}
 	}
-	return termination{options.Certificate, cmp.Or(options.SecurityPolicy, defaultSecurityPolicy)}
+	return termination{listener.Certificate, cmp.Or(cloud.OrZero(listener.AWS).SecurityPolicy, defaultSecurityPolicy)}
 }
 
 // readTermination ignores the policy of a listener without a certificate, where it has no effect.
@@ -55,12 +54,12 @@ func (t termination) certificates() []elbtypes.Certificate {
 }
 
 func (s specPath) checkTLS(listener v1alpha1.Listener) {
-	switch options := cloud.OrZero(listener.AWS); {
-	case options.Certificate == "" && options.SecurityPolicy != "":
-		s.refuse("aws.securityPolicy", "only a listener with a certificate has one; set aws.certificate, or remove this")
-	case options.Certificate == "":
-	case !strings.HasPrefix(options.Certificate, "arn:"):
-		s.refuse(fieldCertificate, "%.60q is no ARN; give that of a certificate in ACM or IAM", options.Certificate)
+	switch {
+	case listener.Certificate == "" && cloud.OrZero(listener.AWS).SecurityPolicy != "":
+		s.refuse("aws.securityPolicy", "only a listener with a certificate has one; set certificate, or remove this")
+	case listener.Certificate == "":
+	case !strings.HasPrefix(listener.Certificate, "arn:"):
+		s.refuse(fieldCertificate, "%.60q is no ARN; give that of a certificate in ACM or IAM", listener.Certificate)
 	case protocolOf(listener) != string(v1alpha1.TCP):
 		s.refuse(fieldCertificate, "AWS ends TLS only on a port that carries TCP alone; remove it, or use another port")
 	case listener.IdleTimeout != nil:

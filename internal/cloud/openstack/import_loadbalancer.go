@@ -3,6 +3,9 @@ package openstack
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"net/http"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -21,8 +24,23 @@ func (im *importer) balancer(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 	if rec.FlavorID != "" {
 		spec.OpenStack.Flavor = new(im.Ref(rec.FlavorID))
 	}
+	im.omitWhere(r, map[string]bool{"that it is disabled": !rec.Enabled, "its QoS policy": rec.QoSPolicy != "", "its further addresses": len(rec.MoreAddresses) > 0})
 	for _, ref := range rec.Listeners {
-		spec.Listeners = append(spec.Listeners, im.listener(im.byID(typeListener, ref.ID), rec.Provider))
+		listener := im.byID(typeListener, ref.ID)
+		pool := &cloud.Resource{}
+		if id := listener.Fields[fieldPool]; id != "" {
+			pool = im.byID(typePool, id)
+		}
+		if reason := im.whyNotAListener(listener, pool, r.FirstAddress()); reason != "" {
+			im.Omit(listener, "all of it, since %s", reason)
+		} else {
+			spec.Listeners = append(spec.Listeners, im.listener(listener, pool, rec.Provider))
+		}
+	}
+	for _, ref := range rec.Pools {
+		if !im.Adopted[ref.ID] {
+			im.Omit(im.byID(typePool, ref.ID), "all of it, since it is the default pool of no imported listener")
+		}
 	}
 	slices.SortFunc(spec.Listeners, func(a, b v1alpha1.Listener) int {
 		return cmp.Or(cmp.Compare(a.Port, b.Port), cmp.Compare(a.Protocol, b.Protocol))
@@ -30,58 +48,129 @@ func (im *importer) balancer(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 	return &v1alpha1.LoadBalancer{Spec: spec}
 }
 
-func (im *importer) listener(r *cloud.Resource, provider string) v1alpha1.Listener {
+// omitWhere lists those of a resource's settings that it has.
+func (im *importer) omitWhere(r *cloud.Resource, settings map[string]bool) {
+	for _, setting := range slices.Sorted(maps.Keys(settings)) {
+		if settings[setting] {
+			im.Omit(r, "%s", setting)
+		}
+	}
+}
+
+// whyNotAListener says why no listener of a manifest could adopt this one without changing it.
+func (im *importer) whyNotAListener(listener, resource *cloud.Resource, vip netip.Addr) string {
+	rec, pool := recordOf[listenerRecord](listener), recordOf[poolRecord](resource)
+	protocol := plainProtocol(rec.Protocol)
+	switch {
+	case !slices.Contains([]v1alpha1.ListenerProtocol{v1alpha1.TCP, v1alpha1.UDP, v1alpha1.HTTP}, protocol):
+		return "it speaks " + rec.Protocol
+	case rec.Protocol == terminatedHTTPS && rec.Certificate == "":
+		return "it has no default certificate"
+	case rec.PoolID == "" || len(pool.Listeners) > 1:
+		return "it has no pool of its own"
+	case keyOf(proxyProtocols, pool.Protocol) == "" && plainProtocol(pool.Protocol) != protocol:
+		return "its pool speaks " + pool.Protocol
+	}
+	for _, m := range pool.members {
+		if cloud.OrZero(m.MonitorPort) != cloud.OrZero(pool.members[0].MonitorPort) {
+			return "its members are checked on different ports"
+		} else if parseRange(m.Address).Addr().Is4() != vip.Is4() {
+			return "it has members of another IP family"
+		}
+	}
+	if len(pool.members) > 0 && pool.members[0].MonitorPort != nil &&
+		(pool.MonitorID == "" || keyOf(checkTypes, im.byID(typeMonitor, pool.MonitorID).Fields[fieldProtocol]) == "") {
+		return "its members have a monitor port, and no check that a manifest can have"
+	}
+	return ""
+}
+
+// Octavia's own timeouts, in milliseconds.
+const usualIdleTimeout, usualConnectTimeout = 50000, 5000
+
+func (im *importer) listener(r, pool *cloud.Resource, provider string) v1alpha1.Listener {
 	rec := recordOf[listenerRecord](r)
 	im.adopt(r)
+	protocol, ovn := plainProtocol(rec.Protocol), provider == providerOVN
 	spec := v1alpha1.Listener{
-		Name: fmt.Sprintf("%s-%d", strings.ToLower(rec.Protocol), rec.Port), Protocol: v1alpha1.ListenerProtocol(rec.Protocol), Port: rec.Port,
-		AllowedCIDRs: slices.Sorted(slices.Values(rec.AllowedCIDRs)),
+		Name: fmt.Sprintf("%s-%d", strings.ToLower(string(protocol)), rec.Port), Protocol: protocol, Port: rec.Port,
+		AllowedCIDRs: slices.Sorted(slices.Values(rec.AllowedCIDRs)), Certificate: rec.Certificate,
 	}
-	if spec.Protocol != v1alpha1.TCP && spec.Protocol != v1alpha1.UDP || rec.PoolID == "" || im.Adopted[rec.PoolID] {
-		im.refuse("%s cannot be imported: Berth's listeners are TCP or UDP, each with a pool of its own", r.Ref())
+	if headers := rec.insertedHeaders(); len(cloud.Without(headers, v1alpha1.ForwardedHeaders())) == 0 {
+		spec.InsertHeaders = headers
 	}
-	if spec.Protocol == v1alpha1.TCP && provider != providerOVN && rec.ClientTimeout == rec.MemberTimeout && rec.ClientTimeout > 0 {
-		spec.IdleTimeout = &metav1.Duration{Duration: milliseconds(rec.ClientTimeout)}
+	if rec.ConnectionLimit > 0 && !ovn {
+		spec.ConnectionLimit = &rec.ConnectionLimit
 	}
-	resource := im.byID(typePool, rec.PoolID)
-	im.adopt(resource)
-	pool := recordOf[poolRecord](resource)
+	if timed := protocol != v1alpha1.UDP && !ovn; timed {
+		if rec.ClientTimeout == rec.MemberTimeout && rec.ClientTimeout > 0 {
+			spec.IdleTimeout = &metav1.Duration{Duration: milliseconds(rec.ClientTimeout)}
+		}
+		if rec.ConnectTimeout != usualConnectTimeout && rec.ConnectTimeout > 0 {
+			spec.ConnectTimeout = &metav1.Duration{Duration: milliseconds(rec.ConnectTimeout)}
+		}
+	}
+	im.omitWhere(r, map[string]bool{
+		"that it is disabled": !rec.Enabled, "its L7 policies": len(rec.Policies) > 0,
+		"its SNI certificates": len(rec.MoreCertificates) > 0, "its client authentication": rec.ClientCA != "",
+		"its TLS versions and ciphers": rec.Certificate != "", "its inserted headers": len(rec.insertedHeaders()) != len(spec.InsertHeaders),
+		"its connection limit": rec.ConnectionLimit != noConnectionLimit && spec.ConnectionLimit == nil,
+		"its idle timeouts":    spec.IdleTimeout == nil && (rec.ClientTimeout != usualIdleTimeout || rec.MemberTimeout != usualIdleTimeout),
+		"its connect timeout":  spec.ConnectTimeout == nil && rec.ConnectTimeout != usualConnectTimeout, "its TCP inspect timeout": rec.InspectTimeout != 0,
+	})
+	im.pool(&spec, pool, ovn)
+	return spec
+}
+
+// pool adds to a listener what its pool holds.
+func (im *importer) pool(spec *v1alpha1.Listener, r *cloud.Resource, ovn bool) {
+	im.adopt(r)
+	pool := recordOf[poolRecord](r)
 	spec.Algorithm, spec.ProxyProtocol = keyOf(algorithms, pool.Algorithm), keyOf(proxyProtocols, pool.Protocol)
 	spec.SessionPersistence = keyOf(persistences, pool.Persistence.Type)
-	if spec.ProxyProtocol == "" && pool.Protocol != rec.Protocol {
-		im.refuse("%s speaks %s, and Berth's pools speak their listener's protocol or PROXY", resource.Ref(), pool.Protocol)
-	}
+	im.omitWhere(r, map[string]bool{"that it is disabled": !pool.Enabled, "its TLS to the members": pool.TLS, "its persistence by cookie": spec.SessionPersistence == ""})
 	if pool.MonitorID != "" {
 		spec.HealthCheck = im.healthCheck(im.byID(typeMonitor, pool.MonitorID))
 	}
-	members := slices.SortedFunc(slices.Values(pool.members), func(a, b member) int { return strings.Compare(a.endpoint(), b.endpoint()) })
-	for _, m := range members {
-		if cloud.OrZero(m.MonitorPort) != cloud.OrZero(members[0].MonitorPort) || m.MonitorPort != nil && spec.HealthCheck == nil {
-			im.refuse("the members of %s have monitor ports that one healthCheck.port cannot stand for", resource.Ref())
-		} else if spec.HealthCheck != nil {
+	for _, m := range slices.SortedFunc(slices.Values(pool.members), func(a, b member) int { return strings.Compare(a.endpoint(), b.endpoint()) }) {
+		if spec.HealthCheck != nil {
 			spec.HealthCheck.Port = m.MonitorPort
 		}
-		entry := v1alpha1.Member{Address: canonicalAddress(m.Address), TargetPort: unless(m.Port, rec.Port)}
+		entry := v1alpha1.Member{Address: canonicalAddress(m.Address), TargetPort: unless(m.Port, spec.Port)}
 		if m.Subnet != "" {
 			entry.Subnet = new(im.Ref(m.Subnet))
 		}
+		if entry.Weight, entry.Backup, entry.Disabled = m.unusual(); ovn && (entry.Weight != nil || entry.Backup != nil) {
+			entry.Weight, entry.Backup = nil, nil
+			im.Omit(r, "its members' weight and backup, which the ovn provider ignores")
+		}
+		if m.MonitorAddress != "" {
+			im.Omit(r, "its members' monitor addresses")
+		}
 		spec.Members = append(spec.Members, entry)
 	}
-	return spec
 }
 
 func (im *importer) healthCheck(r *cloud.Resource) *v1alpha1.HealthCheck {
 	rec := recordOf[monitorRecord](r)
-	im.adopt(r)
 	check := &v1alpha1.HealthCheck{
 		Protocol: keyOf(checkTypes, rec.Type), HealthyThreshold: &rec.Healthy, UnhealthyThreshold: &rec.Unhealthy,
-		Interval: &metav1.Duration{Duration: seconds(rec.Delay)}, Timeout: &metav1.Duration{Duration: seconds(rec.Timeout)},
 	}
 	if check.Protocol == "" {
-		im.refuse("%s is of type %s, and Berth checks by TCP, UDP, HTTP or HTTPS", r.Ref(), rec.Type)
+		im.Omit(r, "all of it, since it checks by %s", rec.Type)
+		return nil
+	}
+	im.adopt(r)
+	timed := 0 < rec.Timeout && rec.Timeout <= rec.Delay
+	if timed {
+		check.Interval, check.Timeout = &metav1.Duration{Duration: seconds(rec.Delay)}, &metav1.Duration{Duration: seconds(rec.Timeout)}
 	}
 	if isHTTP(check.Protocol) {
 		check.Path = rec.Path
 	}
+	im.omitWhere(r, map[string]bool{
+		"that it is disabled": !rec.Enabled, "its interval and timeout": !timed, "its domain name": rec.Domain != "",
+		"its HTTP method": cmp.Or(rec.Method, http.MethodGet) != http.MethodGet, "its expected codes": cmp.Or(rec.Codes, "200") != "200",
+	})
 	return check
 }

@@ -21,7 +21,7 @@ func (p *project) settings() map[string]string {
 	all := map[string]string{}
 	for _, r := range p.Records() {
 		fields := maps.Clone(r.Fields)
-		for _, name := range []string{"description", "tags", "metadata", "revision_number", "updated_at", "updated"} {
+		for _, name := range []string{"description", "tags", "metadata", "revision_number", "updated_at", "updated", "provisioning_status"} {
 			delete(fields, name)
 		}
 		if r.Kind == "healthmonitor" {

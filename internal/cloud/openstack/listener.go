@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/api/v1alpha1"
@@ -17,8 +18,12 @@ func init() { register(&listenerKind) }
 const (
 	typeListener cloud.Type = "listener"
 
-	fieldProtocol = "protocol"
-	fieldPool     = "pool"
+	fieldProtocol    = "protocol"
+	fieldPool        = "pool"
+	fieldCertificate = "certificate"
+
+	terminatedHTTPS   = "TERMINATED_HTTPS"
+	noConnectionLimit = -1
 )
 
 var listeners = octaviaCollection("listener", func() record { return new(listenerRecord) })
@@ -39,33 +44,57 @@ var listenerKind = octaviaKind(kind{
 
 type listenerRecord struct {
 	provisioned
-	Protocol      string
-	LoadBalancers []idRef
-	Policies      []idRef  `json:"l7policies"`
-	Port          int32    `json:"protocol_port"`
-	PoolID        string   `json:"default_pool_id"`
-	AllowedCIDRs  []string `json:"allowed_cidrs"`
+	Protocol         string
+	LoadBalancers    []idRef
+	Policies         []idRef           `json:"l7policies"`
+	Port             int32             `json:"protocol_port"`
+	PoolID           string            `json:"default_pool_id"`
+	AllowedCIDRs     []string          `json:"allowed_cidrs"`
+	Certificate      string            `json:"default_tls_container_ref"`
+	MoreCertificates []string          `json:"sni_container_refs"`
+	ClientCA         string            `json:"client_ca_tls_container_ref"`
+	Headers          map[string]string `json:"insert_headers"`
+	ConnectionLimit  int32             `json:"connection_limit"`
 	// The timeouts are in milliseconds.
 	ClientTimeout  int64 `json:"timeout_client_data"`
 	MemberTimeout  int64 `json:"timeout_member_data"`
 	ConnectTimeout int64 `json:"timeout_member_connect"`
+	InspectTimeout int64 `json:"timeout_tcp_inspect"`
+}
+
+// plainProtocol returns a manifest's word for a listener's or pool's protocol. Octavia's HTTPS passes TLS through, as TCP does.
+func plainProtocol(octavia string) v1alpha1.ListenerProtocol {
+	return cmp.Or(map[string]v1alpha1.ListenerProtocol{terminatedHTTPS: v1alpha1.HTTP, "HTTPS": v1alpha1.TCP}[octavia], v1alpha1.ListenerProtocol(octavia))
+}
+
+func (l *listenerRecord) insertedHeaders() (names []string) {
+	for name, value := range l.Headers {
+		if strings.EqualFold(value, "true") {
+			names = append(names, name)
+		}
+	}
+	return slices.Sorted(slices.Values(names))
 }
 
 func milliseconds(count int64) time.Duration { return time.Duration(count) * time.Millisecond }
 
 func (l *listenerRecord) resource(d *Driver) *cloud.Resource {
 	r := l.describe(d, typeListener)
-	r.Identity = listenerIdentity(firstID(l.LoadBalancers), l.Protocol, l.Port)
+	r.Identity = listenerIdentity(firstID(l.LoadBalancers), plainProtocol(l.Protocol), l.Port)
 	r.Fields[fieldBalancer], r.Fields[fieldPool] = firstID(l.LoadBalancers), l.PoolID
-	r.Fields[fieldProtocol], r.Fields["port"] = l.Protocol, strconv.Itoa(int(l.Port))
+	r.Fields[fieldProtocol], r.Fields["port"] = string(plainProtocol(l.Protocol)), strconv.Itoa(int(l.Port))
+	r.Fields[fieldCertificate], r.Fields["insertHeaders"] = l.Certificate, cloud.Set(l.insertedHeaders()...)
+	if l.ConnectionLimit != noConnectionLimit {
+		r.Fields["connectionLimit"] = strconv.Itoa(int(l.ConnectionLimit))
+	}
 	r.Fields["allowedCIDRs"] = setOf(cloud.Each(l.AllowedCIDRs, parseRange))
 	r.Fields["idleTimeout"] = cloud.Set(milliseconds(l.ClientTimeout).String(), milliseconds(l.MemberTimeout).String())
 	r.Fields["connectTimeout"] = milliseconds(l.ConnectTimeout).String()
 	return r
 }
 
-func listenerIdentity(balancer, protocol string, port int32) string {
-	return fmt.Sprintf("listener %s %s %d", balancer, protocol, port)
+func listenerIdentity(balancer string, protocol v1alpha1.ListenerProtocol, port int32) string {
+	return fmt.Sprintf("listener %s %s %d", balancer, protocol.Transport(), port)
 }
 
 // frontend is a manifest's listener, which comes to a listener, a pool and perhaps a monitor.
@@ -91,11 +120,11 @@ func (s specPath) declareListener(f frontend) {
 		balancer := f.needBalancer(v)
 		fields := append(labelFields(v, v1alpha1.Labelling{}, s.objects.CloudName(key)),
 			setting(fieldBalancer, cloud.Replace, "loadbalancer_id", balancer.ID),
-			setting(fieldProtocol, cloud.Replace, "protocol", f.Protocol),
 			setting("port", cloud.Replace, "protocol_port", f.Port),
 			setting(fieldPool, cloud.InPlace, "default_pool_id", v.Need(f.balancer.Members(f.Name)).ID),
 			defaultIf(len(f.AllowedCIDRs) == 0, shownAs(cloud.Set(f.AllowedCIDRs...), "allowedCIDRs", cloud.InPlace, "allowed_cidrs", append([]string{}, f.AllowedCIDRs...))),
 		)
+		fields = slices.Concat(fields, f.protocolFields(v.Live()), optional("connectionLimit", cloud.InPlace, "connection_limit", f.ConnectionLimit))
 		if f.IdleTimeout != nil {
 			idle := f.IdleTimeout.Milliseconds()
 			both := attributes{"timeout_client_data": idle, "timeout_member_data": idle}
@@ -105,8 +134,28 @@ func (s specPath) declareListener(f frontend) {
 			connect := f.ConnectTimeout.Milliseconds()
 			fields = append(fields, shownAs(milliseconds(connect).String(), "connectTimeout", cloud.InPlace, "timeout_member_connect", connect))
 		}
-		return cloud.Spec{Fields: fields, Identity: listenerIdentity(balancer.ID, string(f.Protocol), f.Port)}
+		return cloud.Spec{Fields: fields, Identity: listenerIdentity(balancer.ID, f.Protocol, f.Port)}
 	}})
+}
+
+// protocolFields renews a certificate in place. Octavia counts TLS as part of the protocol, so it cannot be turned on or off so.
+func (f frontend) protocolFields(live *cloud.Resource) []cloud.Field {
+	protocol := setting(fieldProtocol, cloud.Replace, "protocol", f.Protocol)
+	if f.Protocol != v1alpha1.HTTP {
+		return []cloud.Field{protocol}
+	}
+	if f.Certificate != "" {
+		protocol.Native = attributes{"protocol": terminatedHTTPS}
+	}
+	certificate := shownAs(f.Certificate, fieldCertificate, cloud.InPlace, "default_tls_container_ref", orNull(f.Certificate))
+	if live != nil && (recordOf[listenerRecord](live).Protocol == terminatedHTTPS) != (f.Certificate != "") {
+		certificate.Change = cloud.Replace
+	}
+	headers := map[string]string{}
+	for _, name := range f.InsertHeaders {
+		headers[name] = "true"
+	}
+	return []cloud.Field{protocol, certificate, defaultIf(len(headers) == 0, shownAs(cloud.Set(f.InsertHeaders...), "insertHeaders", cloud.InPlace, "insert_headers", headers))}
 }
 
 // needBalancer also refuses what the provider of a balancer that exists lacks. A new balancer checks that itself.

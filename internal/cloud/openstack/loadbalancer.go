@@ -40,12 +40,14 @@ type balancerRecord struct {
 	provisioned
 	Provider         string
 	Listeners, Pools []idRef
-	Address          string `json:"vip_address"`
-	PortID           string `json:"vip_port_id"`
-	SubnetID         string `json:"vip_subnet_id"`
-	NetworkID        string `json:"vip_network_id"`
-	FlavorID         string `json:"flavor_id"`
-	Zone             string `json:"availability_zone"`
+	Address          string     `json:"vip_address"`
+	PortID           string     `json:"vip_port_id"`
+	SubnetID         string     `json:"vip_subnet_id"`
+	NetworkID        string     `json:"vip_network_id"`
+	FlavorID         string     `json:"flavor_id"`
+	Zone             string     `json:"availability_zone"`
+	QoSPolicy        string     `json:"vip_qos_policy_id"`
+	MoreAddresses    []struct{} `json:"additional_vips"`
 }
 
 func (b *balancerRecord) resource(d *Driver) *cloud.Resource {

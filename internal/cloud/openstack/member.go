@@ -36,7 +36,7 @@ var membersKind = kind{
 		if err != nil {
 			return nil, err
 		}
-		return &cloud.Resource{Type: typeMembers, ID: id, Fields: pool.Fields}, nil
+		return &cloud.Resource{Type: typeMembers, ID: id, Fields: pool.Fields, Native: pool.Native}, nil
 	},
 }
 
@@ -47,9 +47,9 @@ type member struct {
 	Subnet      string `json:"subnet_id,omitempty"`
 	MonitorPort *int32 `json:"monitor_port"`
 	// A batch resets these unless it repeats them.
-	Weight       *int  `json:"weight,omitempty"`
-	Backup       bool  `json:"backup,omitempty"`
-	AdminStateUp *bool `json:"admin_state_up,omitempty"`
+	MonitorAddress string `json:"monitor_address,omitempty"`
+	memberOptions
+	Tags []string `json:"tags"`
 
 	// isServer is set on one that is wanted as a server of the stack.
 	isServer bool
@@ -61,9 +61,9 @@ func (m member) endpoint() string {
 
 func (m member) String() string {
 	if m.MonitorPort == nil {
-		return m.endpoint()
+		return m.endpoint() + m.memberOptions.String()
 	}
-	return fmt.Sprintf("%s checked on %d", m.endpoint(), *m.MonitorPort)
+	return fmt.Sprintf("%s%s checked on %d", m.endpoint(), m.memberOptions, *m.MonitorPort)
 }
 
 type memberRecord struct {
@@ -98,7 +98,9 @@ func (d *Driver) readMembers(ctx context.Context, pool *cloud.Resource) error {
 			text += " (failed)"
 		}
 		address, _ := netip.ParseAddrPort(m.endpoint())
-		pool.Members = append(pool.Members, cloud.Member{Address: address, Unhealthy: rec.MonitorID != "" && m.Operating != "ONLINE", Subnet: m.Subnet, CheckPort: m.MonitorPort})
+		seen := cloud.Member{Address: address, Unhealthy: rec.MonitorID != "" && m.takesTraffic() && m.Operating != "ONLINE", Subnet: m.Subnet, CheckPort: m.MonitorPort}
+		seen.Weight, seen.Backup, seen.Disabled = m.unusual()
+		pool.Members = append(pool.Members, seen)
 		rec.members, texts = append(rec.members, m.member), append(texts, text)
 	}
 	slices.SortFunc(pool.Members, func(a, b cloud.Member) int { return a.Address.Compare(b.Address) })
@@ -130,16 +132,17 @@ func memberUses(pool *cloud.Resource, index cloud.Index) []cloud.Use {
 func (s specPath) declareMembers(f frontend) {
 	pool := f.balancer.Members(f.Name)
 	s.declare(pools, cloud.Desired{Key: pool.Part(fieldMembers), Of: pool, Type: typePool, Spec: func(v cloud.View) cloud.Spec {
-		wanted := s.membersOf(v, f)
-		field := cloud.Field{Name: fieldMembers, Value: setOf(wanted), Change: cloud.InPlace, Native: wanted}
 		live := v.Live()
 		if live == nil || recordOf[poolRecord](live).members != nil {
-			spec := cloud.Spec{Fields: []cloud.Field{field}}
+			wanted := s.membersOf(v, f, live)
+			spec := cloud.Spec{Fields: []cloud.Field{{Name: fieldMembers, Value: setOf(wanted), Change: cloud.InPlace, Native: wanted}}}
 			spec.Delay, spec.ProofTime = s.waitsOf(v, f, wanted)
 			return spec
 		}
-		if found, _ := v.Find(cloud.Selector{Type: typeMembers, ID: membersPrefix + live.ID}); len(found) == 1 && found[0].Fields[fieldMembers] != field.Value {
-			v.Refuse("cannot adopt %s: its members are %q, and the spec says %q", live.Ref(), found[0].Fields[fieldMembers], field.Value)
+		if found, _ := v.Find(cloud.Selector{Type: typeMembers, ID: membersPrefix + live.ID}); len(found) == 1 {
+			if have, wanted := found[0].Fields[fieldMembers], setOf(s.membersOf(v, f, found[0])); have != wanted {
+				v.Refuse("cannot adopt %s: its members are %q, and the spec says %q", live.Ref(), have, wanted)
+			}
 		}
 		return cloud.Spec{}
 	}})
@@ -168,7 +171,12 @@ func (e *expansion) waitsOf(v cloud.View, f frontend, wanted []member) (delay, p
 	return delay, proof
 }
 
-func (e *expansion) membersOf(v cloud.View, f frontend) []member {
+// membersOf returns the batch for a pool, which is nil while it does not exist.
+func (e *expansion) membersOf(v cloud.View, f frontend, pool *cloud.Resource) []member {
+	have := map[string]*member{}
+	for _, m := range recordOf[poolRecord](pool).members {
+		have[m.endpoint()] = &m
+	}
 	family, cidr := v1alpha1.IPv4, v.Resolve(cloud.TypeSubnet, f.subnet).CIDR
 	onOVN := v.Need(f.balancer).Fields[fieldProvider] == providerOVN
 	if cidr.Addr().Is6() {
@@ -183,8 +191,14 @@ func (e *expansion) membersOf(v cloud.View, f frontend) []member {
 			}
 			m := member{Address: at.Text, Port: valueOr(spec.TargetPort, f.Port), Subnet: at.Subnet, MonitorPort: cloud.OrZero(f.HealthCheck).Port}
 			m.isServer = cloud.OrZero(source.Server).Ref != ""
-			if !seen[m.endpoint()] {
-				seen[m.endpoint()], members = true, append(members, m)
+			if seen[m.endpoint()] {
+				continue
+			}
+			seen[m.endpoint()] = true
+			live := have[m.endpoint()]
+			// The ovn provider sends traffic to a member that is made disabled, and a checked one that is enabled again stays offline.
+			if m = m.withOptions(spec, live); !onOVN || valueOr(m.Enabled, true) || live != nil && !valueOr(live.Enabled, true) {
+				members = append(members, m)
 			}
 		}
 	}
@@ -214,18 +228,7 @@ func (e *expansion) sourcesOf(v cloud.View, spec v1alpha1.Member) []v1alpha1.Add
 }
 
 // setMembers replaces the whole set in one change.
-func (d *Driver) setMembers(ctx context.Context, pool *cloud.Resource, wanted []member) error {
-	have := map[string]member{}
-	for _, m := range recordOf[poolRecord](pool).members {
-		have[m.endpoint()] = m
-	}
-	batch := cloud.Each(wanted, func(m member) member {
-		if kept, ok := have[m.endpoint()]; ok {
-			kept.MonitorPort = m.MonitorPort
-			return kept
-		}
-		return m
-	})
+func (d *Driver) setMembers(ctx context.Context, pool *cloud.Resource, batch []member) error {
 	return d.send(ctx, pools.at(http.MethodPut, pool.ID, "members").with(attributes{"members": batch}))
 }
 

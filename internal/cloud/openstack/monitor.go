@@ -50,6 +50,9 @@ type monitorRecord struct {
 	Healthy        int32  `json:"max_retries"`
 	Unhealthy      int32  `json:"max_retries_down"`
 	Path           string `json:"url_path"`
+	Method         string `json:"http_method"`
+	Codes          string `json:"expected_codes"`
+	Domain         string `json:"domain_name"`
 }
 
 func seconds(count int64) time.Duration { return time.Duration(count) * time.Second }

@@ -34,6 +34,7 @@ func octaviaKind(k kind) kind {
 type provisioned struct {
 	standard
 	Provisioning string `json:"provisioning_status"`
+	Enabled      bool   `json:"admin_state_up"`
 }
 
 type idRef struct{ ID string }

@@ -41,6 +41,7 @@ type poolRecord struct {
 	Algorithm                         string                `json:"lb_algorithm"`
 	MonitorID                         string                `json:"healthmonitor_id"`
 	Persistence                       struct{ Type string } `json:"session_persistence"`
+	TLS                               bool                  `json:"tls_enabled"`
 
 	// members is nil until they have been read.
 	members        []member
@@ -49,7 +50,7 @@ type poolRecord struct {
 
 func (p *poolRecord) resource(d *Driver) *cloud.Resource {
 	r := p.describe(d, typePool)
-	r.Fields[fieldBalancer], r.Fields[fieldProtocol] = firstID(p.LoadBalancers), p.Protocol
+	r.Fields[fieldBalancer], r.Fields[fieldProtocol] = firstID(p.LoadBalancers), string(plainProtocol(p.Protocol))
 	r.Fields["algorithm"] = string(keyOf(algorithms, p.Algorithm))
 	r.Fields["sessionPersistence"] = cmp.Or(string(keyOf(persistences, p.Persistence.Type)), p.Persistence.Type)
 	if len(p.Members) == 0 {
@@ -84,7 +85,7 @@ func (s specPath) declarePool(f frontend) {
 			}
 			fields = append(fields, defaultIf(f.SessionPersistence == "", shownAs(string(persistence), "sessionPersistence", cloud.InPlace, "session_persistence", value)))
 		}
-		return cloud.Spec{Fields: fields, Identity: poolIdentity(listenerIdentity(balancer.ID, string(f.Protocol), f.Port))}
+		return cloud.Spec{Fields: fields, Identity: poolIdentity(listenerIdentity(balancer.ID, f.Protocol, f.Port))}
 	}})
 }
 

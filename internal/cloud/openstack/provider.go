@@ -99,6 +99,10 @@ func (f frontend) limits(provider string) []limit {
 	}{
 		{ovn && len(f.AllowedCIDRs) > 0, limit{"allowedCIDRs", "the ovn provider lacks this, and keeps clients' addresses; limit them in the members' security groups instead"}},
 		{ovn && (f.Algorithm == v1alpha1.RoundRobin || f.Algorithm == v1alpha1.LeastConnections), limit{"algorithm", notOVN}},
+		{ovn && f.Protocol == v1alpha1.HTTP, limit{fieldProtocol, "the ovn provider carries only TCP and UDP; set TCP, or use openstack.provider: amphora"}},
+		{f.Certificate != "" && f.Protocol != v1alpha1.HTTP, limit{fieldCertificate, "Octavia ends TLS only on an HTTP listener of the amphora provider; set protocol: HTTP, or remove this"}},
+		{strings.HasPrefix(f.Certificate, "arn:"), limit{fieldCertificate, "an ARN is AWS's; give the address of a Barbican secret"}},
+		{ovn && f.ConnectionLimit != nil, limit{"connectionLimit", notOVN}},
 		{ovn && proxied, limit{"proxyProtocol", notOVN}},
 		{ovn && f.IdleTimeout != nil, limit{"idleTimeout", notOVN}},
 		{ovn && f.ConnectTimeout != nil, limit{"connectTimeout", notOVN}},
@@ -112,6 +116,15 @@ func (f frontend) limits(provider string) []limit {
 	} {
 		if rule.broken {
 			limits = append(limits, rule.limit)
+		}
+	}
+	// The ovn provider stores these, and ignores them.
+	for i, member := range f.Members {
+		if ovn && valueOr(member.Weight, defaultWeight) != defaultWeight {
+			limits = append(limits, limit{fmt.Sprintf("members[%d].weight", i), notOVN})
+		}
+		if ovn && cloud.OrZero(member.Backup) {
+			limits = append(limits, limit{fmt.Sprintf("members[%d].backup", i), notOVN})
 		}
 	}
 	return limits

@@ -236,7 +236,7 @@ func (e *environment) listener(svc annotatedService, port corev1.ServicePort) v1
 	}
 	var options v1alpha1.AWSListener
 	if isTCP(port) && slices.Contains(svc.aws.tlsPorts, port.Port) {
-		options.Certificate, options.SecurityPolicy = svc.aws.certificate, svc.aws.policy
+		listener.Certificate, options.SecurityPolicy = svc.aws.certificate, svc.aws.policy
 	}
 	options.PreserveClientIP = e.onAWS && e.keepsClients(svc, port)
 	if options != (v1alpha1.AWSListener{}) {

@@ -69,6 +69,8 @@ func (c *call) health(member doc) string {
 		return "OFFLINE"
 	case slices.Contains(c.options.UnhealthyMembers, member.text("address")):
 		return "ERROR"
+	case member.number("weight") == 0:
+		return "DRAINING"
 	}
 	return "ONLINE"
 }
@@ -92,7 +94,9 @@ func replaceMembers(c *call) reply {
 	var added, kept, removed []string
 	for _, input := range batch {
 		if member := unlisted[endpoint(input)]; member != nil {
-			kept = append(kept, c.updatePart(member, input.only("name", "tags", "weight", "backup", "admin_state_up", "monitor_address", "monitor_port")).id())
+			// What the batch leaves out is reset, but for the name and the tags.
+			reset := c.api.parts["member"].fields.initial().only("weight", "backup", "admin_state_up", "monitor_address", "monitor_port")
+			kept = append(kept, c.updatePart(member, reset.with(input.only(append(reset.keys(), "name", "tags")...))).id())
 			delete(unlisted, endpoint(input))
 		} else {
 			added = append(added, c.createPart("member", pool, input).id())
