@@ -73,9 +73,20 @@ type Subnet struct {
 	Name      string `json:"name"`
 	Labelling `json:",inline"`
 	Ownership `json:",inline"`
-	// CIDR is the IPv4 or IPv6 range.
+	// CIDR is the IPv4 or IPv6 range. Left out, the subnet pool chooses it.
 	// +berth:change=refused
-	CIDR string `json:"cidr"`
+	CIDR string `json:"cidr,omitempty"`
+	// SubnetPool is the Neutron subnet pool, or the VPC's IPAM pool, that the range comes from.
+	// +berth:change=refused
+	SubnetPool *Reference `json:"subnetPool,omitempty"`
+	// PrefixLength is the size of a range that the pool chooses, such as 24. The default is the pool's.
+	// +berth:change=refused
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=128
+	PrefixLength *int32 `json:"prefixLength,omitempty"`
+	// Family is that of a range that the pool chooses. The default is IPv4.
+	// +berth:change=refused
+	Family IPFamily `json:"family,omitempty"`
 	// Zone is the availability zone (AWS).
 	// +berth:change=refused
 	Zone string `json:"zone,omitempty"`
@@ -85,10 +96,20 @@ type Subnet struct {
 	AllocationPools []AddressRange `json:"allocationPools,omitempty"`
 	// DNSServers are given out by DHCP, in order (OpenStack).
 	DNSServers []string `json:"dnsServers,omitempty"`
+	// HostRoutes are given out by DHCP (OpenStack).
+	HostRoutes []HostRoute `json:"hostRoutes,omitempty"`
 	// OpenStack holds Neutron's options.
 	OpenStack *OpenStackSubnet `json:"openstack,omitempty"`
 	// AWS holds EC2's options.
 	AWS *AWSSubnet `json:"aws,omitempty"`
+}
+
+// HostRoute is a route for the servers of a subnet.
+type HostRoute struct {
+	// Destination is a CIDR.
+	Destination string `json:"destination"`
+	// NextHop is the address that the traffic goes to.
+	NextHop string `json:"nextHop"`
 }
 
 // AddressRange runs from start to end, both included.

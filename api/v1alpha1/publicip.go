@@ -52,6 +52,9 @@ type PublicIPRequest struct {
 	// Network is the external network to allocate from (OpenStack).
 	// +berth:change=refused
 	Network *Reference `json:"network,omitempty"`
+	// Subnet is the subnet of an external network to allocate from (OpenStack).
+	// +berth:change=refused
+	Subnet *Reference `json:"subnet,omitempty"`
 	// Address asks the cloud for this exact address, where its policy allows that.
 	// +berth:change=refused
 	Address string `json:"address,omitempty"`

@@ -50,11 +50,36 @@ type SecurityGroupSpec struct {
 	// +berth:change=in-place
 	// +kubebuilder:validation:MaxItems=10000
 	Egress *[]Rule `json:"egress,omitempty"`
+	// Rules add to ingress and egress. They are keyed by name, so that a Kustomize patch can change one.
+	// +listType=map
+	// +listMapKey=name
+	// +berth:change=in-place
+	// +kubebuilder:validation:MaxItems=10000
+	Rules []NamedRule `json:"rules,omitempty"`
 }
+
+// NamedRule is a rule with a name, which the cloud never sees.
+type NamedRule struct {
+	// Name identifies the rule within its group.
+	Name string `json:"name"`
+	// Direction is Ingress by default. Egress needs the group's egress to be written, if only as [].
+	Direction Direction `json:"direction,omitempty"`
+	Rule      `json:",inline"`
+}
+
+// Direction is the way that a rule lets traffic pass.
+// +kubebuilder:validation:Enum=Ingress;Egress
+type Direction string
+
+// The directions.
+const (
+	Ingress Direction = "Ingress"
+	Egress  Direction = "Egress"
+)
 
 // Rule allows traffic. With neither cidr nor securityGroup, the peer is anyone.
 type Rule struct {
-	// Protocol is TCP, UDP, SCTP, ICMP, ICMPv6 or an IP protocol number. The default is all.
+	// Protocol is TCP, UDP, SCTP, ICMP, ICMPv6, another IP protocol such as VRRP, ESP or GRE, or a number. The default is all.
 	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 0 && self <= 65535",message="the number is out of range"
 	Protocol *intstr.IntOrString `json:"protocol,omitempty"`
 	// PortRange is one port, or a range such as 8000-8080. The default is all.

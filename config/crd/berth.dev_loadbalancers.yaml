@@ -491,6 +491,28 @@ spec:
                       Retain keeps the resource, and what it needs, through destroy and prune.
                       It is stored in the cloud, so only an explicit false clears it.
                     type: boolean
+                  subnet:
+                    description: Subnet is the subnet of an external network to allocate
+                      from (OpenStack).
+                    properties:
+                      id:
+                        description: ID selects by cloud ID.
+                        type: string
+                      name:
+                        description: Name selects by exact cloud name. A public address's
+                          name is the address.
+                        type: string
+                      ref:
+                        description: Ref names an object of the stack. A subnet is
+                          NETWORK/SUBNET.
+                        type: string
+                      tags:
+                        description: Tags selects the resource that has all of these
+                          tags (on AWS, key=value).
+                        items:
+                          type: string
+                        type: array
+                    type: object
                   tags:
                     description: Tags are added to the address (on AWS, key=value).
                       Other tags stay.

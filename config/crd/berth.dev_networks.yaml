@@ -160,7 +160,8 @@ spec:
                           type: boolean
                       type: object
                     cidr:
-                      description: CIDR is the IPv4 or IPv6 range.
+                      description: CIDR is the IPv4 or IPv6 range. Left out, the subnet
+                        pool chooses it.
                       type: string
                     description:
                       description: Description is free text.
@@ -174,10 +175,34 @@ spec:
                       items:
                         type: string
                       type: array
+                    family:
+                      description: Family is that of a range that the pool chooses.
+                        The default is IPv4.
+                      enum:
+                      - IPv4
+                      - IPv6
+                      type: string
                     gateway:
                       description: Gateway is the router's address, or None. The default
                         is the first address (OpenStack).
                       type: string
+                    hostRoutes:
+                      description: HostRoutes are given out by DHCP (OpenStack).
+                      items:
+                        description: HostRoute is a route for the servers of a subnet.
+                        properties:
+                          destination:
+                            description: Destination is a CIDR.
+                            type: string
+                          nextHop:
+                            description: NextHop is the address that the traffic goes
+                              to.
+                            type: string
+                        required:
+                        - destination
+                        - nextHop
+                        type: object
+                      type: array
                     name:
                       description: Name identifies the subnet within its network.
                       type: string
@@ -196,11 +221,40 @@ spec:
                           - DHCPv6Stateless
                           type: string
                       type: object
+                    prefixLength:
+                      description: PrefixLength is the size of a range that the pool
+                        chooses, such as 24. The default is the pool's.
+                      format: int32
+                      maximum: 128
+                      minimum: 0
+                      type: integer
                     retain:
                       description: |-
                         Retain keeps the resource, and what it needs, through destroy and prune.
                         It is stored in the cloud, so only an explicit false clears it.
                       type: boolean
+                    subnetPool:
+                      description: SubnetPool is the Neutron subnet pool, or the VPC's
+                        IPAM pool, that the range comes from.
+                      properties:
+                        id:
+                          description: ID selects by cloud ID.
+                          type: string
+                        name:
+                          description: Name selects by exact cloud name. A public
+                            address's name is the address.
+                          type: string
+                        ref:
+                          description: Ref names an object of the stack. A subnet
+                            is NETWORK/SUBNET.
+                          type: string
+                        tags:
+                          description: Tags selects the resource that has all of these
+                            tags (on AWS, key=value).
+                          items:
+                            type: string
+                          type: array
+                      type: object
                     tags:
                       description: Tags are added to the resource (on AWS, key=value).
                         Other tags stay.
@@ -211,7 +265,6 @@ spec:
                       description: Zone is the availability zone (AWS).
                       type: string
                   required:
-                  - cidr
                   - name
                   type: object
                 type: array

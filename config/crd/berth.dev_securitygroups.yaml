@@ -125,8 +125,9 @@ spec:
                       anyOf:
                       - type: integer
                       - type: string
-                      description: Protocol is TCP, UDP, SCTP, ICMP, ICMPv6 or an
-                        IP protocol number. The default is all.
+                      description: Protocol is TCP, UDP, SCTP, ICMP, ICMPv6, another
+                        IP protocol such as VRRP, ESP or GRE, or a number. The default
+                        is all.
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                       - message: the number is out of range
@@ -200,8 +201,9 @@ spec:
                       anyOf:
                       - type: integer
                       - type: string
-                      description: Protocol is TCP, UDP, SCTP, ICMP, ICMPv6 or an
-                        IP protocol number. The default is all.
+                      description: Protocol is TCP, UDP, SCTP, ICMP, ICMPv6, another
+                        IP protocol such as VRRP, ESP or GRE, or a number. The default
+                        is all.
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                       - message: the number is out of range
@@ -256,6 +258,98 @@ spec:
                   Retain keeps the resource, and what it needs, through destroy and prune.
                   It is stored in the cloud, so only an explicit false clears it.
                 type: boolean
+              rules:
+                description: Rules add to ingress and egress. They are keyed by name,
+                  so that a Kustomize patch can change one.
+                items:
+                  description: NamedRule is a rule with a name, which the cloud never
+                    sees.
+                  properties:
+                    cidr:
+                      description: CIDR is the peer's range.
+                      type: string
+                    description:
+                      description: Description is free text.
+                      type: string
+                    direction:
+                      description: Direction is Ingress by default. Egress needs the
+                        group's egress to be written, if only as [].
+                      enum:
+                      - Ingress
+                      - Egress
+                      type: string
+                    family:
+                      description: Family limits a rule without a cidr to one family.
+                        The default is both.
+                      enum:
+                      - IPv4
+                      - IPv6
+                      type: string
+                    icmpCode:
+                      description: ICMPCode limits it further.
+                      format: int32
+                      maximum: 255
+                      minimum: 0
+                      type: integer
+                    icmpType:
+                      description: ICMPType limits an ICMP rule to one message type.
+                      format: int32
+                      maximum: 255
+                      minimum: 0
+                      type: integer
+                    name:
+                      description: Name identifies the rule within its group.
+                      type: string
+                    portRange:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: PortRange is one port, or a range such as 8000-8080.
+                        The default is all.
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - message: the number is out of range
+                        rule: type(self) in [string] || self >= 0 && self <= 65535
+                    protocol:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: Protocol is TCP, UDP, SCTP, ICMP, ICMPv6, another
+                        IP protocol such as VRRP, ESP or GRE, or a number. The default
+                        is all.
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - message: the number is out of range
+                        rule: type(self) in [string] || self >= 0 && self <= 65535
+                    securityGroup:
+                      description: SecurityGroup makes that group's members the peer.
+                      properties:
+                        id:
+                          description: ID selects by cloud ID.
+                          type: string
+                        name:
+                          description: Name selects by exact cloud name. A public
+                            address's name is the address.
+                          type: string
+                        ref:
+                          description: Ref names an object of the stack. A subnet
+                            is NETWORK/SUBNET.
+                          type: string
+                        tags:
+                          description: Tags selects the resource that has all of these
+                            tags (on AWS, key=value).
+                          items:
+                            type: string
+                          type: array
+                      type: object
+                  required:
+                  - name
+                  type: object
+                maxItems: 10000
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               stack:
                 description: Stack names the Stack. It may be left out when there
                   is only one.

@@ -520,6 +520,28 @@ spec:
                               Retain keeps the resource, and what it needs, through destroy and prune.
                               It is stored in the cloud, so only an explicit false clears it.
                             type: boolean
+                          subnet:
+                            description: Subnet is the subnet of an external network
+                              to allocate from (OpenStack).
+                            properties:
+                              id:
+                                description: ID selects by cloud ID.
+                                type: string
+                              name:
+                                description: Name selects by exact cloud name. A public
+                                  address's name is the address.
+                                type: string
+                              ref:
+                                description: Ref names an object of the stack. A subnet
+                                  is NETWORK/SUBNET.
+                                type: string
+                              tags:
+                                description: Tags selects the resource that has all
+                                  of these tags (on AWS, key=value).
+                                items:
+                                  type: string
+                                type: array
+                            type: object
                           tags:
                             description: Tags are added to the address (on AWS, key=value).
                               Other tags stay.
@@ -674,6 +696,28 @@ spec:
                           Retain keeps the resource, and what it needs, through destroy and prune.
                           It is stored in the cloud, so only an explicit false clears it.
                         type: boolean
+                      subnet:
+                        description: Subnet is the subnet of an external network to
+                          allocate from (OpenStack).
+                        properties:
+                          id:
+                            description: ID selects by cloud ID.
+                            type: string
+                          name:
+                            description: Name selects by exact cloud name. A public
+                              address's name is the address.
+                            type: string
+                          ref:
+                            description: Ref names an object of the stack. A subnet
+                              is NETWORK/SUBNET.
+                            type: string
+                          tags:
+                            description: Tags selects the resource that has all of
+                              these tags (on AWS, key=value).
+                            items:
+                              type: string
+                            type: array
+                        type: object
                       tags:
                         description: Tags are added to the address (on AWS, key=value).
                           Other tags stay.
@@ -1001,6 +1045,28 @@ spec:
                               Retain keeps the resource, and what it needs, through destroy and prune.
                               It is stored in the cloud, so only an explicit false clears it.
                             type: boolean
+                          subnet:
+                            description: Subnet is the subnet of an external network
+                              to allocate from (OpenStack).
+                            properties:
+                              id:
+                                description: ID selects by cloud ID.
+                                type: string
+                              name:
+                                description: Name selects by exact cloud name. A public
+                                  address's name is the address.
+                                type: string
+                              ref:
+                                description: Ref names an object of the stack. A subnet
+                                  is NETWORK/SUBNET.
+                                type: string
+                              tags:
+                                description: Tags selects the resource that has all
+                                  of these tags (on AWS, key=value).
+                                items:
+                                  type: string
+                                type: array
+                            type: object
                           tags:
                             description: Tags are added to the address (on AWS, key=value).
                               Other tags stay.
@@ -1927,6 +1993,28 @@ spec:
                                 Retain keeps the resource, and what it needs, through destroy and prune.
                                 It is stored in the cloud, so only an explicit false clears it.
                               type: boolean
+                            subnet:
+                              description: Subnet is the subnet of an external network
+                                to allocate from (OpenStack).
+                              properties:
+                                id:
+                                  description: ID selects by cloud ID.
+                                  type: string
+                                name:
+                                  description: Name selects by exact cloud name. A
+                                    public address's name is the address.
+                                  type: string
+                                ref:
+                                  description: Ref names an object of the stack. A
+                                    subnet is NETWORK/SUBNET.
+                                  type: string
+                                tags:
+                                  description: Tags selects the resource that has
+                                    all of these tags (on AWS, key=value).
+                                  items:
+                                    type: string
+                                  type: array
+                              type: object
                             tags:
                               description: Tags are added to the address (on AWS,
                                 key=value). Other tags stay.
@@ -2834,7 +2922,8 @@ spec:
                                 type: boolean
                             type: object
                           cidr:
-                            description: CIDR is the IPv4 or IPv6 range.
+                            description: CIDR is the IPv4 or IPv6 range. Left out,
+                              the subnet pool chooses it.
                             type: string
                           description:
                             description: Description is free text.
@@ -2849,10 +2938,35 @@ spec:
                             items:
                               type: string
                             type: array
+                          family:
+                            description: Family is that of a range that the pool chooses.
+                              The default is IPv4.
+                            enum:
+                            - IPv4
+                            - IPv6
+                            type: string
                           gateway:
                             description: Gateway is the router's address, or None.
                               The default is the first address (OpenStack).
                             type: string
+                          hostRoutes:
+                            description: HostRoutes are given out by DHCP (OpenStack).
+                            items:
+                              description: HostRoute is a route for the servers of
+                                a subnet.
+                              properties:
+                                destination:
+                                  description: Destination is a CIDR.
+                                  type: string
+                                nextHop:
+                                  description: NextHop is the address that the traffic
+                                    goes to.
+                                  type: string
+                              required:
+                              - destination
+                              - nextHop
+                              type: object
+                            type: array
                           name:
                             description: Name identifies the subnet within its network.
                             type: string
@@ -2871,11 +2985,40 @@ spec:
                                 - DHCPv6Stateless
                                 type: string
                             type: object
+                          prefixLength:
+                            description: PrefixLength is the size of a range that
+                              the pool chooses, such as 24. The default is the pool's.
+                            format: int32
+                            maximum: 128
+                            minimum: 0
+                            type: integer
                           retain:
                             description: |-
                               Retain keeps the resource, and what it needs, through destroy and prune.
                               It is stored in the cloud, so only an explicit false clears it.
                             type: boolean
+                          subnetPool:
+                            description: SubnetPool is the Neutron subnet pool, or
+                              the VPC's IPAM pool, that the range comes from.
+                            properties:
+                              id:
+                                description: ID selects by cloud ID.
+                                type: string
+                              name:
+                                description: Name selects by exact cloud name. A public
+                                  address's name is the address.
+                                type: string
+                              ref:
+                                description: Ref names an object of the stack. A subnet
+                                  is NETWORK/SUBNET.
+                                type: string
+                              tags:
+                                description: Tags selects the resource that has all
+                                  of these tags (on AWS, key=value).
+                                items:
+                                  type: string
+                                type: array
+                            type: object
                           tags:
                             description: Tags are added to the resource (on AWS, key=value).
                               Other tags stay.
@@ -2886,7 +3029,6 @@ spec:
                             description: Zone is the availability zone (AWS).
                             type: string
                         required:
-                        - cidr
                         - name
                         type: object
                       type: array
@@ -3318,6 +3460,28 @@ spec:
                                     Retain keeps the resource, and what it needs, through destroy and prune.
                                     It is stored in the cloud, so only an explicit false clears it.
                                   type: boolean
+                                subnet:
+                                  description: Subnet is the subnet of an external
+                                    network to allocate from (OpenStack).
+                                  properties:
+                                    id:
+                                      description: ID selects by cloud ID.
+                                      type: string
+                                    name:
+                                      description: Name selects by exact cloud name.
+                                        A public address's name is the address.
+                                      type: string
+                                    ref:
+                                      description: Ref names an object of the stack.
+                                        A subnet is NETWORK/SUBNET.
+                                      type: string
+                                    tags:
+                                      description: Tags selects the resource that
+                                        has all of these tags (on AWS, key=value).
+                                      items:
+                                        type: string
+                                      type: array
+                                  type: object
                                 tags:
                                   description: Tags are added to the address (on AWS,
                                     key=value). Other tags stay.
@@ -3506,8 +3670,9 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: Protocol is TCP, UDP, SCTP, ICMP, ICMPv6
-                              or an IP protocol number. The default is all.
+                            description: Protocol is TCP, UDP, SCTP, ICMP, ICMPv6,
+                              another IP protocol such as VRRP, ESP or GRE, or a number.
+                              The default is all.
                             x-kubernetes-int-or-string: true
                             x-kubernetes-validations:
                             - message: the number is out of range
@@ -3585,8 +3750,9 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: Protocol is TCP, UDP, SCTP, ICMP, ICMPv6
-                              or an IP protocol number. The default is all.
+                            description: Protocol is TCP, UDP, SCTP, ICMP, ICMPv6,
+                              another IP protocol such as VRRP, ESP or GRE, or a number.
+                              The default is all.
                             x-kubernetes-int-or-string: true
                             x-kubernetes-validations:
                             - message: the number is out of range
@@ -3647,6 +3813,102 @@ spec:
                         Retain keeps the resource, and what it needs, through destroy and prune.
                         It is stored in the cloud, so only an explicit false clears it.
                       type: boolean
+                    rules:
+                      description: Rules add to ingress and egress. They are keyed
+                        by name, so that a Kustomize patch can change one.
+                      items:
+                        description: NamedRule is a rule with a name, which the cloud
+                          never sees.
+                        properties:
+                          cidr:
+                            description: CIDR is the peer's range.
+                            type: string
+                          description:
+                            description: Description is free text.
+                            type: string
+                          direction:
+                            description: Direction is Ingress by default. Egress needs
+                              the group's egress to be written, if only as [].
+                            enum:
+                            - Ingress
+                            - Egress
+                            type: string
+                          family:
+                            description: Family limits a rule without a cidr to one
+                              family. The default is both.
+                            enum:
+                            - IPv4
+                            - IPv6
+                            type: string
+                          icmpCode:
+                            description: ICMPCode limits it further.
+                            format: int32
+                            maximum: 255
+                            minimum: 0
+                            type: integer
+                          icmpType:
+                            description: ICMPType limits an ICMP rule to one message
+                              type.
+                            format: int32
+                            maximum: 255
+                            minimum: 0
+                            type: integer
+                          name:
+                            description: Name identifies the rule within its group.
+                            type: string
+                          portRange:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: PortRange is one port, or a range such as
+                              8000-8080. The default is all.
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: the number is out of range
+                              rule: type(self) in [string] || self >= 0 && self <=
+                                65535
+                          protocol:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Protocol is TCP, UDP, SCTP, ICMP, ICMPv6,
+                              another IP protocol such as VRRP, ESP or GRE, or a number.
+                              The default is all.
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: the number is out of range
+                              rule: type(self) in [string] || self >= 0 && self <=
+                                65535
+                          securityGroup:
+                            description: SecurityGroup makes that group's members
+                              the peer.
+                            properties:
+                              id:
+                                description: ID selects by cloud ID.
+                                type: string
+                              name:
+                                description: Name selects by exact cloud name. A public
+                                  address's name is the address.
+                                type: string
+                              ref:
+                                description: Ref names an object of the stack. A subnet
+                                  is NETWORK/SUBNET.
+                                type: string
+                              tags:
+                                description: Tags selects the resource that has all
+                                  of these tags (on AWS, key=value).
+                                items:
+                                  type: string
+                                type: array
+                            type: object
+                        required:
+                        - name
+                        type: object
+                      maxItems: 10000
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
                     stack:
                       description: Stack names the Stack. It may be left out when
                         there is only one.

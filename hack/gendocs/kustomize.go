@@ -7,7 +7,7 @@ import (
 )
 
 // mergeSchema tells Kustomize which lists to merge, and by which key. Without it, a patch replaces every list.
-// The key must be required, as Kustomize drops items that lack it. So rules, which have none, do not merge.
+// The key must be required, as Kustomize drops items that lack it. So only named rules merge.
 func (a *api) mergeSchema() ([]byte, error) {
 	definitions := schema{}
 	for _, kind := range a.kinds {

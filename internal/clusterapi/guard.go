@@ -41,7 +41,7 @@ func (g guarded) Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 
 // isForCloudController reports whether a group's rules are left to AWS's cloud controller manager, which finds it by this tag.
 func isForCloudController(group v1alpha1.SecurityGroupSpec) bool {
-	return len(group.Ingress) == 0 && group.Egress == nil &&
+	return len(cloud.AllRules(group)) == 0 && group.Egress == nil &&
 		slices.ContainsFunc(group.Tags, func(tag string) bool { return strings.HasPrefix(tag, "kubernetes.io/cluster/") })
 }
 

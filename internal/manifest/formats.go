@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
 )
 
 // stringField is one string in a spec: a field, a list's item or a map's value.
@@ -88,7 +89,7 @@ func formatOf(l stringField) stringFormat {
 		return func(text string) (string, string) { return enumFormat(text, values) }
 	}
 	switch l.field.name {
-	case "address", "addresses", "start", "end", "dnsServers":
+	case "address", "addresses", "start", "end", "dnsServers", "nextHop":
 		if l.parent == reflect.TypeFor[v1alpha1.AddressPair]() && strings.Contains(l.value.String(), "/") {
 			return cidrFormat
 		}
@@ -115,6 +116,7 @@ var enums = map[reflect.Type][]string{
 	reflect.TypeFor[v1alpha1.ReplacePolicy]():      {"Never", "Allow"},
 	reflect.TypeFor[v1alpha1.ProxyProtocol]():      {"None", "V1", "V2"},
 	reflect.TypeFor[v1alpha1.CheckProtocol]():      {"TCP", "UDP", "HTTP", "HTTPS"},
+	reflect.TypeFor[v1alpha1.Direction]():          {"Ingress", "Egress"},
 	reflect.TypeFor[v1alpha1.IPv6Mode]():           {"SLAAC", "DHCPv6Stateful", "DHCPv6Stateless"},
 	reflect.TypeFor[v1alpha1.Fallback]():           {"None", "Amazon"},
 	reflect.TypeFor[v1alpha1.PlacementPolicy]():    {"Affinity", "AntiAffinity", "SoftAffinity", "SoftAntiAffinity"},
@@ -180,8 +182,11 @@ func protocolFormat(text string) (string, string) {
 			return name, ""
 		}
 	}
+	if known := cloud.ProtocolNumbers[strings.ToLower(text)]; known != "" {
+		return known, ""
+	}
 	if !isNumber || number > 255 {
-		return "", "is not a protocol. Use TCP, UDP, SCTP, ICMP, ICMPv6 or a number up to 255, or leave it out for all"
+		return "", "is not a protocol. Use TCP, UDP, SCTP, ICMP, ICMPv6, a name such as VRRP, ESP or GRE, or a number up to 255, or leave it out for all"
 	}
 	return text, ""
 }

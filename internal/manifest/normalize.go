@@ -9,8 +9,8 @@ import (
 
 // Normalize rewrites an object, before it is added to its stack, in the one
 // spelling that Validate accepts: of enums, addresses, CIDRs, MACs, port ranges,
-// and protocols, which go by name where they have one. It leaves what is wrong
-// for Validate to report.
+// and protocols, which go by number unless they have ports or message types. It
+// leaves what is wrong for Validate to report.
 //
 // The only default that it writes is a listener's protocol. The others stay
 // absent, since a default must not apply to what is borrowed or adopted.

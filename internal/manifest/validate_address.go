@@ -22,6 +22,9 @@ func (v *validator) indexSubnets() {
 	for _, network := range cloud.All[*v1alpha1.Network](v.objects) {
 		for _, spec := range network.Spec.Subnets {
 			s := &subnet{ref: network.Name + "/" + spec.Name, network: network.Name, cidr: parseCIDR(spec.CIDR), noGateway: spec.Gateway == noGateway}
+			if spec.CIDR == "" {
+				s.cidr = cloud.RangeOf(spec)
+			}
 			s.automatic = spec.OpenStack != nil && (spec.OpenStack.IPv6Mode == v1alpha1.SLAAC || spec.OpenStack.IPv6Mode == v1alpha1.DHCPv6Stateless)
 			v.networks[network.Name] = append(v.networks[network.Name], s)
 			if v.subnets[s.ref] == nil {

@@ -28,9 +28,11 @@ func (c fieldCheck) network(network *v1alpha1.Network) {
 }
 
 func (c fieldCheck) subnet(spec v1alpha1.Subnet, declared *subnet) {
+	c.subnetRange(spec)
+	c.hostRoutes(spec.HostRoutes, familyOf(declared.cidr.Addr()))
 	c.in("gateway").onSubnet(spec.Gateway, declared)
 	if spec.OpenStack != nil && spec.OpenStack.IPv6Mode != "" && declared.cidr.Addr().Is4() {
-		c.in("openstack.ipv6Mode").fail("%s is an IPv4 range. Remove ipv6Mode", spec.CIDR)
+		c.in("openstack.ipv6Mode").fail("%s is an IPv4 range. Remove ipv6Mode", cmp.Or(spec.CIDR, "the subnet"))
 	}
 	var pools []addressRange
 	gateway := parseAddress(spec.Gateway)
@@ -51,6 +53,30 @@ func (c fieldCheck) subnet(spec v1alpha1.Subnet, declared *subnet) {
 	refuseOverlaps(pools)
 }
 
+func (c fieldCheck) subnetRange(spec v1alpha1.Subnet) {
+	c.in("subnetPool").selector(spec.SubnetPool)
+	switch {
+	case spec.CIDR != "":
+		c.forbid("cidr says that already. Remove one of them", choice{"prefixLength", spec.PrefixLength != nil}, choice{"family", spec.Family != ""})
+	case spec.SubnetPool == nil:
+		c.in("cidr").fail("a subnet needs a range. Set cidr, or subnetPool to have one chosen")
+	default:
+		c.in("prefixLength").between(spec.PrefixLength, 1, int32(cloud.RangeOf(spec).Addr().BitLen()))
+		c.forbid("the pool has yet to choose the range. Set cidr too, or remove this",
+			choice{"gateway", spec.Gateway != "" && spec.Gateway != noGateway}, choice{"allocationPools", len(spec.AllocationPools) > 0})
+	}
+}
+
+func (c fieldCheck) hostRoutes(routes []v1alpha1.HostRoute, family v1alpha1.IPFamily) {
+	seen := distinct{}
+	for i, route := range routes {
+		at := c.item("hostRoutes", i)
+		at.in("destination").inFamily(route.Destination, familyOf(parseCIDR(route.Destination).Addr()), family)
+		at.in("nextHop").inFamily(route.NextHop, familyOf(parseAddress(route.NextHop)), family)
+		seen.add(at, "the route to "+route.Destination+" by "+route.NextHop)
+	}
+}
+
 // addressRange is a range of addresses, and the field that declares it.
 type addressRange struct {
 	at          fieldCheck
@@ -59,8 +85,11 @@ type addressRange struct {
 }
 
 func rangeOf(at fieldCheck, s *subnet) addressRange {
+	if !s.cidr.IsValid() {
+		return addressRange{}
+	}
 	bytes := s.cidr.Addr().AsSlice()
-	for bit := s.cidr.Bits(); s.cidr.IsValid() && bit < len(bytes)*8; bit++ {
+	for bit := s.cidr.Bits(); bit < len(bytes)*8; bit++ {
 		bytes[bit/8] |= 0x80 >> (bit % 8)
 	}
 	last, _ := netip.AddrFromSlice(bytes)
@@ -137,11 +166,16 @@ func identityOf(source v1alpha1.AddressSource) string {
 func (c fieldCheck) securityGroup(spec v1alpha1.SecurityGroupSpec) {
 	c.ownership(spec.Ownership)
 	c.in("network").reference(spec.Network, cloud.KindNetwork)
-	for i, rule := range spec.Ingress {
-		c.item("ingress", i).rule(rule)
+	for _, rule := range cloud.AllRules(spec) {
+		c.in(rule.Path).rule(rule.Rule)
 	}
-	for i, rule := range cloud.OrZero(spec.Egress) {
-		c.item("egress", i).rule(rule)
+	names := distinct{}
+	for i, rule := range spec.Rules {
+		c.item("rules", i).partName(rule.Name, names)
+		// Otherwise a patch that deletes the last such rule would let everything out.
+		if rule.Direction == v1alpha1.Egress && spec.Egress == nil {
+			c.item("rules", i).in("direction").fail("a group without egress lets everything out already. Set egress: [] to allow only the named rules")
+		}
 	}
 }
 

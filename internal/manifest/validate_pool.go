@@ -66,11 +66,13 @@ func (c fieldCheck) publicIP(request *v1alpha1.PublicIPRequest) {
 	if from == nil {
 		c.ownership(request.Ownership)
 		c.in("network").reference(request.Network, cloud.KindNetwork)
+		c.in("subnet").reference(request.Subnet, kindSubnet)
 		c.in("address").publicAddress(request.Address)
 		return
 	}
 	if refOf(from.PublicIP) == "" {
-		c.atMostOne(choice{"from", true}, choice{"adopt", request.Adopt != nil}, choice{"network", request.Network != nil}, choice{"address", request.Address != ""})
+		c.atMostOne(choice{"from", true}, choice{"adopt", request.Adopt != nil}, choice{"network", request.Network != nil}, choice{"subnet", request.Subnet != nil},
+			choice{"address", request.Address != ""})
 	}
 	c.in("from").exactlyOne(choice{"publicIP", from.PublicIP != nil}, choice{"pool", from.Pool != nil})
 	c.in("from.pool").ownReference(from.Pool, cloud.KindPublicIPPool)

@@ -111,7 +111,11 @@ func describeByFields(live *cloud.Resource) values {
 
 func describeSubnet(live *cloud.Resource) values {
 	f, inputs := live.Fields, values{attrAdopt: map[string]any{attrID: live.ID}}
-	var pools []any
+	var pools, routes []any
+	for _, route := range listed(f["hostRoutes"]) {
+		destination, hop, _ := strings.Cut(route, " via ")
+		routes = append(routes, map[string]any{"destination": destination, "next_hop": hop})
+	}
 	for _, span := range listed(f["allocationPools"]) {
 		start, end, _ := strings.Cut(span, "-")
 		pools = append(pools, map[string]any{"start": start, "end": end})
@@ -122,7 +126,7 @@ func describeSubnet(live *cloud.Resource) values {
 	})
 	for at, value := range map[string]any{
 		attrNetworkID: live.Network, "cidr": f["cidr"], "zone": live.Zone, "display_name": f["displayName"], "description": f["description"],
-		attrTags: anyList(tags), "gateway": f["gateway"], "dns_servers": anyList(listed(f["dnsServers"])), "allocation_pools": pools,
+		attrTags: anyList(tags), "gateway": f["gateway"], "dns_servers": anyList(listed(f["dnsServers"])), "allocation_pools": pools, "host_routes": routes,
 		"openstack.ipv6_mode": f["ipv6Mode"], "aws.map_public_ip_on_launch": f["aws.mapPublicIPOnLaunch"] == "true",
 	} {
 		if all, isList := value.([]any); !reflect.ValueOf(value).IsZero() && (!isList || len(all) > 0) {

@@ -112,7 +112,7 @@ var quiet = set(
 
 // lasting holds the outputs that stay for a resource's life, and private those that no public address shows in.
 var (
-	lasting = set(attrID, "network_id", "mac_address", "zone", "address", "source")
+	lasting = set(attrID, "network_id", "mac_address", "zone", "address", "source", "cidr")
 	private = set("all_fixed_ips", "primary_address")
 )
 

@@ -21,8 +21,14 @@ type Subnet struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
 
-	Spec   SubnetSpec      `json:"spec"`
-	Status v1alpha1.Status `json:"status,omitzero"`
+	Spec   SubnetSpec   `json:"spec"`
+	Status SubnetStatus `json:"status,omitzero"`
+}
+
+// SubnetStatus reports a subnet, whose range a pool may have chosen.
+type SubnetStatus struct {
+	v1alpha1.Status `json:",inline"`
+	CIDR            string `json:"cidr,omitempty"`
 }
 
 // SubnetSpec describes a subnet and selects its network.
@@ -32,12 +38,12 @@ type SubnetSpec struct {
 }
 
 // CommonStatus implements v1alpha1.Object.
-func (s *Subnet) CommonStatus() *v1alpha1.Status { return &s.Status }
+func (s *Subnet) CommonStatus() *v1alpha1.Status { return &s.Status.Status }
 
 // DeepCopyObject implements runtime.Object.
 func (s *Subnet) DeepCopyObject() runtime.Object {
 	return &Subnet{
-		TypeMeta: s.TypeMeta, ObjectMeta: *s.DeepCopy(), Status: *s.Status.DeepCopy(),
+		TypeMeta: s.TypeMeta, ObjectMeta: *s.DeepCopy(), Status: SubnetStatus{*s.Status.DeepCopy(), s.Status.CIDR},
 		Spec: SubnetSpec{Network: *s.Spec.Network.DeepCopy(), Subnet: *s.Spec.DeepCopy()},
 	}
 }
@@ -49,7 +55,8 @@ func (s *Subnet) asPart(stack *v1alpha1.Stack) (*cloud.Objects, error) {
 	network := &v1alpha1.Network{ObjectMeta: metav1.ObjectMeta{Name: s.Name}, Spec: v1alpha1.NetworkSpec{Subnets: []v1alpha1.Subnet{part}}}
 	manifest.Normalize(network)
 	if stack.Spec.AWS != nil {
-		network.Spec.AWS = &v1alpha1.AWSNetwork{CIDRs: []string{network.Spec.Subnets[0].CIDR}}
+		// This VPC is never made, so any range serves for a subnet that has none yet.
+		network.Spec.AWS = &v1alpha1.AWSNetwork{CIDRs: []string{cmp.Or(network.Spec.Subnets[0].CIDR, "10.0.0.0/16")}}
 	}
 	objects := cloud.NewObjects(stack)
 	return objects, objects.Add(network)

@@ -26,6 +26,7 @@ var flattenings = map[string]string{
 
 var selectedByName = set(
 	"ServerTemplate.image", "ServerTemplate.flavor", "ServerTemplate.sshKey", "Gateway.network", "PublicIPRequest.network",
+	"PublicIPRequest.subnet", "Subnet.subnetPool",
 	"PublicIPPoolSpec.network", "OpenStackPort.qosPolicy", "OpenStackLoadBalancer.flavor", "AddressSource.port", "Member.port",
 )
 

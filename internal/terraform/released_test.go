@@ -59,7 +59,8 @@ func TestReleasedAttributesStayAsTheyAre(t *testing.T) {
 	offered, released := offeredAttributes(t), map[string]string{}
 	for line := range strings.Lines(string(data)) {
 		at, words, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if released[at] = words; offered[at] != words {
+		// What had to be written may come to be left to the cloud.
+		if released[at] = words; offered[at] != words && offered[at] != strings.Replace(words, "required", "optional computed", 1) {
 			t.Errorf("%s was released as %q, and is %q", at, words, offered[at])
 		}
 	}

@@ -74,6 +74,9 @@ func (r *objectResource) inspect(ctx context.Context, v values, amendments ...am
 func (r *objectResource) outputs(plan *engine.Plan, key cloud.Key) (values, error) {
 	for _, object := range report.Objects(plan) {
 		if cloud.KeyOf(object) == key {
+			if subnet, ok := object.(*Subnet); ok && plan.Observed().ByID(subnet.Status.ID) != nil {
+				subnet.Status.CIDR = plan.Observed().ByID(subnet.Status.ID).CIDR.String()
+			}
 			return r.outputsOf(object)
 		}
 	}

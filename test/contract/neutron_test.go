@@ -53,6 +53,18 @@ func TestMarksAndTags(t *testing.T) {
 	})
 }
 
+func TestASubnetFromAPool(t *testing.T) {
+	run(t, func(s *session) {
+		s.create("subnetpool", `"name": "$run", "prefixes": ["10.208.0.0/23"], "default_prefixlen": 24`).named("pool")
+		s.create("network", `"name": "$run"`).named("net")
+		const pooled = `"network_id": "$net", "ip_version": 4, "subnetpool_id": "$pool"`
+		s.create("subnet", pooled).has(`{"subnet": {"cidr": "10.208.0.0/24", "gateway_ip": "10.208.0.1", "subnetpool_id": "$pool"}}`)
+		s.create("subnet", pooled+`, "prefixlen": 26, "gateway_ip": null`).has(`{"subnet": {"cidr": "10.208.1.0/26", "gateway_ip": ` + either(s, `null`, `"10.208.1.1"`) + `}}`)
+		s.create("subnet", pooled).raises(500, "SubnetAllocationError")
+		s.create("subnet", `"network_id": "$net", "ip_version": 4, "cidr": "10.209.0.0/24"`).raises(400, "NetworkSubnetPoolAffinityError")
+	})
+}
+
 func TestSubnetPoolAsALease(t *testing.T) {
 	run(t, func(s *session) {
 		s.create("subnetpool", `"name": "$run", "description": "$run", "prefixes": ["192.0.2.0/24"]`).named("pool").

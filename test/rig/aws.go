@@ -47,3 +47,12 @@ func (a *AWS) Do(action string, parameters ...string) {
 	}
 	time.Sleep(time.Minute)
 }
+
+// IPAMPool gives the VPC of the Network lan a pool, named ranges, for its subnets.
+func (a *AWS) IPAMPool(cidr string) {
+	a.T.Helper()
+	before := a.State()
+	a.Do("CreateIpamPool", "AddressFamily", "ipv4", "SourceResource.ResourceId", before.Marked("network/lan")[0].ID, "AllocationDefaultNetmaskLength", "24",
+		"TagSpecification.1.ResourceType", "ipam-pool", "TagSpecification.1.Tag.1.Key", "Name", "TagSpecification.1.Tag.1.Value", "ranges")
+	a.Do("ProvisionIpamPoolCidr", "IpamPoolId", a.State().Without(before).Kind("ipam-pool")[0].ID, "Cidr", cidr)
+}

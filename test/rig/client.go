@@ -156,3 +156,13 @@ func (c *Client) RoutedNetwork(name, cidr string) (network, subnet string) {
 	segment := c.Create("segments", `{"segment": {"network_id": %q, "network_type": "vlan", "physical_network": "physnet1"}}`, network)
 	return network, c.Create("subnets", `{"subnet": {"network_id": %q, "segment_id": %q, "cidr": %q, "ip_version": 4}}`, network, segment, cidr)
 }
+
+// SubnetPool makes a pool that gives /24s of an IPv4 range, or /64s of an IPv6 one.
+func (c *Client) SubnetPool(name, cidr string) string {
+	c.t.Helper()
+	length := 24
+	if strings.Contains(cidr, ":") {
+		length = 64
+	}
+	return c.Create("subnetpools", `{"subnetpool": {"name": %q, "prefixes": [%q], "default_prefixlen": %d}}`, name, cidr, length)
+}

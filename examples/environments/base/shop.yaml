@@ -21,8 +21,8 @@ kind: SecurityGroup
 metadata:
   name: web
 spec:
-  ingress:
-    - {protocol: TCP, portRange: 80, cidr: 0.0.0.0/0}
+  rules:
+    - {name: http, protocol: TCP, portRange: 80, cidr: 0.0.0.0/0}
 ---
 apiVersion: berth.dev/v1alpha1
 kind: ServerSet

@@ -7,3 +7,11 @@ spec:
   template:
     ports:
       - {name: front, publicIP: {}}
+---
+apiVersion: berth.dev/v1alpha1
+kind: SecurityGroup
+metadata:
+  name: web
+spec:
+  rules:
+    - {name: ssh, protocol: TCP, portRange: 22, cidr: 192.0.2.0/24}

@@ -172,7 +172,8 @@ func (v view) subnetFor(spec v1alpha1.PortAddress, ip netip.Addr, network *cloud
 	if i := slices.IndexFunc(subnets, func(s *cloud.Resource) bool { return s.CIDR.Contains(ip) }); i >= 0 {
 		return subnets[i].ID
 	}
-	if known {
+	// A pool may yet choose a range that holds it.
+	if known && !slices.ContainsFunc(subnets, func(s *cloud.Resource) bool { return cloud.IsPlaceholder(s.ID) && !s.CIDR.IsValid() }) {
 		v.Wait("waiting for network %s to have a subnet that holds %s", cmp.Or(network.Name, network.ID), ip)
 	}
 	return cloud.Placeholder("subnet of " + ip.String())
@@ -188,7 +189,7 @@ func PreviewSubnets(objects *cloud.Objects, expansion *cloud.Expansion) {
 		for _, subnet := range network.Spec.Subnets {
 			if subnet.Name == desired.Key.Last() {
 				desired.Preview = func(v cloud.View, r *cloud.Resource) {
-					r.CIDR, _ = netip.ParsePrefix(subnet.CIDR)
+					r.CIDR = cloud.RangeOf(subnet)
 					r.Zone, r.Network = subnet.Zone, v.Need(desired.Key.Object()).ID
 				}
 			}

@@ -50,7 +50,7 @@ func (x *expander) declares(v cloud.View, port *cloud.Resource) bool {
 
 // expandPublicIP returns the key of the address that answers a request: the given one, or a PublicIP object's.
 func (s specPath) expandPublicIP(key cloud.Key, request v1alpha1.PublicIPRequest) cloud.Key {
-	s.openStackOnly(map[string]bool{"network": request.Network != nil})
+	s.openStackOnly(map[string]bool{"network": request.Network != nil, "subnet": request.Subnet != nil})
 	origin := s.PublicIPOrigin(request)
 	if origin.Object != "" {
 		s.taken[origin.Object] = true

@@ -93,10 +93,10 @@ func rulesField(direction string, rules []rule) cloud.Field {
 }
 
 // expandRules checks a group's rules, and returns what fills in their peers.
-func (s specPath) expandRules(direction string, specs []v1alpha1.Rule) func(cloud.View) []rule {
+func (s specPath) expandRules(specs []cloud.PlacedRule) func(cloud.View) []rule {
 	templates := make([]rule, len(specs))
 	for i, spec := range specs {
-		templates[i] = s.at("%s[%d]", direction, i).ruleTemplate(spec)
+		templates[i] = s.at("%s", spec.Path).ruleTemplate(spec.Rule)
 	}
 	return func(v cloud.View) (rules []rule) {
 		for i, r := range templates {
@@ -104,7 +104,7 @@ func (s specPath) expandRules(direction string, specs []v1alpha1.Rule) func(clou
 			if r.protocol == "icmp" && strings.Contains(specs[i].CIDR, ":") {
 				v.Warn("on AWS, ICMP is IPv4's and lets nothing pass for %s; use ICMPv6", specs[i].CIDR)
 			}
-			for _, r.peer = range peersOf(v, specs[i], r.protocol) {
+			for _, r.peer = range peersOf(v, specs[i].Rule, r.protocol) {
 				rules = append(rules, r)
 			}
 		}

@@ -55,7 +55,7 @@ func expandSecurityGroups(x *expander) {
 			}
 			return specOf(labels, x.networkField(v, homes[key.Name()], "set its network"))
 		}})
-		in, out := s.expandRules(ingress, group.Spec.Ingress), s.expandRules(egress, cloud.OrZero(group.Spec.Egress))
+		in, out := s.expandRules(cloud.RulesOf(group.Spec, v1alpha1.Ingress)), s.expandRules(cloud.RulesOf(group.Spec, v1alpha1.Egress))
 		x.declare(cloud.Desired{Key: rulesKey(key), Type: cloud.TypeSecurityGroup, Of: key, Spec: func(v cloud.View) cloud.Spec {
 			outgoing := rulesField(egress, out(v))
 			if group.Spec.Egress == nil {
@@ -102,7 +102,7 @@ func (x *expander) groupHomes() map[string]vpcRef {
 		}
 	}
 	for _, group := range cloud.All[*v1alpha1.SecurityGroup](x.Objects) {
-		for _, r := range slices.Concat(group.Spec.Ingress, cloud.OrZero(group.Spec.Egress)) {
+		for _, r := range cloud.AllRules(group.Spec) {
 			peer := cloud.OrZero(r.SecurityGroup)
 			settle(homes[group.Name], peer)
 			settle(homes[peer.Ref], v1alpha1.Reference{Ref: group.Name})

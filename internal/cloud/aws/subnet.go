@@ -30,21 +30,27 @@ const fieldMapPublicIP = "aws.mapPublicIPOnLaunch"
 func (s specPath) expandSubnet(subnet v1alpha1.Subnet, ranges []netip.Prefix) {
 	s.openStackOnly(map[string]bool{
 		"gateway": subnet.Gateway != "", "allocationPools": len(subnet.AllocationPools) > 0,
-		"dnsServers": len(subnet.DNSServers) > 0, "openstack": subnet.OpenStack != nil,
+		"dnsServers": len(subnet.DNSServers) > 0, "hostRoutes": len(subnet.HostRoutes) > 0, "openstack": subnet.OpenStack != nil,
 	})
-	cidr := s.checkRange(fieldCIDR, subnet.CIDR)
-	if cidr.Addr().Is4() && !slices.ContainsFunc(ranges, func(r netip.Prefix) bool { return r.Bits() <= cidr.Bits() && r.Contains(cidr.Addr()) }) {
+	if subnet.SubnetPool != nil {
+		s.checkPooled(subnet)
+	} else if cidr := s.checkRange(fieldCIDR, subnet.CIDR); cidr.Addr().Is4() &&
+		!slices.ContainsFunc(ranges, func(r netip.Prefix) bool { return r.Bits() <= cidr.Bits() && r.Contains(cidr.Addr()) }) {
 		s.refuse(fieldCIDR, "%s is outside the VPC's ranges; add one that holds it to aws.cidrs", cidr)
 	}
 	key := s.object.Part("subnet", subnet.Name)
 	labels := s.labels(key, subnet.Labelling, nil)
 	s.declare(cloud.Desired{Key: key, Type: cloud.TypeSubnet, Ownership: subnet.Ownership, Spec: func(v cloud.View) cloud.Spec {
 		vpc := v.Need(s.object).ID
-		spec := specOf(labels, fixed(fieldNetwork, vpc), fixed(fieldCIDR, cidr.String()), flag(fieldMapPublicIP, cloud.OrZero(subnet.AWS).MapPublicIPOnLaunch, false))
+		source, identity := []cloud.Field{fixed(fieldCIDR, subnet.CIDR)}, vpc+" "+subnet.CIDR
+		if subnet.SubnetPool != nil {
+			source, identity = poolFields(v, vpc, subnet), ""
+		}
+		spec := specOf(labels, slices.Concat([]cloud.Field{fixed(fieldNetwork, vpc)}, source, []cloud.Field{flag(fieldMapPublicIP, cloud.OrZero(subnet.AWS).MapPublicIPOnLaunch, false)})...)
 		if subnet.Zone != "" {
 			spec.Fields = append(spec.Fields, fixed(fieldZone, subnet.Zone))
 		}
-		spec.Identity = vpc + " " + cidr.String()
+		spec.Identity = identity
 		return spec
 	}})
 }
@@ -57,7 +63,7 @@ func readSubnet(subnet types.Subnet, t tags) *cloud.Resource {
 		Identity: cloud.OrZero(subnet.VpcId) + " " + cidr.String(),
 		Fields: map[string]string{
 			fieldNetwork: cloud.OrZero(subnet.VpcId), fieldCIDR: cloud.OrZero(subnet.CidrBlock), fieldZone: cloud.OrZero(subnet.AvailabilityZone),
-			fieldMapPublicIP: strconv.FormatBool(cloud.OrZero(subnet.MapPublicIpOnLaunch)),
+			fieldPrefixLength: strconv.Itoa(cidr.Bits()), fieldMapPublicIP: strconv.FormatBool(cloud.OrZero(subnet.MapPublicIpOnLaunch)),
 		},
 	}, subnet, t)
 }
@@ -69,9 +75,10 @@ func (d *Driver) listSubnets(ctx context.Context, selector cloud.Selector) ([]*c
 }
 
 func (d *Driver) createSubnet(ctx context.Context, c creation) (*cloud.Resource, error) {
+	length, _ := c.Spec.Field(fieldPrefixLength).Native.(*int32)
 	reply, err := d.ec2.CreateSubnet(ctx, &ec2.CreateSubnetInput{
 		VpcId: c.value(fieldNetwork), CidrBlock: c.value(fieldCIDR), AvailabilityZone: c.value(fieldZone),
-		TagSpecifications: c.tags.on(types.ResourceTypeSubnet),
+		Ipv4IpamPoolId: c.value(fieldSubnetPool), Ipv4NetmaskLength: length, TagSpecifications: c.tags.on(types.ResourceTypeSubnet),
 	})
 	if err != nil {
 		return nil, err

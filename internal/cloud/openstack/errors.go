@@ -34,6 +34,7 @@ var diagnoses = []diagnosis{
 	{code: "ExternalGatewayForFloatingIPNotFound", class: cloud.Blocked, advice: "there is no router path: list the port's subnet in a Router whose gateway is on that external network"},
 	{code: "IpAddressGenerationFailure", class: cloud.Blocked, advice: "free an address, or widen the subnet's allocationPools"},
 	{code: "ExternalIpAddressExhausted", class: cloud.Blocked, advice: "release a public address, or use another external network"},
+	{code: "SubnetAllocationError", class: cloud.Blocked, advice: "ask for a longer prefixLength, or have the subnet pool widened"},
 	{code: "InvalidRoutes", class: cloud.Blocked, advice: "the next hop must be on one of the router's subnets"},
 	{code: "RoutesExhausted", class: cloud.Blocked, advice: "remove a route, or ask the cloud's operator to raise max_routes"},
 	{code: "IpAddressAlreadyAllocated", class: cloud.Stale, advice: "free that address, or choose another"},

@@ -57,7 +57,7 @@ func expandInterfaces(e *expansion) {
 			switch subnet, network := e.declaredSubnet(ref), cloud.SubnetKey(ref.Ref).Object(); {
 			case subnet.Gateway == noGateway:
 				s.refuse("subnet %s has no gateway address for the router to take; give it one", ref.Ref)
-			case !parseRange(subnet.CIDR).Addr().Is6():
+			case !cloud.RangeOf(subnet).Addr().Is6():
 			case withIPv6[network]:
 				s.refuse("a router can serve only one IPv6 subnet of a network; put %s on a network of its own", ref.Ref)
 			default:

@@ -11,19 +11,10 @@ import (
 )
 
 // A lease is a subnet pool: it costs no quota, and has a description and a revision.
-var subnetPools = collection{
-	feature: extension("subnet_allocation"), path: "subnetpools", one: "subnetpool", many: "subnetpools",
-	record: func() record { return new(leaseRecord) },
-}
-
 const (
 	leaseName     = "berth-lease"
 	noLeaseAdvice = "run without a lease (openstack.lease: None, or --no-lease), and see to it that the stack has one writer"
 )
-
-type leaseRecord struct{ standard }
-
-func (l *leaseRecord) resource(d *Driver) *cloud.Resource { return l.describe(d, "lease") }
 
 func leasePrefix(stack string) string {
 	return fmt.Sprintf("%s/%d %s ", leaseName, cloud.MarkVersion, stack)
@@ -37,7 +28,7 @@ func (d *Driver) Leases(ctx context.Context, stack string) ([]cloud.Lease, error
 	pools, err := d.listOwn(ctx, subnetPools)
 	var leases []cloud.Lease
 	for _, pool := range pools {
-		rec := recordOf[leaseRecord](pool)
+		rec := recordOf[subnetPoolRecord](pool)
 		if holder, ok := strings.CutPrefix(rec.Description, leasePrefix(stack)); ok {
 			leases = append(leases, cloud.Lease{ID: rec.ID, Holder: holder, Revision: rec.Revision})
 		}
@@ -60,7 +51,7 @@ func (d *Driver) CreateLease(ctx context.Context, stack, holder string) (cloud.L
 	if err != nil {
 		return cloud.Lease{}, adviseIfForbidden(err, noLeaseAdvice)
 	}
-	return cloud.Lease{ID: pool.ID, Holder: holder, Revision: recordOf[leaseRecord](pool).Revision}, nil
+	return cloud.Lease{ID: pool.ID, Holder: holder, Revision: recordOf[subnetPoolRecord](pool).Revision}, nil
 }
 
 // RenewLease implements cloud.Leaser. The name changes, since not every release counts a write that changes nothing.

@@ -127,7 +127,7 @@ func expandBalancers(e *expansion) {
 			s.at("subnets").refuse("a balancer has one subnet on OpenStack, and this lists %d", len(spec.Subnets))
 			continue
 		}
-		if spec.PublicIP != nil && parseRange(e.declaredSubnet(spec.Subnets[0]).CIDR).Addr().Is6() {
+		if spec.PublicIP != nil && cloud.RangeOf(e.declaredSubnet(spec.Subnets[0])).Addr().Is6() {
 			s.at("publicIP").refuse("public addresses are IPv4, and the balancer's subnet is IPv6; remove publicIP")
 		}
 		s.declare(balancers, cloud.Desired{Key: key, Type: cloud.TypeLoadBalancer, Ownership: spec.Ownership, Spec: func(v cloud.View) cloud.Spec {

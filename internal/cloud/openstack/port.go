@@ -175,7 +175,7 @@ func (e *expansion) offersDefaultRoute(port v1alpha1.PortOptions) bool {
 	} else if subnets = cloud.OrZero(cloud.Lookup[*v1alpha1.Network](e.objects, cloud.KindNetwork, cloud.OrZero(port.Network).Ref)).Spec.Subnets; len(subnets) == 0 {
 		return true
 	}
-	return slices.ContainsFunc(subnets, func(s v1alpha1.Subnet) bool { return s.Gateway != noGateway && !parseRange(s.CIDR).Addr().Is6() })
+	return slices.ContainsFunc(subnets, func(s v1alpha1.Subnet) bool { return s.Gateway != noGateway && !cloud.RangeOf(s).Addr().Is6() })
 }
 
 func (s specPath) declarePortPool(spec v1alpha1.PortPoolSpec) {

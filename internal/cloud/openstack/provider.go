@@ -191,8 +191,8 @@ func (e *expansion) mayAdmitOutsiders(server *cloud.Server, port v1alpha1.Server
 	groups := e.portOptions(server, port).SecurityGroups
 	return len(cloud.OrZero(groups)) == 0 || slices.ContainsFunc(*groups, func(ref v1alpha1.Reference) bool {
 		group := cloud.Lookup[*v1alpha1.SecurityGroup](e.objects, cloud.KindSecurityGroup, ref.Ref)
-		return group == nil || slices.ContainsFunc(group.Spec.Ingress, func(r v1alpha1.Rule) bool {
-			return r.SecurityGroup == nil && coversPort(r, number) && !e.isOwnRange(parseRange(r.CIDR))
+		return group == nil || slices.ContainsFunc(cloud.RulesOf(group.Spec, v1alpha1.Ingress), func(r cloud.PlacedRule) bool {
+			return r.SecurityGroup == nil && coversPort(r.Rule, number) && !e.isOwnRange(parseRange(r.CIDR))
 		})
 	})
 }

@@ -104,8 +104,16 @@ func (s specPath) declareAddress(key cloud.Key, request v1alpha1.PublicIPRequest
 		if request.Address != "" {
 			spec.Fields = append(spec.Fields, setting("address", cloud.Refused, "floating_ip_address", canonicalAddress(request.Address)))
 		}
+		network := network
+		if request.Subnet != nil {
+			subnet := publicSubnet(v, request)
+			if v.Live() == nil {
+				spec.Fields = append(spec.Fields, setting(fieldSubnet, cloud.Refused, "subnet_id", subnet.ID))
+			}
+			network = cmp.Or(request.Network, &v1alpha1.Reference{ID: cmp.Or(subnet.Network, cloud.Placeholder("external network"))})
+		}
 		// Only a network that the request itself names is held against a live address.
-		if request.Network != nil || v.Live() == nil && origin.Borrow == nil {
+		if request.Network != nil || request.Subnet != nil || v.Live() == nil && origin.Borrow == nil {
 			spec.Fields = append(spec.Fields, setting(fieldNetwork, cloud.Refused, "floating_network_id", s.sourceNetwork(v, network, path)))
 		}
 		if origin.Borrow != nil {
@@ -113,6 +121,46 @@ func (s specPath) declareAddress(key cloud.Key, request v1alpha1.PublicIPRequest
 		}
 		return spec
 	}})
+}
+
+// publicSubnet returns the subnet that a request names. Neutron does not say which an address came from, so its range must tell.
+func publicSubnet(v cloud.View, request v1alpha1.PublicIPRequest) *cloud.Resource {
+	subnet := hiddenSubnet(v, request.Subnet.ID)
+	if subnet == nil {
+		subnet = v.Resolve(cloud.TypeSubnet, *request.Subnet)
+	}
+	address := parseRange(cmp.Or(cloud.OrZero(v.Live()).Name, request.Address)).Addr()
+	switch {
+	case subnet.CIDR.Addr().Is6():
+		v.Refuse("public addresses are IPv4, and %s is IPv6; choose another", subnet.Ref())
+	case address.IsValid() && subnet.CIDR.IsValid() && !subnet.CIDR.Contains(address):
+		v.Refuse("%s is outside %s (%s), and an address cannot move; name the subnet that holds it, or ask for a new address", address, subnet.Ref(), subnet.CIDR)
+	case request.Network != nil && subnet.Network != "":
+		if network := v.Resolve(cloud.TypeNetwork, *request.Network); network.Native != nil && network.ID != subnet.Network {
+			v.Refuse("%s is not on %s; correct one of them, or remove network", subnet.Ref(), network.Ref())
+		}
+	}
+	return subnet
+}
+
+// hiddenSubnet returns nil unless the ID is one that an external network lists and the project may not read, as on Zed.
+func hiddenSubnet(v cloud.View, id string) *cloud.Resource {
+	if id == "" {
+		return nil
+	}
+	if found, known := v.Find(cloud.Selector{Type: cloud.TypeSubnet, ID: id}); len(found) > 0 || !known {
+		return nil
+	}
+	external, known := v.Find(cloud.Selector{Type: cloud.TypeNetwork, External: true})
+	if !known {
+		return v.Unknown(cloud.TypeSubnet, "subnet "+id)
+	}
+	for _, network := range external {
+		if slices.Contains(recordOf[networkRecord](network).Subnets, id) {
+			return &cloud.Resource{Type: cloud.TypeSubnet, ID: id, Network: network.ID}
+		}
+	}
+	return nil
 }
 
 // sourceNetwork returns the ID of the external network that a new address comes from.

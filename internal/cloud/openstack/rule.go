@@ -32,17 +32,13 @@ const (
 	icmpV6 = "ipv6-icmp"
 )
 
-// protocolSpellings gives one spelling for each protocol: a name where a manifest has one, or else the number.
-var protocolSpellings = map[string]string{
-	"1": icmp, "6": "tcp", "17": "udp", "58": icmpV6, "icmpv6": icmpV6, "132": "sctp", "any": "",
-	"ah": "51", "dccp": "33", "egp": "8", "esp": "50", "gre": "47", "hopopt": "0", "igmp": "2", "ipip": "4",
-	"ipv6-encap": "41", "ipv6-frag": "44", "ipv6-nonxt": "59", "ipv6-opts": "60", "ipv6-route": "43",
-	"ospf": "89", "pgm": "113", "rsvp": "46", "udplite": "136", "vrrp": "112",
-}
+// protocolSpellings gives one spelling for each protocol with ports or message types. The others go by number.
+var protocolSpellings = map[string]string{"1": icmp, "6": "tcp", "17": "udp", "58": icmpV6, "icmpv6": icmpV6, "132": "sctp", "any": ""}
 
 // canonical folds the spellings that Neutron takes for one rule.
 func (r rule) canonical() rule {
 	r.Protocol = strings.ToLower(r.Protocol)
+	r.Protocol = cmp.Or(cloud.ProtocolNumbers[r.Protocol], r.Protocol)
 	if spelling, known := protocolSpellings[r.Protocol]; known {
 		r.Protocol = spelling
 	}

@@ -73,28 +73,28 @@ func expandSecurityGroups(e *expansion) {
 		s, spec := e.in(key), group.Spec
 		s.checkLabels(key, spec.Labelling)
 		s.refuseAWS("network", spec.Network != nil)
-		outgoing := valueOr(spec.Egress, []v1alpha1.Rule{{}})
-		for i, r := range spec.Ingress {
-			s.item(ingress, i).at("description").checkLength(r.Description, longestText)
+		incoming, outgoing := cloud.RulesOf(spec, v1alpha1.Ingress), cloud.RulesOf(spec, v1alpha1.Egress)
+		if spec.Egress == nil {
+			outgoing = []cloud.PlacedRule{{}}
 		}
-		for i, r := range outgoing {
-			s.item(egress, i).at("description").checkLength(r.Description, longestText)
+		for _, r := range cloud.AllRules(spec) {
+			s.at(r.Path).at("description").checkLength(r.Description, longestText)
 		}
 		s.declare(securityGroups, cloud.Desired{Key: key, Type: cloud.TypeSecurityGroup, Ownership: spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
 			return cloud.Spec{Fields: labelFields(v, spec.Labelling, e.objects.CloudName(key))}
 		}})
 		s.declare(securityGroups, cloud.Desired{Key: key.Part("rules"), Of: key, Type: cloud.TypeSecurityGroup, Spec: func(v cloud.View) cloud.Spec {
 			return cloud.Spec{Fields: []cloud.Field{
-				rulesField(v, ingress, spec.Ingress), defaultIf(spec.Egress == nil, rulesField(v, egress, outgoing)),
+				rulesField(v, ingress, incoming), defaultIf(spec.Egress == nil, rulesField(v, egress, outgoing)),
 			}}
 		}})
 	}
 }
 
-func rulesField(v cloud.View, direction string, specs []v1alpha1.Rule) cloud.Field {
+func rulesField(v cloud.View, direction string, specs []cloud.PlacedRule) cloud.Field {
 	var rules []rule
 	for _, spec := range specs {
-		rules = append(rules, rulesOf(v, direction, spec)...)
+		rules = append(rules, rulesOf(v, direction, spec.Rule)...)
 	}
 	rules = cloud.Distinct(rules, rule.traffic)
 	return cloud.Field{Name: direction, Value: setOf(rules), Change: cloud.InPlace, Preset: direction == egress, Native: rules}

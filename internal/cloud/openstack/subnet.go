@@ -24,7 +24,10 @@ var subnetKind = kind{
 	uses:       func(r *cloud.Resource, _ cloud.Index) []cloud.Use { return hardUses(r.Network) },
 }
 
-const noGateway = "None"
+const (
+	noGateway       = "None"
+	fieldHostRoutes = "hostRoutes"
+)
 
 var ipv6Modes = map[v1alpha1.IPv6Mode]string{
 	v1alpha1.SLAAC: "slaac", v1alpha1.DHCPv6Stateful: "dhcpv6-stateful", v1alpha1.DHCPv6Stateless: "dhcpv6-stateless",
@@ -37,6 +40,8 @@ type subnetRecord struct {
 	Gateway     string                  `json:"gateway_ip"`
 	Pools       []v1alpha1.AddressRange `json:"allocation_pools"`
 	DNSServers  []string                `json:"dns_nameservers"`
+	HostRoutes  []extraRoute            `json:"host_routes"`
+	SubnetPool  string                  `json:"subnetpool_id"`
 	DHCP        bool                    `json:"enable_dhcp"`
 	AddressMode string                  `json:"ipv6_address_mode"`
 	RAMode      string                  `json:"ipv6_ra_mode"`
@@ -53,7 +58,15 @@ func (s *subnetRecord) resource(d *Driver) *cloud.Resource {
 	r.Fields["allocationPools"] = rangesText(s.Pools)
 	r.Fields["dnsServers"] = strings.Join(cloud.Each(s.DNSServers, canonicalAddress), ", ")
 	r.Fields["dhcp"], r.Fields["ipv6Mode"] = strconv.FormatBool(s.DHCP), string(mode)
+	r.Fields[fieldHostRoutes], r.Fields[fieldSubnetPool] = hostRoutesText(s.HostRoutes), s.SubnetPool
+	r.Fields[fieldPrefixLength], r.Fields["family"] = strconv.Itoa(r.CIDR.Bits()), string(cloud.FamilyOf(r.CIDR.Addr()))
 	return r
+}
+
+func hostRoutesText(routes []extraRoute) string {
+	return cloud.Set(cloud.Each(routes, func(r extraRoute) string {
+		return parseRange(r.Destination).String() + " via " + canonicalAddress(r.NextHop)
+	})...)
 }
 
 func subnetIdentity(network string, cidr netip.Prefix) string {
@@ -71,8 +84,12 @@ func expandSubnets(e *expansion) {
 			s.checkLabels(key, subnet.Labelling)
 			s.refuseAWS("aws", subnet.AWS != nil)
 			s.refuseAWS("zone", subnet.Zone != "")
+			s.needFor(fieldSubnetPool, subnet.SubnetPool != nil, subnetPools.feature.extension)
+			if network.Spec.Adopt == nil {
+				s.checkPoolAffinity(subnet, network.Spec.Subnets[:i])
+			}
 			s.declare(subnets, cloud.Desired{Key: key, Type: cloud.TypeSubnet, Ownership: subnet.Ownership, Spec: func(v cloud.View) cloud.Spec {
-				spec := subnetSpec(v.Need(networkKey).ID, subnet)
+				spec := subnetSpec(v, v.Need(networkKey).ID, subnet)
 				spec.Fields = append(labelFields(v, subnet.Labelling, e.objects.CloudName(key)), spec.Fields...)
 				return spec
 			}})
@@ -80,34 +97,42 @@ func expandSubnets(e *expansion) {
 	}
 }
 
-func subnetSpec(network string, subnet v1alpha1.Subnet) cloud.Spec {
-	cidr, options := parseRange(subnet.CIDR).Masked(), cloud.OrZero(subnet.OpenStack)
-	// Releases differ in their default IPv6 gateway, so it is always sent.
-	gateway := cmp.Or(canonicalAddress(subnet.Gateway), cidr.Addr().Next().String())
-	gatewayField := setting("gateway", cloud.InPlace, "gateway_ip", gateway)
-	if gateway == noGateway {
-		gatewayField.Native = attributes{"gateway_ip": nil}
-	}
-	pools := subnet.AllocationPools
-	if len(pools) == 0 {
-		pools = defaultPools(cidr, parseRange(gateway).Addr())
-	}
+func subnetSpec(v cloud.View, network string, subnet v1alpha1.Subnet) cloud.Spec {
+	cidr, options := cloud.RangeOf(subnet), cloud.OrZero(subnet.OpenStack)
 	servers, mode := cloud.Each(subnet.DNSServers, canonicalAddress), ipv6Modes[options.IPv6Mode]
-	fields := []cloud.Field{
-		setting(fieldNetwork, cloud.Refused, "network_id", network),
-		setting("cidr", cloud.Refused, "cidr", cidr.String()),
-		defaultIf(subnet.Gateway == "", gatewayField),
+	spec := cloud.Spec{Native: attributes{"ip_version": ipVersion(cloud.FamilyOf(cidr.Addr()))}}
+	spec.Fields = append([]cloud.Field{setting(fieldNetwork, cloud.Refused, "network_id", network)}, poolFields(v, subnet)...)
+	if subnet.CIDR != "" {
+		spec.Fields, spec.Identity = append(spec.Fields, setting("cidr", cloud.Refused, "cidr", cidr.String())), subnetIdentity(network, cidr)
+	} else if v.Live() != nil {
+		cidr = v.Live().CIDR
+	}
+	// Releases differ in their default IPv6 gateway, so it is always sent. In a range of a pool's choosing, they agree.
+	gateway := cmp.Or(canonicalAddress(subnet.Gateway), cidr.Addr().Next().String())
+	if gateway == noGateway {
+		spec.Fields = append(spec.Fields, shownAs(gateway, "gateway", cloud.InPlace, "gateway_ip", nil))
+	} else if cidr.IsValid() {
+		spec.Fields = append(spec.Fields, defaultIf(subnet.Gateway == "", setting("gateway", cloud.InPlace, "gateway_ip", gateway)))
+	}
+	spec.Fields = append(spec.Fields,
 		defaultIf(len(servers) == 0, shownAs(strings.Join(servers, ", "), "dnsServers", cloud.InPlace, "dns_nameservers", servers)),
 		defaultIf(options.DHCP == nil, setting("dhcp", cloud.InPlace, "enable_dhcp", valueOr(options.DHCP, true))),
-		{
+		cloud.Field{
 			Name: "ipv6Mode", Value: string(options.IPv6Mode), Change: cloud.Refused, Default: mode == "",
 			Native: attributes{"ipv6_address_mode": mode, "ipv6_ra_mode": mode},
 		},
+	)
+	pools := subnet.AllocationPools
+	if len(pools) == 0 && cidr.IsValid() {
+		pools = defaultPools(cidr, parseRange(gateway).Addr())
 	}
 	if len(pools) > 0 {
-		fields = append(fields, defaultIf(len(subnet.AllocationPools) == 0, shownAs(rangesText(pools), "allocationPools", cloud.InPlace, "allocation_pools", pools)))
+		spec.Fields = append(spec.Fields, defaultIf(len(subnet.AllocationPools) == 0, shownAs(rangesText(pools), "allocationPools", cloud.InPlace, "allocation_pools", pools)))
 	}
-	return cloud.Spec{Fields: fields, Identity: subnetIdentity(network, cidr), Native: attributes{"ip_version": ipVersion(cloud.FamilyOf(cidr.Addr()))}}
+	if routes := cloud.Each(subnet.HostRoutes, func(r v1alpha1.HostRoute) extraRoute { return extraRoute(r) }); len(routes) > 0 {
+		spec.Fields = append(spec.Fields, shownAs(hostRoutesText(routes), fieldHostRoutes, cloud.InPlace, "host_routes", routes))
+	}
+	return spec
 }
 
 func ipVersion(family v1alpha1.IPFamily) int {

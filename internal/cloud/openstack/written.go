@@ -23,13 +23,14 @@ const (
 // cloudDefaults holds what hands each of these settings back to the cloud.
 var cloudDefaults = map[string]attributes{
 	"mtu":             {"mtu": 0},
+	fieldHostRoutes:   {"host_routes": []extraRoute{}},
 	"idleTimeout":     {"timeout_client_data": nil, "timeout_member_data": nil},
 	"connectTimeout":  {"timeout_member_connect": nil},
 	"connectionLimit": {"connection_limit": noConnectionLimit},
 }
 
 // optionalSettings are those that a spec leaves out unless the manifest writes them.
-var optionalSettings = []string{"mtu", "idleTimeout", "connectTimeout", "connectionLimit", fieldPortSecurity, "dnsName"}
+var optionalSettings = []string{"mtu", fieldHostRoutes, "idleTimeout", "connectTimeout", "connectionLimit", fieldPortSecurity, "dnsName"}
 
 func tagHash(tag string) string      { return cloud.Hash(keyHashLength, "tag", tag) }
 func settingHash(name string) string { return cloud.Hash(keyHashLength, "setting", name) }

@@ -18,6 +18,10 @@ var ec2Actions = map[string]func(*call) object{
 	"AssociateVpcCidrBlock":    associateVPCBlock,
 	"DisassociateVpcCidrBlock": disassociateVPCBlock,
 
+	"CreateIpamPool":        createIPAMPool,
+	"ProvisionIpamPoolCidr": provisionIPAMPool,
+	"DescribeIpamPools":     describeIPAMPools,
+
 	"CreateSubnet":          createSubnet,
 	"DeleteSubnet":          deleteSubnet,
 	"DescribeSubnets":       describeSubnets,

@@ -51,7 +51,7 @@ func createSubnet(c *call) object {
 		return block
 	}
 	s := &subnet{resource: subnets.fresh(c), ID: c.newID("subnet"), Owner: AccountID, VPC: v.ID, State: "available",
-		CIDR: checked(c.cidr("CidrBlock", false), 16, 28)}
+		CIDR: checked(requestedRange(c, v), 16, 28)}
 	if c.given("Ipv6CidrBlock") {
 		s.IPv6Blocks = []ipv6Block{{c.newID("subnet-cidr-assoc"), checked(c.cidr("Ipv6CidrBlock", true), 44, 64), associated}}
 	}

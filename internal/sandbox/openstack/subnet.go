@@ -27,6 +27,7 @@ func subnets() *collection {
 			"ipv6_address_mode": mode,
 			"ipv6_ra_mode":      mode,
 			"subnetpool_id":     field(onCreate, nil, nullOr(isUUID)),
+			"prefixlen":         field(onCreate|unfiltered, nil, between(0, 128)),
 			"segment_id":        field(writable|adminWrites|adminReads, nil, nullOr(isUUID)).from("segment"),
 			"revision_number":   field(readOnly, 0, nil).from("standard-attr-revisions"),
 		}),
@@ -48,9 +49,12 @@ func createSubnet(c *call, d, input doc) {
 	if c.options.isOVN() && !c.owns(network) {
 		forbid("create_subnet", "")
 	}
-	if !input.has("cidr") {
+	if d["subnetpool_id"] != nil {
+		c.allocateRange(d, input)
+	} else if !input.has("cidr") {
 		badRequest("subnets", "a subnetpool must be specified in the absence of a cidr")
 	}
+	delete(d, "prefixlen")
 	cidr := prefix(d.text("cidr"))
 	d["cidr"], d["ip_version"] = cidr.String(), d.number("ip_version")
 	if ipVersion(cidr.Addr()) != d.number("ip_version") {
@@ -60,15 +64,19 @@ func createSubnet(c *call, d, input doc) {
 		if prefix(other.text("cidr")).Overlaps(cidr) {
 			invalidInput("Requested subnet with cidr: %s for network: %s overlaps with another subnet", cidr, network.id())
 		}
+		if other["subnetpool_id"] != d["subnetpool_id"] && other.number("ip_version") == d.number("ip_version") {
+			refuseAs(http.StatusBadRequest, "NetworkSubnetPoolAffinityError", "Subnets hosted on the same network must be allocated from the same subnet pool.")
+		}
 		if (other["segment_id"] == nil) != (d["segment_id"] == nil) {
 			refuseAs(http.StatusBadRequest, "SubnetsNotAllAssociatedWithSegments",
 				"All of the subnets on network '%s' must either all be associated with segments or all not associated with any segment.", network.id())
 		}
 	}
 	low, high := hostRange(cidr)
-	if !input.has("gateway_ip") {
+	// Zed gives a range of its own choosing a gateway, whatever was asked.
+	if !input.has("gateway_ip") || !input.has("cidr") && !c.options.isOVN() {
 		d["gateway_ip"] = low.String()
-		if cidr.Addr().Is6() {
+		if cidr.Addr().Is6() && input.has("cidr") {
 			d["gateway_ip"] = cidr.Addr().String()
 		}
 	}

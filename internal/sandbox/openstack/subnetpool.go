@@ -1,6 +1,11 @@
 package openstack
 
-import "net/http"
+import (
+	"net/http"
+	"net/netip"
+	"slices"
+	"strconv"
+)
 
 func subnetPools() *collection {
 	length := field(writable, nil, between(0, 128))
@@ -45,4 +50,37 @@ func createSubnetPool(c *call, d, input doc) {
 		}
 		d[name] = spell(length)
 	}
+}
+
+// allocateRange gives a subnet the range that it names, or else the first free one of its pool.
+func (c *call) allocateRange(subnet, input doc) {
+	pool := c.find("subnetpool", subnet.text("subnetpool_id"))
+	if pool.number("ip_version") != subnet.number("ip_version") {
+		invalidInput("Cannot allocate IPv%d subnet from IPv%d subnet pool", subnet.number("ip_version"), pool.number("ip_version"))
+	}
+	isFree := func(cidr netip.Prefix) bool {
+		return !slices.ContainsFunc(keep(c.all("subnet"), having("subnetpool_id", pool.id())), func(other doc) bool { return prefix(other.text("cidr")).Overlaps(cidr) })
+	}
+	length, _ := strconv.Atoi(pool.text("default_prefixlen"))
+	if input.has("prefixlen") {
+		length = input.number("prefixlen")
+	}
+	for _, text := range pool.texts("prefixes") {
+		whole := prefix(text)
+		if named := prefix(input.text("cidr")); whole.Contains(named.Addr()) && isFree(named) {
+			return
+		}
+		for cidr := netip.PrefixFrom(whole.Addr(), length); !input.has("cidr") && length >= whole.Bits() && whole.Contains(cidr.Addr()); {
+			if isFree(cidr) {
+				subnet["cidr"] = cidr.String()
+				return
+			}
+			_, last := hostRange(cidr)
+			if last.Is4() {
+				last = last.Next()
+			}
+			cidr = netip.PrefixFrom(last.Next(), length)
+		}
+	}
+	refuseAs(http.StatusInternalServerError, "SubnetAllocationError", "Failed to allocate subnet: Insufficient prefix space to allocate subnet size /%d.", length)
 }
