@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -63,6 +64,9 @@ type project struct {
 	// ownPool holds, by server, a public address of it that is from the owner's pool.
 	ownPool     map[string]*inventory.Item
 	serverNames map[string]bool
+	// inhabited holds the networks that something is on or routed to, routers each network's routers, and served each router's networks.
+	inhabited       map[string]bool
+	routers, served map[string][]string
 	// gone holds the servers that are proved gone.
 	gone   map[string]bool
 	owners []*clusterOwners
@@ -82,6 +86,7 @@ func observe(ctx context.Context, d Driver, options Options) (*project, error) {
 		Options: options, began: time.Now(),
 		byID: map[string]*inventory.Item{}, users: map[string][]*inventory.Item{}, taken: map[place]bool{}, paired: map[place]*inventory.Item{}, routed: map[place]*inventory.Item{},
 		twins: map[markID][]*inventory.Item{}, objects: map[markID]bool{}, ownPool: map[string]*inventory.Item{}, serverNames: map[string]bool{}, gone: map[string]bool{},
+		inhabited: map[string]bool{}, routers: map[string][]string{}, served: map[string][]string{},
 	}
 	var err error
 	if p.Survey, err = read(ctx, func() (*inventory.Survey, error) { return d.Survey(ctx) }); err != nil {
@@ -114,6 +119,12 @@ func (p *project) index(item *inventory.Item) {
 			p.users[id] = append(p.users[id], item)
 		}
 	}
+	for _, move := range item.Moves {
+		if id, ok := strings.CutPrefix(move, string(cloud.TypeVolume)+" "); ok {
+			p.users[id] = append(p.users[id], item)
+		}
+	}
+	p.indexNetworkUse(item)
 	for _, address := range item.Addresses {
 		p.taken[place{item.Network, address.IP}] = true
 	}

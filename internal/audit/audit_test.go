@@ -207,7 +207,7 @@ func TestEverySuspectCanBeDeletedByName(t *testing.T) {
 				report := s.audit()
 				var ids []string
 				for _, f := range report.Findings {
-					if f.Verdict != audit.Kept && f.Problem != audit.SecondAddress {
+					if f.Verdict != audit.Kept && f.Problem != audit.SecondAddress && f.Problem != audit.IdleRouter {
 						ids = append(ids, f.ID)
 					}
 				}

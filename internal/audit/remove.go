@@ -42,6 +42,8 @@ func (r *Report) Choose(ids []string) ([]*Finding, error) {
 			refusals = append(refusals, fmt.Errorf("%s %s is kept: %s", f.Kind, f.ID, strings.Join(f.Evidence, "; ")))
 		case f.Problem == SecondAddress:
 			refusals = append(refusals, fmt.Errorf("%s %s is on an instance, which may depend on it; take it off there", f.Kind, f.ID))
+		case !slices.Contains(removalOrder, f.Kind) && f.Problem != SharedMark:
+			refusals = append(refusals, fmt.Errorf("audit deletes no %s; remove %s with the tool that made it", f.Kind, f.ID))
 		case !slices.Contains(removalOrder, f.Kind):
 			refusals = append(refusals, fmt.Errorf("audit deletes no %s; `berth apply` removes the spare %s", f.Kind, f.ID))
 		default:

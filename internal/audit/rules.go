@@ -49,9 +49,11 @@ func (p *project) judgeAlone(item *inventory.Item) *judgement {
 	case cloud.TypeSecurityGroup:
 		return p.judgeGroup(item)
 	case cloud.TypeVolume:
-		if item.Mark != nil && item.AttachedTo == "" {
-			return judged(RetainedDisk, Kept, "it is attached to nothing", "stack "+item.Mark.Stack+" retains it")
-		}
+		return p.judgeVolume(item)
+	case cloud.TypeNetwork:
+		return p.judgeNetwork(item)
+	case cloud.TypeRouter:
+		return p.judgeRouter(item)
 	}
 	return nil
 }
@@ -83,6 +85,8 @@ func (p *project) whyKept(item *inventory.Item, made origin) string {
 		return "stack " + item.Mark.Stack + " retains it"
 	case len(item.Claims) > 0:
 		return "stack " + item.Claims[0].Stack + " borrows it"
+	case item.Shared:
+		return "other projects may use it"
 	case made.pool != "":
 		return "it is a member of pool " + made.pool
 	}
@@ -174,10 +178,9 @@ func (p *project) judgeBalancer(balancer *inventory.Item) *judgement {
 	return nil
 }
 
-// judgeGroup leaves alone the groups that people made, which are often there for later.
 func (p *project) judgeGroup(group *inventory.Item) *judgement {
 	referrers := p.usersOf(group, cloud.TypeSecurityGroup)
-	if originOf(group).maker == Unknown || p.isApplied(group) {
+	if p.isApplied(group) {
 		return nil
 	}
 	const observed = "no port has it"

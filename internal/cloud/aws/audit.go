@@ -25,7 +25,7 @@ func (d *Driver) Survey(ctx context.Context) (*inventory.Survey, error) {
 		cloud.TypeServer, cloud.TypePublicIP, cloud.TypeSecurityGroup, cloud.TypeRouter, cloud.TypeNetwork, cloud.TypeSubnet, cloud.TypeVolume,
 	} {
 		surveyors = append(surveyors, func(ctx context.Context) ([]*inventory.Item, error) {
-			found, err := d.List(ctx, t, "")
+			found, err := d.list(ctx, cloud.Selector{Type: t})
 			return d.itemsOf(found), err
 		})
 	}
@@ -44,7 +44,7 @@ func (d *Driver) Survey(ctx context.Context) (*inventory.Survey, error) {
 }
 
 func (d *Driver) itemsOf(found []*cloud.Resource) []*inventory.Item {
-	blackholes, foreignTables := map[string]bool{}, map[string]bool{}
+	blackholes, foreignTables, vpcs := map[string]bool{}, map[string]bool{}, map[string]string{}
 	for _, r := range found {
 		foreignTables[r.ID] = d.isAnothers(rawOf[types.RouteTable](r).OwnerId)
 		for _, route := range rawOf[types.RouteTable](r).Routes {
@@ -61,6 +61,14 @@ func (d *Driver) itemsOf(found []*cloud.Resource) []*inventory.Item {
 		case cloud.TypeSecurityGroup:
 			item.Uses = cloud.Each(securityGroupUses(r, nil), func(use cloud.Use) string { return use.ID })
 			item.Managed, item.Foreign = r.Name == defaultGroup, d.isAnothers(rawOf[securityGroup](r).owner)
+		case cloud.TypeNetwork:
+			item.Managed, item.Foreign = cloud.OrZero(rawOf[types.Vpc](r).IsDefault), d.isAnothers(rawOf[types.Vpc](r).OwnerId)
+		case cloud.TypeRouter:
+			// One that is associated with a gateway steers what comes into the VPC.
+			atEdge := slices.ContainsFunc(rawOf[types.RouteTable](r).Associations, func(a types.RouteTableAssociation) bool { return a.GatewayId != nil })
+			item.Managed, item.Foreign, vpcs[r.ID] = isMain(r) || atEdge, foreignTables[r.ID], r.Network
+		case cloud.TypeVolume:
+			item.Active = r.Status != string(types.VolumeStateAvailable) && r.Status != string(types.VolumeStateError)
 		case cloud.TypeSubnet:
 			item.Uses = []string{r.Network}
 		case cloud.TypeLoadBalancer:
@@ -68,6 +76,9 @@ func (d *Driver) itemsOf(found []*cloud.Resource) []*inventory.Item {
 		default:
 			e := rawOf[entry](r)
 			item.Uses, item.Foreign = []string{e.table, e.target}, foreignTables[e.table]
+			if r.Type == typeAssociation && e.installed {
+				item.Router, item.Network = e.table, vpcs[e.table]
+			}
 		}
 		return item
 	})

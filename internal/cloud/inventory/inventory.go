@@ -43,10 +43,17 @@ type Item struct {
 	Server string
 	// DeviceOwner is Neutron's word for what a port serves.
 	DeviceOwner string
-	// Active is set on a port that the cloud shows to be plugged in.
+	// Active is set on a port that the cloud shows to be plugged in, and on a volume that is neither free nor broken.
 	Active bool
 	// Automatic is the public address that Amazon gave a port unasked.
 	Automatic netip.Addr
+
+	// Plumbing is set on a port that only serves the others on its network, as DHCP's does.
+	Plumbing bool
+	// Router is set on a router's interface, or on a route table's association, and is the ID of that router.
+	Router string
+	// Shared is set on a network or group that is offered to other projects.
+	Shared bool
 
 	// Billed is set on a public address that is not from the owner's own pool.
 	Billed bool

@@ -3,12 +3,13 @@ package openstack
 import (
 	"cmp"
 	"context"
-	"errors"
+	"maps"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -48,9 +49,9 @@ func (d *Driver) Survey(ctx context.Context) (*inventory.Survey, error) {
 		}
 		return err
 	})
-	var disks []*cloud.Resource
+	var disks []*inventory.Item
 	group.Go(func() (err error) {
-		if disks, err = d.List(groupCtx, cloud.TypeVolume, ""); errors.Is(err, cloud.ErrListForbidden) {
+		if disks, err = d.surveyList(groupCtx, volumes, nil); statusOf(err) == http.StatusForbidden {
 			return nil
 		}
 		return err
@@ -58,9 +59,7 @@ func (d *Driver) Survey(ctx context.Context) (*inventory.Survey, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	for _, disk := range disks {
-		survey.Items = append(survey.Items, &inventory.Item{Resource: disk, Changed: disk.Created})
-	}
+	survey.Items = append(survey.Items, disks...)
 	for _, list := range lists {
 		survey.Items = append(survey.Items, list.items...)
 	}
@@ -90,6 +89,15 @@ func (d *Driver) itemsOf(r *cloud.Resource) []*inventory.Item {
 	switch rec := r.Native.(type) {
 	case *portRecord:
 		surveyPort(item, rec)
+	case *networkRecord:
+		item.Shared = isShared(r)
+	case *volumeRecord:
+		item.Changed, item.Active = cmp.Or(time.Time(rec.Updated), r.Created), r.Status != volumeAvailable && !strings.HasPrefix(r.Status, "error")
+		for _, key := range slices.Sorted(maps.Keys(rec.Metadata)) {
+			r.Tags = append(r.Tags, key+"="+rec.Metadata[key])
+		}
+	case *serverRecord:
+		item.Uses = append(rec.volumeIDs(), cloud.Each(rec.standbyVolumes(), func(v volumeAttachment) string { return v.ID })...)
 	case *subnetRecord:
 		item.Uses = []string{r.Network}
 	case *floatingIPRecord:
@@ -100,6 +108,7 @@ func (d *Driver) itemsOf(r *cloud.Resource) []*inventory.Item {
 		}
 	case *trunkRecord, *securityGroupRecord, *balancerRecord:
 		item.Uses = cloud.Each(d.Uses(r, nil), func(use cloud.Use) string { return use.ID })
+		item.Shared, item.Managed = common.Shared, r.Type == cloud.TypeSecurityGroup && r.Name == "default"
 	case *poolRecord:
 		item.Empty = len(rec.Members) == 0
 	case *routerRecord:
@@ -111,13 +120,17 @@ func (d *Driver) itemsOf(r *cloud.Resource) []*inventory.Item {
 	return items
 }
 
+// plumbingOwners are the device owners of the ports that Neutron adds to a network by itself.
+var plumbingOwners = []string{"network:dhcp", "network:distributed", "network:router_centralized_snat"}
+
 func surveyPort(item *inventory.Item, port *portRecord) {
 	item.DeviceOwner, item.Active = port.DeviceOwner, port.Status == "ACTIVE"
 	item.Uses = slices.Concat([]string{item.Network}, subnetIDs(item.Resource), port.Groups)
 	if item.Type == typeInterface {
-		item.Uses = append(item.Uses, port.DeviceID)
+		item.Uses, item.Router = append(item.Uses, port.DeviceID), port.DeviceID
 		return
 	}
+	item.Plumbing = slices.Contains(plumbingOwners, port.DeviceOwner)
 	switch item.Fields = nil; {
 	case port.DeviceOwner == inventory.KuryrOwner, port.DeviceOwner == inventory.SubportOwner, port.DeviceOwner == virtualOwner, port.isVIP():
 	case item.Holder != "" && port.DeviceOwner != "compute:zun" && serverID.MatchString(item.Holder):

@@ -48,6 +48,7 @@ type volumeRecord struct {
 	Image struct {
 		ID string `json:"image_id"`
 	} `json:"volume_image_metadata"`
+	Updated timestamp `json:"updated_at"`
 }
 
 func (v *volumeRecord) resource(*Driver) *cloud.Resource {

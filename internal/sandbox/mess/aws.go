@@ -59,7 +59,7 @@ func AWS(ctx context.Context, handler http.Handler) (Mess, error) {
 		"berth.dev/stack=edge-old", "berth.dev/mark=berth/1 edge-old cli publicip/mail retain")
 	own := p.address(Thing{Label: "own address"}, aws.PoolID, capaOwns, capaRole+"ec2-"+live)
 
-	table := element(p.do("CreateRouteTable", "VpcId="+vpc), "routeTableId")
+	table := p.note(Thing{Label: "idle route table", Maker: "unknown", Verdict: "suspect", ID: element(p.do("CreateRouteTable", "VpcId="+vpc), "routeTableId")})
 	hop := p.eni(Thing{Label: "idle interface", Maker: "unknown", Verdict: "suspect"}, "", "Name=old-vpn")
 	p.do("CreateRoute", "RouteTableId="+table, "DestinationCidrBlock=192.168.0.0/16", "NetworkInterfaceId="+hop)
 	p.note(Thing{Label: "dead route", ID: table + "/192.168.0.0/16", Maker: "unknown", Verdict: "suspect"})
