@@ -19,7 +19,15 @@ type Reference struct {
 type Membership struct {
 	// Stack names the Stack. It may be left out when there is only one.
 	// +berth:change=refused
-	Stack string `json:"stack,omitempty"`
+	Stack    string `json:"stack,omitempty"`
+	Renaming `json:",inline"`
+}
+
+// Renaming lets an object or a part keep its resources under a new name.
+type Renaming struct {
+	// RenamedFrom is the name that it had. Its marks and default names are rewritten, and nothing is made or deleted.
+	// +berth:change=in-place
+	RenamedFrom string `json:"renamedFrom,omitempty"`
 }
 
 // Labelling is the text that people see on a resource. It never affects lookup.

@@ -82,7 +82,8 @@ type AWSLoadBalancer struct {
 // Listener is one port of a load balancer, with its members.
 type Listener struct {
 	// Name identifies the listener within its balancer.
-	Name string `json:"name"`
+	Name     string `json:"name"`
+	Renaming `json:",inline"`
 	// Protocol is TCP by default. HTTP needs OpenStack.
 	// +berth:change=replace
 	Protocol ListenerProtocol `json:"protocol,omitempty"`

@@ -71,6 +71,7 @@ type AWSNetwork struct {
 type Subnet struct {
 	// Name identifies the subnet within its network.
 	Name      string `json:"name"`
+	Renaming  `json:",inline"`
 	Labelling `json:",inline"`
 	Ownership `json:",inline"`
 	// CIDR is the IPv4 or IPv6 range. Left out, the subnet pool chooses it.

@@ -156,7 +156,8 @@ type Trunk struct {
 // Subport is a port that a trunk carries on one VLAN.
 type Subport struct {
 	// Name identifies the subport within its trunk.
-	Name string `json:"name"`
+	Name     string `json:"name"`
+	Renaming `json:",inline"`
 	// VLAN is from 1 to 4094.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=4094

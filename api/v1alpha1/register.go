@@ -31,6 +31,7 @@ var kinds = []struct {
 	{&Port{}, &PortList{}},
 	{&PublicIP{}, &PublicIPList{}},
 	{&KeyPair{}, &KeyPairList{}},
+	{&Volume{}, &VolumeList{}},
 	{&ServerGroup{}, &ServerGroupList{}},
 	{&Server{}, &ServerList{}},
 	{&ServerSet{}, &ServerSetList{}},

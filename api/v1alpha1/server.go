@@ -53,6 +53,16 @@ const (
 	ReplaceAllow ReplacePolicy = "Allow"
 )
 
+// PowerState says whether a server is to run.
+// +kubebuilder:validation:Enum=Running;Stopped
+type PowerState string
+
+// The power states.
+const (
+	PowerRunning PowerState = "Running"
+	PowerStopped PowerState = "Stopped"
+)
+
 // ServerTemplate describes a server apart from its stack.
 type ServerTemplate struct {
 	Labelling `json:",inline"`
@@ -74,9 +84,18 @@ type ServerTemplate struct {
 	// RootVolume boots the server from a new volume.
 	// +berth:change=replace
 	RootVolume *RootVolume `json:"rootVolume,omitempty"`
-	// Volumes exist already. They are attached, and never deleted.
+	// Volumes are attached. Each is a Volume of the stack, or one that exists and is never deleted.
 	// +berth:change=in-place
 	Volumes []VolumeAttachment `json:"volumes,omitempty"`
+	// DataVolumes are made for this server, and keyed by name. In a set each server has its own.
+	// +listType=map
+	// +listMapKey=name
+	// +berth:change=in-place
+	// +kubebuilder:validation:MaxItems=256
+	DataVolumes []DataVolume `json:"dataVolumes,omitempty"`
+	// PowerState starts or stops the server. Without it, one that somebody has stopped stays so.
+	// +berth:change=in-place
+	PowerState PowerState `json:"powerState,omitempty"`
 	// SSHKey is a KeyPair of the stack, or a key pair that the cloud has.
 	// +berth:change=next-creation
 	SSHKey *Reference `json:"sshKey,omitempty" refersTo:"KeyPair"`
@@ -110,6 +129,7 @@ type ServerTemplate struct {
 type ServerPort struct {
 	// Name identifies the port within its server.
 	Name        string `json:"name"`
+	Renaming    `json:",inline"`
 	PortOptions `json:",inline"`
 	// Primary gives the server its primary address from this port.
 	Primary *bool `json:"primary,omitempty"`
@@ -144,9 +164,9 @@ type RootVolume struct {
 	Retain bool `json:"retain,omitempty"`
 }
 
-// VolumeAttachment attaches a volume that exists.
+// VolumeAttachment attaches a volume.
 type VolumeAttachment struct {
-	// Volume selects it.
+	// Volume refers to it, or selects it.
 	Volume Reference `json:"volume"`
 	// Device is its device name. AWS requires one.
 	// +berth:change=next-creation
@@ -238,6 +258,8 @@ type ServerStatus struct {
 	Addresses []Address `json:"addresses,omitempty"`
 	// Ports are in spec order.
 	Ports []ServerPortStatus `json:"ports,omitempty"`
+	// DataVolumeIDs holds the cloud ID of each of its dataVolumes, by name.
+	DataVolumeIDs map[string]string `json:"dataVolumeIDs,omitempty"`
 }
 
 // ServerPortStatus reports one NIC.

@@ -54,7 +54,7 @@ type ServerSetSpec struct {
 	// Template describes every server. A displayName gets the server's index appended.
 	Template ServerTemplate `json:"template"`
 	// Instances override the template by index. A field that is set replaces the
-	// template's, and ports merge by name in the same way.
+	// template's, and ports and dataVolumes merge by name in the same way.
 	Instances map[string]ServerTemplate `json:"instances,omitempty"`
 }
 
@@ -70,6 +70,8 @@ type RollingUpdate struct {
 	MinReadySeconds int32 `json:"minReadySeconds,omitempty"`
 	// WaitForHealthy also waits until the set's load balancers call the new server healthy. It is true by default.
 	WaitForHealthy *bool `json:"waitForHealthy,omitempty"`
+	// RollOnUserData replaces a server whose user data has changed, as a new image would.
+	RollOnUserData bool `json:"rollOnUserData,omitempty"`
 }
 
 // ServerSetStatus reports a set.

@@ -61,6 +61,10 @@ spec:
                   servers keep the key that they booted with.
                 maxLength: 8192
                 type: string
+              renamedFrom:
+                description: RenamedFrom is the name that it had. Its marks and default
+                  names are rewritten, and nothing is made or deleted.
+                type: string
               stack:
                 description: Stack names the Stack. It may be left out when there
                   is only one.

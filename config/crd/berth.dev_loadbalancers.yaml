@@ -343,6 +343,10 @@ spec:
                       - V1
                       - V2
                       type: string
+                    renamedFrom:
+                      description: RenamedFrom is the name that it had. Its marks
+                        and default names are rewritten, and nothing is made or deleted.
+                      type: string
                     sessionPersistence:
                       description: SessionPersistence is None by default.
                       enum:
@@ -520,6 +524,10 @@ spec:
                       type: string
                     type: array
                 type: object
+              renamedFrom:
+                description: RenamedFrom is the name that it had. Its marks and default
+                  names are rewritten, and nothing is made or deleted.
+                type: string
               retain:
                 description: |-
                   Retain keeps the resource, and what it needs, through destroy and prune.

@@ -104,6 +104,10 @@ spec:
                     description: PortSecurity is the default for new ports.
                     type: boolean
                 type: object
+              renamedFrom:
+                description: RenamedFrom is the name that it had. Its marks and default
+                  names are rewritten, and nothing is made or deleted.
+                type: string
               retain:
                 description: |-
                   Retain keeps the resource, and what it needs, through destroy and prune.

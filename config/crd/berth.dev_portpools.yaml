@@ -100,6 +100,10 @@ spec:
                       type: string
                     type: array
                 type: object
+              renamedFrom:
+                description: RenamedFrom is the name that it had. Its marks and default
+                  names are rewritten, and nothing is made or deleted.
+                type: string
               retain:
                 description: Retain keeps the members that the stack made through
                   destroy and prune.

@@ -399,6 +399,10 @@ spec:
                       type: string
                     type: array
                 type: object
+              renamedFrom:
+                description: RenamedFrom is the name that it had. Its marks and default
+                  names are rewritten, and nothing is made or deleted.
+                type: string
               retain:
                 description: |-
                   Retain keeps the resource, and what it needs, through destroy and prune.
@@ -695,6 +699,11 @@ spec:
                                 direct, macvtap, baremetal and so on.'
                               type: string
                           type: object
+                        renamedFrom:
+                          description: RenamedFrom is the name that it had. Its marks
+                            and default names are rewritten, and nothing is made or
+                            deleted.
+                          type: string
                         retain:
                           description: |-
                             Retain keeps the resource, and what it needs, through destroy and prune.

@@ -285,6 +285,10 @@ spec:
                       It is stored in the cloud, so only an explicit false clears it.
                     type: boolean
                 type: object
+              renamedFrom:
+                description: RenamedFrom is the name that it had. Its marks and default
+                  names are rewritten, and nothing is made or deleted.
+                type: string
               retain:
                 description: |-
                   Retain keeps the resource, and what it needs, through destroy and prune.

@@ -200,6 +200,10 @@ spec:
                         type: array
                     type: object
                 type: object
+              renamedFrom:
+                description: RenamedFrom is the name that it had. Its marks and default
+                  names are rewritten, and nothing is made or deleted.
+                type: string
               retain:
                 description: |-
                   Retain keeps the resource, and what it needs, through destroy and prune.

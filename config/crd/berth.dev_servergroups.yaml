@@ -67,6 +67,10 @@ spec:
                 - SoftAffinity
                 - SoftAntiAffinity
                 type: string
+              renamedFrom:
+                description: RenamedFrom is the name that it had. Its marks and default
+                  names are rewritten, and nothing is made or deleted.
+                type: string
               stack:
                 description: Stack names the Stack. It may be left out when there
                   is only one.

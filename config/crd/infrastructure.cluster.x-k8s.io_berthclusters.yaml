@@ -371,6 +371,11 @@ spec:
                               - V1
                               - V2
                               type: string
+                            renamedFrom:
+                              description: RenamedFrom is the name that it had. Its
+                                marks and default names are rewritten, and nothing
+                                is made or deleted.
+                              type: string
                             sessionPersistence:
                               description: SessionPersistence is None by default.
                               enum:
@@ -549,6 +554,11 @@ spec:
                               type: string
                             type: array
                         type: object
+                      renamedFrom:
+                        description: RenamedFrom is the name that it had. Its marks
+                          and default names are rewritten, and nothing is made or
+                          deleted.
+                        type: string
                       retain:
                         description: |-
                           Retain keeps the resource, and what it needs, through destroy and prune.
@@ -1074,6 +1084,11 @@ spec:
                               type: string
                             type: array
                         type: object
+                      renamedFrom:
+                        description: RenamedFrom is the name that it had. Its marks
+                          and default names are rewritten, and nothing is made or
+                          deleted.
+                        type: string
                       retain:
                         description: |-
                           Retain keeps the resource, and what it needs, through destroy and prune.
@@ -1382,6 +1397,11 @@ spec:
                                         on.'
                                       type: string
                                   type: object
+                                renamedFrom:
+                                  description: RenamedFrom is the name that it had.
+                                    Its marks and default names are rewritten, and
+                                    nothing is made or deleted.
+                                  type: string
                                 retain:
                                   description: |-
                                     Retain keeps the resource, and what it needs, through destroy and prune.
@@ -1544,6 +1564,150 @@ spec:
                             type: string
                         type: object
                     type: object
+                  dataVolumes:
+                    description: DataVolumes are made for this server, and keyed by
+                      name. In a set each server has its own.
+                    items:
+                      description: 'DataVolume is a volume of one server, which every
+                        successor of that server gets. It is retained unless it says
+                        retain: false.'
+                      properties:
+                        adopt:
+                          description: Adopt takes over an existing resource instead
+                            of creating one.
+                          properties:
+                            acceptLoss:
+                              description: |-
+                                AcceptLoss lets an adopted server be replaced or deleted although the cloud
+                                may delete ports and volumes with it. Whatever of the object is gone is then
+                                made anew, where otherwise a missing ID is an error.
+                              type: boolean
+                            id:
+                              description: ID is the resource's cloud ID.
+                              type: string
+                          required:
+                          - id
+                          type: object
+                        aws:
+                          description: AWS holds EBS's options.
+                          properties:
+                            iops:
+                              description: IOPS is required for the types io1 and
+                                io2, and optional for gp3.
+                              format: int32
+                              maximum: 2147483647
+                              minimum: 0
+                              type: integer
+                            kmsKey:
+                              description: KMSKey is the ID, alias or ARN of the key.
+                                The default is the account's key for EBS.
+                              type: string
+                            throughput:
+                              description: Throughput is in MiB/s, for the type gp3.
+                              format: int32
+                              maximum: 2147483647
+                              minimum: 0
+                              type: integer
+                          type: object
+                        description:
+                          description: Description is free text.
+                          type: string
+                        device:
+                          description: Device is its device name. AWS requires one.
+                          type: string
+                        displayName:
+                          description: DisplayName is the name in the cloud. The default
+                            is STACK-NAME.
+                          type: string
+                        encrypted:
+                          description: Encrypted is true by default (AWS). Cinder
+                            encrypts by the volume's type.
+                          type: boolean
+                        image:
+                          description: Image fills a new volume.
+                          properties:
+                            id:
+                              description: ID selects by cloud ID.
+                              type: string
+                            name:
+                              description: Name selects by exact cloud name. A public
+                                address's name is the address.
+                              type: string
+                            ref:
+                              description: Ref names an object of the stack. A subnet
+                                is NETWORK/SUBNET.
+                              type: string
+                            tags:
+                              description: Tags selects the resource that has all
+                                of these tags (on AWS, key=value).
+                              items:
+                                type: string
+                              type: array
+                          type: object
+                        name:
+                          description: Name identifies the volume within its server.
+                          type: string
+                        renamedFrom:
+                          description: RenamedFrom is the name that it had. Its marks
+                            and default names are rewritten, and nothing is made or
+                            deleted.
+                          type: string
+                        retain:
+                          description: |-
+                            Retain keeps the resource, and what it needs, through destroy and prune.
+                            It is stored in the cloud, so only an explicit false clears it.
+                          type: boolean
+                        sizeGiB:
+                          description: SizeGiB is its size. It can only grow, and
+                            the guest has to grow its file system.
+                          format: int32
+                          maximum: 2147483647
+                          minimum: 0
+                          type: integer
+                        snapshot:
+                          description: Snapshot fills a new volume.
+                          properties:
+                            id:
+                              description: ID selects by cloud ID.
+                              type: string
+                            name:
+                              description: Name selects by exact cloud name. A public
+                                address's name is the address.
+                              type: string
+                            ref:
+                              description: Ref names an object of the stack. A subnet
+                                is NETWORK/SUBNET.
+                              type: string
+                            tags:
+                              description: Tags selects the resource that has all
+                                of these tags (on AWS, key=value).
+                              items:
+                                type: string
+                              type: array
+                          type: object
+                        tags:
+                          description: Tags are added to the resource (on AWS, key=value).
+                            Other tags stay.
+                          items:
+                            type: string
+                          type: array
+                        type:
+                          description: Type is the cloud's volume type. On AWS the
+                            default is gp3.
+                          type: string
+                        zone:
+                          description: Zone is Cinder's or EC2's availability zone.
+                            On AWS the default is that of its server.
+                          type: string
+                      required:
+                      - name
+                      - sizeGiB
+                      type: object
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                   description:
                     description: Description is free text.
                     type: string
@@ -2022,6 +2186,11 @@ spec:
                                 type: string
                               type: array
                           type: object
+                        renamedFrom:
+                          description: RenamedFrom is the name that it had. Its marks
+                            and default names are rewritten, and nothing is made or
+                            deleted.
+                          type: string
                         retain:
                           description: |-
                             Retain keeps the resource, and what it needs, through destroy and prune.
@@ -2330,6 +2499,11 @@ spec:
                                           on.'
                                         type: string
                                     type: object
+                                  renamedFrom:
+                                    description: RenamedFrom is the name that it had.
+                                      Its marks and default names are rewritten, and
+                                      nothing is made or deleted.
+                                    type: string
                                   retain:
                                     description: |-
                                       Retain keeps the resource, and what it needs, through destroy and prune.
@@ -2397,6 +2571,13 @@ spec:
                     x-kubernetes-list-map-keys:
                     - name
                     x-kubernetes-list-type: map
+                  powerState:
+                    description: PowerState starts or stops the server. Without it,
+                      one that somebody has stopped stays so.
+                    enum:
+                    - Running
+                    - Stopped
+                    type: string
                   primarySubnet:
                     description: PrimarySubnet picks the primary address when no port
                       is marked primary.
@@ -2419,6 +2600,10 @@ spec:
                           type: string
                         type: array
                     type: object
+                  renamedFrom:
+                    description: RenamedFrom is the name that it had. Its marks and
+                      default names are rewritten, and nothing is made or deleted.
+                    type: string
                   replacePolicy:
                     description: |-
                       ReplacePolicy is Allow to let the controller replace or resize a server that has run. The command
@@ -2660,16 +2845,16 @@ spec:
                         type: object
                     type: object
                   volumes:
-                    description: Volumes exist already. They are attached, and never
-                      deleted.
+                    description: Volumes are attached. Each is a Volume of the stack,
+                      or one that exists and is never deleted.
                     items:
-                      description: VolumeAttachment attaches a volume that exists.
+                      description: VolumeAttachment attaches a volume.
                       properties:
                         device:
                           description: Device is its device name. AWS requires one.
                           type: string
                         volume:
-                          description: Volume selects it.
+                          description: Volume refers to it, or selects it.
                           properties:
                             id:
                               description: ID selects by cloud ID.
@@ -2865,6 +3050,10 @@ spec:
                           description: PortSecurity is the default for new ports.
                           type: boolean
                       type: object
+                    renamedFrom:
+                      description: RenamedFrom is the name that it had. Its marks
+                        and default names are rewritten, and nothing is made or deleted.
+                      type: string
                     retain:
                       description: |-
                         Retain keeps the resource, and what it needs, through destroy and prune.
@@ -3131,6 +3320,10 @@ spec:
                             type: string
                           type: array
                       type: object
+                    renamedFrom:
+                      description: RenamedFrom is the name that it had. Its marks
+                        and default names are rewritten, and nothing is made or deleted.
+                      type: string
                     retain:
                       description: Retain keeps the members that the stack made through
                         destroy and prune.
@@ -3285,6 +3478,10 @@ spec:
                             type: string
                           type: array
                       type: object
+                    renamedFrom:
+                      description: RenamedFrom is the name that it had. Its marks
+                        and default names are rewritten, and nothing is made or deleted.
+                      type: string
                     retain:
                       description: Retain keeps the members that the stack made through
                         destroy and prune.
@@ -3544,6 +3741,10 @@ spec:
                       type: object
                     name:
                       description: Name is what a ref calls it.
+                      type: string
+                    renamedFrom:
+                      description: RenamedFrom is the name that it had. Its marks
+                        and default names are rewritten, and nothing is made or deleted.
                       type: string
                     retain:
                       description: |-
@@ -3808,6 +4009,10 @@ spec:
                             type: string
                           type: array
                       type: object
+                    renamedFrom:
+                      description: RenamedFrom is the name that it had. Its marks
+                        and default names are rewritten, and nothing is made or deleted.
+                      type: string
                     retain:
                       description: |-
                         Retain keeps the resource, and what it needs, through destroy and prune.
@@ -3942,6 +4147,10 @@ spec:
                       - AntiAffinity
                       - SoftAffinity
                       - SoftAntiAffinity
+                      type: string
+                    renamedFrom:
+                      description: RenamedFrom is the name that it had. Its marks
+                        and default names are rewritten, and nothing is made or deleted.
                       type: string
                     stack:
                       description: Stack names the Stack. It may be left out when

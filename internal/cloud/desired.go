@@ -49,6 +49,8 @@ type Desired struct {
 	NeverReplace bool
 	// KeepsDisk is set when the manifest says that its root volume outlives it.
 	KeepsDisk bool
+	// Stopped is set on a server that the manifest says must not run.
+	Stopped bool
 	// Behind holds the balancers that send it traffic.
 	Behind []Key
 }
@@ -114,6 +116,8 @@ type Field struct {
 	OrReplace bool
 	// First is set when the change comes before the mark, and before a replacement.
 	First bool
+	// Stops is set when the change takes a server out of service for good.
+	Stops bool
 	// Quiet is set on Berth's own bookkeeping, which plans do not show.
 	Quiet bool
 	// On is set when the change is to another resource, which is then read again.

@@ -33,6 +33,7 @@ const (
 	KindServerSet     Kind = "serverset"
 	KindServerGroup   Kind = "servergroup"
 	KindLoadBalancer  Kind = "loadbalancer"
+	KindVolume        Kind = "volume"
 )
 
 // Kinds lists every kind, each after those that it usually refers to.

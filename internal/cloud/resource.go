@@ -101,6 +101,10 @@ type Resource struct {
 	Ephemeral bool
 	// AttachedTo is the ID of the server that has a volume, or of the device other than a server that has a port.
 	AttachedTo string
+	// MultiAttach is set on a volume that several servers may have.
+	MultiAttach bool
+	// Attached holds the IDs of the volumes that Berth attached to a server.
+	Attached []string
 	// MadeFor is set on a port that the cloud made for a stack's balancer, and names that stack.
 	MadeFor string
 	// Moves is set on a port while the next server to have it is yet to get what was attached to the last by hand.

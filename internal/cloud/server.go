@@ -17,6 +17,8 @@ type Server struct {
 	Set *v1alpha1.ServerSet
 	// ReplacePolicy is its own, or its set's.
 	ReplacePolicy v1alpha1.ReplacePolicy
+	// RenamedFrom is the name that it had, by its own renamedFrom or its set's.
+	RenamedFrom string
 	// SpreadZone is its turn of the set's zones. Unlike Zone, it moves no live server.
 	SpreadZone string
 }
@@ -43,7 +45,7 @@ func Replicas(set *v1alpha1.ServerSet) int {
 func serversOf(object v1alpha1.Object) []*Server {
 	switch object := object.(type) {
 	case *v1alpha1.Server:
-		return []*Server{{Key: KeyOf(object), ServerTemplate: object.Spec.ServerTemplate, ReplacePolicy: object.Spec.ReplacePolicy}}
+		return []*Server{{Key: KeyOf(object), ServerTemplate: object.Spec.ServerTemplate, ReplacePolicy: object.Spec.ReplacePolicy, RenamedFrom: object.Spec.RenamedFrom}}
 	case *v1alpha1.ServerSet:
 		servers := make([]*Server, max(Replicas(object), 0))
 		for i := range servers {
@@ -61,6 +63,9 @@ func SetServer(set *v1alpha1.ServerSet, index int) *Server {
 	if server.DisplayName != "" {
 		server.DisplayName += suffix
 	}
+	if set.Spec.RenamedFrom != "" {
+		server.RenamedFrom = set.Spec.RenamedFrom + suffix
+	}
 	if zones := set.Spec.Zones; len(zones) > 0 {
 		server.SpreadZone = zones[index%len(zones)]
 	}
@@ -68,17 +73,23 @@ func SetServer(set *v1alpha1.ServerSet, index int) *Server {
 	if !overridden {
 		return server
 	}
-	ports := slices.Clone(server.Ports)
-	for _, port := range override.Ports {
-		if i := slices.IndexFunc(ports, func(p v1alpha1.ServerPort) bool { return p.Name == port.Name }); i >= 0 {
-			overlay(reflect.ValueOf(&ports[i]).Elem(), reflect.ValueOf(port))
+	ports := mergeByName(server.Ports, override.Ports, func(p v1alpha1.ServerPort) string { return p.Name })
+	volumes := mergeByName(server.DataVolumes, override.DataVolumes, func(v v1alpha1.DataVolume) string { return v.Name })
+	overlay(reflect.ValueOf(&server.ServerTemplate).Elem(), reflect.ValueOf(override))
+	server.Ports, server.DataVolumes = ports, volumes
+	return server
+}
+
+func mergeByName[T any](base, over []T, name func(T) string) []T {
+	merged := slices.Clone(base)
+	for _, item := range over {
+		if i := slices.IndexFunc(merged, func(other T) bool { return name(other) == name(item) }); i >= 0 {
+			overlay(reflect.ValueOf(&merged[i]).Elem(), reflect.ValueOf(item))
 		} else {
-			ports = append(ports, port)
+			merged = append(merged, item)
 		}
 	}
-	overlay(reflect.ValueOf(&server.ServerTemplate).Elem(), reflect.ValueOf(override))
-	server.Ports = ports
-	return server
+	return merged
 }
 
 // overlay copies the fields that are set. A deep merge would mix two references into one.

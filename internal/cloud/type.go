@@ -26,12 +26,15 @@ const (
 	TypeImage         Type = "image"
 	TypeFlavor        Type = "flavor"
 	TypeVolume        Type = "volume"
+	TypeSnapshot      Type = "snapshot"
 )
 
 // TypeTraits are what is special to a type on every cloud. The engine's rules ask for these, and never for a type's name.
 type TypeTraits struct {
 	// HoldsData is set when deleting one that has run loses what it held, so that replacing it needs consent.
 	HoldsData bool
+	// Stores is set for a disk, which shows no sign of whether it has been written to.
+	Stores bool
 	// DeletableWhilePending is set when the cloud deletes one that is still coming up.
 	DeletableWhilePending bool
 	// ListMayOmit is set when a list that lacks one proves nothing, and only a read by ID does.
@@ -51,6 +54,8 @@ func (t Type) Traits() TypeTraits {
 	switch t {
 	case TypeServer:
 		return TypeTraits{HoldsData: true, Serves: true, DeletableWhilePending: true, ListMayOmit: true, Holds: TypePort}
+	case TypeVolume:
+		return TypeTraits{Stores: true}
 	case TypePort:
 		return TypeTraits{HeldBy: TypeServer}
 	case TypePublicIP:

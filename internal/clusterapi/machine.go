@@ -58,6 +58,10 @@ func (o Objects) AddMachine(m Machine) error {
 	key, addressKey := MachineKeys(m.Name)
 	server := &v1alpha1.Server{Spec: v1alpha1.ServerSpec{ServerTemplate: *m.Spec.ServerTemplate.DeepCopy()}}
 	spec := &server.Spec.ServerTemplate
+	// No later machine has this one's name, so a volume that stayed would be a leak.
+	for i := range spec.DataVolumes {
+		spec.DataVolumes[i].Retain = cmp.Or(spec.DataVolumes[i].Retain, new(false))
+	}
 	// The cloud controller manager on OpenStack finds a server by its Node's name.
 	if spec.DisplayName = cmp.Or(spec.DisplayName, m.Name); len(m.Name) > longestHostname && m.Spec.DisplayName == "" {
 		spec.DisplayName = key.Name()

@@ -113,6 +113,7 @@ var enums = map[reflect.Type][]string{
 	reflect.TypeFor[v1alpha1.ListenerProtocol]():   {"TCP", "UDP", "HTTP"},
 	reflect.TypeFor[v1alpha1.Algorithm]():          {"RoundRobin", "LeastConnections", "SourceIP", "SourceIPPort"},
 	reflect.TypeFor[v1alpha1.SessionPersistence](): {"None", "ClientIP"},
+	reflect.TypeFor[v1alpha1.PowerState]():         {"Running", "Stopped"},
 	reflect.TypeFor[v1alpha1.ReplacePolicy]():      {"Never", "Allow"},
 	reflect.TypeFor[v1alpha1.ProxyProtocol]():      {"None", "V1", "V2"},
 	reflect.TypeFor[v1alpha1.CheckProtocol]():      {"TCP", "UDP", "HTTP", "HTTPS"},

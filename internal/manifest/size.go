@@ -90,6 +90,11 @@ func (t *tally) addSet(set *v1alpha1.ServerSet) *cloud.SpecError {
 	if most > MaxPorts {
 		return tooLarge("", "%s", tooManyPorts)
 	}
+	for _, instance := range set.Spec.Instances {
+		if max(len(instance.DataVolumes), len(set.Spec.Template.DataVolumes)) > MaxPorts {
+			return tooLarge("", "there are more than %d dataVolumes, which no server takes. Use fewer and larger ones", MaxPorts)
+		}
+	}
 	replicas := max(cloud.Replicas(set), 0)
 	overridden := overriddenIndexes(set, replicas)
 	if err := t.addServers(replicas-len(overridden), set.Spec.Template, "replicas"); err != nil {
@@ -113,7 +118,7 @@ func (t *tally) addServers(count int, spec v1alpha1.ServerTemplate, field string
 	if filled > MaxUserData {
 		return tooLarge("userData", "with its vars filled in it has more than %d MiB, which no cloud takes. Shorten it, or have it fetch the rest", MaxUserData>>20)
 	}
-	resources := 1
+	resources := 1 + len(spec.DataVolumes)
 	for _, port := range spec.Ports {
 		resources += portResources(port.PublicIP, port.Trunk)
 	}

@@ -27,6 +27,7 @@ func Validate(objects *cloud.Objects) error {
 		v.byKind(fieldCheck{validator: v, object: key}, objects.Get(key))
 	}
 	v.pairCycles()
+	v.renames()
 	return errors.Join(v.errs...)
 }
 
@@ -66,6 +67,8 @@ func (v *validator) byKind(at fieldCheck, object v1alpha1.Object) {
 		at.publicIPObject(object.Spec.PublicIPRequest)
 	case *v1alpha1.PublicIPPool:
 		at.publicIPPool(object.Spec)
+	case *v1alpha1.Volume:
+		at.volume(object.Spec.VolumeOptions)
 	case *v1alpha1.Server:
 		at.serverObject(object)
 	case *v1alpha1.ServerSet:

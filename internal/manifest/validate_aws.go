@@ -40,17 +40,21 @@ func (c fieldCheck) awsServer(spec *v1alpha1.AWSServer) {
 	}
 	c.in("metadataHopLimit").between(spec.MetadataHopLimit, 1, 64)
 	if root := spec.RootVolume; root != nil {
-		switch at := c.in("rootVolume.kmsKey"); {
-		case root.KMSKey == "":
-		case !kmsKey.MatchString(root.KMSKey):
-			at.fail("%q names no KMS key. Write its ID, its ARN or alias/NAME", root.KMSKey)
-		case root.Encrypted != nil && !*root.Encrypted:
-			at.fail("a key is for an encrypted volume. Remove it, or remove encrypted: false")
-		}
+		c.in("rootVolume.kmsKey").kmsKey(root.KMSKey, root.Encrypted)
 	}
 	if spot := spec.Spot; spot != nil && spot.MaxPrice != "" {
 		if amount, _ := strconv.ParseFloat(spot.MaxPrice, 64); !price.MatchString(spot.MaxPrice) || amount <= lowestSpotPrice {
 			c.in("spot.maxPrice").fail("%q is not a price above %v. Write USD for an hour, as in \"0.05\"", spot.MaxPrice, lowestSpotPrice)
 		}
+	}
+}
+
+func (c fieldCheck) kmsKey(key string, encrypted *bool) {
+	switch {
+	case key == "":
+	case !kmsKey.MatchString(key):
+		c.fail("%q names no KMS key. Write its ID, its ARN or alias/NAME", key)
+	case encrypted != nil && !*encrypted:
+		c.fail("a key is for an encrypted volume. Remove it, or remove encrypted: false")
 	}
 }

@@ -42,6 +42,10 @@ func (c fieldCheck) serverSet(set *v1alpha1.ServerSet) {
 		for i, port := range spec.Instances[key].Ports {
 			names.add(c.key("instances", key).item("ports", i).in("name"), fmt.Sprintf("the name %q", port.Name))
 		}
+		names = distinct{}
+		for i, volume := range spec.Instances[key].DataVolumes {
+			names.add(c.key("instances", key).item("dataVolumes", i).in("name"), fmt.Sprintf("the name %q", volume.Name))
+		}
 	}
 	for _, server := range c.samplesOf(set) {
 		at := fieldCheck{validator: c.validator, object: server.Key, server: server.Key}
@@ -103,15 +107,7 @@ func (c fieldCheck) serverTemplate(spec v1alpha1.ServerTemplate) {
 		c.in("rootVolume.sizeGiB").atLeast(&spec.RootVolume.SizeGiB, 1)
 	}
 	c.in("aws").awsServer(spec.AWS)
-	volumes := distinct{}
-	for i, attachment := range spec.Volumes {
-		at := c.item("volumes", i)
-		at.in("volume").selector(&attachment.Volume)
-		volumes.add(at.in("volume"), describe("volume", attachment.Volume))
-		if attachment.Device != "" {
-			volumes.add(at.in("device"), "device "+attachment.Device)
-		}
-	}
+	c.serverVolumes(spec)
 	for _, key := range slices.Sorted(maps.Keys(spec.Metadata)) {
 		if cloud.IsReserved(key) {
 			c.key("metadata", key).fail("the key looks like one of Berth's marks. Give it another prefix")

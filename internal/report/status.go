@@ -53,7 +53,7 @@ func (r *reporter) objectsFromMarks() []v1alpha1.Object {
 	var keys []cloud.Key
 	for _, resource := range r.Ours() {
 		switch {
-		case !r.Marked(resource), resource.Type == cloud.TypeVolume:
+		case !r.Marked(resource), resource.Type == cloud.TypeVolume && resource.Mark.Key.Kind() == cloud.KindServer:
 		case resource.Mark.Key != "":
 			keys = append(keys, resource.Mark.Key.Object())
 		case resource.Type == cloud.TypeRoute:
@@ -101,7 +101,7 @@ func (r *reporter) status(key cloud.Key) v1alpha1.Status {
 				status.Conditions[0].Reason = v1alpha1.ReasonBlocked
 			}
 		}
-		if ready := &status.Conditions[0]; resource.Down && ready.Status == metav1.ConditionTrue {
+		if ready := &status.Conditions[0]; resource.Down && !cloud.OrZero(r.ByKey(key)).Stopped && ready.Status == metav1.ConditionTrue {
 			ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, v1alpha1.ReasonDown, resource.Ref()+" is down, in state "+resource.Status
 		}
 	}
@@ -143,6 +143,10 @@ func (r *reporter) withStatus(key cloud.Key, object v1alpha1.Object) v1alpha1.Ob
 	case *v1alpha1.PublicIP:
 		if o.Status = (v1alpha1.PublicIPStatus{}); live != nil && len(live.Addresses) > 0 {
 			o.Status.Address, o.Status.Source, o.Status.PortID = live.Addresses[0].IP.String(), live.Addresses[0].Source, live.Port
+		}
+	case *v1alpha1.Volume:
+		if o.Status = (v1alpha1.VolumeStatus{}); live != nil {
+			o.Status.State, o.Status.Zone, o.Status.ServerID = live.Status, live.Zone, live.AttachedTo
 		}
 	case *v1alpha1.PortPool:
 		o.Status = r.poolStatus(key)

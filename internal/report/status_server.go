@@ -49,6 +49,12 @@ func (r *reporter) serverStatus(key cloud.Key) v1alpha1.ServerStatus {
 			primarySubnet = r.View().Resolve(cloud.TypeSubnet, *server.PrimarySubnet).ID
 		}
 	}
+	for _, step := range r.parts(key, func(s *plan.Step) bool { return s.Type == cloud.TypeVolume && !s.Key.IsRootDisk() }) {
+		if status.DataVolumeIDs == nil {
+			status.DataVolumeIDs = map[string]string{}
+		}
+		status.DataVolumeIDs[step.Key.Last()] = step.ID
+	}
 	primary := addressing.Primary(withoutUnbound(nics), primarySubnet)
 	if primary.IP.IsValid() {
 		status.PrimaryAddress = primary.Text

@@ -41,6 +41,9 @@ func (k *kind) objects(stack *v1alpha1.Stack, v values) (*cloud.Objects, error) 
 	if _, own := object.(*Subnet); !own {
 		manifest.Normalize(object)
 	}
+	if v[mayRename] == nil {
+		forgetFormerName(object)
+	}
 	// Adding a set makes each of its servers.
 	if set, ok := object.(*v1alpha1.ServerSet); ok && cloud.Replicas(set) > manifest.MaxServers {
 		return nil, fmt.Errorf("replicas: %d is too large; the most is %d", cloud.Replicas(set), manifest.MaxServers)
@@ -49,6 +52,7 @@ func (k *kind) objects(stack *v1alpha1.Stack, v values) (*cloud.Objects, error) 
 	objects.Secrets[userDataSecret] = e.userDataBytes
 	err := objects.Add(object)
 	for _, pool := range e.pools {
+		forgetFormerName(pool)
 		err = errors.Join(err, objects.Add(pool))
 	}
 	return objects, err
@@ -236,7 +240,7 @@ func orZero(a *attribute, value any) any {
 	if value != nil {
 		return value
 	}
-	return map[shape]any{text: "", number: 0.0, flag: false, list: []any{}}[a.shape]
+	return map[shape]any{text: "", number: 0.0, flag: false, list: []any{}, dictionary: map[string]any{}}[a.shape]
 }
 
 // read converts a field's JSON to the attribute's value.

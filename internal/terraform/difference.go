@@ -100,14 +100,14 @@ func samePool(before, after any) bool {
 	if old == nil || after == nil {
 		return before == after
 	}
-	return wanted == nil || old.GetName() == wanted.GetName()
+	return wanted == nil || old.GetName() == wanted.GetName() || old.GetName() == cloud.RenamedFrom(wanted)
 }
 
 // quiet holds the inputs that show in no output.
 var quiet = set(
 	"display_name", "description", "tags", "metadata", "retain", "volumes", "security_group_ids",
 	"allowed_address_pairs", "port_security", "admin_state_up", "source_dest_check", "dns_name", "dhcp_options", "qos_policy_id", "qos_policy_name",
-	"max_unavailable", "min_ready_seconds", "wait_for_healthy",
+	"max_unavailable", "min_ready_seconds", "wait_for_healthy", attrRenamedFrom,
 )
 
 // lasting holds the outputs that stay for a resource's life, and private those that no public address shows in.
@@ -118,7 +118,7 @@ var (
 
 // moves reports whether the difference may change an output. One that is not known replaces the routes that lead to it.
 func (d difference) moves(output string) bool {
-	keepsPrivate := d.inAddress || d.name == attrPublicIP || d.resizes()
+	keepsPrivate := d.inAddress || d.name == attrPublicIP || d.resizes() || d.name == "power_state" || strings.Contains(d.at.String(), attrDataVolumes)
 	return !d.isQuiet() && !lasting[output] && (!keepsPrivate || !private[output])
 }
 

@@ -33,6 +33,8 @@ const (
 	attrPublicIP = "public_ip"
 	attrPortID   = "port_id"
 	attrTimeouts = "timeouts"
+
+	attrDataVolumes = "data_volumes"
 )
 
 var kinds = sync.OnceValue(func() []*kind {

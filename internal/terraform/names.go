@@ -17,6 +17,7 @@ import (
 var leftOut = set(
 	"Membership.stack", "Status.conditions", "NetworkSpec.subnets", "NetworkStatus.subnets", "Subnet.name",
 	"UserData.secretRef", "UserData.file", "UserData.vars", "Member.serverSet", "ServerSpec.replacePolicy", "ServerSetSpec.replacePolicy",
+	"RollingUpdate.rollOnUserData",
 )
 
 // flattenings holds the structs whose attributes move up into their parent, with a prefix.
@@ -26,7 +27,7 @@ var flattenings = map[string]string{
 
 var selectedByName = set(
 	"ServerTemplate.image", "ServerTemplate.flavor", "ServerTemplate.sshKey", "Gateway.network", "PublicIPRequest.network",
-	"PublicIPRequest.subnet", "Subnet.subnetPool",
+	"PublicIPRequest.subnet", "Subnet.subnetPool", "VolumeOptions.image", "VolumeOptions.snapshot",
 	"PublicIPPoolSpec.network", "OpenStackPort.qosPolicy", "OpenStackLoadBalancer.flavor", "AddressSource.port", "Member.port",
 )
 

@@ -47,9 +47,13 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		r.checkGroups(state, nil, true, diags)
 		return
 	}
+	state, renames := r.renamed(state, config)
 	objects, err := r.objects(r.stack, config)
 	if err == nil {
 		_, err = r.driver.Expand(objects)
+	}
+	if err == nil && renames {
+		notes.Drift, err = r.checkRename(ctx, state)
 	}
 	if r.report(diags, "Invalid "+r.typeName, err); diags.HasError() {
 		return
@@ -83,8 +87,11 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		r.warnOfLosses(ctx, state, config, changes, diags)
 	}
 	planned := r.planOutputs(state, config, changes, extent)
+	if renames {
+		r.forgetNames(planned)
+	}
 	if r.isPool() && isKnown(map[string]any(config)) {
-		planned[attrHandle], err = handleOf(objects.Get(r.key(config)))
+		planned[attrHandle], err = r.handle(config)
 		r.report(diags, "Invalid "+r.typeName, err)
 	} else if r.isPool() {
 		planned[attrHandle] = unknown{}
@@ -92,6 +99,36 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	resp.Plan.Raw = planned.typed(req.Plan.Raw.Type())
 	notes.Planned = state != nil
 	r.remember(ctx, notes, resp.Private, diags)
+}
+
+// checkRename refuses a rename that the cloud cannot make. It also tells the drift anew, as a refresh misses what a killed run has renamed already.
+func (r *objectResource) checkRename(ctx context.Context, renamed values) (reach, error) {
+	ctx, cancel := within(ctx, renamed, "read")
+	defer cancel()
+	plan, err := r.inspect(ctx, renamed)
+	if err != nil {
+		return 0, err
+	}
+	if refusals := plan.Refusals(); len(refusals) > 0 {
+		return 0, &engine.IncompleteError{Obstacles: refusals}
+	}
+	// The rename itself is no drift.
+	plan.Steps = slices.DeleteFunc(plan.Steps, func(step *engine.Step) bool {
+		return step.Action == engine.Update && !slices.ContainsFunc(step.Changes, func(c engine.Change) bool { return c.Field != "key" && c.Field != "displayName" })
+	})
+	_, extent := driftOf(plan, r.key(renamed))
+	return extent, nil
+}
+
+// handle has the pool's former name too, by which what draws from it can tell that it is the same pool.
+func (r *objectResource) handle(config values) (string, error) {
+	config = config.clone()
+	config[mayRename] = true
+	objects, err := r.objects(r.stack, config)
+	if err != nil {
+		return "", err
+	}
+	return handleOf(objects.Get(r.key(config)))
 }
 
 func (r *objectResource) checkGroups(state, config values, goes bool, diags *diag.Diagnostics) {
@@ -148,8 +185,8 @@ func (r *objectResource) replacements(ctx context.Context, state, config values,
 	for _, d := range changes {
 		switch {
 		case d.ofSet:
-		case d.resizes():
-			// A value that is not known must not cost the server.
+		case d.resizes() || d.top == attrDataVolumes || r.main == cloud.TypeVolume && d.top != attrName:
+			// A value that is not known must not cost the server or the volume.
 			if isKnown(d.value) {
 				suspects, asked[d.top] = append(suspects, d.at), knownOr(config[d.top], state[d.top])
 			}
@@ -250,6 +287,9 @@ func knownOr(value, applied any) any {
 func (r *objectResource) verdict(plan *engine.Plan, key cloud.Key) (replace bool, err error) {
 	_, main := stepsOf(plan, key)
 	obstacles := plan.Obstacles()
+	if i := slices.IndexFunc(obstacles, func(step *engine.Step) bool { return step.Type == cloud.TypeVolume && isRefused(step) }); i >= 0 {
+		return false, fmt.Errorf("%s: %s", obstacles[i].Key, obstacles[i].Message)
+	}
 	switch blocked := slices.ContainsFunc(obstacles, func(step *engine.Step) bool { return step.Outcome == engine.Blocked }); {
 	case r.main == cloud.TypeServer && main.Outcome == engine.Blocked && !main.HeldUp:
 		return false, fmt.Errorf("%s: %s", key, main.Message)

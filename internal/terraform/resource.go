@@ -187,7 +187,15 @@ func (r *objectResource) Update(ctx context.Context, req resource.UpdateRequest,
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	amendments, err := r.prepareUpdate(ctx, state, config, notes)
+	var err error
+	if state, _ = r.renamed(state, config); config[mayRename] != nil {
+		// After a kill the state has only the old name, and the create that follows must be let in.
+		err = r.journal.open(ctx, r.key(config))
+	}
+	var amendments []amendment
+	if err == nil {
+		amendments, err = r.prepareUpdate(ctx, state, config, notes)
+	}
 	var plan *engine.Plan
 	if err == nil {
 		plan, err = r.converge(ctx, config, r.showsResize(state, config), amendments...)
@@ -196,6 +204,7 @@ func (r *objectResource) Update(ctx context.Context, req resource.UpdateRequest,
 		r.report(&resp.Diagnostics, failure, err)
 		return
 	}
+	r.journal.settle(r.key(config))
 	resp.State.Raw = r.complete(valuesOf(req.Plan.Raw), plan, &resp.Diagnostics).typed(req.Plan.Raw.Type())
 	r.remember(ctx, memo{Chosen: r.chosen(config)}, resp.Private, &resp.Diagnostics)
 }

@@ -70,6 +70,11 @@ var wordings = map[string]string{
 
 	"SubnetSpec.network_id":               "The network or VPC that it is in.",
 	"Ownership.retain":                    "Keeps the resource in the cloud when it is destroyed here, until it is imported again.",
+	"VolumeOptions.retain":                "True by default: the volume stays in the cloud when it is destroyed here, until it is imported again.",
+	"Renaming.renamed_from":               "The name that the state has. With it, a new name keeps the resource.",
+	"VolumeStatus.state":                  "The cloud's own word, such as in-use.",
+	"VolumeStatus.server_id":              "The ID of the server that had it at the last refresh.",
+	"ServerStatus.data_volume_ids":        "The cloud ID of each of its data_volumes, by name.",
 	"PoolMembers.retain":                  "Keeps the members that the stack made when the pool is destroyed here.",
 	"PortOptions.network_id":              "Its network. It may be left out when fixed_ips names a subnet.",
 	"PublicIPRequest.pool":                "The handle of a berth_public_ip_pool to draw from.",

@@ -93,7 +93,7 @@ func scenarios() []scenario {
 	balanced := scenario{stack: "day-two", newCloud: zed, decoy: balancer}
 	all = append(all, lifecycle("balancer", balanced, balancer)...)
 	all = append(all, change("balancer-roll", balanced, balancer, nextImage(balancer)))
-	return slices.Concat(all, routerScenarios(), subnetPoolScenarios(), serverScenarios(), ovnBalancerScenarios(nextImage), awsScenarios(), awsServerScenarios())
+	return slices.Concat(all, routerScenarios(), subnetPoolScenarios(), serverScenarios(), ovnBalancerScenarios(nextImage), awsScenarios(), awsServerScenarios(), volumeAndRenameScenarios())
 }
 
 // routerScenarios have a dual-stack router with several routes, which then changes a subnet and some routes at once.

@@ -65,7 +65,7 @@ func (c *Client) Try(method, path, body string, args ...any) (map[string]any, er
 	switch {
 	case strings.HasPrefix(path, "servers"), strings.HasPrefix(path, "os-"), strings.HasPrefix(path, "flavors"):
 		service = c.compute
-	case strings.HasPrefix(path, "volumes"):
+	case strings.HasPrefix(path, "volumes"), strings.HasPrefix(path, "snapshots"):
 		service = c.volume()
 	case strings.HasPrefix(path, "images"):
 		service = c.image

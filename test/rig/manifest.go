@@ -2,6 +2,7 @@ package rig
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/berth/berth/examples"
@@ -23,6 +24,11 @@ func Manifest(stack string, objects ...string) string {
 	}
 	return fmt.Sprintf(document, "Stack", stack, stackSpec) + text.String()
 }
+
+var renaming = regexp.MustCompile(`-new\b|renamedFrom: [a-z0-9-]+,? ?`)
+
+// BeforeRename returns what a manifest was before each name that ends in "-new" got that ending, and its renamedFrom.
+func BeforeRename(manifest string) string { return renaming.ReplaceAllString(manifest, "") }
 
 // Example returns the text of examples/NAME.yaml.
 func Example(t T, name string) string {

@@ -41,7 +41,7 @@ var (
 
 	subjects = map[string]subject{
 		"network": relabelled, "subnet": relabelled, "router": relabelled, "security_group": relabelled, "port": relabelled,
-		"public_ip": relabelled, "server": relabelled, "load_balancer": relabelled, "port_pool": grown, "public_ip_pool": grown,
+		"public_ip": relabelled, "server": relabelled, "load_balancer": relabelled, "volume": relabelled, "port_pool": grown, "public_ip_pool": grown,
 		"route":        {edit: `destination_cidr = "10.9.9.0/24"`, action: "replace", shows: "10.9.9.0/24"},
 		"server_set":   {edit: "replicas = 3", action: "update", shows: "server/app-2", members: 3},
 		"server_group": {edit: `policy = "Affinity"`, action: "replace"},

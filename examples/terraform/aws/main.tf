@@ -103,3 +103,10 @@ resource "berth_server_set" "main" {
     ports       = [{ name = "eth0", fixed_ips = [{ subnet_id = berth_subnet.main.id }] }]
   }
 }
+
+resource "berth_volume" "main" {
+  name     = "data"
+  size_gib = 20
+  zone     = "eu-west-1a"
+  retain   = false
+}

@@ -9,7 +9,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/compute"
 )
 
 func init() {
@@ -23,6 +25,7 @@ func init() {
 		update:   (*Driver).updateInstance,
 		detach:   (*Driver).detachInterface,
 		delete:   (*Driver).terminate,
+		setMark:  (*Driver).markInstance,
 	})
 }
 
@@ -49,7 +52,7 @@ func readInstance(instance types.Instance, t tags) *cloud.Resource {
 	state, placement, metadata := cloud.OrZero(instance.State).Name, cloud.OrZero(instance.Placement), cloud.OrZero(instance.MetadataOptions)
 	r := cloud.Resource{
 		Type: cloud.TypeServer, ID: cloud.OrZero(instance.InstanceId), Created: cloud.OrZero(instance.LaunchTime), Zone: cloud.OrZero(placement.AvailabilityZone),
-		State: stateOf(state), Status: string(state), KeepsDisk: keepsRoot(instance, t),
+		State: stateOf(state), Status: string(state), KeepsDisk: keepsRoot(instance, t), Attached: managedVolumes(instance, t),
 		// One that is being resized counts as down throughout, so that a resumed roll finishes it first.
 		Down: isStopped(instance) || t[resizeTag] != "",
 		Fields: map[string]string{
@@ -62,6 +65,9 @@ func readInstance(instance types.Instance, t tags) *cloud.Resource {
 			fieldResize:     resizeText(instance, t),
 			fieldVolumes:    cloud.Set(managedVolumes(instance, t)...),
 		},
+	}
+	if r.Fields[compute.FieldPower] = string(v1alpha1.PowerRunning); isStopped(instance) {
+		r.Fields[compute.FieldPower] = string(v1alpha1.PowerStopped)
 	}
 	if state == types.InstanceStateNameStopping {
 		r.State, r.Doing, r.Down = cloud.Pending, "stop", true
@@ -86,9 +92,7 @@ func readInstance(instance types.Instance, t tags) *cloud.Resource {
 }
 
 func instanceUses(r *cloud.Resource, index cloud.Index) (uses []cloud.Use) {
-	if r.KeepsDisk {
-		uses = standsOn(rootID(r))
-	}
+	uses = standsOn(attachedVolumes(rawOf[types.Instance](r))...)
 	for _, group := range index.OfType(cloud.TypeServerGroup) {
 		if group.Name == r.Fields[fieldServerGroup] {
 			return append(uses, standsOn(group.ID)...)
@@ -115,6 +119,11 @@ func (d *Driver) updateInstance(ctx context.Context, live *cloud.Resource, field
 		return d.beginResize(ctx, live, field.Value)
 	case fieldResize:
 		return d.continueResize(ctx, live, field.Native.(string))
+	case compute.FieldPower:
+		if field.Stops {
+			return d.stop(ctx, live)
+		}
+		return d.start(ctx, live)
 	case fieldRootVolume:
 		return d.extendRoot(ctx, live, field)
 	case fieldRetainRoot:
@@ -130,6 +139,16 @@ func (d *Driver) retagInstance(ctx context.Context, live *cloud.Resource, set ta
 		return nil, err
 	}
 	return readInstance(rawOf[types.Instance](live), tagsOf(live)), nil
+}
+
+// markInstance renames a retained root volume along with its instance.
+func (d *Driver) markInstance(ctx context.Context, live *cloud.Resource, mark *cloud.Mark) (*cloud.Resource, error) {
+	if renamed := live.RenamedTo(mark); renamed != nil && live.KeepsDisk {
+		if err := d.markRoot(ctx, renamed); err != nil {
+			return nil, err
+		}
+	}
+	return d.setMarkTags(ctx, live, mark)
 }
 
 // terminate first makes sure that a root volume that outlives the instance can be found.

@@ -17,7 +17,6 @@ const (
 	fieldImage       = "image"
 	fieldFlavor      = "flavor"
 	fieldSSHKey      = "sshKey"
-	fieldUserData    = "userData"
 	fieldServerGroup = "serverGroup"
 	fieldProfile     = "aws.instanceProfile"
 	fieldIMDSv2      = "aws.requireIMDSv2"
@@ -26,6 +25,7 @@ const (
 	// fieldFirstPort is the interface that an instance was launched on, and keeps for life.
 	fieldFirstPort = "first port"
 
+	needsDevice     = "EC2 needs a device name; add device: /dev/sdf or the like"
 	isSpot          = "yes"
 	longestUserData = 16 << 10
 )
@@ -36,8 +36,16 @@ func expandServers(x *expander) {
 		s.openStackOnly(map[string]bool{"openstack": server.OpenStack != nil})
 		for i, volume := range server.Volumes {
 			if volume.Device == "" {
-				s.refuse(fmt.Sprintf("volumes[%d]", i), "EC2 needs a device name; add device: /dev/sdf or the like")
+				s.refuse(fmt.Sprintf("volumes[%d]", i), needsDevice)
 			}
+		}
+		for i, volume := range server.DataVolumes {
+			if volume.Device == "" {
+				s.refuse(fmt.Sprintf("dataVolumes[%d]", i), needsDevice)
+			}
+		}
+		if server.PowerState == v1alpha1.PowerStopped && cloud.OrZero(server.AWS).Spot != nil {
+			s.refuse(compute.FieldPower, "EC2 cannot stop this Spot Instance; remove it, or remove aws.spot")
 		}
 		for i, port := range server.Ports {
 			s.at("ports[%d]", i).expandServerPort(server, port)
@@ -74,8 +82,8 @@ func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud
 		v.Refuse("userData has %d bytes, and EC2 takes %d; shorten it, or have it fetch the rest", len(userData), longestUserData)
 	}
 	spec := specOf(labels, slices.Concat(
-		[]cloud.Field{replacing(fieldImage, image.ID)}, flavorFields(v, server, flavor), []cloud.Field{x.userDataField(server, userData, known)},
-		rootVolumeFields(v, server.RootVolume), []cloud.Field{ebsField(server)}, volumeFields(v, server.Volumes), launchFields(v, server),
+		[]cloud.Field{replacing(fieldImage, image.ID)}, flavorFields(v, server, flavor), []cloud.Field{userDataField(v, server, userData, known)},
+		rootVolumeFields(v, server.RootVolume), []cloud.Field{ebsField(server)}, launchFields(v, server),
 	)...)
 	if server.Zone != "" {
 		spec.Fields = append(spec.Fields, replacing(fieldZone, server.Zone))
@@ -98,11 +106,15 @@ func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud
 		spec.Fields = append(spec.Fields, replacing(fieldFirstPort, spec.Holds[0]))
 	}
 	if v.Live() == nil {
+		zone = launchZone(v, server, zone)
+	}
+	// The power comes last, since nothing can be attached while it changes.
+	spec.Fields = slices.Concat(spec.Fields, []cloud.Field{volumesField(v, server, zone)}, powerFields(v, server))
+	if v.Live() == nil {
 		f := fit{View: v, server: server, flavor: flavor.ID, info: rawOf[types.InstanceTypeInfo](flavor)}
 		f.checkImage(rawOf[types.Image](image))
 		f.checkOptions()
 		f.checkPorts()
-		zone = launchZone(v, server, zone)
 		f.checkZone(zone)
 		if old := v.Replacing(); old != nil {
 			spec.Moves = volumesToMove(old, spec)
@@ -136,16 +148,24 @@ func (x *expander) needWayOut(v cloud.View, options v1alpha1.PortOptions, port *
 	}
 }
 
-func (x *expander) userDataField(server *cloud.Server, text string, known bool) cloud.Field {
-	field := atCreation(fieldUserData, "")
-	switch {
-	case !known:
-		field = atCreation(fieldUserData, cloud.Placeholder("user data"))
-	case text != "":
-		field = atCreation(fieldUserData, cloud.Hash(32, x.Stack.Name, string(server.Key), text))
+func userDataField(v cloud.View, server *cloud.Server, text string, known bool) cloud.Field {
+	field := compute.UserDataField(v, server, text, 32, "")
+	if !known {
+		field.Value = cloud.Placeholder("user data")
 	}
-	field.Sensitive = true
 	return recorded(field)
+}
+
+// powerFields waits for a resize, which starts the instance at its end.
+func powerFields(v cloud.View, server *cloud.Server) []cloud.Field {
+	live := v.Live()
+	if live != nil && live.Fields[fieldResize] != "" {
+		return nil
+	}
+	if live != nil && !live.Down && server.PowerState == v1alpha1.PowerStopped {
+		warnOfStop(v, live)
+	}
+	return compute.PowerFields(live, server)
 }
 
 // launchFields are the settings that only a new instance takes.

@@ -76,9 +76,9 @@ func addresses(ip *string, subnet, source string) []cloud.Address {
 // stateOf reads the state words that most EC2 resources share.
 func stateOf[S ~string](word S) cloud.State {
 	switch word {
-	case "pending", "provisioning":
+	case "pending", "provisioning", "creating":
 		return cloud.Pending
-	case "failed":
+	case "failed", "error":
 		return cloud.Failed
 	case "deleting", "shutting-down":
 		return cloud.Deleting

@@ -87,7 +87,7 @@ func (d *Driver) continueResize(ctx context.Context, live *cloud.Resource, wante
 	case from != to && startFailure(instance) != "":
 		err = cloud.Errorf(cloud.Blocked, "%s", startFailure(instance))
 	default:
-		next, err = d.startAfterResize(ctx, live)
+		next, err = d.start(ctx, live)
 	}
 	if from == to || !isRefusal(err) {
 		return next, err
@@ -105,17 +105,22 @@ func (d *Driver) endResize(ctx context.Context, live *cloud.Resource) (*cloud.Re
 }
 
 func (d *Driver) stopForResize(ctx context.Context, live *cloud.Resource) (*cloud.Resource, error) {
-	reply, err := d.ec2.StopInstances(ctx, &ec2.StopInstancesInput{InstanceIds: []string{live.ID}})
+	next, err := d.stop(ctx, live)
 	if isRefusal(err) {
 		// The tag would let a later run stop it without consent.
 		if _, err := d.endResize(ctx, live); err != nil {
 			return nil, err
 		}
 	}
+	return next, err
+}
+
+func (d *Driver) stop(ctx context.Context, live *cloud.Resource) (*cloud.Resource, error) {
+	reply, err := d.ec2.StopInstances(ctx, &ec2.StopInstancesInput{InstanceIds: []string{live.ID}})
 	return afterStateChange(live, cloud.OrZero(reply).StoppingInstances), err
 }
 
-func (d *Driver) startAfterResize(ctx context.Context, live *cloud.Resource) (*cloud.Resource, error) {
+func (d *Driver) start(ctx context.Context, live *cloud.Resource) (*cloud.Resource, error) {
 	reply, err := d.ec2.StartInstances(ctx, &ec2.StartInstancesInput{InstanceIds: []string{live.ID}})
 	return afterStateChange(live, cloud.OrZero(reply).StartingInstances), err
 }

@@ -59,8 +59,8 @@ func rootSizeFields(v cloud.View, root *v1alpha1.RootVolume) []cloud.Field {
 	case root.SizeGiB <= size:
 	case volume.VolumeType == types.VolumeTypeStandard:
 		field.Impossible = "EBS does not extend a volume of type standard"
-	case root.SizeGiB > bootVolumeTypes[volume.VolumeType].size.most:
-		field.Impossible = fmt.Sprintf("a volume of type %s has at most %d GiB", volume.VolumeType, bootVolumeTypes[volume.VolumeType].size.most)
+	case root.SizeGiB > volumeTypes[volume.VolumeType].size.most:
+		field.Impossible = fmt.Sprintf("a volume of type %s has at most %d GiB", volume.VolumeType, volumeTypes[volume.VolumeType].size.most)
 	}
 	return []cloud.Field{field}
 }
@@ -120,23 +120,13 @@ func (d *Driver) markRoot(ctx context.Context, server *cloud.Resource) error {
 	if id == "" || cloud.OrZero(server.Mark).Key == "" {
 		return nil
 	}
-	mark := cloud.NewMark(server.Mark.Stack, server.Mark.Manager, server.Mark.Key.Part("root"))
+	mark := cloud.NewMark(server.Mark.Stack, server.Mark.Manager, server.Mark.Key.RootDisk())
 	mark.Retain = true
 	return d.addTags(ctx, id, tags{stackTag: mark.Stack, markTag: mark.Describe(id)})
 }
 
-// extendRoot records the size once the volume has it, as a modification that EBS has accepted may yet fail.
+// extendRoot records the size once the volume has it.
 func (d *Driver) extendRoot(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
-	id, size := rootID(live), field.Native.(int32)
-	root, err := d.Get(ctx, cloud.TypeVolume, id)
-	switch {
-	case cloud.ClassOf(err) == cloud.NotFound:
-		return nil, reclassify(err, cloud.Stale)
-	case err != nil:
-		return nil, err
-	case cloud.OrZero(rawOf[types.Volume](root).Size) >= size:
-		return d.recordAfter(ctx, nil, live, field)
-	}
-	_, err = d.ec2.ModifyVolume(ctx, &ec2.ModifyVolumeInput{VolumeId: &id, Size: &size})
-	return nil, cmp.Or(err, cloud.Errorf(cloud.Retry, "%s is being extended", root.Ref()))
+	_, err := d.modifyVolume(ctx, rootID(live), ec2.ModifyVolumeInput{Size: new(field.Native.(int32))})
+	return d.recordAfter(ctx, err, live, field)
 }

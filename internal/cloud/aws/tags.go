@@ -73,12 +73,12 @@ func inSlot(key, prefix string, mark cloud.Mark) bool {
 }
 
 func readMarks(r *cloud.Resource, t tags) {
-	switch mark, text := cloud.ParseMark(t[markTag]); {
+	switch mark, _ := cloud.ParseMark(t[markTag]); {
 	case mark == nil, mark.Version == cloud.MarkVersion && !kinds[r.Type].fits(mark.Key):
-	case r.Type != cloud.TypeVolume:
+	case r.Type == cloud.TypeVolume:
+		r.ReadVolumeMark(t[markTag])
+	default:
 		r.Mark, r.MarkIncomplete = mark, t[stackTag] != mark.Stack
-	case text == r.ID || mark.Version != cloud.MarkVersion:
-		r.Mark, mark.Manager = mark, ""
 	}
 	for _, key := range slices.Sorted(maps.Keys(t)) {
 		if name, ok := strings.CutPrefix(key, notePrefix); ok && r.Mark != nil && r.Type == cloud.TypeServer {
@@ -96,7 +96,9 @@ func readMarks(r *cloud.Resource, t tags) {
 func (d *Driver) setMarkTags(ctx context.Context, live *cloud.Resource, mark *cloud.Mark) (*cloud.Resource, error) {
 	var set tags
 	if mark != nil {
-		set = markTags(*mark)
+		if set = markTags(*mark); live.Type == cloud.TypeVolume {
+			set[markTag] = mark.Describe(live.ID)
+		}
 	}
 	var remove []string
 	for _, key := range slices.Sorted(maps.Keys(tagsOf(live))) {

@@ -25,7 +25,7 @@ func (d *Driver) withToken(c creation, parent string, send func(token *string) (
 		use.token = stable
 	}
 	made, err := send(&use.token)
-	if hasCode(err, "IdempotentParameterMismatch", "IdempotentInstanceTerminated") || err == nil && use.isSpentOn(made) {
+	if hasCode(err, "IdempotentParameterMismatch", "IdempotentInstanceTerminated") || err == nil && use.isSpentOn(made, c.Mark) {
 		use = tokenUse{token: "berth-" + rand.Text()}
 		d.tokens.store(stable, use)
 		made, err = send(&use.token)
@@ -36,11 +36,11 @@ func (d *Driver) withToken(c creation, parent string, send func(token *string) (
 	return made, err
 }
 
-func (u tokenUse) isSpentOn(replayed *cloud.Resource) bool {
-	// An interface or table has no state that tells of its end. But the engine asks
+func (u tokenUse) isSpentOn(replayed *cloud.Resource, mark cloud.Mark) bool {
+	// An interface, table or volume has no lasting state that tells of its end. But the engine asks
 	// again only when lists, after the settle time, lack what it was given before.
-	vanished := replayed.ID == u.gave && !kinds[replayed.Type].SlowDelete
-	return vanished || replayed.Mark == nil || replayed.State == cloud.Gone || replayed.State == cloud.Deleting
+	vanished := replayed.ID == u.gave && (!kinds[replayed.Type].SlowDelete || replayed.Type == cloud.TypeVolume)
+	return vanished || replayed.Mark == nil || replayed.Mark.Key != mark.Key || replayed.State == cloud.Gone || replayed.State == cloud.Deleting
 }
 
 // replied returns the tags of a reply, which for a replay need not be those that were sent.

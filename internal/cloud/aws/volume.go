@@ -1,104 +1,121 @@
 package aws
 
 import (
+	"cmp"
 	"context"
-	"maps"
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/compute"
 )
 
-const fieldVolumes = "volumes"
-
-// volumePrefix, on an instance, says that Berth attached a volume. Those that others attached stay.
-const volumePrefix = recordedPrefix + "volume."
-
-func attachedVolumes(instance types.Instance) (ids []string) {
-	for _, mapping := range instance.BlockDeviceMappings {
-		if volume := cloud.OrZero(mapping.Ebs); !strings.HasPrefix(string(volume.Status), "detach") {
-			ids = append(ids, cloud.OrZero(volume.VolumeId))
-		}
-	}
-	slices.Sort(ids)
-	return ids
-}
-
-func managedVolumes(instance types.Instance, t tags) []string {
-	return slices.DeleteFunc(attachedVolumes(instance), func(id string) bool { return t[volumePrefix+id] == "" })
-}
-
-func volumeFields(v cloud.View, attachments []v1alpha1.VolumeAttachment) []cloud.Field {
-	devices := map[string]string{}
-	for _, attachment := range attachments {
-		devices[v.Resolve(cloud.TypeVolume, attachment.Volume).ID] = attachment.Device
-	}
-	if live := v.Live(); live != nil {
-		instance := rawOf[types.Instance](live)
-		for _, id := range cloud.Without(attachedVolumes(instance), managedVolumes(instance, tagsOf(live))) {
-			delete(devices, id)
-		}
-	}
-	return []cloud.Field{inPlace(fieldVolumes, cloud.Set(slices.Collect(maps.Keys(devices))...), devices)}
-}
-
-// setVolumes writes a volume's tag before it attaches it, and removes the tag after it has detached it.
-func (d *Driver) setVolumes(ctx context.Context, live *cloud.Resource, field cloud.Field) (_ *cloud.Resource, err error) {
-	instance, devices := rawOf[types.Instance](live), field.Native.(map[string]string)
-	instance.BlockDeviceMappings = slices.Clone(instance.BlockDeviceMappings)
-	have, wanted := managedVolumes(instance, tagsOf(live)), slices.Sorted(maps.Keys(devices))
-	for _, id := range cloud.Without(have, wanted) {
-		if _, err := d.ec2.DetachVolume(ctx, &ec2.DetachVolumeInput{InstanceId: &live.ID, VolumeId: &id}); unlessMissing(err) != nil {
-			return nil, err
-		}
-		if live, err = d.retag(ctx, live, nil, volumePrefix+id); err != nil {
-			return nil, err
-		}
-		instance.BlockDeviceMappings = slices.DeleteFunc(instance.BlockDeviceMappings, func(m types.InstanceBlockDeviceMapping) bool { return cloud.OrZero(cloud.OrZero(m.Ebs).VolumeId) == id })
-	}
-	for _, id := range cloud.Without(wanted, have) {
-		if live, err = d.retag(ctx, live, tags{volumePrefix + id: devices[id]}); err != nil {
-			return nil, err
-		}
-		if _, err := d.ec2.AttachVolume(ctx, &ec2.AttachVolumeInput{InstanceId: &live.ID, VolumeId: &id, Device: new(devices[id])}); err != nil {
-			return nil, err
-		}
-		instance.BlockDeviceMappings = append(instance.BlockDeviceMappings, types.InstanceBlockDeviceMapping{
-			DeviceName: new(devices[id]), Ebs: &types.EbsInstanceBlockDevice{VolumeId: &id, Status: types.AttachmentStatusAttaching},
-		})
-	}
-	return readInstance(instance, tagsOf(live)), nil
-}
-
-func mappingOf(instance types.Instance, volume string) types.InstanceBlockDeviceMapping {
-	for _, mapping := range instance.BlockDeviceMappings {
-		if cloud.OrZero(cloud.OrZero(mapping.Ebs).VolumeId) == volume {
-			return mapping
-		}
-	}
-	return types.InstanceBlockDeviceMapping{}
-}
-
-func (d *Driver) setDeleteOnTermination(ctx context.Context, live *cloud.Resource, volume string, goes bool) (*cloud.Resource, error) {
-	instance := rawOf[types.Instance](live)
-	mapping := mappingOf(instance, volume)
-	changed := cloud.OrZero(mapping.Ebs)
-	if cloud.OrZero(changed.DeleteOnTermination) == goes {
-		return live, nil
-	}
-	_, err := d.ec2.ModifyInstanceAttribute(ctx, &ec2.ModifyInstanceAttributeInput{InstanceId: &live.ID, BlockDeviceMappings: []types.InstanceBlockDeviceMappingSpecification{
-		{DeviceName: mapping.DeviceName, Ebs: &types.EbsInstanceBlockDeviceSpecification{DeleteOnTermination: &goes}},
-	}})
-	changed.DeleteOnTermination = &goes
-	instance.BlockDeviceMappings = cloud.Each(instance.BlockDeviceMappings, func(m types.InstanceBlockDeviceMapping) types.InstanceBlockDeviceMapping {
-		if m.Ebs == mapping.Ebs {
-			m.Ebs = &changed
-		}
-		return m
+func init() {
+	register(kind{
+		TypeInfo: cloud.TypeInfo{Type: cloud.TypeVolume, SlowDelete: true},
+		keys:     []string{"volume/*", "server/*/volume/*", "server/*/root"},
+		expand:   expandVolumes,
+		list:     (*Driver).listVolumes,
+		listFor:  (*Driver).listMarkedVolumes,
+		create:   (*Driver).createVolume,
+		update:   (*Driver).updateVolume,
+		delete:   (*Driver).deleteVolume,
 	})
-	return readInstance(instance, tagsOf(live)), err
+	register(kind{TypeInfo: cloud.TypeInfo{Type: cloud.TypeSnapshot}, list: (*Driver).listSnapshots})
+}
+
+func readVolume(volume types.Volume) *cloud.Resource {
+	r := cloud.Resource{
+		Type: cloud.TypeVolume, ID: cloud.OrZero(volume.VolumeId), Zone: cloud.OrZero(volume.AvailabilityZone),
+		Created: cloud.OrZero(volume.CreateTime), State: stateOf(volume.State), Status: string(volume.State), MultiAttach: cloud.OrZero(volume.MultiAttachEnabled),
+		Fields: map[string]string{
+			compute.FieldSize: fmt.Sprint(cloud.OrZero(volume.Size)), fieldVolumeType: string(volume.VolumeType), fieldZone: cloud.OrZero(volume.AvailabilityZone),
+			fieldEncrypted: fmt.Sprint(cloud.OrZero(volume.Encrypted)),
+			fieldIOPS:      fmt.Sprint(cloud.OrZero(volume.Iops)), fieldThroughput: fmt.Sprint(cloud.OrZero(volume.Throughput)),
+		},
+	}
+	for _, attachment := range volume.Attachments {
+		if attachment.State != types.VolumeAttachmentStateDetached {
+			r.AttachedTo = cloud.OrZero(attachment.InstanceId)
+		}
+	}
+	return resource(r, volume, fromEC2(volume.Tags))
+}
+
+func (d *Driver) describeVolumes(ctx context.Context, by []types.Filter) ([]*cloud.Resource, error) {
+	volumes, err := everyPage(ctx, ec2.NewDescribeVolumesPaginator(d.ec2, &ec2.DescribeVolumesInput{Filters: by}),
+		func(page *ec2.DescribeVolumesOutput) []types.Volume { return page.Volumes })
+	return cloud.Each(volumes, readVolume), err
+}
+
+func (d *Driver) listVolumes(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
+	return d.describeVolumes(ctx, filters(selector, "volume-id", byNameTag))
+}
+
+func (d *Driver) listMarkedVolumes(ctx context.Context, _ string) ([]*cloud.Resource, error) {
+	found, err := d.describeVolumes(ctx, []types.Filter{{Name: new("tag-key"), Values: []string{markTag}}})
+	return slices.DeleteFunc(found, func(r *cloud.Resource) bool { return r.Mark == nil }), err
+}
+
+func (d *Driver) listSnapshots(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
+	input := &ec2.DescribeSnapshotsInput{Filters: filters(selector, "snapshot-id", byNameTag)}
+	if selector.ID == "" {
+		// Anybody can publish a snapshot.
+		input.OwnerIds = []string{"self"}
+	}
+	snapshots, err := everyPage(ctx, ec2.NewDescribeSnapshotsPaginator(d.ec2, input), func(page *ec2.DescribeSnapshotsOutput) []types.Snapshot { return page.Snapshots })
+	return cloud.Each(snapshots, func(snapshot types.Snapshot) *cloud.Resource {
+		return resource(cloud.Resource{Type: cloud.TypeSnapshot, ID: cloud.OrZero(snapshot.SnapshotId)}, snapshot, fromEC2(snapshot.Tags))
+	}), err
+}
+
+func (d *Driver) createVolume(ctx context.Context, c creation) (*cloud.Resource, error) {
+	input := c.Spec.Native.(ec2.CreateVolumeInput)
+	input.TagSpecifications = c.tags.on(types.ResourceTypeVolume)
+	return d.withToken(c, *input.AvailabilityZone, func(token *string) (*cloud.Resource, error) {
+		input.ClientToken = token
+		reply, err := d.ec2.CreateVolume(ctx, &input)
+		if err != nil {
+			return nil, err
+		}
+		return readVolume(types.Volume{
+			VolumeId: reply.VolumeId, AvailabilityZone: reply.AvailabilityZone, CreateTime: reply.CreateTime, State: reply.State, Size: reply.Size,
+			VolumeType: reply.VolumeType, Encrypted: reply.Encrypted, Iops: reply.Iops, Throughput: reply.Throughput, Tags: c.replied(reply.Tags).forEC2(),
+		}), nil
+	})
+}
+
+func (d *Driver) updateVolume(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
+	modified, err := d.modifyVolume(ctx, live.ID, field.Native.(ec2.ModifyVolumeInput))
+	if err != nil {
+		return nil, err
+	}
+	// The read may not show the tags that were just written.
+	return retagged(modified, tagsOf(live)), nil
+}
+
+// modifyVolume asks for all changes at once, since EBS takes no other for hours. It returns the volume once that shows them, as one that was accepted may yet fail.
+func (d *Driver) modifyVolume(ctx context.Context, id string, input ec2.ModifyVolumeInput) (*cloud.Resource, error) {
+	r, err := d.Get(ctx, cloud.TypeVolume, id)
+	if cloud.ClassOf(err) == cloud.NotFound {
+		return nil, reclassify(err, cloud.Stale)
+	} else if err != nil {
+		return nil, err
+	}
+	has := rawOf[types.Volume](r)
+	shows := func(wanted, has *int32) bool { return wanted == nil || *wanted == cloud.OrZero(has) }
+	if cloud.OrZero(has.Size) >= *input.Size && shows(input.Iops, has.Iops) && shows(input.Throughput, has.Throughput) {
+		return r, nil
+	}
+	input.VolumeId = &id
+	_, err = d.ec2.ModifyVolume(ctx, &input)
+	return nil, cmp.Or(err, cloud.Errorf(cloud.Retry, "%s is being modified", r.Ref()))
+}
+
+func (d *Driver) deleteVolume(ctx context.Context, live *cloud.Resource) error {
+	_, err := d.ec2.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: &live.ID})
+	return err
 }

@@ -2,9 +2,7 @@
 package compute
 
 import (
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/berth/berth/api/v1alpha1"
@@ -19,6 +17,7 @@ func Complete(objects *cloud.Objects, expansion *cloud.Expansion) {
 		if server := objects.Server(desired.Key.Name()); desired.Type == cloud.TypeServer && server != nil {
 			desired.Generation, desired.KeepsDisk = server.Generation, cloud.OrZero(server.RootVolume).Retain
 			desired.NeverReplace, desired.Behind = server.ReplacePolicy == v1alpha1.ReplaceNever, balancers[server.Key]
+			desired.Stopped = server.PowerState == v1alpha1.PowerStopped
 			if server.Set != nil {
 				desired.Behind = slices.Concat(desired.Behind, balancers[cloud.KeyOf(server.Set)])
 			}
@@ -51,29 +50,4 @@ func balancersByMember(objects *cloud.Objects) map[cloud.Key][]cloud.Key {
 		}
 	}
 	return balancers
-}
-
-// UserData returns the text with its variables filled in, and whether all of them are known.
-func UserData(v cloud.View, data *v1alpha1.UserData) (text string, known bool) {
-	if data == nil {
-		return "", true
-	}
-	text, known = data.Value, true
-	if ref := data.SecretRef; ref != nil {
-		value, found := v.Manifest().Secrets[ref.Name][ref.Key]
-		if !found {
-			v.Refuse("userData: there is no Secret %s with the key %s", ref.Name, ref.Key)
-		}
-		text = string(value)
-	}
-	var replacements []string
-	for _, name := range slices.Sorted(maps.Keys(data.Vars)) {
-		value := data.Vars[name].Value
-		if source := data.Vars[name].AddressOf; source != nil {
-			value = addressing.Of(v, *source, "").Text
-			known = known && !cloud.IsPlaceholder(value)
-		}
-		replacements = append(replacements, "${berth."+name+"}", value)
-	}
-	return strings.NewReplacer(replacements...).Replace(text), known
 }

@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -11,7 +12,7 @@ import (
 
 func init() { register(&offeringKind) }
 
-// The names that a server may ask for are selected like a resource, so that only a plan that makes one reads them.
+// The names that a server or volume may ask for are selected like a resource, so that only a plan that makes one reads them.
 var offeringKind = kind{
 	TypeInfo: cloud.TypeInfo{Type: typeOffering}, referenced: true, collection: servers,
 	get: (*Driver).getOffering,
@@ -22,6 +23,7 @@ const (
 
 	offeredZones       = "zones"
 	offeredVolumeTypes = "volume types"
+	offeredVolumeZones = "zones for volumes"
 )
 
 func (d *Driver) getOffering(ctx context.Context, id string) (*cloud.Resource, error) {
@@ -33,8 +35,11 @@ func (d *Driver) getOffering(ctx context.Context, id string) (*cloud.Resource, e
 		Types []struct{ ID, Name string } `json:"volume_types"`
 	}
 	r := request{service: nova, method: http.MethodGet, path: "os-availability-zone", into: &reply}
-	if id == offeredVolumeTypes {
+	switch id {
+	case offeredVolumeTypes:
 		r.service, r.path = cinder, "types"
+	case offeredVolumeZones:
+		r.service = cinder
 	}
 	err := d.send(ctx, r)
 	offering := &cloud.Resource{Type: typeOffering, ID: id, Fields: map[string]string{}}
@@ -49,12 +54,15 @@ func (d *Driver) getOffering(ctx context.Context, id string) (*cloud.Resource, e
 	return offering, unlessHidden(err)
 }
 
-// checkOffered refuses a name that the cloud does not have, unless it hides the list.
-func checkOffered(v cloud.View, field, name, list string) {
+// checkOffered refuses a name that the cloud does not have, unless it hides the list. It turns an ID into its name.
+func checkOffered(v cloud.View, field, name, list string) string {
 	if name == "" {
-		return
+		return ""
 	}
-	if found, _ := v.Find(cloud.Selector{Type: typeOffering, ID: list}); len(found) == 1 && len(found[0].Fields) > 0 && found[0].Fields[name] == "" {
-		v.Refuse("%s: this cloud has no %q; its %s are %s", field, name, list, cloud.Set(slices.Collect(maps.Values(found[0].Fields))...))
+	found, _ := v.Find(cloud.Selector{Type: typeOffering, ID: list})
+	names := cloud.OrZero(cmp.Or(found...)).Fields
+	if len(names) > 0 && names[name] == "" {
+		v.Refuse("%s: this cloud has no %q; its %s are %s", field, name, list, cloud.Set(slices.Collect(maps.Values(names))...))
 	}
+	return cmp.Or(names[name], name)
 }

@@ -41,7 +41,7 @@ type routeRecord struct {
 	router, hash string
 	// route is empty while there is only the tag.
 	route extraRoute
-	// tags are its owner's. There are two while a flag changes.
+	// tags are its owner's. There are two while a flag or the name changes.
 	tags []string
 	// shared is set when another owner's tag is on the same route.
 	shared bool
@@ -77,7 +77,7 @@ func routesOf(router *cloud.Resource) []*cloud.Resource {
 		if owners[tag.Part] == nil {
 			owners[tag.Part] = map[string][]string{}
 		}
-		owner := tag.Mark.Stack + "." + tag.Mark.Digest
+		owner := tag.Mark.Stack
 		owners[tag.Part][owner] = append(owners[tag.Part][owner], text)
 	}
 	var found []*cloud.Resource

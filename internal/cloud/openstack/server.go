@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/compute"
 )
 
 func init() { register(&serverKind) }
@@ -59,7 +60,7 @@ var (
 	downStatuses = []string{statusStopped, "PAUSED", "SUSPENDED", "SHELVED", "SHELVED_OFFLOADED", "RESCUE"}
 	// A server is busy for as long as one of these lasts. Others, such as a snapshot, can take hours and leave it running.
 	busyStatuses = []string{statusBuild, "UNKNOWN", "RESIZE", "REVERT_RESIZE"}
-	busyTasks    = []string{"powering-off", "powering-on", "resize_confirming"}
+	busyTasks    = []string{"powering-off", "powering-on", "resize_confirming", "unpausing", "resuming", "unshelving", "spawning"}
 )
 
 type serverRecord struct {
@@ -128,7 +129,11 @@ func (s *serverRecord) resource(d *Driver) *cloud.Resource {
 	r.Fields[fieldImage] = cmp.Or(s.imageID(), r.Fields[fieldImage])
 	r.Fields[fieldFlavor], r.Fields[fieldZone] = s.Flavor.OriginalName, s.Zone
 	r.Fields[fieldMetadata], r.Fields[fieldVolumes], r.Fields[fieldKeepRoot] = metadataText(s.Metadata), s.volumesText(), s.keepRootText()
+	r.Fields[compute.FieldPower] = powerText(s.Status)
 	for _, volume := range s.Volumes {
+		if !s.mayBeRoot(volume.ID) {
+			r.Attached = append(r.Attached, volume.ID)
+		}
 		if volume.GoesWithIt {
 			r.Takes = append(r.Takes, "volume "+volume.ID)
 		}
@@ -177,8 +182,16 @@ func (d *Driver) updateServer(ctx context.Context, live *cloud.Resource, changed
 			return nil, err
 		}
 	}
+	if hash := (cloud.Spec{Fields: changed}).Field(fieldUserData).Value; hash != "" {
+		if err := d.addMetadata(ctx, live, map[string]string{creationRecords[fieldUserData]: hash}); err != nil {
+			return nil, err
+		}
+	}
 	if wanted, ok := nativeOf[[]volumeAttachment](changed, fieldVolumes); ok {
 		return nil, d.setVolumes(ctx, live, wanted)
+	}
+	if wanted, ok := nativeOf[v1alpha1.PowerState](changed, compute.FieldPower); ok {
+		return nil, d.setPower(ctx, live, wanted)
 	}
 	return nil, nil
 }

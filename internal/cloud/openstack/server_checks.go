@@ -57,9 +57,14 @@ func (e *expansion) checkBoot(v cloud.View, server *cloud.Server, name string, b
 	}
 }
 
-func checkImageFits(v cloud.View, image *imageRecord, flavor *flavorRecord, root *v1alpha1.RootVolume) {
+// leastDisk is in GiB.
+func (i *imageRecord) leastDisk() int {
 	const gib = 1 << 30
-	disk, needed := flavor.Disk, max(image.MinDisk, int((max(image.Size, image.VirtualSize)+gib-1)/gib))
+	return max(i.MinDisk, int((max(i.Size, i.VirtualSize)+gib-1)/gib))
+}
+
+func checkImageFits(v cloud.View, image *imageRecord, flavor *flavorRecord, root *v1alpha1.RootVolume) {
+	disk, needed := flavor.Disk, image.leastDisk()
 	if root != nil {
 		disk = int(root.SizeGiB)
 	}

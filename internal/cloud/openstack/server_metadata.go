@@ -50,6 +50,11 @@ func (d *Driver) markServer(ctx context.Context, live *cloud.Resource, mark *clo
 	if mark == nil {
 		return nil, d.unmarkServer(ctx, live)
 	}
+	if renamed := live.RenamedTo(mark); renamed != nil {
+		if err := d.markKeptRoot(ctx, renamed); err != nil {
+			return nil, err
+		}
+	}
 	tags, err := d.swapTags(ctx, servers, live.ID, live.Tags, nil, []string{cloud.StackTag(mark.Stack)})
 	if err == nil && hasKey(mark) {
 		err = d.setMetadata(ctx, live, markMetadata(*mark), func(key string) bool { return strings.HasPrefix(key, notePrefix) })

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -102,7 +101,7 @@ func (d *Driver) rootVolume(ctx context.Context, server *cloud.Resource) (*cloud
 }
 
 func rootMark(server *cloud.Resource) *cloud.Mark {
-	mark := cloud.NewMark(server.Mark.Stack, server.Mark.Manager, server.Mark.Key.Part("root"))
+	mark := cloud.NewMark(server.Mark.Stack, server.Mark.Manager, server.Mark.Key.RootDisk())
 	mark.Retain = true
 	return &mark
 }
@@ -156,8 +155,5 @@ func (d *Driver) extendRoot(ctx context.Context, server *cloud.Resource, wanted 
 	case recordOf[volumeRecord](root).Size >= wanted.SizeGiB:
 		return d.addMetadata(ctx, server, map[string]string{creationRecords[fieldRootVolume]: rootText(wanted)})
 	}
-	r := volumes.at(http.MethodPost, root.ID, "action").with(attributes{"os-extend": attributes{"new_size": wanted.SizeGiB}})
-	// Earlier versions extend only what is detached.
-	r.microversion = "3.42"
-	return cmp.Or(d.send(ctx, r), cloud.Errorf(cloud.Retry, "%s is being extended", root.Ref()))
+	return cmp.Or(d.extendVolume(ctx, root.ID, wanted.SizeGiB), cloud.Errorf(cloud.Retry, "%s is being extended", root.Ref()))
 }

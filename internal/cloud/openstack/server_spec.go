@@ -17,7 +17,7 @@ import (
 const (
 	fieldRootVolume  = "rootVolume"
 	fieldKeepRoot    = "rootVolume.retain"
-	fieldUserData    = "userData"
+	fieldUserData    = compute.FieldUserData
 	fieldSSHKey      = "sshKey"
 	fieldServerGroup = "serverGroup"
 	fieldConfigDrive = "configDrive"
@@ -115,8 +115,9 @@ func (e *expansion) serverSpec(v cloud.View, server *cloud.Server) cloud.Spec {
 		labelFields(v, server.Labelling, e.objects.CloudName(server.Key)),
 		replacingFields(v.Live(), server, b),
 		keepRootFields(v.Live(), b.root),
-		e.creationFields(v, server, &b),
-		[]cloud.Field{metadataField(v.Live(), server.Metadata), volumesField(v, server.Volumes)},
+		creationFields(v, server, &b),
+		[]cloud.Field{metadataField(v.Live(), server.Metadata), volumesField(v, server)},
+		powerFields(v.Live(), server),
 	)}
 	if v.Live() == nil {
 		e.checkBoot(v, server, spec.Field(fieldName).Value, &b)
@@ -159,21 +160,21 @@ func replacingFields(live *cloud.Resource, server *cloud.Server, b boot) []cloud
 }
 
 // creationFields fills in what applies only at creation, and compares it where the live server has a record of it.
-func (e *expansion) creationFields(v cloud.View, server *cloud.Server, b *boot) []cloud.Field {
+func creationFields(v cloud.View, server *cloud.Server, b *boot) []cloud.Field {
 	var fields []cloud.Field
 	add := func(name, value string) {
 		if live := v.Live(); live == nil || live.Fields[name] != "" {
-			fields = append(fields, cloud.Field{Name: name, Value: cmp.Or(value, none), Change: cloud.NextCreation, Default: value == "", Sensitive: name == fieldUserData})
+			fields = append(fields, cloud.Field{Name: name, Value: cmp.Or(value, none), Change: cloud.NextCreation, Default: value == ""})
 		}
 	}
-	switch text, known := compute.UserData(v, server.UserData); {
-	case text == "":
-		add(fieldUserData, "")
-	case known && base64.StdEncoding.EncodedLen(len(text)) > longestUserData:
+	text, known := compute.UserData(v, server.UserData)
+	if known && base64.StdEncoding.EncodedLen(len(text)) > longestUserData {
 		v.Refuse("userData has %d bytes, and Nova takes %d; shorten or compress it", len(text), longestUserData/4*3)
-	default:
+	} else if text != "" {
 		b.options["user_data"] = base64.StdEncoding.EncodeToString([]byte(text))
-		add(fieldUserData, cloud.Hash(2*cloud.DigestLength, e.objects.Stack.Name, string(server.Key), text))
+	}
+	if live := v.Live(); live == nil || live.Fields[fieldUserData] != "" {
+		fields = append(fields, compute.UserDataField(v, server, text, 2*cloud.DigestLength, none))
 	}
 	keyName := ""
 	if server.SSHKey != nil {

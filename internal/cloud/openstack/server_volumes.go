@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/compute"
 )
 
 const (
@@ -27,16 +27,12 @@ type volumeAttachment struct {
 }
 
 // volumesField asks for the root volume and those that others attached too, since they stay.
-func volumesField(v cloud.View, specs []v1alpha1.VolumeAttachment) cloud.Field {
+func volumesField(v cloud.View, server *cloud.Server) cloud.Field {
 	rec := recordOf[serverRecord](v.Live())
-	all := slices.DeleteFunc(rec.volumeIDs(), func(id string) bool { return rec.Metadata[volumeRecordPrefix+id] != "" })
-	wanted := cloud.Each(specs, func(spec v1alpha1.VolumeAttachment) volumeAttachment {
-		id := spec.Volume.ID
-		if id == "" {
-			id = v.Resolve(cloud.TypeVolume, spec.Volume).ID
-		}
-		all = append(all, id)
-		return volumeAttachment{id, spec.Device}
+	all := cloud.Without(rec.volumeIDs(), cloud.OrZero(v.Live()).Attached)
+	wanted := cloud.Each(compute.Attachments(v, server, rec.volumeIDs()), func(volume compute.Attachment) volumeAttachment {
+		all = append(all, volume.ID)
+		return volumeAttachment{volume.ID, volume.Device}
 	})
 	return cloud.Field{Name: fieldVolumes, Value: cloud.Set(all...), Change: cloud.InPlace, Native: wanted}
 }

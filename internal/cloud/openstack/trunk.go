@@ -86,7 +86,8 @@ func subportsField(v cloud.View, owner cloud.Key, specs []v1alpha1.Subport) clou
 	})
 	for _, have := range recordOf[trunkRecord](v.Live()).Subports {
 		port := v.ByID(have.Port)
-		declared := v.Owns(port) && hasKey(port.Mark) && strings.HasPrefix(string(port.Mark.Key), string(owner.Subport("")))
+		declared := v.Owns(port) && hasKey(port.Mark) && (strings.HasPrefix(string(port.Mark.Key), string(owner.Subport(""))) ||
+			v.Leaving(port.ID) && strings.Contains(string(port.Mark.Key), "/subport/"))
 		if declared || slices.ContainsFunc(wanted, func(s subport) bool { return s.Port == have.Port }) {
 			continue
 		}

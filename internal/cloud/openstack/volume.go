@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/compute"
 )
 
 func init() { register(&volumeKind) }
@@ -19,13 +20,14 @@ var volumes = collection{
 	record: func() record { return new(volumeRecord) },
 }
 
-// Volumes are selected, and never made. The only ones with a mark are retained root volumes.
-// Nothing keeps such a mark up to date while its server runs, so it has no manager or protection.
 var volumeKind = kind{
-	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeVolume, FixedMark: true, SlowDelete: true},
+	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeVolume, SlowDelete: true},
 	collection: volumes,
+	expand:     expandVolumes,
 	filter:     byName,
 	list:       (*Driver).listVolumes,
+	create:     (*Driver).createVolume,
+	update:     (*Driver).updateVolume,
 	setMark: func(d *Driver, ctx context.Context, live *cloud.Resource, mark *cloud.Mark) (*cloud.Resource, error) {
 		return nil, d.markVolume(ctx, live, mark)
 	},
@@ -37,12 +39,14 @@ const stackKey = "berth.stack"
 const volumeAvailable = "available"
 
 type volumeRecord struct {
-	ID, Name, Status string
-	Size             int32
-	Metadata         map[string]string
-	Type             string    `json:"volume_type"`
-	Created          timestamp `json:"created_at"`
-	Attachments      []struct {
+	ID, Name, Description, Status string
+	MultiAttach                   bool
+	Zone                          string `json:"availability_zone"`
+	Size                          int32
+	Metadata                      map[string]string
+	Type                          string    `json:"volume_type"`
+	Created                       timestamp `json:"created_at"`
+	Attachments                   []struct {
 		Server string `json:"server_id"`
 	}
 	Image struct {
@@ -52,16 +56,25 @@ type volumeRecord struct {
 }
 
 func (v *volumeRecord) resource(*Driver) *cloud.Resource {
-	r := &cloud.Resource{Type: cloud.TypeVolume, ID: v.ID, Name: v.Name, Status: v.Status, Created: time.Time(v.Created)}
-	// A volume that is made from another's snapshot inherits its metadata, so the mark names its own.
-	if mark, id := cloud.ParseMark(v.Metadata[markKey]); mark != nil && (id == v.ID || mark.Version != cloud.MarkVersion) {
-		r.Mark, mark.Manager = mark, ""
+	r := &cloud.Resource{
+		Type: cloud.TypeVolume, ID: v.ID, Name: v.Name, Status: v.Status, Zone: v.Zone, Created: time.Time(v.Created), MultiAttach: v.MultiAttach,
+		Fields: map[string]string{
+			fieldName: v.Name, fieldDescription: v.Description, compute.FieldSize: fmt.Sprint(v.Size), fieldVolumeType: v.Type, fieldZone: v.Zone,
+		},
 	}
+	r.ReadVolumeMark(v.Metadata[markKey])
 	for _, attachment := range v.Attachments {
 		r.AttachedTo = attachment.Server
 	}
-	if v.Status == "deleting" {
+	switch v.Status {
+	case "deleting":
 		r.State = cloud.Deleting
+	case "creating", "downloading":
+		r.State = cloud.Pending
+	case "extending":
+		r.State, r.Doing = cloud.Pending, "be extended"
+	case "error", "error_deleting", "error_extending":
+		r.State = cloud.Failed
 	}
 	return r
 }
@@ -78,11 +91,36 @@ func (d *Driver) listVolumes(ctx context.Context, stack string) ([]*cloud.Resour
 	return slices.DeleteFunc(found, func(r *cloud.Resource) bool { return r.Mark == nil }), err
 }
 
+func (d *Driver) createVolume(ctx context.Context, creation cloud.Creation) (*cloud.Resource, error) {
+	a := creationAttributes(creation.Spec)
+	a["size"], a["metadata"] = creation.Spec.Field(compute.FieldSize).Native, attributes{markKey: creation.Mark.String(), stackKey: creation.Mark.Stack}
+	return d.post(ctx, volumes, a)
+}
+
+func (d *Driver) updateVolume(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
+	if a := attributesOf(changed); len(a) > 0 {
+		return d.put(ctx, volumes, live.ID, a)
+	}
+	size, _ := nativeOf[int32](changed, compute.FieldSize)
+	volume, err := d.readSettled(ctx, live.ID)
+	if err != nil || recordOf[volumeRecord](volume).Size >= size {
+		return volume, err
+	}
+	return nil, d.extendVolume(ctx, live.ID, size)
+}
+
+func (d *Driver) extendVolume(ctx context.Context, id string, size int32) error {
+	r := volumes.at(http.MethodPost, id, "action").with(attributes{"os-extend": attributes{"new_size": size}})
+	// Earlier versions extend only what is detached.
+	r.microversion = "3.42"
+	return d.send(ctx, r)
+}
+
 // markVolume writes or removes both keys at once, since either alone would stay for ever.
 func (d *Driver) markVolume(ctx context.Context, volume *cloud.Resource, mark *cloud.Mark) error {
 	have := recordOf[volumeRecord](volume).Metadata
 	if mark != nil {
-		if volume.Mark != nil && volume.Mark.Digest == mark.Digest && volume.Mark.Stack == mark.Stack {
+		if volume.Mark != nil && !volume.MarkIncomplete && volume.Mark.Digest == mark.Digest && volume.Mark.Stack == mark.Stack && volume.Mark.Covers(*mark) {
 			return nil
 		}
 		metadata := attributes{markKey: mark.Describe(volume.ID), stackKey: mark.Stack}

@@ -182,6 +182,7 @@ func (p *pass) reconcile(ctx context.Context) error {
 			conditions[key] = cmp.Or(conditions[key], wanted.Invalid[key], result.Ready(key))
 		}
 	}
+	p.holdRenamed(conditions)
 	p.removeMembers(ctx, all.Objects, wanted.Objects, conditions)
 	for _, key := range p.keys() {
 		p.report(ctx, p.members[key], result.Observed[key], conditions[key])

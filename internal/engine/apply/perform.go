@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/berth/berth/internal/cloud"
@@ -26,6 +27,11 @@ func (t *task) perform(d *plan.Decision) error {
 	case plan.OpUpdate:
 		if err := t.pause(d, "joining of "+d.Fingerprint(), d.Spec.Delay, "its new members to start"); err != nil {
 			return err
+		}
+		if slices.ContainsFunc(d.Changed, func(f cloud.Field) bool { return f.Stops }) {
+			if err := t.drain(d); err != nil {
+				return err
+			}
 		}
 		return t.update(r, d.Changed)
 	case plan.OpMark:

@@ -51,10 +51,7 @@ func (t *task) disturb(d *plan.Decision) error {
 		}
 	}
 	t.attempts.outOfService = live.ID
-	if err := t.takeOutOfService(d.Key); err != nil {
-		return err
-	}
-	if err := t.awaitDrained(d); err != nil {
+	if err := t.drain(d); err != nil {
 		return err
 	}
 	if err := t.noteMoves(d); err != nil {
@@ -69,8 +66,11 @@ func (t *task) disturb(d *plan.Decision) error {
 	return t.retire(d)
 }
 
-// awaitDrained is for a server that is stopped and not removed. A removal has a rule of its own for that.
-func (t *task) awaitDrained(d *plan.Decision) error {
+// drain takes a server out of its pools, and waits for its connections to end. A removal has a rule of its own for that wait.
+func (t *task) drain(d *plan.Decision) error {
+	if err := t.takeOutOfService(d.Key); err != nil {
+		return err
+	}
 	pool := t.scope.DrainingFrom(d.ID)
 	if pool == nil || d.Op == plan.OpReplace {
 		return nil

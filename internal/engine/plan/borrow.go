@@ -9,25 +9,26 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
-// claimFor returns the desired resource's claim on a resource, or nil.
-func (s *Scope) claimFor(desired *cloud.Desired, r *cloud.Resource) *cloud.Mark {
-	for _, claim := range s.Claims(r) {
-		if claim.Digest == desired.Key.Digest() {
-			return &claim
-		}
+// claimsFor returns the desired resource's claims on a resource. There are two in the middle of a rename, and the new one is first.
+func (s *Scope) claimsFor(desired *cloud.Desired, r *cloud.Resource) (claims []cloud.Mark) {
+	for _, digest := range s.digestsOf(desired) {
+		claims = append(claims, slices.DeleteFunc(s.Claims(r), func(claim cloud.Mark) bool { return claim.Digest != digest })...)
 	}
-	return nil
+	return claims
 }
 
 // decideClaimed keeps a claim, unless somebody else has come to the resource first.
 func (s *Scope) decideClaimed(d *Decision, desired *cloud.Desired, live *cloud.Resource, p Progress) {
 	d.about(live)
-	stored := *s.claimFor(desired, live)
+	claims := s.claimsFor(desired, live)
+	stored, former := claims[0], claims[len(claims)-1]
 	if _, ok := s.evaluate(d, desired, live, p); !ok {
 		return
 	}
-	d.Mark = s.markFor(desired, &stored).AsClaim()
-	if reason := s.whyLost(stored, live); reason != "" {
+	wanted := s.markFor(desired, &stored)
+	d.Mark = wanted.AsClaim()
+	if reason := s.whyLost(claims, live); reason != "" {
+		d.Mark = stored
 		d.plan(Claim, OpWithdraw, "%s %s, so the claim is withdrawn", live.Ref(), reason)
 		d.resource = nil
 		return
@@ -40,13 +41,17 @@ func (s *Scope) decideClaimed(d *Decision, desired *cloud.Desired, live *cloud.R
 	case mismatch != "":
 		d.Warnings = append(d.Warnings, "the borrowed "+live.Ref()+" is never written, and "+mismatch)
 	}
-	if d.Changes = markChanges(stored, d.Mark); len(d.Changes) > 0 {
+	switch d.Changes = markChanges(s.withFormerKey(stored), wanted); {
+	case len(d.Changes) > 0:
 		d.plan(Update, OpClaim, "its claim is out of date")
+	case former.Digest != stored.Digest:
+		d.Mark, d.Changes = former, markChanges(s.withFormerKey(former), wanted)
+		d.plan(Update, OpWithdraw, "it has a new name")
 	}
 }
 
 // whyLost says why a claim no longer gives the resource to the stack, if it does not.
-func (s *Scope) whyLost(claim cloud.Mark, r *cloud.Resource) string {
+func (s *Scope) whyLost(own []cloud.Mark, r *cloud.Resource) string {
 	bound := cmp.Or(r.Holder, r.Port)
 	switch taker := s.ByID(bound); {
 	case s.servesStack(taker):
@@ -59,7 +64,7 @@ func (s *Scope) whyLost(claim cloud.Mark, r *cloud.Resource) string {
 		return ""
 	}
 	for _, other := range r.Claims {
-		if other.Stack != claim.Stack || other.Digest != claim.Digest {
+		if !slices.ContainsFunc(own, func(claim cloud.Mark) bool { return other.Stack == claim.Stack && other.Digest == claim.Digest }) {
 			return "is claimed by stack " + other.Stack + " too"
 		}
 	}

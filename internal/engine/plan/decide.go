@@ -31,7 +31,7 @@ func (s *Scope) Decide(desired *cloud.Desired, p Progress) *Decision {
 	switch standby := s.StandbyOf(desired); {
 	case standby != nil:
 		s.decideHandover(d, desired, standby, live, p)
-	case live != nil && s.claimFor(desired, live) != nil:
+	case live != nil && len(s.claimsFor(desired, live)) > 0:
 		s.decideClaimed(d, desired, live, p)
 	case live != nil:
 		s.decideOwned(d, desired, live, p)
@@ -119,12 +119,17 @@ func (s *Scope) decideOwned(d *Decision, desired *cloud.Desired, live *cloud.Res
 			d.Changes[i].Field, d.Changes[i].Old, d.Changes[i].New, desired.Type)
 		return
 	}
+	if live.Mark.Digest != d.Mark.Digest && s.traits.Info(desired.Type).FixedMark {
+		d.Action = Update
+		d.refuse(RuleFixedFields, "this cloud cannot rewrite the mark of %s; keep its old name, or remove renamedFrom to have another made", live.Ref())
+		return
+	}
 	if s.decideMove(d, live) || s.decideDisturbance(d, desired, live, differing, p) {
 		return
 	}
 	stale := !s.traits.Info(desired.Type).FixedMark && (live.MarkIncomplete || live.Mark.Digest != d.Mark.Digest || !live.Mark.Covers(d.Mark))
 	if stale {
-		d.Changes = append(d.Changes, markChanges(*live.Mark, d.Mark)...)
+		d.Changes = append(d.Changes, markChanges(s.withFormerKey(*live.Mark), d.Mark)...)
 	}
 	switch {
 	case live.State == cloud.Pending:

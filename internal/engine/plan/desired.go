@@ -33,6 +33,11 @@ type DesiredState struct {
 	pools     map[cloud.Key]*cloud.Pool
 	rolls     []*cloud.Roll
 	review    *reviewIndex
+	// formerKeys holds the key of each former digest, which byDigest answers to as well, and formerDigests those of each key.
+	formerKeys    map[string]cloud.Key
+	formerDigests map[cloud.Key][]string
+	// heirs holds the object that each former one has become.
+	heirs map[cloud.Key]cloud.Key
 	// retained holds the digests that the manifest of a destroy says to retain, and keepsDisk those whose disk it does.
 	retained, keepsDisk map[string]bool
 }
@@ -57,9 +62,12 @@ func NewDesiredState(request Request, expand func(*cloud.Objects) (*cloud.Expans
 	if err := d.add(expansion); err != nil {
 		return nil, err
 	}
+	if err := d.addFormerKeys(); err != nil {
+		return nil, err
+	}
 	if request.Destroy {
-		for _, desired := range d.resources {
-			d.retained[desired.Key.Digest()], d.keepsDisk[desired.Key.Digest()] = cloud.OrZero(d.retain(desired)), desired.KeepsDisk
+		for digest, desired := range d.byDigest {
+			d.retained[digest], d.keepsDisk[digest] = cloud.OrZero(d.retain(desired)), desired.KeepsDisk
 		}
 		d.resources, d.byKey, d.byDigest, d.byObject, d.patches, d.pools, d.rolls = nil, nil, nil, nil, nil, nil, nil
 	}

@@ -10,12 +10,11 @@ import (
 // Survivor returns the one resource that answers to a desired resource, and any others with its mark.
 // It keeps the one in use, then the oldest, then the lowest ID. One that stands by is neither.
 func (s *Scope) Survivor(desired *cloud.Desired) (live *cloud.Resource, spares []*cloud.Resource) {
-	digest := desired.Key.Digest()
-	all := slices.DeleteFunc(s.MarkedAs(digest), func(r *cloud.Resource) bool { return s.desiredFor(r, *r.Mark) != desired || r.Standby != nil })
+	all := slices.DeleteFunc(s.linkedTo(desired, s.MarkedAs), func(r *cloud.Resource) bool { return s.desiredFor(r, *r.Mark) != desired || r.Standby != nil })
 	if r := s.ByID(s.renamedFrom[desired.Key]); r != nil && len(all) == 0 {
 		return r, nil
 	}
-	all = append(all, slices.DeleteFunc(s.ClaimedAs(digest), func(r *cloud.Resource) bool { return r.Type != desired.Type })...)
+	all = append(all, slices.DeleteFunc(s.linkedTo(desired, s.ClaimedAs), func(r *cloud.Resource) bool { return r.Type != desired.Type })...)
 	if len(all) == 0 {
 		return nil, nil
 	}
@@ -32,7 +31,7 @@ func (s *Scope) inUse(r *cloud.Resource) bool {
 	if r.Type.Traits().HoldsData {
 		return !r.NeverServed
 	}
-	return r.Holder != "" || r.Type.Traits().Floats && r.Port != "" || len(s.UsersOf(r.ID)) > 0
+	return r.Holder != "" || r.Type.Traits().Stores && r.AttachedTo != "" || r.Type.Traits().Floats && r.Port != "" || len(s.UsersOf(r.ID)) > 0
 }
 
 // whyNotSpare says why a duplicate must not be removed, if it must not.
@@ -40,14 +39,24 @@ func (s *Scope) whyNotSpare(r *cloud.Resource) string {
 	switch {
 	case r.State == cloud.Deleting || !s.Marked(r):
 		return ""
+	case s.desiredFor(r, *r.Mark) != nil && s.sharesKeyByRename(s.desiredFor(r, *r.Mark)):
+		return "would go only because of renamedFrom"
 	case r.HasRun():
 		return "has launched"
 	case s.inUse(r):
 		return "is in use too"
 	case r.Mark.Retain && s.history.Predates(r) && !r.Pristine:
 		return "is retained and may have been used"
+	case r.Type.Traits().Stores && s.history.Predates(r):
+		return "may hold data"
 	}
 	return ""
+}
+
+// sharesKeyByRename reports whether two resources answer to a desired one under different names. No lost reply leads to that.
+func (s *Scope) sharesKeyByRename(desired *cloud.Desired) bool {
+	marked := s.linkedTo(desired, s.MarkedAs)
+	return slices.ContainsFunc(marked, func(r *cloud.Resource) bool { return r.Mark.Digest != marked[0].Mark.Digest })
 }
 
 // checkSpare makes sure that a duplicate is still the spare one.

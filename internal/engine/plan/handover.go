@@ -9,7 +9,7 @@ import (
 
 // StandbyOf returns the server that is kept until the desired one is up, or nil.
 func (s *Scope) StandbyOf(desired *cloud.Desired) *cloud.Resource {
-	for _, r := range s.MarkedAs(desired.Key.Digest()) {
+	for _, r := range s.linkedTo(desired, s.MarkedAs) {
 		if r.Standby != nil && s.desiredFor(r, *r.Mark) == desired {
 			return r
 		}

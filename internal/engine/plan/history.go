@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"sync"
 
 	"github.com/berth/berth/internal/cloud"
@@ -131,8 +132,8 @@ func (h *History) NoteObservation(observed *snapshot.Snapshot) {
 }
 
 // askedFor reports whether a request to replace a server means this one, and not the one that it is the successor of.
-func (h *History) askedFor(r *cloud.Resource) bool {
-	return h.Predates(r) && cmp.Or(h.resumed[r.Mark.Digest], r.ID) == r.ID
+func (h *History) askedFor(r *cloud.Resource, digests []string) bool {
+	return h.Predates(r) && !slices.ContainsFunc(digests, func(digest string) bool { return cmp.Or(h.resumed[digest], r.ID) != r.ID })
 }
 
 // Predates reports whether a resource was there before the run began.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/berth/berth/internal/cloud"
@@ -64,6 +65,7 @@ func (s *Scope) findLeftovers() []*Leftover {
 		marks := s.Marks(r)
 		for i, mark := range marks {
 			l := &Leftover{Resource: r, mark: mark, action: Delete, object: cmp.Or(mark.Key.Object(), objects[mark.ObjectDigest], objects[mark.Digest])}
+			l.object = cmp.Or(s.heirs[l.object], l.object)
 			if !s.Marked(r) || i < len(marks)-1 {
 				l.claim, l.action = &mark, Release
 			}
@@ -80,10 +82,10 @@ func (s *Scope) findLeftovers() []*Leftover {
 			}
 		}
 	}
-	// A volume is part of its server for as long as that stays.
+	// A root volume is part of its server for as long as that stays.
 	all = slices.DeleteFunc(all, func(l *Leftover) bool {
 		server := s.ByID(l.Resource.AttachedTo)
-		stays := server != nil && server.Type.Traits().HoldsData && s.Marked(server) && !s.Disown && s.going(server.ID) == nil
+		stays := server != nil && l.mark.Key.IsRootDisk() && s.Marked(server) && !s.Disown && s.going(server.ID) == nil
 		if stays {
 			delete(s.leftovers, l.Resource.ID)
 		}
@@ -119,7 +121,7 @@ func (s *Scope) objectsByDigest() map[string]cloud.Key {
 	for _, server := range s.objects.Servers() {
 		keys = append(keys, server.Key)
 	}
-	for _, key := range append(keys, s.objects.Keys()...) {
+	for _, key := range slices.AppendSeq(append(keys, s.objects.Keys()...), maps.Keys(s.heirs)) {
 		objects[key.Digest()], objects[key.ObjectDigest()] = key, key
 	}
 	return objects

@@ -22,6 +22,7 @@ func (s *Scope) DecideLeftover(l *Leftover, p Progress) *Decision {
 	switch {
 	case l.goes():
 		s.decideRemoval(d, l, p)
+		s.suggestRename(d, l)
 	case r.Standby != nil:
 		s.decideAbandoned(d, r)
 	case l.action == Disown && l.claim != nil:
@@ -45,7 +46,7 @@ func (s *Scope) decideKept(d *Decision, l *Leftover) {
 	}
 	// A retain that only a destroy's manifest says must outlast that manifest.
 	lateRetain := s.retained[l.mark.Digest]
-	if s.Objects == nil || s.Destroy && !s.TakeOver && !lateRetain || s.traits.Info(r.Type).FixedMark {
+	if s.Objects == nil || s.Destroy && !s.TakeOver && !lateRetain || s.traits.Info(r.Type).FixedMark || l.mark.Key.IsRootDisk() {
 		return
 	}
 	stored, op := *cmp.Or(r.Mark, l.claim), OpMark
@@ -73,6 +74,8 @@ func (s *Scope) decideRemoval(d *Decision, l *Leftover, p Progress) {
 		d.Op = OpWithdraw
 	} else if d.Target.HasRun() && !l.replacing {
 		d.Why += diskFate(d.Target.KeepsDisk)
+	} else if d.Type.Traits().Stores {
+		d.Why += "; its data is lost"
 	}
 	final := d.Op
 	// Each check may wait for other steps, so each starts from what is known then.
@@ -99,8 +102,13 @@ func (s *Scope) checkProtection(d *Decision, l *Leftover, p Progress) {
 	}
 }
 
-// checkDisk keeps a disk that only the manifest of a destroy says to retain.
+// checkDisk keeps a disk that only the manifest of a destroy says to retain, and a volume that somebody has set to go with its server.
 func (s *Scope) checkDisk(d *Decision, l *Leftover, _ Progress) {
+	for _, use := range s.UsesOf(d.ID) {
+		if volume := s.ByID(use.ID); s.Owns(volume) && slices.Contains(d.Target.Takes, volume.Ref()) && !volume.Mark.Key.IsRootDisk() && s.going(use.ID) == nil {
+			d.Block(RuleKeepDisk, "the cloud would delete %s along with %s; turn off its delete on termination, or detach it", s.Describe(volume), d.Target.Ref())
+		}
+	}
 	if s.keepsDisk[l.mark.Digest] && d.Target.HasRun() && !d.Target.KeepsDisk && !s.IncludeRetained {
 		d.Block(RuleKeepDisk, "rootVolume.retain has not been applied to %s, so its disk would be lost; apply it first, or remove it", d.Target.Ref())
 	}
@@ -273,6 +281,8 @@ func (s *Scope) checkAttachment(d *Decision, l *Leftover, _ Progress) {
 		// The port has just gone with its balancer.
 	case port != nil:
 		d.Block(RuleAttached, "%s is attached to %s; detach it there", d.Target.Ref(), s.Describe(port))
+	case d.Type.Traits().Stores && s.Owns(s.ByID(device)):
+		// The stack's own server has had its turn in checkUsers.
 	case device != "" && len(s.leftovers[device]) == 0:
 		d.Block(RuleAttached, "%s is attached to %s; detach it there", d.Target.Ref(), device)
 	}

@@ -1,11 +1,69 @@
 package plan
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/berth/berth/internal/cloud"
 )
+
+// addFormerKeys has each desired resource answer to the marks that its renamedFrom stands for.
+func (d *DesiredState) addFormerKeys() error {
+	renames := d.objects.Renames()
+	if len(renames) == 0 {
+		return nil
+	}
+	d.formerKeys, d.formerDigests, d.heirs = map[string]cloud.Key{}, map[cloud.Key][]string{}, map[cloud.Key]cloud.Key{}
+	for key, former := range renames {
+		if key == key.Object() {
+			d.heirs[former] = key
+		}
+	}
+	for _, desired := range d.resources {
+		for _, former := range renames.FormerKeys(desired.Key) {
+			digest := former.Digest()
+			if other := d.byDigest[digest]; other != nil {
+				return fmt.Errorf("%s is renamed from %s, whose mark %s would carry too; remove one", desired.Key, former, other.Key)
+			}
+			d.byDigest[digest], d.formerKeys[digest] = desired, former
+			d.formerDigests[desired.Key] = append(d.formerDigests[desired.Key], digest)
+		}
+	}
+	return nil
+}
+
+// digestsOf returns the digest of a desired resource's key, and then its former ones.
+func (d *DesiredState) digestsOf(desired *cloud.Desired) []string {
+	return append([]string{desired.Key.Digest()}, d.formerDigests[desired.Key]...)
+}
+
+// linkedTo returns what has one of a desired resource's marks or claims, each once.
+func (s *Scope) linkedTo(desired *cloud.Desired, by func(digest string) []*cloud.Resource) []*cloud.Resource {
+	found := slices.Concat(cloud.Each(s.digestsOf(desired), by)...)
+	slices.SortFunc(found, cloud.CompareIDs)
+	return slices.Compact(found)
+}
+
+// withFormerKey gives a former mark its key, if it has only a digest, so that the plan can show the rename.
+func (s *Scope) withFormerKey(stored cloud.Mark) cloud.Mark {
+	stored.Key = cmp.Or(stored.Key, s.formerKeys[stored.Digest])
+	return stored
+}
+
+// suggestRename warns when a part goes with its public address while its object gains another, as when a port was only meant to get a new name.
+func (s *Scope) suggestRename(d *Decision, l *Leftover) {
+	if l.action != Delete || !d.Type.Traits().Floats || !s.wanted(l.object) || l.spareOf != nil {
+		return
+	}
+	for _, desired := range s.byObject[l.object] {
+		if live, _ := s.Survivor(desired); live == nil && desired.Type == d.Type && desired.Of == "" {
+			d.Warnings = append(d.Warnings, fmt.Sprintf("%s is released, and %s gets another address; to keep it, give the renamed part a renamedFrom", d.Name, desired.Key))
+			return
+		}
+	}
+}
 
 // findRenames gives a part that has no resource the one that its object has just dropped, if the cloud could
 // not hold both and nothing fixed differs. It returns the leftovers that are left.

@@ -54,7 +54,7 @@ func (s *Scope) whyReplace(d *Decision, desired *cloud.Desired, live *cloud.Reso
 		return "it failed before it ever came up"
 	case len(fields) > 0:
 		return strings.Join(fields, " and ") + " cannot change in place"
-	case desired.Type.Traits().HoldsData && s.names(s.Replace, desired.Key) && s.history.askedFor(live) && s.review.meant(desired.Key, live):
+	case desired.Type.Traits().HoldsData && s.names(s.Replace, desired.Key) && s.history.askedFor(live, s.digestsOf(desired)) && s.review.meant(desired.Key, live):
 		return "it was asked for"
 	}
 	return ""

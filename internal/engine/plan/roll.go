@@ -24,6 +24,9 @@ func (p *Plan) planRolls() {
 		var queue, rolling, stayingDown []cloud.Key
 		var failed *Step
 		for _, server := range roll.Servers {
+			if p.byKey[server].Stopped {
+				continue
+			}
 			live, _ := p.Survivor(p.byKey[server])
 			d := cmp.Or(p.decisions[server], &Decision{Step: Step{Outcome: Done}})
 			up := live != nil && live.State == cloud.Ready && !live.Down && !d.Handover

@@ -5,7 +5,7 @@ type Rule string
 
 // The rules that stop a step, each with the function that holds it. Others change what a step is, or stop a whole run:
 // CheckStack (one manager, known marks, unreadable lists, deletionProtection), judge and retainNeeds (orphans and retain),
-// findRenames (a renamed part keeps its resource), and AddressOrder (named addresses are taken first).
+// addFormerKeys and findRenames (what is renamed keeps its resource), and AddressOrder (named addresses are taken first).
 const (
 	// RuleSpec: nothing is made from a spec that cannot be worked out. See view.stops.
 	RuleSpec Rule = "spec"

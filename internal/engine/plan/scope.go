@@ -68,7 +68,7 @@ func (s *Scope) desiredFor(r *cloud.Resource, mark cloud.Mark) *cloud.Desired {
 	if key := s.renamed[r.ID]; desired == nil && key != "" {
 		return s.byKey[key]
 	}
-	if desired == nil || desired.Of != "" || desired.Type != r.Type || mark.Key != "" && mark.Key != desired.Key {
+	if desired == nil || desired.Of != "" || desired.Type != r.Type || mark.Key != "" && mark.Key != desired.Key && mark.Key != s.formerKeys[mark.Digest] {
 		return nil
 	}
 	return desired

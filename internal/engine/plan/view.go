@@ -139,6 +139,9 @@ func (v *view) InService(server cloud.Key) *cloud.Resource {
 		return v.Need(server)
 	}
 	v.needs, v.serves = append(v.needs, server), append(v.serves, server)
+	if desired.Stopped {
+		return nil
+	}
 	step := v.progress.InService(server)
 	if step.Outcome == Planned || step.Wait.ID != "" {
 		if step.Action == Replace && step.ID != "" && v.ByID(step.ID) != nil {

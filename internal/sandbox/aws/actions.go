@@ -93,6 +93,9 @@ var ec2Actions = map[string]func(*call) object{
 	"AttachVolume":    attachVolume,
 	"DetachVolume":    detachVolume,
 
+	"CreateSnapshot":    createSnapshot,
+	"DescribeSnapshots": describeSnapshots,
+
 	"CreatePlacementGroup":    createPlacementGroup,
 	"DeletePlacementGroup":    deletePlacementGroup,
 	"DescribePlacementGroups": describePlacementGroups,

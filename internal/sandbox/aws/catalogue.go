@@ -40,7 +40,7 @@ func (i *image) shown(*call) any {
 		RootDeviceType string   `json:"rootDeviceType"`
 		ENA            bool     `json:"enaSupport"`
 		Devices        []object `json:"blockDeviceMapping"`
-	}{*i, "ebs", true, []object{{"deviceName": i.RootDevice, "ebs": object{"volumeSize": i.Size, "volumeType": "gp2", "deleteOnTermination": !i.KeepsRoot}}}}
+	}{*i, "ebs", true, []object{{"deviceName": i.RootDevice, "ebs": object{"snapshotId": i.snapshotID(), "volumeSize": i.Size, "volumeType": "gp2", "deleteOnTermination": !i.KeepsRoot}}}}
 }
 
 func describeImages(c *call) object {

@@ -56,6 +56,7 @@ var steps = map[string]func(c *call, id string){
 	"instance-forgotten":   instances.remove,
 	"interface-attached":   finishAttach,
 	"interface-detached":   finishDetach,
+	"volume-created":       finishVolume,
 	"volume-attached":      finishVolumeAttach,
 	"volume-detached":      finishVolumeDetach,
 	"volume-extended":      finishExtension,

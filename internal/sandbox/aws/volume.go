@@ -16,6 +16,7 @@ type volume struct {
 	Key         string             `json:"kmsKeyId,omitempty"`
 	IOPS        int                `json:"iops,omitempty"`
 	Throughput  int                `json:"throughput,omitempty"`
+	Snapshot    string             `json:"snapshotId,omitempty"`
 	CreateTime  time.Time          `json:"createTime"`
 	Attachments []volumeAttachment `json:"attachmentSet"`
 	// NextSize is set while the volume is being extended, and Modified is when that last began.
@@ -63,9 +64,25 @@ const maxVolumeSize = 65536
 
 func createVolume(c *call) object {
 	v := volumes.once(c, "volume", func() string {
-		return newVolume(c, c.params, c.namedZone().Name, c.requiredNumber("Size", 1, maxVolumeSize)).ID
+		size, source := c.requiredNumber("Size", 1, maxVolumeSize), c.text("SnapshotId")
+		if source != "" && size < snapshotSize(c, source) {
+			refuse("InvalidParameterValue", "Volume of %dGiB is too small; minimum is %dGiB.", size, snapshotSize(c, source))
+		}
+		v := newVolume(c, c.params, c.namedZone().Name, size)
+		v.Status, v.Snapshot = "creating", source
+		c.after(c.options.bootTime()/2, "volume-created", v.ID)
+		return v.ID
 	})["volume"].(*volume)
-	return object{"volumeId": v.ID, "size": v.Size, "volumeType": v.Type, "availabilityZone": v.Zone, "status": "creating", "createTime": v.CreateTime, "tagSet": v.Tags}
+	return object{
+		"volumeId": v.ID, "size": v.Size, "volumeType": v.Type, "availabilityZone": v.Zone, "status": v.Status, "createTime": v.CreateTime,
+		"encrypted": v.Encrypted, "iops": v.IOPS, "throughput": v.Throughput, "tagSet": v.Tags,
+	}
+}
+
+func finishVolume(c *call, id string) {
+	if v := volumes.edit(c, id); v != nil {
+		v.Status = "available"
+	}
 }
 
 // createVolumes makes a launch's volumes. A mapping that misses the image's root device makes a second disk.
@@ -122,6 +139,9 @@ func (v *volume) attachmentIs(status string) bool {
 }
 
 func (v *volume) requireFree() {
+	if v.Status == "creating" {
+		refuse("IncorrectState", "%s is not 'available'.", v.ID)
+	}
 	if len(v.Attachments) > 0 {
 		refuse("VolumeInUse", "%s is already attached to %s", v.ID, v.Attachments[0].Instance)
 	}
@@ -195,6 +215,7 @@ func modifyVolume(c *call) object {
 		refuse("InvalidParameterValue", "New size cannot be smaller than existing size")
 	}
 	v.NextSize, v.Modified = size, c.now
+	v.IOPS, v.Throughput = c.number("Iops", v.IOPS, 100, 256000), c.number("Throughput", v.Throughput, 125, 2000)
 	c.after(c.options.bootTime()/2, "volume-extended", v.ID)
 	return object{"volumeModification": object{"volumeId": v.ID, "modificationState": "modifying", "originalSize": v.Size, "targetSize": size, "startTime": c.now}}
 }

@@ -50,6 +50,10 @@ func (a *api) serveCinder() {
 	a.handle("GET /volume/v3/{project}/types", func(*call) reply {
 		return ok(doc{"volume_types": collect(volumeTypes, func(name string) doc { return doc{"id": "type-" + name, "name": name} })})
 	})
+	a.handle("GET /volume/v3/{project}/os-availability-zone", func(*call) reply {
+		return ok(doc{"availabilityZoneInfo": []doc{{"zoneName": zone, "zoneState": doc{"available": true}}}})
+	})
+	a.serveSnapshots()
 	a.handle("GET /volume/v3/{project}/limits", func(c *call) reply {
 		absolute := doc{"maxTotalVolumes": c.limit(c.user.project, "volumes"), "totalVolumesUsed": c.used(c.user.project, "volumes")}
 		return ok(doc{"limits": doc{"rate": none, "absolute": absolute}})
@@ -57,6 +61,9 @@ func (a *api) serveCinder() {
 	a.handle("DELETE"+path+"/{id}", func(c *call) reply {
 		if status := find(c).text("status"); status != "available" && status != "error" {
 			refuse(http.StatusBadRequest, "Invalid volume: Volume status must be available or error and must not be attached.")
+		}
+		if len(c.where("snapshot", "volume_id", c.path("id"))) > 0 {
+			refuse(http.StatusBadRequest, "Invalid volume: Volume must not have snapshots.")
 		}
 		c.schedule(delay(c.options.VolumeTime), "delete-volume", c.set(find(c), doc{"status": "deleting"}), "")
 		return accepted
@@ -98,6 +105,15 @@ func (c *call) addVolume(project string, input doc) doc {
 	if c.exceeds(project, "volumes", 1) {
 		refuse(http.StatusRequestEntityTooLarge, "VolumeLimitExceeded: Maximum number of volumes allowed (%d) exceeded for quota 'volumes'.", c.limit(project, "volumes"))
 	}
+	if wanted := input.text("volume_type"); wanted != "" && !slices.Contains(volumeTypes, wanted) {
+		refuse(http.StatusNotFound, "Volume type with name %s could not be found.", wanted)
+	}
+	if cmp.Or(input.text("availability_zone"), zone) != zone {
+		refuse(http.StatusBadRequest, "Availability zone '%s' is invalid.", input["availability_zone"])
+	}
+	if id := input.text("snapshot_id"); id != "" && input.number("size") < c.snapshot(id).number("size") {
+		refuse(http.StatusBadRequest, "Invalid input received: Volume size '%d'GB cannot be smaller than the snapshot size.", input.number("size"))
+	}
 	image := c.get("image", input.text("imageRef"))
 	volume := doc{
 		"id": c.newID(), "project_id": project, "os-vol-tenant-attr:tenant_id": project, "name": "", "description": "",
@@ -108,5 +124,5 @@ func (c *call) addVolume(project string, input doc) doc {
 	if image != nil {
 		volume["volume_image_metadata"] = doc{"image_id": image.id(), "image_name": image["name"]}
 	}
-	return c.add("volume", volume.with(input.only("name", "description", "metadata")))
+	return c.add("volume", volume.with(input.only("name", "description", "metadata", "snapshot_id")))
 }

@@ -1,0 +1,106 @@
+package aws
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/compute"
+)
+
+const fieldVolumes = "volumes"
+
+// volumePrefix, on an instance, says that Berth attached a volume. Those that others attached stay.
+const volumePrefix = recordedPrefix + "volume."
+
+func attachedVolumes(instance types.Instance) (ids []string) {
+	for _, mapping := range instance.BlockDeviceMappings {
+		if volume := cloud.OrZero(mapping.Ebs); !strings.HasPrefix(string(volume.Status), "detach") {
+			ids = append(ids, cloud.OrZero(volume.VolumeId))
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func managedVolumes(instance types.Instance, t tags) []string {
+	return slices.DeleteFunc(attachedVolumes(instance), func(id string) bool { return t[volumePrefix+id] == "" })
+}
+
+// volumesField leaves out what others have attached, since that stays. Zone is the server's, where that is known.
+func volumesField(v cloud.View, server *cloud.Server, zone string) cloud.Field {
+	live, devices := cloud.OrZero(v.Live()), map[string]string{}
+	has := attachedVolumes(rawOf[types.Instance](&live))
+	for _, volume := range compute.Attachments(v, server, has) {
+		if zone != "" && volume.Zone != "" && volume.Zone != zone {
+			v.Refuse("%s is in %s, and the server in %s; a volume cannot leave its zone", v.Describe(volume.Resource), volume.Zone, zone)
+		}
+		devices[volume.ID] = volume.Device
+	}
+	for _, id := range cloud.Without(has, live.Attached) {
+		delete(devices, id)
+	}
+	return inPlace(fieldVolumes, cloud.Set(slices.Collect(maps.Keys(devices))...), devices)
+}
+
+// setVolumes writes a volume's tag before it attaches it, and removes the tag after it has detached it.
+func (d *Driver) setVolumes(ctx context.Context, live *cloud.Resource, field cloud.Field) (_ *cloud.Resource, err error) {
+	instance, devices := rawOf[types.Instance](live), field.Native.(map[string]string)
+	instance.BlockDeviceMappings = slices.Clone(instance.BlockDeviceMappings)
+	have, wanted := managedVolumes(instance, tagsOf(live)), slices.Sorted(maps.Keys(devices))
+	for _, id := range cloud.Without(have, wanted) {
+		if _, err := d.ec2.DetachVolume(ctx, &ec2.DetachVolumeInput{InstanceId: &live.ID, VolumeId: &id}); unlessMissing(err) != nil {
+			return nil, err
+		}
+		if live, err = d.retag(ctx, live, nil, volumePrefix+id); err != nil {
+			return nil, err
+		}
+		instance.BlockDeviceMappings = slices.DeleteFunc(instance.BlockDeviceMappings, func(m types.InstanceBlockDeviceMapping) bool { return cloud.OrZero(cloud.OrZero(m.Ebs).VolumeId) == id })
+	}
+	for _, id := range cloud.Without(wanted, have) {
+		if live, err = d.retag(ctx, live, tags{volumePrefix + id: devices[id]}); err != nil {
+			return nil, err
+		}
+		if _, err := d.ec2.AttachVolume(ctx, &ec2.AttachVolumeInput{InstanceId: &live.ID, VolumeId: &id, Device: new(devices[id])}); err != nil {
+			return nil, err
+		}
+		instance.BlockDeviceMappings = append(instance.BlockDeviceMappings, types.InstanceBlockDeviceMapping{
+			DeviceName: new(devices[id]), Ebs: &types.EbsInstanceBlockDevice{VolumeId: &id, Status: types.AttachmentStatusAttaching},
+		})
+	}
+	return readInstance(instance, tagsOf(live)), nil
+}
+
+func mappingOf(instance types.Instance, volume string) types.InstanceBlockDeviceMapping {
+	for _, mapping := range instance.BlockDeviceMappings {
+		if cloud.OrZero(cloud.OrZero(mapping.Ebs).VolumeId) == volume {
+			return mapping
+		}
+	}
+	return types.InstanceBlockDeviceMapping{}
+}
+
+func (d *Driver) setDeleteOnTermination(ctx context.Context, live *cloud.Resource, volume string, goes bool) (*cloud.Resource, error) {
+	instance := rawOf[types.Instance](live)
+	mapping := mappingOf(instance, volume)
+	changed := cloud.OrZero(mapping.Ebs)
+	if cloud.OrZero(changed.DeleteOnTermination) == goes {
+		return live, nil
+	}
+	_, err := d.ec2.ModifyInstanceAttribute(ctx, &ec2.ModifyInstanceAttributeInput{InstanceId: &live.ID, BlockDeviceMappings: []types.InstanceBlockDeviceMappingSpecification{
+		{DeviceName: mapping.DeviceName, Ebs: &types.EbsInstanceBlockDeviceSpecification{DeleteOnTermination: &goes}},
+	}})
+	changed.DeleteOnTermination = &goes
+	instance.BlockDeviceMappings = cloud.Each(instance.BlockDeviceMappings, func(m types.InstanceBlockDeviceMapping) types.InstanceBlockDeviceMapping {
+		if m.Ebs == mapping.Ebs {
+			m.Ebs = &changed
+		}
+		return m
+	})
+	return readInstance(instance, tagsOf(live)), err
+}
