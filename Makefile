@@ -62,6 +62,7 @@ sweep:
 property:
 	go test -count=1 -timeout 2h -v ./test/property -run PromisesHold -rapid.checks=$(or $(CHECKS),1000) -rapid.seed=$(or $(SEED),1000)
 	go test -count=1 -timeout 2h -v ./test/property -run NothingGoes -rapid.checks=$(or $(CHECKS),10000) -rapid.seed=$(or $(SEED),1000)
+	go test -count=1 -timeout 2h -v ./test/property -run VolumesAndRenames -rapid.checks=$(or $(CHECKS),1000) -rapid.seed=$(or $(SEED),1000)
 	BERTH_SWEEP=all go test -count=1 -timeout 2h -v ./test/property -run WithAnyRuleOff
 
 # Each fuzz target in turn, for FUZZTIME. FUZZ picks targets by a pattern. "go test" runs only their seeds.

@@ -3353,6 +3353,11 @@ spec:
                                     maximum: 128
                                     minimum: 0
                                     type: integer
+                                  renamedFrom:
+                                    description: RenamedFrom is the name that it had.
+                                      Its marks and default names are rewritten, and
+                                      nothing is made or deleted.
+                                    type: string
                                   retain:
                                     description: |-
                                       Retain keeps the resource, and what it needs, through destroy and prune.

@@ -14,6 +14,7 @@ resources:
   - berth.dev_servers.yaml
   - berth.dev_serversets.yaml
   - berth.dev_stacks.yaml
+  - berth.dev_volumes.yaml
   - infrastructure.cluster.x-k8s.io_berthclusters.yaml
   - infrastructure.cluster.x-k8s.io_berthclustertemplates.yaml
   - infrastructure.cluster.x-k8s.io_berthmachines.yaml

@@ -27,6 +27,7 @@ rules:
       - servers
       - serversets
       - stacks
+      - volumes
     verbs: [list, watch, patch]
   - apiGroups: [berth.dev]
     resources:
@@ -44,6 +45,7 @@ rules:
       - servers/status
       - serversets/status
       - stacks/status
+      - volumes/status
     verbs: [patch]
   - apiGroups: [""]
     resources: [secrets]
@@ -107,6 +109,7 @@ rules:
       - servers
       - serversets
       - stacks
+      - volumes
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -132,6 +135,7 @@ rules:
       - servers
       - serversets
       - stacks
+      - volumes
     verbs: [create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

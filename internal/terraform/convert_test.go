@@ -56,7 +56,9 @@ func sample(a *attribute) any {
 func TestEveryInputReachesTheObjectAndComesBack(t *testing.T) {
 	for _, k := range kinds() {
 		given := fieldsOf(sample(&attribute{input: true, shape: object, fields: k.attributes}))
-		objects, err := k.objects(&v1alpha1.Stack{}, given)
+		renaming := given.clone()
+		renaming[mayRename] = true
+		objects, err := k.objects(&v1alpha1.Stack{}, renaming)
 		if err != nil {
 			t.Fatalf("%s: %v", k.typeName, err)
 		}

@@ -18,6 +18,7 @@ import (
 // exampleChecks holds what each OpenStack example promises once it is applied.
 var exampleChecks = map[string]func(*stack){
 	"control-plane": checkControlPlane,
+	"database":      func(s *stack) { s.checkDatabase("volume/data", "server/db") },
 	"fleet":         func(s *stack) { s.wantCounts(map[string]int{"server": fleetSize(), "floatingip": fleetSize()}) },
 	"pool":          func(s *stack) { s.wantCounts(map[string]int{"server": 2, "trunk": 2}) },
 	"vpn":           checkVPN,
@@ -45,6 +46,10 @@ func eachExample(t *testing.T, folder fs.FS, test func(s *stack, name, manifest 
 		if name := strings.TrimSuffix(file, ".yaml"); !strings.Contains(string(manifest), "\nspec:\n  aws:\n") {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
+				if name == "database" {
+					// The Zed lab has no Cinder.
+					rig.NeedLab(t, rig.OVNLab)
+				}
 				p := newProject(t)
 				if name == "pool" {
 					network := providerNetwork(t, p.user)

@@ -71,8 +71,12 @@ type process struct {
 
 func (s *stack) start(inject func(wire.Call) wire.Fault, manifest string, args ...string) *process {
 	s.t.Helper()
+	return s.startExactly(inject, manifest, append(args, "--stack", s.name)...)
+}
+
+func (s *stack) startExactly(inject func(wire.Call) wire.Fault, manifest string, args ...string) *process {
+	s.t.Helper()
 	p := &process{line: &wire.Line{Next: http.DefaultTransport, Inject: inject, Lateness: rig.Lateness}}
-	args = append(args, "--stack", s.name)
 	if manifest != "" {
 		args = append(args, "-f", "-")
 	}

@@ -60,7 +60,7 @@ func history(t *rapid.T) {
 		time.Sleep(time.Minute)
 		servers := o.State().Without(foreign).Kind("server")
 		job := rig.Job{Manifest: m.manifest(), Request: engine.Request{Prune: true, AllowReplace: rig.AllowAll}}
-		result := runThroughFault(t, o, job)
+		result := runThroughFault(t, o.Cloud, job)
 
 		state := o.State()
 		for _, server := range servers {
@@ -71,13 +71,13 @@ func history(t *rapid.T) {
 		checkAgainstFreshCloud(t, m, result, state, foreign)
 		o.MustBeQuiet(job)
 	}
-	runThroughFault(t, o, rig.Destroy("s"))
+	runThroughFault(t, o.Cloud, rig.Destroy("s"))
 	if difference := rig.Difference(nil, o.State().Shape(foreign)); difference != "" {
 		t.Fatalf("leaves nothing, and touches only its own:\n%s", difference)
 	}
 }
 
-func runThroughFault(t *rapid.T, o *rig.OpenStack, job rig.Job) *rig.Result {
+func runThroughFault(t *rapid.T, o *rig.Cloud, job rig.Job) *rig.Result {
 	faulty, remaining, fault := job, rapid.IntRange(1, 30).Draw(t, "faulty write"), rapid.SampledFrom(faults).Draw(t, "fault")
 	faulty.Inject = func(call wire.Call) wire.Fault {
 		if call.Write {
