@@ -39,6 +39,9 @@ func (p *project) contents() rig.State {
 		state = append(state, p.user.List(path+"?project_id="+p.id)...)
 	}
 	state = slices.Concat(state, p.user.List("servers/detail"), p.user.List("os-server-groups"))
+	if rig.Lab(p.t) == rig.OVNLab {
+		state = append(state, p.user.List("volumes/detail")...)
+	}
 	return slices.DeleteFunc(state, func(r wire.Record) bool {
 		return r.Kind == "security_group" && r.Fields["name"] == "default" || r.Fields["device_owner"] == "network:distributed" || r.Fields["status"] == "DELETED"
 	})
