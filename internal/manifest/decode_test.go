@@ -14,7 +14,7 @@ func TestUnreadableInputIsRefusedInPlace(t *testing.T) {
 		"near field, and nothing that follows from it": refuses(object("Server", "s", "»imgae: {name: a}, flavor: {name: a}, "+nic),
 			`server/s spec: unknown field "imgae". Did you mean image?`),
 		"far field": refuses(object("ServerGroup", "g", "policy: Affinity, »colour: red"),
-			`servergroup/g spec: unknown field "colour". The fields here are stack and policy`),
+			`servergroup/g spec: unknown field "colour". The fields here are stack, renamedFrom and policy`),
 		"after wide characters": refuses(object("Router", "r", "description: 東京, »tag: [a]"), `router/r spec: unknown field "tag". Did you mean tags?`),
 		"outside spec": refuses("apiVersion: berth.dev/v1alpha1\nkind: Router\nmetadata: {name: r, »lables: {}}\n»spce: {}\n",
 			`router/r metadata: unknown field "lables". Did you mean labels?`, `router/r: unknown field "spce". Did you mean spec?`),

@@ -96,7 +96,7 @@ func canonical(value any, rewrite func(string) string) string {
 	case map[string]any:
 		for name, field := range value {
 			if !volatile[name] {
-				parts = append(parts, name+": "+canonical(field, rewrite))
+				parts = append(parts, rewrite(name)+": "+canonical(field, rewrite))
 			}
 		}
 	case []any:

@@ -63,7 +63,7 @@ func readInstance(instance types.Instance, t tags) *cloud.Resource {
 			fieldHopLimit:   fmt.Sprint(cloud.OrZero(metadata.HttpPutResponseHopLimit)),
 			fieldRetainRoot: retainRootText(instance, t),
 			fieldResize:     resizeText(instance, t),
-			fieldVolumes:    cloud.Set(managedVolumes(instance, t)...),
+			fieldVolumes:    volumesText(instance, t),
 		},
 	}
 	if r.Fields[compute.FieldPower] = string(v1alpha1.PowerRunning); isStopped(instance) {

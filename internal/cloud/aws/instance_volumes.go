@@ -32,6 +32,22 @@ func managedVolumes(instance types.Instance, t tags) []string {
 	return slices.DeleteFunc(attachedVolumes(instance), func(id string) bool { return t[volumePrefix+id] == "" })
 }
 
+// recordedVolumes returns those that Berth has attached, or begun to.
+func recordedVolumes(t tags) (ids []string) {
+	for _, key := range slices.Sorted(maps.Keys(t)) {
+		if id, recorded := strings.CutPrefix(key, volumePrefix); recorded {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// volumesText also shows a record without its volume, which would make Berth's own of one that somebody attaches later.
+func volumesText(instance types.Instance, t tags) string {
+	attached := managedVolumes(instance, t)
+	return cloud.Set(append(attached, cloud.Each(cloud.Without(recordedVolumes(t), attached), func(id string) string { return id + " (not attached)" })...)...)
+}
+
 // volumesField leaves out what others have attached, since that stays. Zone is the server's, where that is known.
 func volumesField(v cloud.View, server *cloud.Server, zone string) cloud.Field {
 	live, devices := cloud.OrZero(v.Live()), map[string]string{}
@@ -53,9 +69,11 @@ func (d *Driver) setVolumes(ctx context.Context, live *cloud.Resource, field clo
 	instance, devices := rawOf[types.Instance](live), field.Native.(map[string]string)
 	instance.BlockDeviceMappings = slices.Clone(instance.BlockDeviceMappings)
 	have, wanted := managedVolumes(instance, tagsOf(live)), slices.Sorted(maps.Keys(devices))
-	for _, id := range cloud.Without(have, wanted) {
-		if _, err := d.ec2.DetachVolume(ctx, &ec2.DetachVolumeInput{InstanceId: &live.ID, VolumeId: &id}); unlessMissing(err) != nil {
-			return nil, err
+	for _, id := range cloud.Without(recordedVolumes(tagsOf(live)), wanted) {
+		if slices.Contains(have, id) {
+			if _, err := d.ec2.DetachVolume(ctx, &ec2.DetachVolumeInput{InstanceId: &live.ID, VolumeId: &id}); unlessMissing(err) != nil {
+				return nil, err
+			}
 		}
 		if live, err = d.retag(ctx, live, nil, volumePrefix+id); err != nil {
 			return nil, err

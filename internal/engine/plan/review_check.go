@@ -126,7 +126,12 @@ func (r *ReviewedStep) difference(d *Decision, change Change, fresh bool) string
 	unknown := func(member string) bool { return strings.Contains(member, "<") }
 	comes := slices.DeleteFunc(cloud.Without(after, slices.Concat(before, seenAfter)), unknown)
 	lacks := slices.DeleteFunc(cloud.Without(seenAfter, after), unknown)
-	goes := cloud.Without(before, slices.Concat(after, seenBefore, seenAfter))
+	known := slices.Concat(after, seenBefore, seenAfter)
+	// A member that is on its way in or out shows its state after it, in brackets.
+	goes := slices.DeleteFunc(cloud.Without(before, known), func(member string) bool {
+		name, _, underWay := strings.Cut(member, " (")
+		return underWay && slices.Contains(known, name)
+	})
 
 	// A create sends whole values. What follows it sets what the create could not, in place of the cloud's own values.
 	whole := d.Op == OpCreate || d.Op == OpReplace || d.Op == OpSupersede
