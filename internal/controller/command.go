@@ -80,6 +80,8 @@ func parseCommand(args []string, usage io.Writer) (*command, error) {
 	flags.StringVar(&s.NodeGroup, "service-node-group", "", "keep a security group of this name that opens the node ports, for the nodes to join")
 	flags.StringVar(&s.Stack, "service-stack", "", "stack of the balancers (default: derived from the UID of kube-system)")
 	flags.BoolVar(&s.TakeOver, "service-take-over", false, "take that stack over from another cluster")
+	flags.BoolVar(&s.WithoutClass, "service-without-class", false, "also serve the Services that have no loadBalancerClass")
+	flags.StringVar(&s.InheritFrom, "service-inherit-from", "", "take over the balancers that cloud-provider-openstack made under this --cluster-name")
 	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}
@@ -98,6 +100,8 @@ func (c *command) check(flags *flag.FlagSet) (err error) {
 		return errors.New("--resync must be at least 1s, and --workers at least 1")
 	case s.Secret.Name != "" && len(s.Subnets) == 0:
 		return errors.New("--service-secret needs --service-subnets")
+	case s.InheritFrom != "" && !s.WithoutClass:
+		return errors.New("--service-inherit-from needs --service-without-class")
 	case s.Stack != "" && !cloud.IsLabel(s.Stack, cloud.MaxStackName):
 		return fmt.Errorf("--service-stack takes at most %d lower-case letters, digits and inner hyphens", cloud.MaxStackName)
 	}

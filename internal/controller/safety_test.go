@@ -3,12 +3,16 @@ package controller
 import (
 	"bytes"
 	"fmt"
+	"log/slog"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
@@ -50,6 +54,44 @@ func TestAServerThatCannotBootIsTriedEverMoreRarely(t *testing.T) {
 		}
 		k.want("server/vpn", v1alpha1.ReasonBlocked, "No valid host")
 		rig.Equal(t, "the number of boots", k.boots(), 3)
+		if events := k.recorded(); !regexp.MustCompile(`Warning Blocked .*No valid host`).MatchString(events) {
+			t.Errorf("no Event has the fault:\n%s", events)
+		}
+	})
+}
+
+func TestALongMinReadyHoldsUpNothingElseAndEnds(t *testing.T) {
+	onOpenStack(t, func(k *testCluster, _ *rig.OpenStack) {
+		const update = ", replacePolicy: Allow, update: {minReadySeconds: 900}"
+		k.converge(rig.LAN, set(2, "")+update)
+		k.apply(set(2, "generation: 1, ") + update)
+		began := time.Now()
+		k.runFor(time.Minute)
+		k.apply("SecurityGroup urgent: ingress: []")
+		k.runFor(time.Second)
+		k.want("securitygroup/urgent", v1alpha1.ReasonConverged, "")
+		k.want("serverset/web", v1alpha1.ReasonWaiting, "900 s")
+		k.runFor(time.Hour)
+		k.wantAllReady()
+		if took := time.Since(began); took < 900*time.Second || took > 1900*time.Second || k.boots() != 4 {
+			t.Errorf("the roll took %s, and there were %d boots", took, k.boots())
+		}
+	})
+}
+
+func TestMakingAndDeletingAServerAreLoggedWithItsID(t *testing.T) {
+	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+		o.Sandbox.Configure(func(options *sandbox.Options) { options.BootTime, options.DeleteTime = 20*time.Second, 20*time.Second })
+		var logged bytes.Buffer
+		k.ctx = log.IntoContext(k.ctx, logr.FromSlogHandler(slog.NewTextHandler(&logged, nil)))
+		k.converge(rig.LAN, server)
+		id := k.ids("server")[0]
+		k.tearDown()
+		for _, action := range []string{"create", "delete"} {
+			if count := strings.Count(logged.String(), "action="+action+" key=server/vpn type=server id="+id); count == 0 || count > 2 {
+				t.Errorf("%d lines tell of the %s:\n%s", count, action, &logged)
+			}
+		}
 	})
 }
 

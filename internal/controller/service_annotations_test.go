@@ -85,6 +85,18 @@ func TestOnAWSTCPAndUDPShareAPort(t *testing.T) {
 	})
 }
 
+func TestOctaviaEndsTLSAndNamesTheClientOnTheTCPPorts(t *testing.T) {
+	onAmphora(t, func(k *testCluster, _ *rig.OpenStack) {
+		k.serveOnOpenStack(service.Options{})
+		k.create(web(withUDP))
+		k.settle()
+		edit(k, web(), annotated(openStackPrefix+"default-tls-container-ref", "one", openStackPrefix+"x-forwarded-for", "true"))
+		k.settle()
+		k.wantCloud("listener", "protocol default_tls_container_ref insert_headers", "TERMINATED_HTTPS one map[X-Forwarded-For:true]", "UDP <nil> map[]")
+		k.wantCloud("healthmonitor", "type", "TCP", "UDP-CONNECT")
+	})
+}
+
 func TestTCPOnlySettingsGoToTheTCPPortsAndAreRefusedWithoutOne(t *testing.T) {
 	onAmphora(t, func(k *testCluster, _ *rig.OpenStack) {
 		k.serveOnOpenStack(service.Options{})

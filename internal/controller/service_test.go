@@ -183,8 +183,8 @@ func TestAFaultyServiceKeepsItsBalancerAndCanStillBeDeleted(t *testing.T) {
 		for text, change := range map[string]func(*corev1.Service){
 			"one of false, true":               annotated("berth.dev/internal", "yes"),
 			"none with that ID":                annotated(openStackPrefix+"subnet-id", "missing"),
-			"reads HTTP":                       annotated(openStackPrefix+"x-forwarded-for", "true"),
-			"container-ref is not supported":   annotated(openStackPrefix+"default-tls-container-ref", "secret"),
+			"Name at most 8":                   annotated(awsPrefix+"subnets", "a,b,c,d,e,f,g,h,i"),
+			"this is no reference":             annotated(openStackPrefix+"default-tls-container-ref", "BEGIN KEY"),
 			"security-groups is not supported": annotated(awsPrefix+"security-groups", "sg-1"),
 			"means a private balancer":         annotated(awsPrefix+"type", "external"),
 			"listeners[0].certificate":         annotated(awsPrefix+"ssl-cert", certificateARN),

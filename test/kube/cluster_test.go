@@ -88,11 +88,11 @@ func kubectl(stdin string, args ...string) (string, error) {
 
 // namespace is one test's part of the cluster.
 type namespace struct {
-	*testing.T
+	testing.TB
 	name string
 }
 
-func newNamespace(t *testing.T, name string) namespace {
+func newNamespace(t testing.TB, name string) namespace {
 	n := namespace{t, name}
 	n.kubectl("", "create", "namespace", name)
 	return n

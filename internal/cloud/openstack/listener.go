@@ -155,7 +155,7 @@ func (f frontend) protocolFields(live *cloud.Resource) []cloud.Field {
 	for _, name := range f.InsertHeaders {
 		headers[name] = "true"
 	}
-	return []cloud.Field{protocol, certificate, defaultIf(len(headers) == 0, shownAs(cloud.Set(f.InsertHeaders...), "insertHeaders", cloud.InPlace, "insert_headers", headers))}
+	return []cloud.Field{protocol, certificate, defaultIf(f.InsertHeaders == nil, shownAs(cloud.Set(f.InsertHeaders...), "insertHeaders", cloud.InPlace, "insert_headers", headers))}
 }
 
 // needBalancer also refuses what the provider of a balancer that exists lacks. A new balancer checks that itself.

@@ -47,14 +47,7 @@ func (p *Pass) execute(ctx context.Context, s *Session, request engine.Request) 
 		}
 		return !p.Cached, nil
 	}
-	logger := log.FromContext(ctx)
-	request.Observe = func(event engine.Event) {
-		level := 1
-		if event.Outcome != engine.Waiting {
-			level = 0
-		}
-		logger.V(level).Info(string(event.Outcome), "action", event.Action, "key", event.Key, "type", event.Type, "id", event.ID, "message", event.Message)
-	}
+	request.Observe = s.progress.observer(log.FromContext(ctx))
 	ctx, cancel := context.WithTimeout(ctx, RunTimeout)
 	defer cancel()
 	request.NoWait = true

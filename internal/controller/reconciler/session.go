@@ -25,6 +25,7 @@ type Session struct {
 	settled time.Time
 	// standstills has an entry for each unfinished object.
 	standstills map[standstillKey]standstill
+	progress    progress
 	// other is the session that ForStack returned last.
 	other *Session
 }

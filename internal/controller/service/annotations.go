@@ -24,6 +24,9 @@ const (
 	awsPrefix       = "service.beta.kubernetes.io/aws-load-balancer-"
 )
 
+// mostSubnets is more than any region has zones.
+const mostSubnets = 8
+
 // harmless matches the annotations that bear neither on who can connect nor on what is sent. Only these may be ignored.
 var harmless = regexp.MustCompile(`^(` +
 	regexp.QuoteMeta(openStackPrefix) + `(load-balancer-(id|address)|connection-limit|timeout-member-data|timeout-tcp-inspect)|` +
@@ -32,7 +35,9 @@ var harmless = regexp.MustCompile(`^(` +
 
 // settings are what a Service's annotations ask for.
 type settings struct {
-	internal, retain, noHealthCheck bool
+	internal, retain bool
+	// checked says whether it is to have health checks, if an annotation does.
+	checked *bool
 	// subnets are IDs or names.
 	subnets                []string
 	memberSubnet, network  string
@@ -123,7 +128,7 @@ func readSettings(service *corev1.Service, onAWS bool) (settings, error) {
 		subnets:  a.list(openStackPrefix + "subnet-id"), memberSubnet: a.text(openStackPrefix + "member-subnet-id"),
 		network: a.text(openStackPrefix + "floating-network-id"),
 		flavor:  a.text(openStackPrefix + "flavor-id"), zone: a.text(openStackPrefix + "availability-zone"),
-		noHealthCheck: oneOf(a, openStackPrefix+"enable-health-monitor", map[string]bool{"true": false, "false": true}),
+		checked: oneOf(a, openStackPrefix+"enable-health-monitor", optionalFlag),
 		hostname: parse(a, openStackPrefix+"hostname", "a DNS name", func(text string) (string, bool) {
 			return text, len(validation.IsDNS1123Subdomain(text)) == 0
 		}),
@@ -139,6 +144,7 @@ func readSettings(service *corev1.Service, onAWS bool) (settings, error) {
 				"round_robin": v1alpha1.RoundRobin, "least_connections": v1alpha1.LeastConnections,
 				"source_ip": v1alpha1.SourceIP, "source_ip_port": v1alpha1.SourceIPPort,
 			}),
+			Certificate:    a.text(openStackPrefix + "default-tls-container-ref"),
 			IdleTimeout:    a.duration(openStackPrefix+"timeout-client-data", time.Millisecond),
 			ConnectTimeout: a.duration(openStackPrefix+"timeout-member-connect", time.Millisecond),
 		},
@@ -149,11 +155,19 @@ func readSettings(service *corev1.Service, onAWS bool) (settings, error) {
 			UnhealthyThreshold: a.count(openStackPrefix + "health-monitor-max-retries-down"),
 		},
 	}
-	// Turned off, it asks for nothing.
-	if key := openStackPrefix + "x-forwarded-for"; a.flag(key) {
-		a.refuse(key, "needs a balancer that reads HTTP. Use %sproxy-protocol instead", openStackPrefix)
+	if a.flag(openStackPrefix + "x-forwarded-for") {
+		s.listener.InsertHeaders = []string{"X-Forwarded-For"}
 	}
 	s.readAWS(a, service, onAWS)
+	// Each is looked up in every pass, which all Services wait for.
+	if len(s.subnets) > mostSubnets {
+		a.errs, s.subnets = append(a.errs, fmt.Errorf("an annotation names %d subnets. Name at most %d", len(s.subnets), mostSubnets)), nil
+	}
+	// On a Service without a class, these are the former controller's notes.
+	if service.Spec.LoadBalancerClass == nil {
+		delete(a.unread, openStackPrefix+"load-balancer-id")
+		delete(a.unread, openStackPrefix+"load-balancer-address")
+	}
 	if s.nodes == nil {
 		s.nodes = labels.Everything()
 	}

@@ -24,7 +24,10 @@ const (
 	longestDescription = 80
 )
 
-var families = []v1alpha1.IPFamily{v1alpha1.IPv4, v1alpha1.IPv6}
+var (
+	families = []v1alpha1.IPFamily{v1alpha1.IPv4, v1alpha1.IPv6}
+	anywhere = map[v1alpha1.IPFamily]string{v1alpha1.IPv4: "0.0.0.0/0", v1alpha1.IPv6: "::/0"}
+)
 
 // environment is what a balancer depends on apart from its Service: the options, the cloud, the nodes and the subnets.
 type environment struct {
@@ -46,6 +49,10 @@ type annotatedService struct {
 	pinned netip.Addr
 	// keepsOwn retains a pinned address that Berth allocated.
 	keepsOwn bool
+	// provider is Octavia's, if it is known.
+	provider string
+	// inherited is set if another controller made its balancer.
+	inherited *inheritance
 }
 
 func (e *environment) subnetsFor(svc annotatedService, family v1alpha1.IPFamily) []*cloud.Resource {
@@ -115,6 +122,9 @@ func (e *environment) balancers(svc annotatedService) ([]*v1alpha1.LoadBalancer,
 		default:
 			balancer := e.balancer(svc, family, subnets)
 			balancer.Spec.Listeners = e.listeners(svc, family, subnets, ranges)
+			if svc.inherited != nil && svc.inherited.family() == family {
+				svc.inherited.keep(&balancer.Spec)
+			}
 			balancers = append(balancers, balancer)
 			continue
 		}
@@ -144,7 +154,9 @@ func (e *environment) validate(svc annotatedService) error {
 			errs = append(errs, fmt.Errorf("loadBalancerIP %.60q is no address of the Service's families", chosen))
 		}
 	}
-	if preserve := svc.aws.preserveClientIP; preserve != nil && slices.ContainsFunc(svc.Spec.Ports, func(port corev1.ServicePort) bool { return e.keepsClients(svc, port) != *preserve }) {
+	if preserve := svc.aws.preserveClientIP; preserve != nil && slices.ContainsFunc(svc.Spec.Ports, func(port corev1.ServicePort) bool {
+		return !svc.sparesUDP(port) && e.keepsClients(svc, port) != *preserve
+	}) {
 		errs = append(errs, fmt.Errorf("an annotation has preserve_client_ip.enabled=%t, which this balancer cannot do on every port. Remove it", *preserve))
 	}
 	for _, port := range svc.Spec.Ports {
@@ -168,8 +180,8 @@ func (e *environment) balancer(svc annotatedService, family v1alpha1.IPFamily, s
 	for _, subnet := range subnets {
 		spec.Subnets = append(spec.Subnets, v1alpha1.Reference{ID: subnet.ID})
 	}
-	if e.Provider != "" || svc.flavor != "" || svc.zone != "" {
-		spec.OpenStack = &v1alpha1.OpenStackLoadBalancer{Provider: e.Provider, Zone: svc.zone, Flavor: byID(svc.flavor)}
+	if svc.provider != "" || svc.flavor != "" || svc.zone != "" {
+		spec.OpenStack = &v1alpha1.OpenStackLoadBalancer{Provider: svc.provider, Zone: svc.zone, Flavor: byID(svc.flavor)}
 	}
 	if svc.aws.balancer != (v1alpha1.AWSLoadBalancer{}) {
 		spec.AWS = &svc.aws.balancer
@@ -205,6 +217,11 @@ func protocolOf(port corev1.ServicePort) string {
 
 func isTCP(port corev1.ServicePort) bool { return protocolOf(port) == string(corev1.ProtocolTCP) }
 
+// sparesUDP reports whether a port is spared what only TCP has. If no port is TCP, the setting stays, and is refused.
+func (svc annotatedService) sparesUDP(port corev1.ServicePort) bool {
+	return !isTCP(port) && slices.ContainsFunc(svc.Spec.Ports, isTCP)
+}
+
 // sharesListener reports whether AWS serves the port together with that of the other protocol and the same number.
 func (e *environment) sharesListener(svc annotatedService, port corev1.ServicePort) bool {
 	return e.onAWS && slices.ContainsFunc(svc.Spec.Ports, func(other corev1.ServicePort) bool { return other.Port == port.Port && isTCP(other) != isTCP(port) })
@@ -217,7 +234,7 @@ func (svc annotatedService) isLocal() bool {
 // keepsClients reports whether the nodes see the clients' own addresses on a port.
 func (e *environment) keepsClients(svc annotatedService, port corev1.ServicePort) bool {
 	if !e.onAWS {
-		return e.Provider == providerOVN
+		return svc.provider == providerOVN
 	}
 	return !isTCP(port) || e.sharesListener(svc, port) || *cmp.Or(svc.aws.preserveClientIP, new(svc.isLocal()))
 }
@@ -225,15 +242,20 @@ func (e *environment) keepsClients(svc annotatedService, port corev1.ServicePort
 // listener returns what the annotations make of a port.
 func (e *environment) listener(svc annotatedService, port corev1.ServicePort) v1alpha1.Listener {
 	listener := *svc.listener.DeepCopy()
-	listener.Name = fmt.Sprintf("%s-%d", strings.ToLower(protocolOf(port)), port.Port)
 	listener.Protocol, listener.Port, listener.HealthCheck = v1alpha1.ListenerProtocol(protocolOf(port)), port.Port, e.healthCheck(svc, port)
 	listener.IdleTimeout = cmp.Or(svc.aws.idleTimeouts[port.Port], listener.IdleTimeout)
-	// What only TCP has is meant for the TCP ports. If there are none it stays, and the driver refuses it.
-	if !isTCP(port) && slices.ContainsFunc(svc.Spec.Ports, isTCP) {
-		if listener.IdleTimeout, listener.ConnectTimeout = nil, nil; !e.onAWS {
+	if svc.sparesUDP(port) {
+		if listener.IdleTimeout, listener.ConnectTimeout, listener.Certificate, listener.InsertHeaders = nil, nil, "", nil; !e.onAWS {
 			listener.ProxyProtocol = ""
 		}
 	}
+	if isTCP(port) && (listener.Certificate != "" || len(listener.InsertHeaders) > 0) {
+		// A pod need not answer / with 200.
+		if listener.Protocol = v1alpha1.HTTP; listener.HealthCheck != nil {
+			listener.HealthCheck.Protocol = cmp.Or(listener.HealthCheck.Protocol, v1alpha1.CheckTCP)
+		}
+	}
+	listener.Name = fmt.Sprintf("%s-%d", strings.ToLower(string(listener.Protocol)), port.Port)
 	var options v1alpha1.AWSListener
 	if isTCP(port) && slices.Contains(svc.aws.tlsPorts, port.Port) {
 		listener.Certificate, options.SecurityPolicy = svc.aws.certificate, svc.aws.policy
@@ -254,7 +276,7 @@ func (e *environment) listeners(svc annotatedService, family v1alpha1.IPFamily, 
 	for _, port := range svc.Spec.Ports {
 		listener := e.listener(svc, port)
 		// OVN keeps clients' addresses and cannot filter them, so there the nodes' group does.
-		if e.Provider != providerOVN || e.NodeGroup == "" {
+		if svc.provider != providerOVN || e.NodeGroup == "" {
 			listener.AllowedCIDRs = ranges
 		}
 		listener.SessionPersistence = v1alpha1.PersistenceNone
@@ -279,13 +301,16 @@ func (e *environment) healthCheck(svc annotatedService, port corev1.ServicePort)
 	switch {
 	case !isTCP(port) && e.sharesListener(svc, port):
 		return nil
+	// A new check can take live members for dead at first, so a balancer that was inherited without any gets one only if asked.
+	case svc.inherited != nil && !cloud.OrZero(svc.checked) && svc.inherited.count("health monitor") == 0:
+		return nil
 	// OVN checks only the node port itself, on which a node without a pod does not answer.
-	case local && e.Provider == providerOVN:
+	case local && svc.provider == providerOVN:
 	case local:
 		check.Protocol, check.Path, check.Port = v1alpha1.CheckHTTP, "/healthz", new(svc.Spec.HealthCheckNodePort)
 	case e.onAWS && port.Protocol == corev1.ProtocolUDP:
 		check.Protocol, check.Path, check.Port = v1alpha1.CheckHTTP, "/healthz", new(int32(kubeProxyHealthPort))
-	case svc.noHealthCheck:
+	case svc.checked != nil && !*svc.checked:
 		return nil
 	}
 	return check
@@ -298,7 +323,7 @@ func (svc annotatedService) ingress(balancer *v1alpha1.LoadBalancer) []corev1.Lo
 		wanted = v1alpha1.ExternalIP
 	}
 	// With VIP, kube-proxy would take the cluster's own traffic past the balancer, and so without its PROXY header or its TLS.
-	if svc.listener.ProxyProtocol != "" || svc.aws.certificate != "" {
+	if svc.listener.ProxyProtocol != "" || svc.listener.Certificate+svc.aws.certificate != "" {
 		mode = corev1.LoadBalancerIPModeProxy
 	}
 	var ingress []corev1.LoadBalancerIngress

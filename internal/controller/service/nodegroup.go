@@ -53,7 +53,7 @@ func (e *environment) nodeRules(svc annotatedService) rules {
 		if !admitted || len(near) == 0 {
 			continue
 		} else if len(clients) == 0 {
-			clients = []string{map[v1alpha1.IPFamily]string{v1alpha1.IPv4: "0.0.0.0/0", v1alpha1.IPv6: "::/0"}[family]}
+			clients = []string{anywhere[family]}
 		}
 		for _, port := range svc.Spec.Ports {
 			allow(protocolOf(port), port.NodePort, near)

@@ -51,6 +51,10 @@ type Options struct {
 	Provider string
 	// NodeGroup, if set, is the cloud's name for a security group that opens the node ports.
 	NodeGroup string
+	// WithoutClass serves the Services that have no class too.
+	WithoutClass bool
+	// InheritFrom is cloud-provider-openstack's name for the cluster, if its balancers are to be taken over.
+	InheritFrom string
 }
 
 // Reconciler serves all Services in one request.
@@ -84,11 +88,15 @@ type pass struct {
 	// holdings are read only if a Service has a loadBalancerIP. promised are those that this pass has granted.
 	holdings, promised []holding
 	liveRules          rules
+	// origins has an entry for each Service without a class, if those are served.
+	origins map[client.ObjectKey]origin
 }
 
-func wantsBalancer(service *corev1.Service) bool {
+// wantsBalancer holds for a Service without a class that was served once, so that dropping a flag deletes no balancer.
+func (o Options) wantsBalancer(service *corev1.Service) bool {
 	class := service.Spec.LoadBalancerClass
-	return service.Spec.Type == corev1.ServiceTypeLoadBalancer && class != nil && *class == LoadBalancerClass && !reconciler.IsDeleted(service)
+	ours := cloud.OrZero(class) == LoadBalancerClass || class == nil && (o.WithoutClass || reconciler.HasFinalizer(service))
+	return service.Spec.Type == corev1.ServiceTypeLoadBalancer && ours && !reconciler.IsDeleted(service)
 }
 
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -120,7 +128,7 @@ func (p *pass) read(ctx context.Context) error {
 		return fmt.Errorf("listing Services: %w", err)
 	}
 	for i := range services.Items {
-		if service := &services.Items[i]; wantsBalancer(service) {
+		if service := &services.Items[i]; p.options.wantsBalancer(service) {
 			p.served = append(p.served, service)
 		} else if reconciler.HasFinalizer(service) {
 			p.leaving = append(p.leaving, service)
@@ -188,7 +196,7 @@ func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 			return obstacle, nil
 		}
 	}
-	for _, read := range []func(context.Context) error{p.findSubnets, p.readHoldings, p.readRules} {
+	for _, read := range []func(context.Context) error{p.readOrigins, p.findSubnets, p.readHoldings, p.readRules} {
 		if err := read(ctx); err != nil {
 			return p.ConditionOf(err), nil
 		}
@@ -204,8 +212,8 @@ func (p *pass) findSubnets(ctx context.Context) error {
 	defer cancel()
 	names := slices.Clone(p.options.Subnets)
 	for _, service := range p.served {
-		s, _ := readSettings(service, p.environment.onAWS)
-		names = append(names, s.namedSubnets()...)
+		svc, _ := p.annotated(service)
+		names = append(names, svc.namedSubnets()...)
 	}
 	p.environment.named, p.environment.unfound = map[string]*cloud.Resource{}, map[string]error{}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
@@ -260,24 +268,54 @@ func (svc *desiredService) keys() []cloud.Key {
 	return cloud.Each(svc.balancers, func(balancer *v1alpha1.LoadBalancer) cloud.Key { return cloud.KeyOf(balancer) })
 }
 
-// translate stores a Service's finalizer, and works out its balancers once that is stored.
-func (p *pass) translate(ctx context.Context, service *corev1.Service) *desiredService {
-	service, held := reconciler.StoreMetadata(ctx, p.Pass, service, func(s *corev1.Service) { controllerutil.AddFinalizer(s, reconciler.CloudFinalizer) })
+// annotated returns all that it could read, even with an error.
+func (p *pass) annotated(service *corev1.Service) (annotatedService, error) {
 	settings, err := readSettings(service, p.environment.onAWS)
-	svc := &desiredService{annotatedService: annotatedService{Service: service, settings: settings}}
+	svc := annotatedService{Service: service, settings: settings, provider: p.options.Provider, inherited: p.origins[client.ObjectKeyFromObject(service)].inheritance}
+	if h := svc.inherited; h != nil {
+		own, members := h.subnets()
+		svc.subnets, svc.memberSubnet, svc.provider = []string{own}, cmp.Or(svc.memberSubnet, members), h.balancer.Fields["provider"]
+	}
+	return svc, err
+}
+
+// translate works out a Service's balancers, and stores its finalizer unless another controller's balancer is in the way.
+func (p *pass) translate(ctx context.Context, service *corev1.Service) *desiredService {
+	annotated, err := p.annotated(service)
+	svc := &desiredService{annotatedService: annotated, obstacle: p.origins[client.ObjectKeyFromObject(service)].obstacle}
+	if service.Spec.LoadBalancerClass == nil && !p.options.WithoutClass {
+		svc.obstacle = reconciler.NotReady(v1alpha1.ReasonBlocked, "it has no class, so its balancer stays as it is; give the controller --service-without-class")
+	}
+	if svc.obstacle != nil {
+		return svc
+	}
 	svc.misaddressed = p.pin(&svc.annotatedService)
 	var balancers []*v1alpha1.LoadBalancer
 	if err == nil {
 		balancers, err = p.environment.balancers(svc.annotatedService)
 	}
-	if err == nil {
+	adopts := svc.inherited != nil && svc.inherited.described != nil
+	if err == nil && adopts {
+		if err = svc.inherited.checkSameService(svc.annotatedService, balancers); err != nil {
+			err = fmt.Errorf("cannot take over %s: %w", svc.inherited.balancer.Ref(), err)
+		}
+	} else if err == nil {
 		err = p.reserve(svc.annotatedService)
+	}
+	held := true
+	if err == nil || !adopts {
+		svc.Service, held = reconciler.StoreMetadata(ctx, p.Pass, service, func(s *corev1.Service) {
+			controllerutil.AddFinalizer(s, reconciler.CloudFinalizer)
+			p.dropFormerFinalizer(s)
+		})
 	}
 	switch {
 	case !held:
 		svc.obstacle = reconciler.NotReady(v1alpha1.ReasonWaiting, "waiting to store its finalizer")
 	case err != nil:
 		svc.obstacle = reconciler.InvalidCondition(cloud.Unjoin(err), false)
+	case adopts:
+		svc.adopt()
 	default:
 		svc.balancers = cloud.Each(balancers, reconciler.Normalized[*v1alpha1.LoadBalancer])
 	}
@@ -329,6 +367,7 @@ func (p *pass) apply(ctx context.Context, validator reconciler.Validator, desire
 
 func (p *pass) converge(ctx context.Context) (err error) {
 	desired := cloud.Each(p.served, func(service *corev1.Service) *desiredService { return p.translate(ctx, service) })
+	desired = append(desired, p.holdBackLeaving(ctx)...)
 	validator := reconciler.Validator{Stack: reconciler.Normalized(p.stack), Driver: p.session.Driver}
 	apply := func(ingress rules) (*outcome, error) { return p.apply(ctx, validator, desired, ingress) }
 	var result *outcome
@@ -367,8 +406,11 @@ func (p *pass) converge(ctx context.Context) (err error) {
 // publish reports a Service's condition. It changes the addresses only when the
 // balancers are ready, so that a short wait does not withdraw them.
 func (p *pass) publish(ctx context.Context, svc *desiredService, result *outcome) {
+	if svc.obstacle == takingOver {
+		svc.obstacle = reconciler.Worst(takingOver, result.unready(svc.keys()...))
+	}
 	if obstacle := cmp.Or(svc.obstacle, reconciler.Worst(result.unready(svc.keys()...), svc.closed)); obstacle != nil {
-		if obstacle == portsClosed {
+		if obstacle == portsClosed || obstacle == takingOver {
 			p.Requeue(reconciler.WhileWaiting)
 		}
 		p.report(ctx, svc.Service, obstacle, nil)
@@ -415,13 +457,12 @@ func (p *pass) removeLeaving(ctx context.Context, validator reconciler.Validator
 	for _, service := range p.leaving {
 		targets = append(targets, balancerKeys(service)...)
 		// The annotation or loadBalancerIP may have been added just before the deletion, so that the address's mark does not say to retain it yet.
-		settings, _ := readSettings(service, p.environment.onAWS)
+		svc, _ := p.annotated(service)
 		_, named := p.publicHoldings(service)
 		if named.owned != "" {
 			retained = append(retained, named.owned)
 		}
-		if settings.retain {
-			svc := annotatedService{Service: service, settings: settings}
+		if svc.retain {
 			p.pin(&svc)
 			retaining[balancerKey(service, v1alpha1.IPv4)] = reconciler.Normalized(p.environment.balancer(svc, v1alpha1.IPv4, p.environment.subnetsFor(svc, v1alpha1.IPv4)))
 		} else if named.owned != "" {

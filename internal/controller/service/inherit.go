@@ -1,0 +1,257 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/controller/reconciler"
+)
+
+// A balancer of cloud-provider-openstack is first adopted just as it is, which writes only marks. From then on it follows its Service.
+
+// What cloud-provider-openstack writes.
+const (
+	formerFinalizer   = "service.kubernetes.io/load-balancer-cleanup"
+	formerNamePrefix  = "kube_service_"
+	formerAddressText = "Floating IP for Kubernetes external service"
+)
+
+var formerPartName = regexp.MustCompile(`^(listener|pool|monitor)_\d+_` + formerNamePrefix)
+
+// inheritance is a balancer that cloud-provider-openstack made for a Service.
+type inheritance struct {
+	balancer *cloud.Resource
+	// address is nil for a private balancer.
+	address *cloud.Resource
+	// parts are its listeners, pools and monitors.
+	parts []*cloud.Resource
+	// described is set while something still lacks its mark.
+	described *v1alpha1.LoadBalancer
+}
+
+func (h *inheritance) family() v1alpha1.IPFamily { return cloud.FamilyOf(h.balancer.FirstAddress()) }
+
+func (h *inheritance) count(t cloud.Type) int {
+	return len(slices.DeleteFunc(slices.Clone(h.parts), func(r *cloud.Resource) bool { return r.Type != t }))
+}
+
+func (h *inheritance) isMarked() bool {
+	return h.balancer.Mark != nil && (h.address == nil || h.address.Mark != nil || len(h.address.Claims) > 0) &&
+		!slices.ContainsFunc(h.parts, func(r *cloud.Resource) bool { return r.Mark == nil && formerPartName.MatchString(r.Name) })
+}
+
+// subnets returns the IDs of the balancer's subnet and of its members', which a configuration file may have chosen.
+func (h *inheritance) subnets() (own, members string) {
+	for _, part := range h.parts {
+		for _, member := range part.Members {
+			members = cmp.Or(members, member.Subnet)
+		}
+	}
+	return h.balancer.Addresses[0].Subnet, members
+}
+
+// origin is where the balancer of a Service without a class comes from. It is zero if Berth makes it.
+type origin struct {
+	*inheritance
+	// obstacle says why Berth leaves the Service alone.
+	obstacle *metav1.Condition
+}
+
+// readOrigins reads the balancers of the Services that have no class.
+func (p *pass) readOrigins(ctx context.Context) error {
+	p.origins = map[client.ObjectKey]origin{}
+	services := slices.DeleteFunc(slices.Concat(p.served, p.leaving), func(s *corev1.Service) bool { return s.Spec.LoadBalancerClass != nil })
+	if len(services) == 0 || !p.options.WithoutClass {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, reconciler.RunTimeout)
+	defer cancel()
+	var all []*cloud.Resource
+	for _, t := range []cloud.Type{cloud.TypeLoadBalancer, cloud.TypePublicIP} {
+		listed, err := p.session.Driver.List(ctx, t, p.stack.Name)
+		if err != nil {
+			return fmt.Errorf("looking for the Services' balancers: %w", err)
+		}
+		all = append(all, listed...)
+	}
+	for _, service := range services {
+		found, err := p.inheritanceOf(service, all)
+		o := origin{inheritance: found}
+		if err == nil && found != nil && !found.isMarked() {
+			err = p.describe(ctx, service, found)
+		}
+		if err != nil {
+			o = origin{obstacle: p.ConditionOf(err)}
+		}
+		p.origins[client.ObjectKeyFromObject(service)] = o
+	}
+	return nil
+}
+
+func gather(balancer *cloud.Resource, all []*cloud.Resource) *inheritance {
+	h := &inheritance{balancer: balancer}
+	for _, r := range all {
+		if r.Type == cloud.TypePublicIP && r.Port == balancer.Port {
+			h.address = r
+		} else if r.Fields["loadBalancer"] == balancer.ID {
+			h.parts = append(h.parts, r)
+		}
+	}
+	return h
+}
+
+// inheritanceOf returns nil for a Service whose balancer is Berth's to make. No annotation has a say in it, since
+// any namespace can write those. The balancer has the Service's name, and the address in its status, which only controllers write.
+func (p *pass) inheritanceOf(service *corev1.Service, all []*cloud.Resource) (*inheritance, error) {
+	var named []*inheritance
+	own := false
+	for _, r := range all {
+		switch ours := r.Mark != nil && r.Mark.Stack == p.stack.Name && slices.Contains(balancerKeys(service), r.Mark.Key); {
+		case r.Type != cloud.TypeLoadBalancer:
+		case ours && strings.HasPrefix(r.Name, formerNamePrefix):
+			return gather(r, all), nil
+		case ours:
+			own = true
+		case p.options.InheritFrom != "" && r.Name == formerNamePrefix+p.options.InheritFrom+"_"+service.Namespace+"_"+service.Name:
+			named = append(named, gather(r, all))
+		}
+	}
+	if own || !isPublished(service) || reconciler.HasFinalizer(service) && !controllerutil.ContainsFinalizer(service, formerFinalizer) {
+		return nil, nil
+	}
+	shown := service.Status.LoadBalancer.Ingress[0]
+	named = slices.DeleteFunc(named, func(h *inheritance) bool {
+		ip, _ := netip.ParseAddr(shown.IP)
+		return ip.IsValid() && ip != cmp.Or(h.address, h.balancer).FirstAddress()
+	})
+	if len(named) == 1 {
+		return named[0], nil
+	}
+	advice := "Create the Service again to give it a new one"
+	if !p.environment.onAWS {
+		advice = "To keep it, the controller's --service-inherit-from must name the cluster, and the Service must have a balancer of its own. " + advice
+	}
+	return nil, fmt.Errorf("another controller gave it the address %s, which Berth would change. %s", cmp.Or(shown.IP, shown.Hostname), advice)
+}
+
+// describe fills in the object that adopts the balancer, unless that is somebody else's too.
+func (p *pass) describe(ctx context.Context, service *corev1.Service, h *inheritance) error {
+	if slices.ContainsFunc(h.balancer.Tags, func(tag string) bool { return strings.HasPrefix(tag, formerNamePrefix) && tag != h.balancer.Name }) {
+		return fmt.Errorf("its %s is shared with another Service, and cannot be taken over. Give that one a balancer of its own first", h.balancer.Ref())
+	}
+	importer, ok := p.session.Driver.(cloud.Importer)
+	if !ok {
+		return errors.New("this cloud's balancers cannot be taken over")
+	}
+	object, err := importer.Describe(ctx, h.balancer)
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", h.balancer.Ref(), err)
+	}
+	h.described = object.(*v1alpha1.LoadBalancer)
+	h.described.Name, h.described.CreationTimestamp = balancerKey(service, h.family()).Name(), service.CreationTimestamp
+	listeners := h.described.Spec.Listeners
+	if h.count("listener") != len(listeners) || h.count("listener pool") != len(listeners) {
+		return fmt.Errorf("its %s has a listener or a pool that no port of a Service stands for. Delete that", h.balancer.Ref())
+	}
+	// Clusters in one project may well have one name, since the default is kubernetes.
+	if h.balancer.Mark == nil && !slices.ContainsFunc(listeners, func(l v1alpha1.Listener) bool { return slices.ContainsFunc(l.Members, p.environment.isNode) }) {
+		return fmt.Errorf("no member of its %s is a node of this cluster, so it may be another cluster's. If it is this one's, add a node as a member", h.balancer.Ref())
+	}
+	return nil
+}
+
+func (e *environment) isNode(member v1alpha1.Member) bool {
+	return slices.ContainsFunc(e.nodes, func(node corev1.Node) bool {
+		return slices.ContainsFunc(node.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Address == member.Address })
+	})
+}
+
+// checkSameService refuses a balancer that following the Service would change for its clients. The former
+// controller also took settings from a file of its own, which the Service has to state first.
+func (h *inheritance) checkSameService(svc annotatedService, wanted []*v1alpha1.LoadBalancer) error {
+	i := slices.IndexFunc(wanted, func(b *v1alpha1.LoadBalancer) bool { return b.Name == h.described.Name })
+	if i < 0 {
+		return fmt.Errorf("it is %s, which the Service is not served in. Change ipFamilies or the source ranges", h.family())
+	}
+	spec := wanted[i].Spec
+	switch {
+	case h.address == nil && spec.PublicIP != nil:
+		return errors.New("it has no public address, and would get one. Annotate the Service with berth.dev/internal=true")
+	case h.address == nil:
+	case spec.PublicIP == nil:
+		return fmt.Errorf("it would lose the public address %s. Remove the annotation that makes the Service internal", h.address.Name)
+	case !strings.Contains(h.address.Fields["description"], formerAddressText) && svc.Spec.LoadBalancerIP != h.address.Name && !svc.retain:
+		return fmt.Errorf("somebody reserved its address, which would be released with the Service. Set loadBalancerIP to %s", h.address.Name)
+	}
+	for _, live := range h.described.Spec.Listeners {
+		if !slices.ContainsFunc(spec.Listeners, func(l v1alpha1.Listener) bool {
+			return l.Name == live.Name && l.Certificate == live.Certificate && l.ProxyProtocol == live.ProxyProtocol
+		}) {
+			return fmt.Errorf("its listener %s is none that the Service asks for. Add the port, or the annotations for its TLS, HTTP or PROXY protocol", live.Name)
+		}
+	}
+	return nil
+}
+
+var takingOver = reconciler.NotReady(v1alpha1.ReasonWaiting, "its balancer is being taken over")
+
+// adopt has the pass write the marks, and nothing else.
+func (svc *desiredService) adopt() {
+	svc.obstacle, svc.balancers = takingOver, []*v1alpha1.LoadBalancer{reconciler.Normalized(svc.inherited.described)}
+}
+
+// keep edits the balancer that the Service calls for, so that what was not the Service's choice stays as it is.
+func (h *inheritance) keep(spec *v1alpha1.LoadBalancerSpec) {
+	spec.Adopt, spec.Description = &v1alpha1.Adoption{ID: h.balancer.ID}, ""
+	if spec.PublicIP != nil && h.address != nil {
+		spec.PublicIP.Network = nil
+	}
+	// An adopted listener keeps what its spec leaves out, even after the Service has dropped it.
+	for i := range spec.Listeners {
+		l := &spec.Listeners[i]
+		if l.InsertHeaders == nil {
+			l.InsertHeaders = []string{}
+		}
+		if len(l.AllowedCIDRs) == 0 && h.balancer.Fields["provider"] != providerOVN {
+			l.AllowedCIDRs = []string{anywhere[h.family()]}
+		}
+	}
+}
+
+// dropFormerFinalizer is for a Service whose balancer is all Berth's, since nobody else would remove it.
+func (p *pass) dropFormerFinalizer(service *corev1.Service) {
+	if o, read := p.origins[client.ObjectKeyFromObject(service)]; read && o.obstacle == nil && (o.inheritance == nil || o.described == nil) {
+		controllerutil.RemoveFinalizer(service, formerFinalizer)
+	}
+}
+
+// holdBackLeaving keeps among the served each leaving Service that is only partly taken over, and so could not be removed whole.
+func (p *pass) holdBackLeaving(ctx context.Context) (held []*desiredService) {
+	var leaving []*corev1.Service
+	for _, service := range p.leaving {
+		service, stored := reconciler.StoreMetadata(ctx, p.Pass, service, p.dropFormerFinalizer)
+		svc := &desiredService{obstacle: takingOver}
+		if svc.annotatedService, _ = p.annotated(service); svc.inherited != nil && svc.inherited.described != nil {
+			svc.adopt()
+		} else if stored {
+			leaving = append(leaving, service)
+			continue
+		}
+		held, p.served = append(held, svc), append(p.served, service)
+	}
+	p.leaving = leaving
+	return held
+}
