@@ -85,6 +85,14 @@ func TestOnAWSTCPAndUDPShareAPort(t *testing.T) {
 	})
 }
 
+func TestOnAWSTheClientIPSettingIsForTheTCPPorts(t *testing.T) {
+	servingOnAWS(t, func(k *testCluster) {
+		k.create(web(withUDP, annotated(awsPrefix+"target-group-attributes", "preserve_client_ip.enabled=false"), func(s *corev1.Service) { s.Spec.Ports[1].Port = 53 }))
+		k.settle()
+		k.wantService(web(), v1alpha1.ReasonConverged, "")
+	})
+}
+
 func TestOctaviaEndsTLSAndNamesTheClientOnTheTCPPorts(t *testing.T) {
 	onAmphora(t, func(k *testCluster, _ *rig.OpenStack) {
 		k.serveOnOpenStack(service.Options{})

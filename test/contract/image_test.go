@@ -1,6 +1,9 @@
 package contract
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // image makes $image, which holds a few bytes, given more fields of its JSON object.
 func (s *session) image(fields string) {
@@ -29,5 +32,16 @@ func TestImagesTooBigForTheFlavor(t *testing.T) {
 		s.boot(`"networks": "none"`).is(400, "disk is smaller than the minimum size")
 		s.post("nova/servers", `{"server": {"name": "$run", "flavorRef": "1", "networks": "none", "block_device_mapping_v2": [
 			{"boot_index": 0, "source_type": "image", "uuid": "$image", "destination_type": "volume", "volume_size": 1}]}}`).is(400, "Volume is smaller than the minimum size")
+	})
+}
+
+func TestOnlyAReadShowsWhyNoHostTookAServer(t *testing.T) {
+	run(t, func(s *session) {
+		s.image(`"name": "$run", "trait:HW_CPU_AARCH64_AES": "required"`)
+		s.boot(`"networks": "none"`).named("server")
+		s.until("nova/servers/$server", broken).is(200, "No valid host")
+		if listed := s.get("nova/servers/detail?name=$run").is(200, "ERROR"); strings.Contains(listed.raw, "No valid host") {
+			t.Error("the list has the fault")
+		}
 	})
 }

@@ -48,6 +48,7 @@ type Driver struct {
 	extensions   map[string]bool
 	kinds        map[cloud.Type]*kind
 	capabilities capabilityCache
+	bootFaults   bootFaults
 }
 
 var (

@@ -152,7 +152,9 @@ func (d *Driver) listServers(ctx context.Context, stack string) ([]*cloud.Resour
 		query = url.Values{"tags": {cloud.StackTag(stack)}}
 	}
 	found, err := d.list(ctx, servers, query)
-	return slices.DeleteFunc(found, isForeign), err
+	found = slices.DeleteFunc(found, isForeign)
+	d.readBootFaults(ctx, found)
+	return found, err
 }
 
 func (d *Driver) updateServer(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {

@@ -68,7 +68,7 @@ func boot(c *call) reply {
 		image = c.bootImage(imageID, flavor, first(keep(server.children("_volumes"), having("boot_index", "0"))))
 	}
 	failing := c.options.FailImage
-	server["_doomed"] = c.options.FailBoots || failing != "" && (failing == image.id() || failing == image.text("name"))
+	server["_doomed"] = c.options.FailBoots || image[foreignTrait] == "required" || failing != "" && (failing == image.id() || failing == image.text("name"))
 	c.checkPlacement(server, input)
 	c.reserveServer(flavor)
 	checkMetadataQuota(server.child("metadata"))

@@ -28,7 +28,7 @@ func (a *api) serveGlance() {
 	a.handle("GET"+path, listImages)
 	a.handle("GET"+path+"/{id}", func(c *call) reply { return ok(c.show(find(c))) })
 	a.handle("POST"+path, func(c *call) reply {
-		input := c.body().only("name", "tags", "visibility", "disk_format", "container_format", "min_ram", "min_disk")
+		input := c.body().only("name", "tags", "visibility", "disk_format", "container_format", "min_ram", "min_disk", foreignTrait)
 		return reply{http.StatusCreated, c.show(c.addImage(input))}
 	})
 	a.handle("PUT"+path+"/{id}/file", func(c *call) reply {
@@ -90,3 +90,6 @@ func listImages(c *call) reply {
 	}
 	return ok(body)
 }
+
+// foreignTrait is the one property of an image that is kept. No host has the trait, so none takes an image that requires it.
+const foreignTrait = "trait:HW_CPU_AARCH64_AES"

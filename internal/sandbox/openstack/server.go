@@ -25,6 +25,10 @@ func (a *api) serveServers() {
 		return c.listServers(func(d doc) doc {
 			shown := c.showServer(d)
 			delete(shown, "server_groups")
+			// A list has the faults of only one cell, and a server that no host took is in another.
+			if d.flag("_doomed") {
+				delete(shown, "fault")
+			}
 			return shown
 		})
 	})
