@@ -125,7 +125,7 @@ func (p *pass) inheritanceOf(service *corev1.Service, all []*cloud.Resource) (*i
 			return gather(r, all), nil
 		case ours:
 			own = true
-		case p.options.InheritFrom != "" && r.Name == formerNamePrefix+p.options.InheritFrom+"_"+service.Namespace+"_"+service.Name:
+		case r.Mark == nil && p.options.InheritFrom != "" && r.Name == formerNamePrefix+p.options.InheritFrom+"_"+service.Namespace+"_"+service.Name:
 			named = append(named, gather(r, all))
 		}
 	}
