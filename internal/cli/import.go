@@ -14,6 +14,7 @@ import (
 	"github.com/berth/berth/internal/cli/display"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/connect"
+	"github.com/berth/berth/internal/importer"
 )
 
 var importFlags = []struct {
@@ -22,7 +23,7 @@ var importFlags = []struct {
 }{
 	{"server", cloud.TypeServer}, {"network", cloud.TypeNetwork}, {"router", cloud.TypeRouter},
 	{"security-group", cloud.TypeSecurityGroup}, {"port", cloud.TypePort}, {"public-ip", cloud.TypePublicIP},
-	{"load-balancer", cloud.TypeLoadBalancer},
+	{"load-balancer", cloud.TypeLoadBalancer}, {"volume", cloud.TypeVolume},
 }
 
 // named is a resource as the user named it: by its ID or by its name.
@@ -35,16 +36,20 @@ func (a *app) importCommand() *cobra.Command {
 	var (
 		s       selection
 		wanted  []named
+		all     bool
 		timeout time.Duration
 	)
 	cmd := &cobra.Command{
-		Use:     "import --server ID|NAME ... --stack NAME",
+		Use:     "import (--all | --server ID|NAME ...) --stack NAME",
 		Short:   "Print manifests that adopt what exists; it changes nothing",
-		Example: "  berth import --server web --network lan --stack old --cloud lab > old.yaml\n  berth apply -f old.yaml",
+		Example: "  berth import --all --stack old --cloud lab > old.yaml\n  berth import --server web --network lan --stack old --cloud lab > old.yaml\n  berth apply -f old.yaml",
 		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if len(wanted) == 0 {
-				return errors.New("nothing to import; name a resource with --server, --network or another flag of `berth import --help`")
+			if all && len(wanted) > 0 {
+				return errors.New("--all takes the whole project; give it, or name resources")
+			}
+			if !all && len(wanted) == 0 {
+				return errors.New("nothing to import; give --all, or name a resource with --server, --network or another flag of `berth import --help`")
 			}
 			if s.stack == "" {
 				return errors.New("no stack given; name the one that is to adopt them with --stack")
@@ -54,7 +59,7 @@ func (a *app) importCommand() *cobra.Command {
 				return err
 			}
 			return a.inspect(cmd.Context(), stack, timeout, func(ctx context.Context, d connect.Driver) error {
-				imported, err := importAll(ctx, d, wanted)
+				imported, err := importNamed(ctx, d, stack, wanted)
 				if err != nil {
 					return err
 				}
@@ -74,13 +79,18 @@ func (a *app) importCommand() *cobra.Command {
 			return nil
 		})
 	}
+	cmd.Flags().BoolVar(&all, "all", false, "all of the project that no stack or other controller has")
 	stackFlag(cmd, &s.stack, "the name of the stack that is to adopt them")
 	s.addProjectFlags(cmd)
 	timeoutFlag(cmd, &timeout, readTimeout)
 	return cmd
 }
 
-func importAll(ctx context.Context, d connect.Driver, wanted []named) (cloud.Imported, error) {
+// importNamed takes the whole project if nothing is named.
+func importNamed(ctx context.Context, d connect.Driver, stack *v1alpha1.Stack, wanted []named) (cloud.Imported, error) {
+	if len(wanted) == 0 {
+		return importer.Project(ctx, d, stack)
+	}
 	var selectors []cloud.Selector
 	for _, resource := range wanted {
 		id, err := resource.id(ctx, d)
@@ -91,7 +101,7 @@ func importAll(ctx context.Context, d connect.Driver, wanted []named) (cloud.Imp
 			selectors = append(selectors, cloud.Selector{Type: resource.Type, ID: id})
 		}
 	}
-	return d.Import(ctx, selectors)
+	return importer.Selected(ctx, d, stack, selectors)
 }
 
 // id tries the text as an ID first, since anybody can give a resource another's ID for a name.

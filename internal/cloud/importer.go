@@ -3,7 +3,9 @@ package cloud
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,6 +19,9 @@ type Importer interface {
 	// Import returns objects that adopt what the selectors match, one resource
 	// each, and that plan to no change but the mark. It writes nothing.
 	Import(ctx context.Context, selectors []Selector) (Imported, error)
+	// ImportProject is Import for all that no stack has. Except says, by ID, why a resource is to be left out.
+	// If the result has Refusals, its objects are of no use, and those resources must be excepted too.
+	ImportProject(ctx context.Context, except map[string]string) (Imported, error)
 	// Describe is Import for one resource, even if a stack or a server has it.
 	Describe(ctx context.Context, r *Resource) (v1alpha1.Object, error)
 }
@@ -30,20 +35,70 @@ type Imported struct {
 	Refs map[string]string
 	// Adopted holds the IDs that an object or a part adopts already.
 	Adopted map[string]bool
+	// Sources holds the resource that each object describes.
+	Sources map[Key]*Resource
+	// Except and Refusals say, by ID, why a resource is left out, and why one cannot be described.
+	Except, Refusals map[string]string
 
-	refuse func(format string, args ...any)
+	// Subject is the resource that is being described, along with its parts.
+	Subject *Resource
+	// TakesOwned lets it describe what a stack has already.
+	TakesOwned bool
 }
 
-// NewImported takes the function to call when a resource cannot be adopted.
-func NewImported(refuse func(format string, args ...any)) Imported {
-	return Imported{Refs: map[string]string{}, Adopted: map[string]bool{}, refuse: refuse}
+// NewImported returns an empty one.
+func NewImported(except map[string]string) Imported {
+	return Imported{Refs: map[string]string{}, Adopted: map[string]bool{}, Sources: map[Key]*Resource{}, Except: except, Refusals: map[string]string{}}
 }
 
-// Add gives an object its name and kind, and keeps it.
-func (im *Imported) Add(name string, object v1alpha1.Object) {
+// Add gives the object that describes a resource its name and kind, and keeps it.
+func (im *Imported) Add(r *Resource, name string, object v1alpha1.Object) {
 	object.SetName(name)
 	object.GetObjectKind().SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(KindName(object)))
-	im.Objects = append(im.Objects, object)
+	im.Objects, im.Sources[KeyOf(object)] = append(im.Objects, object), r
+}
+
+// Refuse records the first reason why the subject cannot be described.
+func (im *Imported) Refuse(format string, args ...any) {
+	im.Refusals[im.Subject.ID] = cmp.Or(im.Refusals[im.Subject.ID], fmt.Sprintf(format, args...))
+}
+
+// Refused returns the refusals as one error, or nil.
+func (im *Imported) Refused() error {
+	return errors.Join(Each(slices.Sorted(maps.Values(im.Refusals)), func(text string) error { return Errorf(Blocked, "%s", text) })...)
+}
+
+// IsFree reports whether the import of a project is to describe a resource.
+func (im *Imported) IsFree(r *Resource) bool {
+	return r.Mark == nil && len(r.Claims) == 0 && im.Except[r.ID] == "" && r.State != Gone
+}
+
+// OmitRest lists what no object adopts. Why gives the driver's own reason, or "" for what needs no mention.
+func (im *Imported) OmitRest(all []*Resource, why func(*Resource) string) {
+	stacks := map[string]bool{}
+	for _, r := range all {
+		switch reason := cmp.Or(im.Except[r.ID], why(r)); {
+		case im.Adopted[r.ID] || r.State == Gone:
+		case r.Mark != nil:
+			stacks[r.Mark.Stack] = true
+		case len(r.Claims) > 0:
+			stacks[r.Claims[0].Stack] = true
+		case reason != "":
+			im.Omit(r, "all of it: %s", reason)
+		}
+	}
+	for _, stack := range slices.Sorted(maps.Keys(stacks)) {
+		im.Omissions = append(im.Omissions, "all that stack "+stack+" owns or borrows")
+	}
+}
+
+// OmitWhere lists those of a resource's settings that it has.
+func (im *Imported) OmitWhere(r *Resource, settings map[string]bool) {
+	for _, setting := range slices.Sorted(maps.Keys(settings)) {
+		if settings[setting] {
+			im.Omit(r, "%s", setting)
+		}
+	}
 }
 
 // Omit records what the objects leave out of a resource, such as "its L7 policies". Applying them must leave that untouched.
@@ -60,10 +115,13 @@ func (im *Imported) Omit(r *Resource, format string, args ...any) {
 // Adopt refuses what a stack has already.
 func (im *Imported) Adopt(r *Resource) v1alpha1.Ownership {
 	switch {
+	case im.TakesOwned:
+	case im.Except[r.ID] != "":
+		im.Refuse("its %s is left out", r.Ref())
 	case r.Mark != nil:
-		im.refuse("stack %s owns %s; disown it there first", r.Mark.Stack, r.Ref())
+		im.Refuse("stack %s owns %s; disown it there first", r.Mark.Stack, r.Ref())
 	case len(r.Claims) > 0:
-		im.refuse("stack %s claims %s; disown it there first", r.Claims[0].Stack, r.Ref())
+		im.Refuse("stack %s claims %s; disown it there first", r.Claims[0].Stack, r.Ref())
 	}
 	im.Adopted[r.ID] = true
 	return v1alpha1.Ownership{Adopt: &v1alpha1.Adoption{ID: r.ID}}

@@ -81,7 +81,7 @@ type Request struct {
 	Prune bool
 	// Destroy makes every object absent.
 	Destroy bool
-	// Disown takes the marks and claims off the Targets, and changes nothing else. Objects is nil.
+	// Disown takes the marks and claims off the Targets, or without any off the whole stack, and changes nothing else. Objects is nil.
 	Disown bool
 	// Targets limit the work to these objects and what they need.
 	Targets []cloud.Key

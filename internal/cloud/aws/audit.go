@@ -64,9 +64,7 @@ func (d *Driver) itemsOf(found []*cloud.Resource) []*inventory.Item {
 		case cloud.TypeNetwork:
 			item.Managed, item.Foreign = cloud.OrZero(rawOf[types.Vpc](r).IsDefault), d.isAnothers(rawOf[types.Vpc](r).OwnerId)
 		case cloud.TypeRouter:
-			// One that is associated with a gateway steers what comes into the VPC.
-			atEdge := slices.ContainsFunc(rawOf[types.RouteTable](r).Associations, func(a types.RouteTableAssociation) bool { return a.GatewayId != nil })
-			item.Managed, item.Foreign, vpcs[r.ID] = isMain(r) || atEdge, foreignTables[r.ID], r.Network
+			item.Managed, item.Foreign, vpcs[r.ID] = isMain(r) || isAtEdge(r), foreignTables[r.ID], r.Network
 		case cloud.TypeVolume:
 			item.Active = r.Status != string(types.VolumeStateAvailable) && r.Status != string(types.VolumeStateError)
 		case cloud.TypeSubnet:

@@ -3,7 +3,6 @@ package aws
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,22 +22,25 @@ type importer struct {
 	byID   map[string]*cloud.Resource
 	byType map[cloud.Type][]*cloud.Resource
 	names  map[cloud.Type]cloud.Names
-	faults []error
+	// whole is set in the import of a project.
+	whole bool
+}
+
+type describer struct {
+	cloud.Type
+	describe func(*importer, *cloud.Resource)
 }
 
 // describers has each type after those that it refers to, and before those that it takes in as its parts.
-var describers = []struct {
-	cloud.Type
-	describe func(*importer, *cloud.Resource)
-}{
-	{cloud.TypeNetwork, (*importer).network}, {cloud.TypeSecurityGroup, (*importer).securityGroup},
+var describers = []describer{
+	{cloud.TypeNetwork, (*importer).network}, {cloud.TypeSecurityGroup, (*importer).securityGroup}, {cloud.TypeVolume, (*importer).volume},
 	{cloud.TypeServer, (*importer).server}, {cloud.TypePort, (*importer).port}, {cloud.TypeRouter, (*importer).router},
 	{cloud.TypeLoadBalancer, (*importer).balancer}, {cloud.TypePublicIP, (*importer).publicIP},
 }
 
 // Import implements cloud.Importer.
 func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) (cloud.Imported, error) {
-	chosen := map[cloud.Type][]string{}
+	chosen := map[string]bool{}
 	for _, selector := range selectors {
 		found, err := d.Find(ctx, selector)
 		if err != nil {
@@ -46,58 +48,56 @@ func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) (cloud.
 		}
 		if found = slices.DeleteFunc(found, func(r *cloud.Resource) bool { return r.State == cloud.Gone }); len(found) != 1 {
 			return cloud.Imported{}, fmt.Errorf("%s matches %d resources; select exactly one, by id", selector, len(found))
+		} else if !slices.ContainsFunc(describers, func(d describer) bool { return d.Type == selector.Type }) {
+			return cloud.Imported{}, fmt.Errorf("a %s cannot be imported by itself", selector.Type)
 		}
-		chosen[selector.Type] = append(chosen[selector.Type], found[0].ID)
+		chosen[found[0].ID] = true
 	}
-	im, err := d.newImporter(ctx, chosen[cloud.TypeLoadBalancer])
+	isChosen := func(r *cloud.Resource) bool { return chosen[r.ID] }
+	im, err := d.newImporter(ctx, isChosen)
 	if err != nil {
 		return cloud.Imported{}, err
 	}
-	for _, describer := range describers {
-		var resources []*cloud.Resource
-		for _, id := range slices.Compact(slices.Sorted(slices.Values(chosen[describer.Type]))) {
-			switch r := im.byID[id]; {
-			case r == nil:
-				im.fail("%s %s has gone since it was looked up; run the import again", describer.Type, id)
-			case !im.Adopted[id]:
-				resources, im.Refs[id] = append(resources, r), im.name(r)
-			}
+	for id := range chosen {
+		if im.byID[id] == nil {
+			return cloud.Imported{}, fmt.Errorf("%s has gone since it was looked up; run the import again", id)
 		}
-		for _, r := range resources {
-			describer.describe(im, r)
-		}
-		delete(chosen, describer.Type)
 	}
-	for _, t := range slices.Sorted(maps.Keys(chosen)) {
-		im.fail("a %s cannot be imported by itself", t)
-	}
-	if err := errors.Join(im.faults...); err != nil {
-		return cloud.Imported{}, err
+	if im.describeAll(isChosen); len(im.Refusals) > 0 {
+		return cloud.Imported{}, im.Refused()
 	}
 	return im.Imported, nil
 }
 
-func (d *Driver) newImporter(ctx context.Context, balancers []string) (*importer, error) {
-	all, err := d.listBalancers(ctx, func(r *cloud.Resource) bool { return slices.Contains(balancers, r.ID) }, func(*cloud.Resource) bool { return false })
+func (im *importer) describeAll(chosen func(*cloud.Resource) bool) {
+	for _, describer := range describers {
+		resources := slices.DeleteFunc(slices.Clone(im.byType[describer.Type]), func(r *cloud.Resource) bool { return !chosen(r) || im.Adopted[r.ID] })
+		for _, r := range resources {
+			im.Refs[r.ID] = im.name(r)
+		}
+		for _, im.Subject = range resources {
+			describer.describe(im, im.Subject)
+		}
+	}
+}
+
+// newImporter reads the parts only of the balancers that are chosen.
+func (d *Driver) newImporter(ctx context.Context, chosen func(*cloud.Resource) bool) (*importer, error) {
+	all, err := d.listBalancers(ctx, chosen, func(*cloud.Resource) bool { return false })
 	for _, info := range d.Traits().Types {
 		if err == nil && info.ListedWith == "" && info.Type != cloud.TypeLoadBalancer {
 			var listed []*cloud.Resource
-			listed, err = d.List(ctx, info.Type, "")
+			listed, err = d.list(ctx, cloud.Selector{Type: info.Type})
 			all = append(all, listed...)
 		}
 	}
-	im := &importer{byID: map[string]*cloud.Resource{}, byType: map[cloud.Type][]*cloud.Resource{}, names: map[cloud.Type]cloud.Names{}}
-	im.Imported = cloud.NewImported(im.fail)
+	im := &importer{Imported: cloud.NewImported(nil), byID: map[string]*cloud.Resource{}, byType: map[cloud.Type][]*cloud.Resource{}, names: map[cloud.Type]cloud.Names{}}
 	for _, r := range slices.SortedFunc(slices.Values(all), cloud.CompareIDs) {
 		if r.State != cloud.Gone {
 			im.byID[r.ID], im.byType[r.Type] = r, append(im.byType[r.Type], r)
 		}
 	}
 	return im, classify(err)
-}
-
-func (im *importer) fail(format string, args ...any) {
-	im.faults = append(im.faults, fmt.Errorf(format, args...))
 }
 
 func (im *importer) name(r *cloud.Resource) string {
@@ -107,10 +107,10 @@ func (im *importer) name(r *cloud.Resource) string {
 	return im.names[r.Type].For(cmp.Or(tagsOf(r)[nameTag], r.Name), strings.ReplaceAll(string(r.Type), " ", "-"), cloud.MaxObjectName)
 }
 
-func (im *importer) add(r *cloud.Resource, object v1alpha1.Object) { im.Add(im.Refs[r.ID], object) }
+func (im *importer) add(r *cloud.Resource, object v1alpha1.Object) { im.Add(r, im.Refs[r.ID], object) }
 
 // labelling leaves out what a manifest could not say. That stays on the resource, as others' tags do.
-func labelling(r *cloud.Resource) v1alpha1.Labelling {
+func (im *importer) labelling(r *cloud.Resource) v1alpha1.Labelling {
 	writable := func(text string) string {
 		if strings.ContainsFunc(text, unicode.IsControl) || len(text) > longestTagValue {
 			return ""
@@ -122,8 +122,14 @@ func labelling(r *cloud.Resource) v1alpha1.Labelling {
 		own := key == nameTag || key == descriptionTag || isReserved(key) || strings.Contains(key, "=")
 		if text := writable(key + "=" + tagsOf(r)[key]); text != "" && !own && len(l.Tags) < mostUserTags {
 			l.Tags = append(l.Tags, text)
+		} else if key != nameTag && key != descriptionTag && !cloud.IsReserved(key) {
+			im.Omit(r, "its tag %s", key)
 		}
 	}
+	im.OmitWhere(r, map[string]bool{
+		"its name":        l.DisplayName != r.Fields[fieldDisplayName] || r.Type == cloud.TypePublicIP && l.DisplayName != "",
+		"its description": l.Description != r.Fields[fieldDescription],
+	})
 	return l
 }
 

@@ -21,7 +21,7 @@ func (im *importer) balancer(r *cloud.Resource) {
 		return
 	}
 	subnets := cloud.Each(balancer.AvailabilityZones, func(zone elbtypes.AvailabilityZone) string { return cloud.OrZero(zone.SubnetId) })
-	spec := v1alpha1.LoadBalancerSpec{Labelling: labelling(r), Ownership: im.Adopt(r), Subnets: cloud.Each(slices.Sorted(slices.Values(subnets)), im.Ref)}
+	spec := v1alpha1.LoadBalancerSpec{Labelling: im.labelling(r), Ownership: im.Adopt(r), Subnets: cloud.Each(slices.Sorted(slices.Values(subnets)), im.Ref)}
 	if address := im.byID[r.Fields[fieldPublicIP]]; address != nil && len(subnets) == 1 {
 		spec.PublicIP = im.publicIPRequest(address)
 	}

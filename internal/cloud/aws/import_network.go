@@ -15,14 +15,27 @@ import (
 
 func (im *importer) network(r *cloud.Resource) {
 	cidrs, _ := rangesOf(rawOf[types.Vpc](r))
-	spec := v1alpha1.NetworkSpec{Labelling: labelling(r), Ownership: im.Adopt(r), AWS: &v1alpha1.AWSNetwork{CIDRs: cidrs}}
+	spec := v1alpha1.NetworkSpec{Labelling: im.labelling(r), Ownership: im.Adopt(r), AWS: &v1alpha1.AWSNetwork{CIDRs: cidrs}}
+	vpc := rawOf[types.Vpc](r)
+	im.OmitWhere(r, map[string]bool{
+		"its DNS settings, DHCP options and network ACLs": true, "its IPv6 ranges": len(vpc.Ipv6CidrBlockAssociationSet) > 0, "its tenancy": isDedicated(vpc.InstanceTenancy),
+	})
 	names := cloud.Names{}
 	for _, subnet := range slices.SortedStableFunc(slices.Values(im.byType[cloud.TypeSubnet]), func(a, b *cloud.Resource) int { return a.CIDR.Compare(b.CIDR) }) {
-		if subnet.Network != r.ID || !subnet.CIDR.IsValid() {
+		if subnet.Network != r.ID || im.whole && !im.IsFree(subnet) {
+			continue
+		} else if !subnet.CIDR.IsValid() {
+			im.Omit(r, "its IPv6-only %s", subnet.Ref())
 			continue
 		}
+		raw := rawOf[types.Subnet](subnet)
+		hostnames := cloud.OrZero(raw.PrivateDnsNameOptionsOnLaunch)
+		im.OmitWhere(subnet, map[string]bool{
+			"its IPv6 range and settings": len(raw.Ipv6CidrBlockAssociationSet) > 0, "its DNS64": cloud.OrZero(raw.EnableDns64), "its Outpost": raw.OutpostArn != nil,
+			"its host name options": hostnames.HostnameType == types.HostnameTypeResourceName || cloud.OrZero(hostnames.EnableResourceNameDnsARecord),
+		})
 		part := v1alpha1.Subnet{
-			Name: names.For(subnet.Name, "subnet", cloud.MaxPartName), Labelling: labelling(subnet), Ownership: im.Adopt(subnet),
+			Name: names.For(subnet.Name, "subnet", cloud.MaxPartName), Labelling: im.labelling(subnet), Ownership: im.Adopt(subnet),
 			CIDR: subnet.CIDR.String(), Zone: subnet.Zone,
 		}
 		if cloud.OrZero(rawOf[types.Subnet](subnet).MapPublicIpOnLaunch) {
@@ -33,12 +46,14 @@ func (im *importer) network(r *cloud.Resource) {
 	im.add(r, &v1alpha1.Network{Spec: spec})
 }
 
+func isDedicated(tenancy types.Tenancy) bool { return tenancy != "" && tenancy != types.TenancyDefault }
+
 // router takes in the default route and those to interfaces. Any other stays as it is, and unowned.
 func (im *importer) router(r *cloud.Resource) {
 	if isMain(r) {
-		im.fail("%s is its VPC's main route table, which goes only with the VPC; refer to it by id instead", r.ID)
+		im.Refuse("%s is its VPC's main route table, which goes only with the VPC; refer to it by id instead", r.ID)
 	}
-	router := &v1alpha1.Router{Spec: v1alpha1.RouterSpec{Labelling: labelling(r), Ownership: im.Adopt(r)}}
+	router := &v1alpha1.Router{Spec: v1alpha1.RouterSpec{Labelling: im.labelling(r), Ownership: im.Adopt(r)}}
 	im.add(r, router)
 	for _, association := range im.byType[typeAssociation] {
 		if e := rawOf[entry](association); e.table == r.ID && e.installed {
@@ -48,7 +63,9 @@ func (im *importer) router(r *cloud.Resource) {
 	for _, route := range im.byType[cloud.TypeRoute] {
 		e := rawOf[entry](route)
 		switch hop := im.byID[e.target]; {
-		case e.table != r.ID || hop == nil || route.Mark != nil || strings.HasPrefix(e.subject, "pl-"):
+		case e.table != r.ID || route.Mark != nil || e.target == "local":
+		case hop == nil || strings.HasPrefix(e.subject, "pl-") || im.Except[route.ID] != "":
+			im.Omit(r, "its route to %s", e.subject)
 		case hop.Type == cloud.TypePort:
 			im.Refs[route.ID] = im.name(route)
 			im.add(route, &v1alpha1.Route{Spec: v1alpha1.RouteSpec{
@@ -56,14 +73,20 @@ func (im *importer) router(r *cloud.Resource) {
 			}})
 		case e.subject == anywhere && len(router.Spec.Subnets) > 0:
 			router.Spec.Gateway = im.gateway(hop)
+			im.OmitWhere(r, map[string]bool{"its route to " + anywhere: router.Spec.Gateway == nil})
+		default:
+			im.Omit(r, "its route to %s", e.subject)
 		}
 	}
+	table := rawOf[types.RouteTable](r)
+	im.OmitWhere(r, map[string]bool{"its route propagation": len(table.PropagatingVgws) > 0, "its association with a gateway": isAtEdge(r)})
 }
 
 func (im *importer) gateway(r *cloud.Resource) *v1alpha1.Gateway {
 	if r.Type == typeInternetGateway && (im.Adopted[r.ID] || !im.Adopted[r.Network]) {
 		return &v1alpha1.Gateway{}
 	} else if r.Type == typeInternetGateway {
+		im.OmitWhere(r, map[string]bool{"its tags": len(r.Tags) > 0})
 		return &v1alpha1.Gateway{Ownership: im.Adopt(r)}
 	}
 	address := im.byID[r.Fields[fieldPublicIP]]
@@ -71,17 +94,18 @@ func (im *importer) gateway(r *cloud.Resource) *v1alpha1.Gateway {
 		// It is private, or another of the routers has it.
 		return nil
 	}
+	im.OmitWhere(r, map[string]bool{"its tags": len(r.Tags) > 0})
 	return &v1alpha1.Gateway{Ownership: im.Adopt(r), NAT: &v1alpha1.NATGateway{Subnet: im.Ref(r.Fields[fieldSubnet]), PublicIP: im.publicIPRequest(address)}}
 }
 
 func (im *importer) securityGroup(r *cloud.Resource) {
 	group := rawOf[securityGroup](r)
 	if group.name == defaultGroup {
-		im.fail("%s is its VPC's default group, which goes only with the VPC; refer to it by id instead", r.ID)
+		im.Refuse("%s is its VPC's default group, which goes only with the VPC; refer to it by id instead", r.ID)
 	}
 	describe := func(each rule) v1alpha1.Rule { return im.rule(r, each) }
 	im.add(r, &v1alpha1.SecurityGroup{Spec: v1alpha1.SecurityGroupSpec{
-		Labelling: labelling(r), Ownership: im.Adopt(r), Network: new(im.Ref(r.Network)),
+		Labelling: im.labelling(r), Ownership: im.Adopt(r), Network: new(im.Ref(r.Network)),
 		Ingress: cloud.Each(group.rules[ingress], describe), Egress: new(cloud.Each(group.rules[egress], describe)),
 	}})
 }
@@ -93,7 +117,7 @@ func (im *importer) rule(group *cloud.Resource, r rule) v1alpha1.Rule {
 	if r.isToGroup() {
 		spec.CIDR, spec.SecurityGroup = "", new(im.Ref(r.peer))
 	} else if strings.HasPrefix(r.peer, "pl-") {
-		im.fail("%s has a rule for the prefix list %s, which a manifest cannot say; refer to the group by id instead", group.Ref(), r.peer)
+		im.Refuse("%s has a rule for the prefix list %s, which a manifest cannot say; refer to the group by id instead", group.Ref(), r.peer)
 	}
 	if name := manifestProtocols[r.protocol]; name != "" {
 		spec.Protocol = new(intstr.FromString(name))

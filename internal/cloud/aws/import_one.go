@@ -18,19 +18,14 @@ func (d *Driver) Describe(ctx context.Context, r *cloud.Resource) (v1alpha1.Obje
 	if r.Type == typeKeyPair {
 		return d.describeKeyPair(ctx, r)
 	}
-	im, err := d.newImporter(ctx, []string{r.ID})
+	im, err := d.newImporter(ctx, func(other *cloud.Resource) bool { return other.ID == r.ID })
 	if err != nil {
 		return nil, err
 	}
-	im.Imported = cloud.NewImported(func(string, ...any) {})
-	for _, describer := range describers {
-		if live := im.byID[r.ID]; describer.Type == r.Type && live != nil {
-			im.Refs[r.ID] = im.name(live)
-			describer.describe(im, live)
-		}
-	}
+	im.TakesOwned = true
+	im.describeAll(func(other *cloud.Resource) bool { return other.ID == r.ID })
 	if len(im.Objects) == 0 {
-		return nil, errors.Join(append(im.faults, fmt.Errorf("%s cannot be described", r.Ref()))...)
+		return nil, errors.Join(im.Refused(), fmt.Errorf("%s cannot be described", r.Ref()))
 	}
 	switch object := im.Objects[0].(type) {
 	case *v1alpha1.LoadBalancer:
@@ -43,13 +38,8 @@ func (d *Driver) Describe(ctx context.Context, r *cloud.Resource) (v1alpha1.Obje
 				object.Spec.Gateway = im.gateway(hop)
 			}
 		}
-	case *v1alpha1.Server:
-		root := v1alpha1.RootVolume{Retain: r.Fields[fieldRetainRoot] == "true"}
-		if read, _ := fmt.Sscanf(r.Fields[fieldRootVolume], "%d GiB %s", &root.SizeGiB, &root.Type); read > 0 {
-			object.Spec.RootVolume = &root
-		}
 	}
-	return im.Objects[0], errors.Join(im.faults...)
+	return im.Objects[0], im.Refused()
 }
 
 // addClients reads each listener's allowedCIDRs from the group that the stack made for the balancer.

@@ -103,6 +103,11 @@ func isMain(table *cloud.Resource) bool {
 	return slices.ContainsFunc(rawOf[types.RouteTable](table).Associations, func(a types.RouteTableAssociation) bool { return cloud.OrZero(a.Main) })
 }
 
+// isAtEdge tells a table that is associated with a gateway, and so steers what comes into the VPC.
+func isAtEdge(table *cloud.Resource) bool {
+	return slices.ContainsFunc(rawOf[types.RouteTable](table).Associations, func(a types.RouteTableAssociation) bool { return a.GatewayId != nil })
+}
+
 func routeTableUses(table *cloud.Resource, _ cloud.Index) []cloud.Use {
 	if isMain(table) {
 		return nil

@@ -102,7 +102,7 @@ func (d *Driver) setMarkTags(ctx context.Context, live *cloud.Resource, mark *cl
 	}
 	var remove []string
 	for _, key := range slices.Sorted(maps.Keys(tagsOf(live))) {
-		if _, stays := set[key]; !stays && (key == stackTag || key == markTag || strings.HasPrefix(key, notePrefix)) {
+		if _, stays := set[key]; !stays && (key == stackTag || key == markTag || strings.HasPrefix(key, notePrefix) || mark == nil && strings.HasPrefix(key, recordedPrefix)) {
 			remove = append(remove, key)
 		}
 	}

@@ -16,7 +16,8 @@ func (d *Driver) Describe(ctx context.Context, r *cloud.Resource) (v1alpha1.Obje
 		words := strings.Fields(string(cmp.Or(rec.Listed, rec).PublicKey))
 		return &v1alpha1.KeyPair{Spec: v1alpha1.KeyPairSpec{PublicKey: v1alpha1.PublicKey(strings.Join(words[:min(2, len(words))], " "))}}, nil
 	}
-	im := &importer{Driver: d, ctx: ctx, names: map[cloud.Kind]cloud.Names{}, Imported: cloud.NewImported(func(string, ...any) {})}
+	im := d.newImporter(ctx, nil)
+	im.Subject, im.TakesOwned = r, true
 	for _, t := range importable {
 		if t.Type != r.Type {
 			continue
@@ -31,8 +32,8 @@ func (d *Driver) Describe(ctx context.Context, r *cloud.Resource) (v1alpha1.Obje
 			describe = (*importer).boundPort
 		}
 		object := describe(im, r, key)
-		im.Add(key.Name(), object)
-		return object, im.err
+		im.Add(r, key.Name(), object)
+		return object, cmp.Or(im.err, im.Refused())
 	}
 	return nil, cloud.Errorf(cloud.Blocked, "a %s cannot be described by itself", r.Type)
 }

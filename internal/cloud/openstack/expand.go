@@ -127,9 +127,21 @@ func (s specPath) declare(c collection, desired cloud.Desired) {
 	if desired.Borrow != nil {
 		s.need(tagExtension)
 	} else if spec := desired.Spec; desired.Of == "" {
-		desired.Spec = func(v cloud.View) cloud.Spec { return withRecord(v, spec(v)) }
+		desired.Spec = func(v cloud.View) cloud.Spec {
+			if live := v.Live(); live != nil && live.Mark == nil && c.service != nova && c.service != cinder && desired.Type != cloud.TypeRoute {
+				checkRoomForMark(v, live, cloud.NewMark(s.objects.Stack.Name, cloud.ManagerCLI, desired.Key))
+			}
+			return withRecord(v, spec(v))
+		}
 	}
 	s.Resources = append(s.Resources, &desired)
+}
+
+// checkRoomForMark refuses in the plan an adoption that would stop halfway.
+func checkRoomForMark(v cloud.View, live *cloud.Resource, mark cloud.Mark) {
+	if _, err := markedDescription(live, &mark); err != nil {
+		v.Refuse("%v", err)
+	}
 }
 
 // checkLabels checks the labels of a Neutron resource, whose description holds the mark too.

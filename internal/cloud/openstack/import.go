@@ -13,15 +13,18 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
-// importable lists the types that can be imported, each after those that may take it in as a part or be referred to by it.
-var importable = []struct {
+type importableType struct {
 	cloud.Type
 	kind     cloud.Kind
 	describe func(*importer, *cloud.Resource, cloud.Key) v1alpha1.Object
-}{
+}
+
+// importable lists the types that can be imported, each after those that may take it in as a part or be referred to by it.
+var importable = []importableType{
 	{cloud.TypeNetwork, cloud.KindNetwork, (*importer).network},
 	{cloud.TypeRouter, cloud.KindRouter, (*importer).router},
 	{cloud.TypeSecurityGroup, cloud.KindSecurityGroup, (*importer).securityGroup},
+	{cloud.TypeVolume, cloud.KindVolume, (*importer).volume},
 	{cloud.TypeServer, cloud.KindServer, (*importer).server},
 	{cloud.TypeLoadBalancer, cloud.KindLoadBalancer, (*importer).balancer},
 	{cloud.TypePort, cloud.KindPort, (*importer).port},
@@ -35,13 +38,19 @@ type importer struct {
 	ctx   context.Context
 	err   error
 	names map[cloud.Kind]cloud.Names
+	// found holds what each list gave, since many resources ask for the same.
+	found map[string][]*cloud.Resource
+	// whole is set in the import of a project.
+	whole bool
+}
+
+func (d *Driver) newImporter(ctx context.Context, except map[string]string) *importer {
+	return &importer{Driver: d, Imported: cloud.NewImported(except), ctx: ctx, names: map[cloud.Kind]cloud.Names{}, found: map[string][]*cloud.Resource{}}
 }
 
 // Import implements cloud.Importer.
 func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) (cloud.Imported, error) {
-	im := &importer{Driver: d, ctx: ctx, names: map[cloud.Kind]cloud.Names{}}
-	im.Imported = cloud.NewImported(im.refuse)
-	selected := map[cloud.Type][]*cloud.Resource{}
+	var selected []*cloud.Resource
 	for _, selector := range selectors {
 		found, err := d.Find(ctx, selector)
 		switch {
@@ -50,37 +59,37 @@ func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) (cloud.
 		case len(found) == 0:
 			return cloud.Imported{}, cloud.Errorf(cloud.Blocked, "nothing matches %s", selector)
 		case len(found) > 1:
-			return cloud.Imported{}, cloud.Errorf(cloud.Blocked, "%s matches %s; select one by ID", selector, cloud.Set(cloud.Each(found, func(r *cloud.Resource) string { return r.ID })...))
+			return cloud.Imported{}, cloud.Errorf(cloud.Blocked, "%s matches %s; select one by ID", selector, cloud.Set(cloud.IDs(found)...))
+		case !slices.ContainsFunc(importable, func(t importableType) bool { return t.Type == selector.Type }):
+			return cloud.Imported{}, cloud.Errorf(cloud.Blocked, "a %s cannot be imported by itself", selector.Type)
 		}
-		selected[selector.Type] = append(selected[selector.Type], found[0])
+		selected = append(selected, found[0])
 	}
+	im := d.newImporter(ctx, nil)
+	im.describeAll(selected)
+	if err := cmp.Or(im.err, im.Refused()); err != nil {
+		return cloud.Imported{}, err
+	}
+	return im.Imported, nil
+}
+
+func (im *importer) describeAll(selected []*cloud.Resource) {
 	for _, t := range importable {
+		resources := slices.DeleteFunc(slices.Clone(selected), func(r *cloud.Resource) bool { return r.Type != t.Type || im.Adopted[r.ID] })
 		// Groups may refer to each other, so all of a type are named before any is described.
-		for _, r := range selected[t.Type] {
+		for _, r := range resources {
 			if im.Refs[r.ID] == "" {
 				im.Refs[r.ID] = im.name(t.kind, r.Name)
 			}
 		}
-		for _, r := range selected[t.Type] {
-			if !im.Adopted[r.ID] {
-				key := t.kind.Key(im.Refs[r.ID])
-				im.Add(key.Name(), t.describe(im, r, key))
+		for _, im.Subject = range resources {
+			if !im.Adopted[im.Subject.ID] {
+				key := t.kind.Key(im.Refs[im.Subject.ID])
+				im.Add(im.Subject, key.Name(), t.describe(im, im.Subject, key))
 			}
 		}
-		delete(selected, t.Type)
-	}
-	for t := range selected {
-		im.refuse("a %s cannot be imported by itself", t)
-	}
-	if im.err != nil {
-		return cloud.Imported{}, im.err
 	}
 	slices.SortFunc(im.Objects, func(a, b v1alpha1.Object) int { return cloud.CompareKeys(cloud.KeyOf(a), cloud.KeyOf(b)) })
-	return im.Imported, nil
-}
-
-func (im *importer) refuse(format string, args ...any) {
-	im.err = cmp.Or(im.err, cloud.Errorf(cloud.Blocked, format, args...))
 }
 
 func (im *importer) name(kind cloud.Kind, cloudName string) string {
@@ -95,11 +104,21 @@ func (im *importer) where(c collection, attribute, value string, of func(*cloud.
 	if im.err != nil || im.lacks(c.feature) != "" {
 		return nil
 	}
-	var found []*cloud.Resource
-	found, im.err = im.list(im.ctx, c, url.Values{attribute: {value}})
-	found = slices.DeleteFunc(found, func(r *cloud.Resource) bool { return of(r) != value })
-	slices.SortFunc(found, func(a, b *cloud.Resource) int { return cmp.Or(a.Created.Compare(b.Created), cloud.CompareIDs(a, b)) })
+	found := slices.DeleteFunc(im.listOnce(c, url.Values{attribute: {value}}), func(r *cloud.Resource) bool { return of(r) != value })
+	slices.SortFunc(found, oldestFirst)
 	return found
+}
+
+func oldestFirst(a, b *cloud.Resource) int {
+	return cmp.Or(a.Created.Compare(b.Created), cloud.CompareIDs(a, b))
+}
+
+func (im *importer) listOnce(c collection, filter url.Values) []*cloud.Resource {
+	query := c.path + "?" + filter.Encode()
+	if _, known := im.found[query]; !known && im.err == nil {
+		im.found[query], im.err = im.list(im.ctx, c, filter)
+	}
+	return slices.Clone(im.found[query])
 }
 
 func (im *importer) byID(t cloud.Type, id string) *cloud.Resource {
@@ -116,15 +135,19 @@ func (im *importer) byID(t cloud.Type, id string) *cloud.Resource {
 func (im *importer) adopt(r *cloud.Resource) v1alpha1.Ownership {
 	ownership := im.Adopt(r)
 	if isForeign(r) {
-		im.refuse("%s belongs to another project; use that project's credentials", r.Ref())
+		im.Refuse("%s belongs to another project; use that project's credentials", r.Ref())
+	}
+	// These are adopted along with their object, so no spec has their labels.
+	if slices.Contains([]cloud.Type{typeInterface, typeListener, typePool, typeMonitor}, r.Type) {
+		im.OmitWhere(r, map[string]bool{"its name, description or tags": r.Name+r.Fields[fieldDescription]+r.Fields[fieldTags] != ""})
 	}
 	return ownership
 }
 
-// labelsOf leaves out text that a manifest cannot hold, which an adopted resource then keeps as it is.
-func labelsOf(r *cloud.Resource, key cloud.Key) v1alpha1.Labelling {
+// labels leaves out text that a manifest cannot hold, which an adopted resource then keeps as it is.
+func (im *importer) labels(r *cloud.Resource, key cloud.Key) v1alpha1.Labelling {
 	labels := v1alpha1.Labelling{DisplayName: plain(r.Fields[fieldName]), Description: plain(r.Fields[fieldDescription])}
-	if r.Type != cloud.TypeServer && utf8.RuneCountInString(labels.Description) > roomBesideMark(strings.Repeat("s", cloud.MaxStackName), key) {
+	if r.Type != cloud.TypeServer && r.Type != cloud.TypeVolume && utf8.RuneCountInString(labels.Description) > roomBesideMark(strings.Repeat("s", cloud.MaxStackName), key) {
 		labels.Description = ""
 	}
 	for _, tag := range userTags(r.Tags) {
@@ -132,6 +155,13 @@ func labelsOf(r *cloud.Resource, key cloud.Key) v1alpha1.Labelling {
 			labels.Tags = append(labels.Tags, tag)
 		}
 	}
+	if r.Type == cloud.TypeServer {
+		labels.Tags = labels.Tags[:min(len(labels.Tags), mostServerTags)]
+	}
+	im.OmitWhere(r, map[string]bool{
+		"its name": labels.DisplayName != r.Fields[fieldName], "its description": labels.Description != r.Fields[fieldDescription],
+		"some of its tags": len(labels.Tags) < len(userTags(r.Tags)),
+	})
 	return labels
 }
 

@@ -3,7 +3,6 @@ package openstack
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -18,13 +17,13 @@ import (
 func (im *importer) balancer(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 	rec := recordOf[balancerRecord](r)
 	spec := v1alpha1.LoadBalancerSpec{
-		Labelling: labelsOf(r, key), Ownership: im.adopt(r), Subnets: []v1alpha1.Reference{im.Ref(rec.SubnetID)}, Address: r.Fields["address"],
+		Labelling: im.labels(r, key), Ownership: im.adopt(r), Subnets: []v1alpha1.Reference{im.Ref(rec.SubnetID)}, Address: r.Fields["address"],
 		PublicIP: im.addressOn(r.Port, r.Addresses, key), OpenStack: &v1alpha1.OpenStackLoadBalancer{Provider: rec.Provider, Zone: rec.Zone},
 	}
 	if rec.FlavorID != "" {
 		spec.OpenStack.Flavor = new(im.Ref(rec.FlavorID))
 	}
-	im.omitWhere(r, map[string]bool{"that it is disabled": !rec.Enabled, "its QoS policy": rec.QoSPolicy != "", "its further addresses": len(rec.MoreAddresses) > 0})
+	im.OmitWhere(r, map[string]bool{"that it is disabled": !rec.Enabled, "its QoS policy": rec.QoSPolicy != "", "its further addresses": len(rec.MoreAddresses) > 0})
 	for _, ref := range rec.Listeners {
 		listener := im.byID(typeListener, ref.ID)
 		pool := &cloud.Resource{}
@@ -46,15 +45,6 @@ func (im *importer) balancer(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 		return cmp.Or(cmp.Compare(a.Port, b.Port), cmp.Compare(a.Protocol, b.Protocol))
 	})
 	return &v1alpha1.LoadBalancer{Spec: spec}
-}
-
-// omitWhere lists those of a resource's settings that it has.
-func (im *importer) omitWhere(r *cloud.Resource, settings map[string]bool) {
-	for _, setting := range slices.Sorted(maps.Keys(settings)) {
-		if settings[setting] {
-			im.Omit(r, "%s", setting)
-		}
-	}
 }
 
 // whyNotAListener says why no listener of a manifest could adopt this one without changing it.
@@ -110,7 +100,7 @@ func (im *importer) listener(r, pool *cloud.Resource, provider string) v1alpha1.
 			spec.ConnectTimeout = &metav1.Duration{Duration: milliseconds(rec.ConnectTimeout)}
 		}
 	}
-	im.omitWhere(r, map[string]bool{
+	im.OmitWhere(r, map[string]bool{
 		"that it is disabled": !rec.Enabled, "its L7 policies": len(rec.Policies) > 0,
 		"its SNI certificates": len(rec.MoreCertificates) > 0, "its client authentication": rec.ClientCA != "",
 		"its TLS versions and ciphers": rec.Certificate != "", "its inserted headers": len(rec.insertedHeaders()) != len(spec.InsertHeaders),
@@ -128,7 +118,7 @@ func (im *importer) pool(spec *v1alpha1.Listener, r *cloud.Resource, ovn bool) {
 	pool := recordOf[poolRecord](r)
 	spec.Algorithm, spec.ProxyProtocol = keyOf(algorithms, pool.Algorithm), keyOf(proxyProtocols, pool.Protocol)
 	spec.SessionPersistence = keyOf(persistences, pool.Persistence.Type)
-	im.omitWhere(r, map[string]bool{"that it is disabled": !pool.Enabled, "its TLS to the members": pool.TLS, "its persistence by cookie": spec.SessionPersistence == ""})
+	im.OmitWhere(r, map[string]bool{"that it is disabled": !pool.Enabled, "its TLS to the members": pool.TLS, "its persistence by cookie": spec.SessionPersistence == ""})
 	if pool.MonitorID != "" {
 		spec.HealthCheck = im.healthCheck(im.byID(typeMonitor, pool.MonitorID))
 	}
@@ -168,7 +158,7 @@ func (im *importer) healthCheck(r *cloud.Resource) *v1alpha1.HealthCheck {
 	if isHTTP(check.Protocol) {
 		check.Path = rec.Path
 	}
-	im.omitWhere(r, map[string]bool{
+	im.OmitWhere(r, map[string]bool{
 		"that it is disabled": !rec.Enabled, "its interval and timeout": !timed, "its domain name": rec.Domain != "",
 		"its HTTP method": cmp.Or(rec.Method, http.MethodGet) != http.MethodGet, "its expected codes": cmp.Or(rec.Codes, "200") != "200",
 	})

@@ -13,65 +13,108 @@ import (
 )
 
 func (im *importer) network(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
-	spec := v1alpha1.NetworkSpec{Labelling: labelsOf(r, key), Ownership: im.adopt(r)}
-	if !valueOr(recordOf[networkRecord](r).PortSecurity, true) {
-		spec.OpenStack = &v1alpha1.OpenStackNetwork{PortSecurity: new(false)}
+	spec := v1alpha1.NetworkSpec{Labelling: im.labels(r, key), Ownership: im.adopt(r)}
+	im.omitOthers(r)
+	rec := recordOf[networkRecord](r)
+	options := v1alpha1.OpenStackNetwork{PortSecurity: unless(valueOr(rec.PortSecurity, true), true)}
+	if im.lacks(extension("net-mtu-writable")) == "" {
+		options.MTU = unless(rec.MTU, 0)
 	}
+	spec.OpenStack = unless(options, v1alpha1.OpenStackNetwork{})
 	names := cloud.Names{}
-	for _, subnet := range im.where(subnets, "network_id", r.ID, func(s *cloud.Resource) string { return s.Network }) {
-		rec, name := recordOf[subnetRecord](subnet), names.For(subnet.Name, "subnet", cloud.MaxPartName)
+	for _, subnet := range im.subnetsOf(r.ID) {
+		if isForeign(subnet) || !im.TakesOwned && !im.IsFree(subnet) && im.whole {
+			im.Omit(r, "its %s, which is somebody else's", subnet.Ref())
+			continue
+		}
+		name := names.For(subnet.Name, "subnet", cloud.MaxPartName)
 		im.Refs[subnet.ID] = key.Name() + "/" + name
-		options := v1alpha1.OpenStackSubnet{DHCP: unless(rec.DHCP, true), IPv6Mode: v1alpha1.IPv6Mode(subnet.Fields["ipv6Mode"])}
-		spec.Subnets = append(spec.Subnets, v1alpha1.Subnet{
-			Name: name, Labelling: labelsOf(subnet, cloud.SubnetKey(im.Refs[subnet.ID])), Ownership: im.adopt(subnet),
-			CIDR: subnet.CIDR.String(), Gateway: subnet.Fields["gateway"], AllocationPools: rec.Pools, DNSServers: rec.DNSServers,
-			OpenStack: unless(options, v1alpha1.OpenStackSubnet{}),
-		})
+		spec.Subnets = append(spec.Subnets, im.subnet(subnet, name))
 	}
 	return &v1alpha1.Network{Spec: spec}
 }
 
+func (im *importer) subnetsOf(network string) []*cloud.Resource {
+	return im.where(subnets, "network_id", network, func(s *cloud.Resource) string { return s.Network })
+}
+
+func (im *importer) subnet(r *cloud.Resource, name string) v1alpha1.Subnet {
+	rec := recordOf[subnetRecord](r)
+	options := v1alpha1.OpenStackSubnet{DHCP: unless(rec.DHCP, true), IPv6Mode: v1alpha1.IPv6Mode(r.Fields["ipv6Mode"])}
+	subnet := v1alpha1.Subnet{
+		Name: name, Labelling: im.labels(r, cloud.SubnetKey(im.Refs[r.ID])), Ownership: im.adopt(r),
+		CIDR: r.CIDR.String(), Gateway: r.Fields["gateway"], AllocationPools: rec.Pools, DNSServers: rec.DNSServers,
+		HostRoutes: cloud.Each(rec.HostRoutes, func(route extraRoute) v1alpha1.HostRoute { return v1alpha1.HostRoute(route) }),
+		OpenStack:  unless(options, v1alpha1.OpenStackSubnet{}),
+	}
+	if rec.SubnetPool != "" {
+		subnet.SubnetPool = &v1alpha1.Reference{ID: rec.SubnetPool}
+	}
+	// Neutron lets a gateway be outside the range, and a manifest does not.
+	outside := subnet.Gateway != noGateway && !r.CIDR.Contains(parseRange(subnet.Gateway).Addr())
+	if outside {
+		subnet.Gateway = ""
+	}
+	im.omitOthers(r)
+	im.OmitWhere(r, map[string]bool{"its gateway": outside, "that its two IPv6 modes differ": rec.AddressMode != rec.RAMode})
+	return subnet
+}
+
 // router brings its routes along, as objects of their own.
 func (im *importer) router(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
-	spec := v1alpha1.RouterSpec{Labelling: labelsOf(r, key), Ownership: im.adopt(r)}
+	spec := v1alpha1.RouterSpec{Labelling: im.labels(r, key), Ownership: im.adopt(r)}
 	if network := r.Fields[fieldGateway]; network != "" {
 		spec.Gateway = &v1alpha1.Gateway{Network: new(im.Ref(network))}
 	}
 	for _, attached := range im.where(ports, "device_id", r.ID, func(p *cloud.Resource) string { return p.Fields[fieldRouter] }) {
-		// Berth's interfaces have one subnet each. Any other stays, as somebody else's.
-		if len(attached.Addresses) == 1 && !isForeign(attached) {
-			im.adopt(attached)
-			spec.Subnets = append(spec.Subnets, im.Ref(attached.Addresses[0].Subnet))
+		if len(attached.Addresses) != 1 || isForeign(attached) || attached.Mark == nil && !im.isGateway(attached.Addresses[0]) {
+			im.Omit(attached, "all of it: a Router's interface is the project's own, and has the gateway address of one subnet")
+			continue
 		}
+		im.adopt(attached)
+		spec.Subnets = append(spec.Subnets, im.Ref(attached.Addresses[0].Subnet))
 	}
 	for _, route := range routesOf(r) {
-		if route.Mark == nil {
-			im.Add(im.name(cloud.KindRoute, "to "+route.Fields[fieldDestination]), &v1alpha1.Route{Spec: v1alpha1.RouteSpec{
+		if why := im.Except[route.ID]; why != "" {
+			im.Omit(route, "all of it: %s", why)
+		} else if route.Mark == nil {
+			im.Add(route, im.name(cloud.KindRoute, "to "+route.Fields[fieldDestination]), &v1alpha1.Route{Spec: v1alpha1.RouteSpec{
 				Ownership: im.adopt(route), Router: im.Ref(r.ID),
 				Destination: route.Fields[fieldDestination], NextHop: v1alpha1.AddressSource{Address: route.Fields[cloud.FieldNextHop]},
 			}})
 		}
 	}
+	all := im.omitOthers(r)
+	gateway, _ := all["external_gateway_info"].(map[string]any)
+	gateways, _ := all["external_gateways"].([]any)
+	im.OmitWhere(r, map[string]bool{
+		"that its gateway does no SNAT": gateway["enable_snat"] == false, "its gateway's QoS policy": isSet(gateway["qos_policy_id"]), "its further gateways": len(gateways) > 1,
+	})
 	return &v1alpha1.Router{Spec: spec}
+}
+
+func (im *importer) isGateway(address cloud.Address) bool {
+	return im.byID(cloud.TypeSubnet, address.Subnet).Fields["gateway"] == address.IP.String()
 }
 
 func (im *importer) securityGroup(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 	if r.Name == "default" {
-		im.refuse("%s is the project's default group, which Neutron keeps for itself; refer to it by name instead", r.Ref())
+		im.Refuse("%s is the project's default group, which Neutron keeps for itself; refer to it by name instead", r.Ref())
 	}
+	im.omitOthers(r)
 	rulesTo := func(direction string) []v1alpha1.Rule {
 		rules := recordOf[securityGroupRecord](r).rules(direction)
 		slices.SortFunc(rules, func(a, b rule) int { return strings.Compare(a.String(), b.String()) })
 		return cloud.Each(rules, im.rule)
 	}
 	return &v1alpha1.SecurityGroup{Spec: v1alpha1.SecurityGroupSpec{
-		Labelling: labelsOf(r, key), Ownership: im.adopt(r), Ingress: rulesTo(ingress), Egress: new(rulesTo(egress)),
+		Labelling: im.labels(r, key), Ownership: im.adopt(r), Ingress: rulesTo(ingress), Egress: new(rulesTo(egress)),
 	}}
 }
 
 func (im *importer) rule(r rule) v1alpha1.Rule {
 	if r.AddressGroup != "" || plain(r.Description) != r.Description {
-		im.refuse("rule %s has an address group or a description that a manifest cannot hold; change or delete it first", r.ID)
+		im.Refuse("rule %s has an address group or a description that a manifest cannot hold; change or delete it first", r.ID)
 	}
 	r = r.canonical()
 	spec := v1alpha1.Rule{CIDR: r.CIDR, Description: r.Description}
@@ -94,7 +137,7 @@ func (im *importer) rule(r rule) v1alpha1.Rule {
 
 func (im *importer) port(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 	if owner := recordOf[portRecord](r).DeviceOwner; r.Holder != "" || owner != "" && owner != virtualOwner {
-		im.refuse("%s belongs to %s %s; import that instead", r.Ref(), owner, recordOf[portRecord](r).DeviceID)
+		im.Refuse("%s belongs to %s %s; import that instead", r.Ref(), owner, recordOf[portRecord](r).DeviceID)
 	}
 	return &v1alpha1.Port{Spec: v1alpha1.PortSpec{
 		PortOptions: im.portOptions(r, key), Virtual: r.Fields["virtual"] != "", PublicIP: im.addressOn(r.ID, r.Addresses, key), Trunk: im.trunkOn(r, key),
@@ -103,7 +146,7 @@ func (im *importer) port(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 
 func (im *importer) portOptions(r *cloud.Resource, key cloud.Key) v1alpha1.PortOptions {
 	rec := recordOf[portRecord](r)
-	port := v1alpha1.PortOptions{Labelling: labelsOf(r, key), Ownership: im.adopt(r), Network: new(im.Ref(r.Network))}
+	port := v1alpha1.PortOptions{Labelling: im.labels(r, key), Ownership: im.adopt(r), Network: new(im.Ref(r.Network))}
 	if r.Allocation != cloud.Deferred {
 		port.Addresses = new(cloud.Each(r.Addresses, func(a cloud.Address) v1alpha1.PortAddress {
 			return v1alpha1.PortAddress{Subnet: new(im.Ref(a.Subnet)), Address: a.IP.String()}
@@ -123,6 +166,16 @@ func (im *importer) portOptions(r *cloud.Resource, key cloud.Key) v1alpha1.PortO
 	if rec.QoSPolicy != "" {
 		options.QoSPolicy = new(im.Ref(rec.QoSPolicy))
 	}
+	// Nova names a server's ports after it.
+	if r.Holder == "" {
+		options.DNSName = rec.DNSName
+	}
+	options.DHCPOptions = cloud.Each(rec.DHCPOptions, func(o dhcpOption) v1alpha1.DHCPOption {
+		return v1alpha1.DHCPOption{Name: o.Name, Value: cloud.OrZero(o.Value), Family: map[int]v1alpha1.IPFamily{6: v1alpha1.IPv6}[o.Version]}
+	})
+	if _, told := im.omitOthers(r)["propagate_uplink_status"].(bool); told {
+		options.PropagateUplinkStatus = &rec.Uplink
+	}
 	port.OpenStack = &options
 	return port
 }
@@ -132,7 +185,8 @@ func (im *importer) trunkOn(parent *cloud.Resource, owner cloud.Key) *v1alpha1.T
 	if len(found) == 0 {
 		return nil
 	}
-	trunk := &v1alpha1.Trunk{Labelling: labelsOf(found[0], owner.Trunk()), Ownership: im.adopt(found[0])}
+	im.omitOthers(found[0])
+	trunk := &v1alpha1.Trunk{Labelling: im.labels(found[0], owner.Trunk()), Ownership: im.adopt(found[0])}
 	for _, s := range slices.SortedFunc(slices.Values(recordOf[trunkRecord](found[0]).Subports), func(a, b subport) int { return cmp.Compare(a.VLAN, b.VLAN) }) {
 		name := "vlan-" + strconv.Itoa(int(s.VLAN))
 		options := im.portOptions(im.byID(cloud.TypePort, s.Port), owner.Subport(name))
@@ -153,13 +207,20 @@ func (im *importer) addressOn(port string, addresses []cloud.Address, owner clou
 }
 
 func (im *importer) addressRequest(r *cloud.Resource, key cloud.Key) v1alpha1.PublicIPRequest {
-	labels := labelsOf(r, key)
-	return v1alpha1.PublicIPRequest{Ownership: im.adopt(r), Description: labels.Description, Tags: labels.Tags, Network: new(im.Ref(r.Network))}
+	labels := im.labels(r, key)
+	request := v1alpha1.PublicIPRequest{Ownership: im.adopt(r), Description: labels.Description, Tags: labels.Tags, Network: new(im.Ref(r.Network))}
+	// The subnet is a choice only where the network has several.
+	choices := slices.DeleteFunc(im.subnetsOf(r.Network), func(s *cloud.Resource) bool { return s.CIDR.Addr().Is6() })
+	if i := slices.IndexFunc(choices, func(s *cloud.Resource) bool { return s.CIDR.Contains(r.FirstAddress()) }); i >= 0 && len(choices) > 1 {
+		request.Subnet = new(im.Ref(choices[i].ID))
+	}
+	im.omitOthers(r)
+	return request
 }
 
 func (im *importer) publicIP(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 	if im.Adopted[r.Port] {
-		im.refuse("%s is not on the first address of port %s, so a stack with that port would detach it; leave one of them out", r.Name, r.Port)
+		im.Refuse("%s is not on the first address of port %s, so a stack with that port would detach it; leave one of them out", r.Name, r.Port)
 	}
 	return &v1alpha1.PublicIP{Spec: v1alpha1.PublicIPSpec{PublicIPRequest: im.addressRequest(r, key)}}
 }

@@ -1,6 +1,8 @@
 package openstack
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -73,4 +75,20 @@ func settleOption[T comparable](tags *[]string, name string, written, live *T, u
 		*tags = append(*tags, tag)
 	}
 	return &wanted
+}
+
+// unrecordMembers takes Berth's tags off a pool's members. The balancer is then busy, so the pool's own mark has to wait.
+func (d *Driver) unrecordMembers(ctx context.Context, live *cloud.Resource) error {
+	pool, err := d.getPool(ctx, live.ID)
+	if err != nil {
+		return err
+	}
+	members := recordOf[poolRecord](pool).members
+	if !slices.ContainsFunc(members, func(m member) bool { return len(writtenTags(m.Tags)) > 0 }) {
+		return nil
+	}
+	for i := range members {
+		members[i].Tags = append([]string{}, userTags(members[i].Tags)...)
+	}
+	return cmp.Or(d.setMembers(ctx, pool, members), cloud.Errorf(cloud.Retry, "the members of %s are being changed", pool.Ref()))
 }

@@ -104,6 +104,11 @@ func (d *Driver) updateOctavia(ctx context.Context, live *cloud.Resource, change
 }
 
 func (d *Driver) markOctavia(ctx context.Context, live *cloud.Resource, mark *cloud.Mark) (*cloud.Resource, error) {
+	if mark == nil && live.Type == typePool {
+		if err := d.unrecordMembers(ctx, live); err != nil {
+			return nil, err
+		}
+	}
 	description, err := markedDescription(live, mark)
 	if err != nil {
 		return nil, err

@@ -131,6 +131,9 @@ func (s *Scope) objectsByDigest() map[string]cloud.Key {
 func (s *Scope) judge(l *Leftover) {
 	dropped := s.wanted(l.object)
 	switch {
+	case s.Disown && len(s.Targets) == 0 && s.traits.Info(l.Resource.Type).FixedMark:
+		l.action, l.why = Retain, "the cloud cannot take its mark off"
+		return
 	case s.Disown:
 		l.action, l.why = Disown, "it stays as it is, without its mark"
 		return
