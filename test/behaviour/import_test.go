@@ -110,7 +110,9 @@ func TestImportLeavesWhatOtherControllersManage(t *testing.T) {
 		if _, err := mess.OpenStack(p.t.Context(), mess.InSandbox(p.Sandbox)); err != nil {
 			p.t.Fatal(err)
 		}
-		text := importWhole(p.t, p.Cloud, onLab, []string{"name: keepalived"}, []string{"(shop-md-0-b5n8r): all of it", "OpenStack cloud controller manages it"})
+		second := p.Client("lab-admin").Create("subnets", `{"subnet": {"network_id": %q, "cidr": "203.0.113.0/24", "ip_version": 4}}`, p.networkID("public"))
+		p.user.Create("floatingips", `{"floatingip": {"floating_network_id": %q, "subnet_id": %q}}`, p.networkID("public"), second)
+		text := importWhole(p.t, p.Cloud, onLab, []string{"name: keepalived", "subnet: {id: " + second}, []string{"(shop-md-0-b5n8r): all of it", "OpenStack cloud controller manages it"})
 		rig.Equal(p.t, "whether it has a server or a balancer", strings.Contains(text, "kind: Server") || strings.Contains(text, "kind: LoadBalancer"), "false")
 	})
 }

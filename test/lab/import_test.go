@@ -63,7 +63,7 @@ func TestImportWhatAWholeProjectHolds(t *testing.T) {
 	p := newProject(t)
 	said := []string{
 		"mtu: 1400", "subnetPool: {id: ", "nextHop: 10.8.0.9", "protocol: 112", "kind: Route", "front door", "role: db", "powerState: Stopped", "configDrive: true", "disabled: true",
-		"(apart): all of it", "(ranges): all of it",
+		"(apart): all of it", "its members' names", "(ranges): all of it",
 	}
 	script, public := commonEstate+ovnEstate, "--subnet public-subnet public"
 	if rig.Lab(t) == rig.ZedLab {

@@ -179,3 +179,11 @@ func unless[T comparable](value, usual T) *T {
 	}
 	return &value
 }
+
+// orNil keeps an empty list out of a manifest.
+func orNil[T any](items []T) []T {
+	if len(items) == 0 {
+		return nil
+	}
+	return items
+}

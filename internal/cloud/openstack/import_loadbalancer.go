@@ -134,9 +134,7 @@ func (im *importer) pool(spec *v1alpha1.Listener, r *cloud.Resource, ovn bool) {
 			entry.Weight, entry.Backup = nil, nil
 			im.Omit(r, "its members' weight and backup, which the ovn provider ignores")
 		}
-		if m.MonitorAddress != "" {
-			im.Omit(r, "its members' monitor addresses")
-		}
+		im.OmitWhere(r, map[string]bool{"its members' monitor addresses": m.MonitorAddress != "", "its members' names and tags": m.Name != "" || len(userTags(m.Tags)) > 0})
 		spec.Members = append(spec.Members, entry)
 	}
 }

@@ -43,8 +43,8 @@ func (im *importer) subnet(r *cloud.Resource, name string) v1alpha1.Subnet {
 	options := v1alpha1.OpenStackSubnet{DHCP: unless(rec.DHCP, true), IPv6Mode: v1alpha1.IPv6Mode(r.Fields["ipv6Mode"])}
 	subnet := v1alpha1.Subnet{
 		Name: name, Labelling: im.labels(r, cloud.SubnetKey(im.Refs[r.ID])), Ownership: im.adopt(r),
-		CIDR: r.CIDR.String(), Gateway: r.Fields["gateway"], AllocationPools: rec.Pools, DNSServers: rec.DNSServers,
-		HostRoutes: cloud.Each(rec.HostRoutes, func(route extraRoute) v1alpha1.HostRoute { return v1alpha1.HostRoute(route) }),
+		CIDR: r.CIDR.String(), Gateway: r.Fields["gateway"], AllocationPools: rec.Pools, DNSServers: orNil(rec.DNSServers),
+		HostRoutes: orNil(cloud.Each(rec.HostRoutes, func(route extraRoute) v1alpha1.HostRoute { return v1alpha1.HostRoute(route) })),
 		OpenStack:  unless(options, v1alpha1.OpenStackSubnet{}),
 	}
 	if rec.SubnetPool != "" {
@@ -170,9 +170,9 @@ func (im *importer) portOptions(r *cloud.Resource, key cloud.Key) v1alpha1.PortO
 	if r.Holder == "" {
 		options.DNSName = rec.DNSName
 	}
-	options.DHCPOptions = cloud.Each(rec.DHCPOptions, func(o dhcpOption) v1alpha1.DHCPOption {
+	options.DHCPOptions = orNil(cloud.Each(rec.DHCPOptions, func(o dhcpOption) v1alpha1.DHCPOption {
 		return v1alpha1.DHCPOption{Name: o.Name, Value: cloud.OrZero(o.Value), Family: map[int]v1alpha1.IPFamily{6: v1alpha1.IPv6}[o.Version]}
-	})
+	}))
 	if _, told := im.omitOthers(r)["propagate_uplink_status"].(bool); told {
 		options.PropagateUplinkStatus = &rec.Uplink
 	}

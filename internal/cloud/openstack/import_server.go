@@ -49,6 +49,7 @@ func (im *importer) server(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 			Name: name, PortOptions: im.portOptions(port, portKey), PublicIP: im.addressOn(port.ID, port.Addresses, portKey), Trunk: im.trunkOn(port, portKey),
 		})
 	}
+	im.OmitWhere(r, map[string]bool{"the order of its ports, which are listed by age; a successor would get that order": len(server.Ports) > 1})
 	if len(server.Ports) == 0 {
 		im.Refuse("%s has no port; attach one first", r.Ref())
 	}

@@ -48,6 +48,7 @@ type member struct {
 	MonitorPort *int32 `json:"monitor_port"`
 	// A batch resets these unless it repeats them.
 	MonitorAddress string `json:"monitor_address,omitempty"`
+	Name           string `json:"name,omitempty"`
 	memberOptions
 	Tags []string `json:"tags"`
 
