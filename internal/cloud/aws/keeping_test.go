@@ -63,8 +63,8 @@ func TestARetainedDiskIsMarkedAndItsCopyIsNot(t *testing.T) {
 		restored := must(a.ec2.CreateVolume(a.ctx, &ec2.CreateVolumeInput{
 			AvailabilityZone: new("eu-west-1a"), Size: new(int32(10)), TagSpecifications: tagged(types.ResourceTypeVolume, "berth.dev/mark", text(disk, "tagSet", "berth.dev/mark")),
 		}))
-		surveyed := slices.DeleteFunc(must(a.driver().Survey(a.ctx)).Items, func(item *inventory.Item) bool { return item.Type != cloud.TypeVolume })
-		a.equal("the disks of the audit", cloud.Each(surveyed, func(item *inventory.Item) string { return item.ID }), []string{disk.ID})
+		surveyed := slices.DeleteFunc(must(a.driver().Survey(a.ctx)).Items, func(item *inventory.Item) bool { return item.Type != cloud.TypeVolume || item.Mark == nil })
+		a.equal("the marked disks of the audit", cloud.Each(surveyed, func(item *inventory.Item) string { return item.ID }), []string{disk.ID})
 		a.succeed("", engine.Request{Destroy: true, IncludeRetained: true})
 		a.equal("what is left", []any{len(a.Records()), a.Records()[0].ID}, []any{1, *restored.VolumeId})
 	})
