@@ -30,13 +30,12 @@ func (k *testCluster) former(provider string) rig.FormerBalancer {
 }
 
 // servedBefore creates a Service as cloud-provider-openstack leaves it.
-func (k *testCluster) servedBefore(id, address string, changes ...func(*corev1.Service)) *corev1.Service {
+func (k *testCluster) servedBefore(id, address string, changes ...func(*corev1.Service)) {
 	s := web(append(changes, classless, annotated(openStackPrefix+"load-balancer-id", id, openStackPrefix+"load-balancer-address", address))...)
 	s.Finalizers = []string{formerFinalizer}
 	k.create(s)
 	s.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: address}}
 	k.must(k.user.Status().Update(k.Context(), s))
-	return s
 }
 
 func (k *testCluster) balancerWrites() []wire.Call {

@@ -15,7 +15,9 @@ var providers = map[openstack.Release][]string{openstack.OVN: {"ovn", "amphora"}
 func (s Sandbox) OpenStack() (http.Handler, error) {
 	return s.open(openStackFile,
 		// The store answers one request at a time, so none can overlap a slow one.
-		func() simulation { return openstack.New(openstack.Options{RouteWriteTime: -1, Providers: providers[openstack.OVN]}) },
+		func() simulation {
+			return openstack.New(openstack.Options{RouteWriteTime: -1, Providers: providers[openstack.OVN]})
+		},
 		func(r *http.Request) bool { return r.Method != http.MethodGet && r.Method != http.MethodHead })
 }
 

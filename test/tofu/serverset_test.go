@@ -26,8 +26,10 @@ type fleet struct {
 	generation int
 }
 
-func fleetOnOpenStack(t *testing.T) (*fleet, *rig.OpenStack) {
-	s, simulated := onOpenStack(t, "")
+func fleetOnOpenStack(t *testing.T) (*fleet, *rig.OpenStack) { return fleetOnRelease(t, openstack.OVN) }
+
+func fleetOnRelease(t *testing.T, release openstack.Release) (*fleet, *rig.OpenStack) {
+	s, simulated := onRelease(t, "", release)
 	s.write("network.tf", block("network", "lan", `name = "lan"`)+block("subnet", "lan", `name = "lan"`, "network_id = berth_network.lan.id", `cidr = "10.0.0.0/24"`))
 	return &fleet{s, `image_name = "cirros"`, [2]string{"m1.tiny", "m1.small"}, 0}, simulated
 }
@@ -107,6 +109,22 @@ func (f *fleet) scaleAndRoll() {
 	equal(t, "the addresses after the roll", f.reported("primary_address"), addresses)
 	f.wantEmptyPlan()
 	f.destroyClean()
+}
+
+func TestARollKeepsTheWeightsBehindATLSListener(t *testing.T) {
+	t.Parallel()
+	f, _ := fleetOnRelease(t, openstack.Zed)
+	f.write("balancer.tf", block("load_balancer", "web", `name = "web"`, "subnet_ids = [berth_subnet.lan.id]",
+		`listeners = [{ name = "a", port = 443, protocol = "HTTP", certificate = "one", insert_headers = ["X-Forwarded-For"], connection_limit = 9,
+			members = [for server in berth_server_set.web.servers : { server_id = server.id, weight = 5, backup = true }] }]`))
+	for range 2 {
+		f.generation++
+		f.write("main.tf", f.set(1, "m1.tiny"))
+		f.apply()
+		member, listener := f.made().Kind("member")[0].Fields, f.made().Kind("listener")[0].Fields
+		equal(t, "the member and the listener", []any{member["weight"], member["backup"], listener["protocol"], listener["connection_limit"]}, "[5 true TERMINATED_HTTPS 9]")
+	}
+	f.wantEmptyPlan()
 }
 
 func TestARollDrainsEachServerAndWaitsForItsHealth(t *testing.T) {
