@@ -14,6 +14,7 @@ from oslo_concurrency import lockutils
 
 import nova.conf
 from nova import exception
+from nova.api.metadata.base import InstanceMetadata
 from nova.compute import power_state, task_states, vm_states
 from nova.context import RequestContext
 from nova.network.model import VIF
@@ -42,6 +43,17 @@ def guest(verb: str, instance: Instance, *args: object) -> None:
 
 def plug(instance: Instance, vif: VIF) -> None:
     guest("plug", instance, vif["id"], vif["address"], vif["network"].get_meta("mtu") or 1500)
+
+
+def add_image(instance: Instance, name: str, network_info: list[VIF] | None) -> None:
+    """Give a server the layer that has its image's name, if any, and Nova's config drive as a folder."""
+    for layer in pathlib.Path("/lab/images").iterdir():
+        if layer.name == name:
+            (disk(instance) / "image").symlink_to(layer)
+            for path, data in InstanceMetadata(instance, network_info=network_info).metadata_for_config_drive():
+                file = disk(instance) / "config-drive" / path
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(data.encode() if isinstance(data, str) else data)
 
 
 class Driver(fake.FakeDriver):
@@ -85,6 +97,7 @@ class Driver(fake.FakeDriver):
         disk(instance).mkdir(exist_ok=True)
         (disk(instance) / "hostname").write_text(instance.hostname)
         (disk(instance) / "user-data").write_bytes(base64.b64decode(instance.user_data or ""))
+        add_image(instance, image_meta.name if "name" in image_meta else "", network_info)
         # As with libvirt, a new server is ACTIVE only once its ports are. A rebuild
         # plugs them again so soon that Neutron might have no change to report.
         events = [("network-vif-plugged", vif["id"]) for vif in vifs
