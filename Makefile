@@ -10,8 +10,8 @@ export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
 
 # Programs from conda-forge are installed here, with micromamba.
 export TOOLS ?= /var/tmp/berth-tools
-TOOL_PACKAGES := golangci-lint=2.12.2 moto=5.1.22 flask flask-cors kubernetes-server=1.34.3 kubernetes-client etcd opentofu goreleaser=2.11.2 crane=0.21.6 ansible-core=2.20.3
-TOOL_PROGRAMS := $(addprefix $(TOOLS)/bin/,golangci-lint moto_server kube-apiserver kubectl etcd tofu goreleaser crane ansible)
+TOOL_PACKAGES := golangci-lint=2.12.2 moto=5.1.22 flask flask-cors kubernetes-server=1.34.3 kubernetes-client etcd opentofu goreleaser=2.11.2 crane=0.21.6 ansible-core=2.20.3 kubernetes-helm=4.2.0
+TOOL_PROGRAMS := $(addprefix $(TOOLS)/bin/,golangci-lint moto_server kube-apiserver kubectl etcd tofu goreleaser crane ansible helm)
 export PATH := $(TOOLS)/bin:$(PATH)
 
 # The version of a release, and the image that its Kubernetes files name.
@@ -33,7 +33,7 @@ FRONT_ENDS_ON_LAB := OnTheLab|Lab[A-Z]
 SLOW := ZedListeners|LabTakesOver|ZedWholeTree|RollResumes|TwoStacksRace|TwoNICs|ImportWhat|WhatWasDeleted|ControlPlane|Audit|LabLoses|RollLosesNo|VolumeKeepsItsID|ZedRoutedNetwork
 SLOW_ON_ZED := $(SLOW)|ThreeApplies|PoolBorrows|KillSweep
 
-.PHONY: build test lint race sweep property fuzz bench bench-scale e2e e2e-local e2e-ovn e2e-zed on-ovn on-zed lab-sweep aws-account release image install-file clusterctl-files generate tools
+.PHONY: build test lint race sweep property fuzz bench bench-scale e2e e2e-local e2e-ovn e2e-zed on-ovn on-zed lab-sweep real-nodes aws-account release image install-file chart clusterctl-files generate tools
 
 build:
 	go build -o bin/ ./cmd/...
@@ -95,6 +95,11 @@ on-zed:
 lab-sweep:
 	$(MAKE) $(addprefix e2e-,$(or $(LAB),ovn zed)) BERTH_SWEEP=all
 
+# A kubeadm cluster on the OVN lab, from the ClusterClass, under Cluster API's own programs. CI leaves it out.
+real-nodes: tools
+	hack/lab/lab ovn image $(TOOLS)/bin
+	$(call on-lab,ovn,env BERTH_REAL_NODES=1 $(E2E) -v -run '^TestProviders' ./test/clusterapi)
+
 # A program of the last release, and its examples, from the history.
 $(RELEASED_PROGRAMS):
 	set -eo pipefail; source=$$(mktemp -d); trap 'rm -r "$$source"' EXIT; \
@@ -119,7 +124,7 @@ aws-account:
 release: $(TOOLS)/bin/goreleaser
 	@[[ '$(VERSION)' =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$$ ]] || { echo 'VERSION is "$(VERSION)"; it must be like v0.1.0 or v0.1.0-rc.1' >&2; exit 1; }
 	rm -rf dist
-	$(MAKE) install-file clusterctl-files OUT=dist VERSION=$(VERSION) IMAGE=$(IMAGE)
+	$(MAKE) install-file chart clusterctl-files OUT=dist VERSION=$(VERSION) IMAGE=$(IMAGE)
 	cp hack/release/provider-manifest.json dist/terraform-provider-berth_$(VERSION:v%=%)_manifest.json
 	VERSION=$(VERSION) goreleaser release --snapshot --parallelism 1 --timeout 3h --config hack/release/berth.yaml
 	VERSION=$(VERSION) goreleaser release --snapshot --parallelism 1 --timeout 3h --config hack/release/provider.yaml
@@ -133,6 +138,10 @@ image: $(TOOLS)/bin/crane
 # The controller as one file for kubectl apply.
 install-file:
 	hack/kubernetes-files install '$(or $(OUT),bin)' '$(VERSION)' '$(IMAGE)'
+
+# The same as a Helm chart.
+chart:
+	hack/kubernetes-files chart '$(or $(OUT),bin)' '$(VERSION)' '$(IMAGE)'
 
 # The same as a Cluster API provider, with its cluster templates.
 clusterctl-files:

@@ -106,7 +106,7 @@ spec:
       aws: {instanceProfile: "${AWS_CONTROL_PLANE_PROFILE}", metadataHopLimit: 2}
       ports:
         - name: main
-          securityGroups: [{ref: nodes}, {ref: control-plane}, {ref: services}]
+          securityGroups: [{ref: nodes}, {ref: control-plane}, {ref: services}, {ref: node-ports}]
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineDeployment
@@ -155,7 +155,7 @@ spec:
       aws: {instanceProfile: "${AWS_WORKER_PROFILE}", metadataHopLimit: 2}
       ports:
         - name: main
-          securityGroups: [{ref: nodes}, {ref: services}]
+          securityGroups: [{ref: nodes}, {ref: services}, {ref: node-ports}]
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineHealthCheck

@@ -39,9 +39,9 @@ spec:
         - {protocol: UDP, securityGroup: {ref: nodes}}
         - {protocol: ICMP, securityGroup: {ref: nodes}}
         - {protocol: 4, securityGroup: {ref: nodes}}
-        # The node ports. An OVN balancer keeps its clients' addresses.
-        - {protocol: TCP, portRange: 30000-32767, cidr: "${NODE_PORT_CIDR:=0.0.0.0/0}"}
-        - {protocol: UDP, portRange: 30000-32767, cidr: "${NODE_PORT_CIDR:=0.0.0.0/0}"}
+        # The node ports, for a balancer on the subnet. The group node-ports admits each Service's own clients.
+        - {protocol: TCP, portRange: 30000-32767, cidr: "${NODE_PORT_CIDR:=${NODE_CIDR:=10.6.0.0/24}}"}
+        - {protocol: UDP, portRange: 30000-32767, cidr: "${NODE_PORT_CIDR:=${NODE_CIDR:=10.6.0.0/24}}"}
     - name: control-plane
       ingress:
         # An OVN balancer keeps its clients' addresses. The machines have no public address of their own.
@@ -74,12 +74,14 @@ spec:
         kubeletExtraArgs:
           - {name: cloud-provider, value: external}
           - {name: provider-id, value: "openstack:///{{ instance_id }}"}
+          - {name: node-ip, value: "$${berth.address}"}
     joinConfiguration:
       nodeRegistration:
         name: "{{ local_hostname }}"
         kubeletExtraArgs:
           - {name: cloud-provider, value: external}
           - {name: provider-id, value: "openstack:///{{ instance_id }}"}
+          - {name: node-ip, value: "$${berth.address}"}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
 kind: BerthMachineTemplate
@@ -92,9 +94,12 @@ spec:
       flavor: {name: "${OPENSTACK_FLAVOR}"}
       sshKey: ${SSH_KEY:=null}
       serverGroup: {ref: control-plane}
+      userData:
+        vars:
+          address: {addressOf: {server: {ref: self}}}
       ports:
         - name: main
-          securityGroups: [{ref: nodes}, {ref: control-plane}]
+          securityGroups: [{ref: nodes}, {ref: control-plane}, {ref: node-ports}]
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineDeployment
@@ -128,6 +133,7 @@ spec:
           kubeletExtraArgs:
             - {name: cloud-provider, value: external}
             - {name: provider-id, value: "openstack:///{{ instance_id }}"}
+            - {name: node-ip, value: "$${berth.address}"}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
 kind: BerthMachineTemplate
@@ -139,9 +145,12 @@ spec:
       image: {name: "${OPENSTACK_IMAGE}"}
       flavor: {name: "${OPENSTACK_FLAVOR}"}
       sshKey: ${SSH_KEY:=null}
+      userData:
+        vars:
+          address: {addressOf: {server: {ref: self}}}
       ports:
         - name: main
-          securityGroups: [{ref: nodes}]
+          securityGroups: [{ref: nodes}, {ref: node-ports}]
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineHealthCheck

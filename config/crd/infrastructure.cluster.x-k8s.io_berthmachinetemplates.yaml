@@ -1645,9 +1645,39 @@ spec:
             required:
             - template
             type: object
+          status:
+            description: BerthMachineTemplateStatus tells the cluster autoscaler what
+              a node would have, so that it can scale from zero.
+            properties:
+              capacity:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: Capacity has cpu and memory and, where they are known,
+                  ephemeral-storage and nvidia.com/gpu.
+                type: object
+              nodeInfo:
+                description: NodeInfo is set where the flavor tells the architecture
+                  (AWS).
+                properties:
+                  architecture:
+                    description: Architecture is amd64 or arm64.
+                    type: string
+                type: object
+              observedGeneration:
+                description: ObservedGeneration is that of the spec whose flavor was
+                  found.
+                format: int64
+                type: integer
+            type: object
         required:
         - metadata
         - spec
         type: object
     served: true
     storage: true
+    subresources:
+      status: {}

@@ -42,4 +42,4 @@ archives:
 
 checksum:
   name_template: SHA256SUMS
-  extra_files: [{glob: dist/*.yaml}]
+  extra_files: [{glob: dist/*.yaml}, {glob: dist/*.tgz}]

@@ -122,6 +122,9 @@ type Resource struct {
 	// Openings are those of a security group's ingress rules that have that form.
 	Openings []Opening
 
+	// Hardware is a flavor's.
+	Hardware *Hardware
+
 	// Native is the driver's own record.
 	Native any
 }

@@ -14,6 +14,8 @@ const (
 	BootstrapKey = "value"
 	// longestPlain is what EC2 takes, which a kubeadm control plane's data may exceed.
 	longestPlain = 16 << 10
+	// self is what a variable calls the machine's own server, whose name a template cannot know.
+	self = "self"
 )
 
 // Bootstrap is a machine's user data. It reaches the engine as a Secret, so that no message quotes it.
@@ -54,5 +56,11 @@ func (b *Bootstrap) AddTo(secrets map[string]map[string][]byte, server cloud.Key
 
 // userData names its Secret after the server's key, which no real Secret's name can equal.
 func (b *Bootstrap) userData(server cloud.Key) *v1alpha1.UserData {
-	return &v1alpha1.UserData{SecretRef: &v1alpha1.SecretKey{Name: string(server), Key: BootstrapKey}, Vars: b.vars}
+	data := (&v1alpha1.UserData{SecretRef: &v1alpha1.SecretKey{Name: string(server), Key: BootstrapKey}, Vars: b.vars}).DeepCopy()
+	for _, variable := range data.Vars {
+		if of := cloud.OrZero(variable.AddressOf).Server; of != nil && of.Ref == self {
+			of.Ref = server.Name()
+		}
+	}
+	return data
 }

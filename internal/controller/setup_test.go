@@ -134,7 +134,7 @@ func newCluster(t *testing.T, c *rig.Cloud, uid types.UID) *testCluster {
 	if err := errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), infrav1.AddToScheme(scheme), clusterv1.AddToScheme(scheme)); err != nil {
 		t.Fatal(err)
 	}
-	builder := fake.NewClientBuilder().WithScheme(scheme).WithStatusSubresource(&v1alpha1.Stack{}, &infrav1.BerthCluster{}, &infrav1.BerthMachine{}).
+	builder := fake.NewClientBuilder().WithScheme(scheme).WithStatusSubresource(&v1alpha1.Stack{}, &infrav1.BerthCluster{}, &infrav1.BerthMachine{}, &infrav1.BerthMachineTemplate{}).
 		WithObjectTracker(clienttesting.NewObjectTracker(scheme, serializer.NewCodecFactory(scheme).UniversalDecoder())).
 		WithObjects(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceSystem, UID: uid}})
 	for _, kind := range v1alpha1.MemberKinds() {

@@ -78,6 +78,7 @@ type management struct {
 	env              *envtest.Environment
 	berth            *exec.Cmd
 	logged           strings.Builder
+	providers        []*exec.Cmd
 }
 
 func TestMain(m *testing.M) {
@@ -124,7 +125,11 @@ func withManagementClusters(m *testing.M) (err error) {
 
 	failed := false
 	var starting errgroup.Group
-	for _, c := range []*management{source, target} {
+	clusters := []*management{source, target}
+	if withProviders {
+		clusters = clusters[:1]
+	}
+	for _, c := range clusters {
 		defer func() {
 			stop()
 			err = errors.Join(err, c.stop(failed))
@@ -182,6 +187,10 @@ func (c *management) start(ctx context.Context, binaries, folder, module string,
 		return err
 	}
 	berth := exec.Command(filepath.Join(folder, "berth-controller"), "--kubeconfig", asBerth, "--aws-endpoint", awsURL)
+	if withProviders {
+		// Machines join the Services' group at the next resync.
+		berth.Args = append(berth.Args, "--resync=20s")
+	}
 	berth.Env, berth.Stderr = []string{"AWS_EC2_METADATA_DISABLED=true"}, &c.logged
 	if err := berth.Start(); err != nil {
 		return err
@@ -189,6 +198,8 @@ func (c *management) start(ctx context.Context, binaries, folder, module string,
 	c.berth = berth
 	if err := c.installClusterAPI(module, patient); err != nil {
 		return err
+	} else if withProviders {
+		return c.startProviders(ctx, folder, module)
 	}
 	return c.startClusterAPI(ctx)
 }
@@ -205,7 +216,7 @@ func (c *management) addUser(folder string, who envtest.User) (kubeconfig string
 
 // installClusterAPI labels the CRDs as clusterctl would. With no webhook to convert them, older versions are left out.
 func (c *management) installClusterAPI(module string, options envtest.CRDInstallOptions) error {
-	for _, part := range []string{"core", "bootstrap/kubeadm", "controlplane/kubeadm"} {
+	for _, part := range providerFolders {
 		options.Paths = append(options.Paths, filepath.Join(module, part, "config", "crd", "bases"))
 	}
 	options.ErrorIfPathMissing = true
@@ -259,6 +270,10 @@ func (c *management) startClusterAPI(ctx context.Context) error {
 
 // stop fails if berth-controller logged an error, was refused anything or quoted bootstrap data.
 func (c *management) stop(failed bool) (err error) {
+	for _, provider := range c.providers {
+		// Its context has ended it.
+		_ = provider.Wait()
+	}
 	if c.berth != nil {
 		err = errors.Join(c.berth.Process.Signal(os.Interrupt), c.berth.Wait())
 		running, _, _ := strings.Cut(c.logged.String(), "Stopping and waiting")

@@ -33,6 +33,9 @@ func TestClusterctlReadsTheComponents(t *testing.T) {
 func TestTheAPIServerTakesTheTemplatesAndRefusesWhatMustNotChange(t *testing.T) {
 	for flavor, other := range map[string]string{"openstack": `"openstack": null, "aws": {"region": "eu-west-1"}`, "aws": `"aws": null, "openstack": {}`} {
 		w := newWorkload(t, flavor)
+		for _, object := range w.generate(flavor + "-topology") {
+			w.must(w.on.Create(w.Context(), &object, client.DryRunAll))
+		}
 		template := &infrav1.BerthClusterTemplate{ObjectMeta: w.meta("")}
 		template.Spec.Template.Spec = w.infra.Spec
 		machine := &infrav1.BerthMachine{ObjectMeta: w.meta(""), Spec: w.workers.Spec.Template.Spec}

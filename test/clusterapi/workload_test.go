@@ -95,16 +95,21 @@ func (w *workload) generate(flavor string) []unstructured.Unstructured {
 		Kubeconfig:               clusterctl.Kubeconfig{Path: source.kubeconfig},
 		ProviderRepositorySource: &clusterctl.ProviderRepositorySourceOptions{InfrastructureProvider: provider, Flavor: flavor},
 		TargetNamespace:          w.name, ClusterName: w.name, KubernetesVersion: "v1.34.3",
-		ControlPlaneMachineCount: new(int64(3)), WorkerMachineCount: new(int64(2)),
+		ControlPlaneMachineCount: new(int64(1)), WorkerMachineCount: new(int64(2)),
 	})
 	w.must(err)
 	return template.Objs()
 }
 
-// newWorkload has the API server check every object of the template, and keeps those that need no kubeadm provider.
-func newWorkload(t *testing.T, flavor string) *workload {
+func newNamespace(t *testing.T) *workload {
 	w := &workload{T: t, on: source, name: fmt.Sprintf("capi%08x", rand.Uint32()), patience: 5 * time.Minute}
 	w.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.name}})
+	return w
+}
+
+// newWorkload has the API server check every object of the template, and keeps those that need no kubeadm provider.
+func newWorkload(t *testing.T, flavor string) *workload {
+	w := newNamespace(t)
 	kept := map[string]client.Object{
 		"Cluster": &w.cluster, "BerthCluster": &w.infra, "BerthMachineTemplate-control-plane": &w.controlPlane, "BerthMachineTemplate-workers": &w.workers,
 	}

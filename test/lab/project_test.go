@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
 )
 
@@ -31,21 +30,7 @@ func client(t *testing.T, cloud string) *rig.Client {
 	return rig.NewClient(t, rig.LabCloudsYAML(t), cloud, http.DefaultTransport)
 }
 
-// contents leaves out what Neutron makes by itself: the default group, and the metadata port of each OVN network.
-// It also leaves out a server that Nova has deleted, and lists for a moment longer.
-func (p *project) contents() rig.State {
-	var state rig.State
-	for _, path := range []string{"networks", "subnets", "routers", "security-groups", "ports", "trunks", "floatingips", "subnetpools", "lbaas/loadbalancers"} {
-		state = append(state, p.user.List(path+"?project_id="+p.id)...)
-	}
-	state = slices.Concat(state, p.user.List("servers/detail"), p.user.List("os-server-groups"))
-	if rig.Lab(p.t) == rig.OVNLab {
-		state = append(state, p.user.List("volumes/detail")...)
-	}
-	return slices.DeleteFunc(state, func(r wire.Record) bool {
-		return r.Kind == "security_group" && r.Fields["name"] == "default" || r.Fields["device_owner"] == "network:distributed" || r.Fields["status"] == "DELETED"
-	})
-}
+func (p *project) contents() rig.State { return p.user.Contents(p.id) }
 
 // openstack runs the lab's own client as the project's user, and returns the ID of what it made.
 func (p *project) openstack(stdin string, args ...string) string {

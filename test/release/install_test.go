@@ -36,7 +36,7 @@ func TestInstall(t *testing.T) {
 				t.Errorf("%s has no checksum", file)
 			}
 		}
-		contains(t, verified, archive, "install.yaml", "infrastructure-components.yaml", "metadata.yaml", provider+"_manifest.json")
+		contains(t, verified, archive, "install.yaml", "berth-0.1.0.tgz", "clusterclass-berth-aws.yaml", "infrastructure-components.yaml", "metadata.yaml", provider+"_manifest.json")
 
 		bin := t.TempDir()
 		for _, download := range []string{archive, "SHA256SUMS"} {

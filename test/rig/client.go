@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/gophercloud/gophercloud/v2"
@@ -165,4 +166,20 @@ func (c *Client) SubnetPool(name, cidr string) string {
 		length = 64
 	}
 	return c.Create("subnetpools", `{"subnetpool": {"name": %q, "prefixes": [%q], "default_prefixlen": %d}}`, name, cidr, length)
+}
+
+// Contents lists a lab's project. It leaves out what Neutron makes by itself: the default group, and the metadata port of each OVN network.
+// It also leaves out a server that Nova has deleted, and lists for a moment longer.
+func (c *Client) Contents(project string) State {
+	var state State
+	for _, path := range []string{"networks", "subnets", "routers", "security-groups", "ports", "trunks", "floatingips", "subnetpools", "lbaas/loadbalancers"} {
+		state = append(state, c.List(path+"?project_id="+project)...)
+	}
+	state = slices.Concat(state, c.List("servers/detail"), c.List("os-server-groups"))
+	if Lab(c.t) == OVNLab {
+		state = append(state, c.List("volumes/detail")...)
+	}
+	return slices.DeleteFunc(state, func(r wire.Record) bool {
+		return r.Kind == "security_group" && r.Fields["name"] == "default" || r.Fields["device_owner"] == "network:distributed" || r.Fields["status"] == "DELETED"
+	})
 }

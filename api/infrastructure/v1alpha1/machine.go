@@ -1,6 +1,7 @@
 package v1alpha1
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -66,6 +67,7 @@ type BerthMachineStatus struct {
 
 // BerthMachineTemplate is what BerthMachines are made from. An edit applies to new ones.
 // +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=cluster-api
 // +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1alpha1"
 type BerthMachineTemplate struct {
@@ -73,6 +75,25 @@ type BerthMachineTemplate struct {
 	metav1.ObjectMeta `json:"metadata,omitzero"`
 
 	Spec BerthMachineTemplateSpec `json:"spec"`
+	// +optional
+	Status BerthMachineTemplateStatus `json:"status,omitzero"`
+}
+
+// BerthMachineTemplateStatus tells the cluster autoscaler what a node would have, so that it can scale from zero.
+type BerthMachineTemplateStatus struct {
+	// ObservedGeneration is that of the spec whose flavor was found.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Capacity has cpu and memory and, where they are known, ephemeral-storage and nvidia.com/gpu.
+	Capacity corev1.ResourceList `json:"capacity,omitempty"`
+	// NodeInfo is set where the flavor tells the architecture (AWS).
+	// +optional
+	NodeInfo NodeInfo `json:"nodeInfo,omitzero"`
+}
+
+// NodeInfo describes a node's platform.
+type NodeInfo struct {
+	// Architecture is amd64 or arm64.
+	Architecture string `json:"architecture,omitempty"`
 }
 
 // BerthMachineTemplateList is a list of BerthMachineTemplate objects.

@@ -36,8 +36,26 @@ func (d *Driver) listInstanceTypes(ctx context.Context, selector cloud.Selector)
 	infos, err := everyPage(ctx, ec2.NewDescribeInstanceTypesPaginator(d.ec2, input),
 		func(page *ec2.DescribeInstanceTypesOutput) []types.InstanceTypeInfo { return page.InstanceTypes })
 	return cloud.Each(infos, func(info types.InstanceTypeInfo) *cloud.Resource {
-		return resource(cloud.Resource{Type: cloud.TypeFlavor, ID: string(info.InstanceType), Name: string(info.InstanceType)}, info, nil)
+		return resource(cloud.Resource{Type: cloud.TypeFlavor, ID: string(info.InstanceType), Name: string(info.InstanceType), Hardware: hardwareOf(info)}, info, nil)
 	}), err
+}
+
+func hardwareOf(info types.InstanceTypeInfo) *cloud.Hardware {
+	hardware := &cloud.Hardware{CPUs: int64(cloud.OrZero(cloud.OrZero(info.VCpuInfo).DefaultVCpus)), MemoryMiB: cloud.OrZero(cloud.OrZero(info.MemoryInfo).SizeInMiB)}
+	for _, gpu := range cloud.OrZero(info.GpuInfo).Gpus {
+		if cloud.OrZero(gpu.Manufacturer) == "NVIDIA" {
+			hardware.NvidiaGPUs += int64(cloud.OrZero(gpu.Count))
+		}
+	}
+	for _, architecture := range cloud.OrZero(info.ProcessorInfo).SupportedArchitectures {
+		switch architecture {
+		case types.ArchitectureTypeX8664:
+			hardware.Architecture = "amd64"
+		case types.ArchitectureTypeArm64:
+			hardware.Architecture = "arm64"
+		}
+	}
+	return hardware
 }
 
 func (d *Driver) listOfferings(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {

@@ -76,7 +76,7 @@ type flavorRecord struct {
 }
 
 func (f *flavorRecord) resource(*Driver) *cloud.Resource {
-	return &cloud.Resource{Type: cloud.TypeFlavor, ID: f.ID, Name: f.Name}
+	return &cloud.Resource{Type: cloud.TypeFlavor, ID: f.ID, Name: f.Name, Hardware: &cloud.Hardware{CPUs: int64(f.VCPUs), MemoryMiB: int64(f.RAM), DiskGiB: int64(f.Disk)}}
 }
 
 type qosPolicyRecord struct{ standard }

@@ -57,6 +57,8 @@ type pass struct {
 	*snapshot
 	session   *reconciler.Session
 	validator reconciler.Validator
+	// nodeGroups has the ID of the Services' security group, once there is one.
+	nodeGroups []string
 }
 
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -246,6 +248,13 @@ func (p *pass) reconcile(ctx context.Context) error {
 	}
 	if reconciler.IsDeleted(p.infra) && !p.anyHasFinalizer() {
 		return p.destroy(ctx)
+	}
+	if err := p.findNodeGroup(ctx); err != nil {
+		p.reportAll(ctx, p.ConditionOf(err))
+		return nil
+	}
+	if err := p.reportCapacities(ctx); err != nil {
+		return err
 	}
 	run, err := p.converge(ctx)
 	if err != nil {

@@ -29,7 +29,7 @@ const (
 
 // describe returns what is known of a machine without its bootstrap data.
 func (p *pass) describe(m *machine) (clusterapi.Machine, error) {
-	mapped := clusterapi.Machine{Name: m.Name, Spec: &m.Spec, PrimaryPort: m.Annotations[primaryPortAnnotation]}
+	mapped := clusterapi.Machine{Name: m.Name, Spec: clusterapi.WithNodeGroups(&p.infra.Spec, &m.Spec, p.nodeGroups), PrimaryPort: m.Annotations[primaryPortAnnotation]}
 	if m.owner != nil {
 		mapped.Zone = m.owner.Spec.FailureDomain
 	}

@@ -33,7 +33,7 @@ const installPoll = 10 * time.Second
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	kinds := []schema.GroupVersionKind{
 		clusterv1.GroupVersion.WithKind("Cluster"), clusterv1.GroupVersion.WithKind("Machine"),
-		infrav1.GroupVersion.WithKind("BerthCluster"), infrav1.GroupVersion.WithKind("BerthMachine"),
+		infrav1.GroupVersion.WithKind("BerthCluster"), infrav1.GroupVersion.WithKind("BerthMachine"), infrav1.GroupVersion.WithKind("BerthMachineTemplate"),
 	}
 	installed := func() bool {
 		for _, kind := range kinds {
@@ -86,6 +86,7 @@ func (r *Reconciler) watch(mgr manager.Manager) error {
 		Watches(&clusterv1.Machine{}, itsCluster, clusterChanges).
 		Watches(&infrav1.BerthCluster{}, itsCluster, clusterChanges).
 		Watches(&infrav1.BerthMachine{}, itsCluster, clusterChanges).
+		Watches(&infrav1.BerthMachineTemplate{}, itsCluster, clusterChanges).
 		WatchesMetadata(reconciler.SecretMetadata(), enqueue(r.clustersUsingSecret)).
 		Complete(r)
 }
