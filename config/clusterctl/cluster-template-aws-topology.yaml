@@ -34,4 +34,4 @@ spec:
       - name: nodePortCIDR
         value: "${NODE_PORT_CIDR:=10.6.0.0/16}"
       - name: sshKey
-        value: "${SSH_KEY:=}"
+        value: "${SSH_KEY:=none}"

@@ -34,4 +34,4 @@ spec:
       - name: nodePortCIDR
         value: "${NODE_PORT_CIDR:=${NODE_CIDR:=10.6.0.0/24}}"
       - name: sshKey
-        value: "${SSH_KEY:=}"
+        value: "${SSH_KEY:=none}"

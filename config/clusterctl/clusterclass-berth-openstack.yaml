@@ -55,7 +55,7 @@ spec:
     - name: sshKey
       required: false
       schema:
-        openAPIV3Schema: {type: string, description: "Selects a key pair of the cloud, as in {name: ops}."}
+        openAPIV3Schema: {type: string, default: none, description: "Selects a key pair of the cloud, as in {name: ops}."}
   patches:
     - name: cluster
       definitions:
@@ -121,7 +121,7 @@ spec:
               path: /spec/template/spec/flavor
               valueFrom: {template: '{name: "{{ .flavor }}"}'}
     - name: ssh-key
-      enabledIf: '{{ if .sshKey }}true{{ end }}'
+      enabledIf: '{{ ne .sshKey "none" }}'
       definitions:
         - selector:
             apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1

@@ -68,8 +68,8 @@ func (k *testCluster) shippedCluster(documents []string, credentials *corev1.Sec
 	if etcd := slices.Concat(peers(2379), peers(2380)); !slices.Equal(etcd, []string{"control-plane", "control-plane"}) {
 		k.Errorf("etcd is open to %q", etcd)
 	}
-	if open := peers(30080); !slices.Contains(open, "0.0.0.0/0") && !slices.Contains(open, "10.6.0.0/16") {
-		k.Errorf("the node ports are open only to %q", open)
+	if open := peers(30080); len(open) != 2 || open[0] != "nodes" || !strings.HasPrefix(open[1], "10.6.0.0/") {
+		k.Errorf("the node ports are open to %q, and should be to the cluster's own range", open)
 	}
 	return shipped
 }
@@ -114,7 +114,6 @@ func TestTheAWSTemplateGivesTheCloudControllerManagerWhatItNeeds(t *testing.T) {
 	})
 }
 
-// No node boots in any test, so this checks what a real one would need.
 func TestTheOpenStackTemplateGivesNodesWhatTheyNeedToJoin(t *testing.T) {
 	for _, resolver := range []string{"", "192.0.2.53"} {
 		variables := map[string]string{"OPENSTACK_CLOUD": "lab", "OPENSTACK_IMAGE": "cirros", "OPENSTACK_FLAVOR": "m1.tiny"}

@@ -308,6 +308,9 @@ func (c *realCluster) describeAfterFailure() {
 	for _, server := range c.user.List("servers") {
 		c.Log(c.user.Do(http.MethodPost, "servers/"+server.ID+"/action", `{"os-getConsoleOutput": {}}`)["output"])
 	}
+	if c.inside == nil {
+		return
+	}
 	c.Log(c.command("", "kubectl", "get", "nodes,pods,services,events", "--all-namespaces", "-o", "wide"))
 	c.Log(c.command("", "kubectl", "-n", "berth-system", "logs", "deployment/berth-controller"))
 }

@@ -43,13 +43,15 @@ func providerLogs() string {
 func (c *management) startProviders(ctx context.Context, folder, module string) error {
 	for _, part := range providerFolders {
 		name, hooks := strings.ReplaceAll(part, "/", "-"), envtest.WebhookInstallOptions{Paths: []string{filepath.Join(module, part, "config", "webhook", "manifests.yaml")}}
-		program, built := run("go", "tool", "-n", "sigs.k8s.io/cluster-api/"+part)
+		// Under bin, a program that is up to date is not linked again.
+		program := filepath.Join("bin", "cluster-api", name)
+		_, built := run("go", "build", "-ldflags=-s", "-o", program, "sigs.k8s.io/cluster-api/"+part)
 		logged, opened := os.Create(filepath.Join(providerLogs(), "cluster-api-"+name+".log"))
 		if err := errors.Join(built, opened, hooks.PrepWithoutInstalling()); err != nil {
 			return err
 		}
 		certificates, port := filepath.Join(folder, name), strconv.Itoa(hooks.LocalServingPort)
-		provider := exec.CommandContext(ctx, program, "--kubeconfig", c.kubeconfig, "--webhook-port", port, "--webhook-cert-dir", certificates,
+		provider := exec.CommandContext(ctx, filepath.Join("../..", program), "--kubeconfig", c.kubeconfig, "--webhook-port", port, "--webhook-cert-dir", certificates,
 			"--feature-gates=ClusterTopology=true", "--health-addr=0", "--diagnostics-address=0", "--skip-crd-migration-phases=StorageVersionMigration,CleanupManagedFields")
 		provider.Stderr = logged
 		if err := errors.Join(os.Rename(hooks.LocalServingCertDir, certificates), provider.Start(), logged.Close()); err != nil {

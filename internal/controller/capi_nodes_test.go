@@ -1,0 +1,98 @@
+package controller
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
+	"github.com/berth/berth/internal/clusterapi"
+	"github.com/berth/berth/internal/controller/service"
+	"github.com/berth/berth/test/rig"
+)
+
+// wantCapacity gives the cluster's one machine template a spec.
+func (w workload) wantCapacity(spec, want string) {
+	w.Helper()
+	template := &infrav1.BerthMachineTemplate{ObjectMeta: w.meta("workers")}
+	w.must(client.IgnoreAlreadyExists(w.user.Create(w.Context(), template.DeepCopy())))
+	edit(w.testCluster, template, func(t *infrav1.BerthMachineTemplate) {
+		t.Generation++
+		t.Spec.Template.Spec = infrav1.BerthMachineSpec{}
+		w.decode(spec, &t.Spec.Template.Spec)
+	})
+	w.runFor(resync)
+	status := get(w.testCluster, template).Status
+	got := strings.Fields(status.NodeInfo.Architecture)
+	for name, amount := range status.Capacity {
+		got = append(got, fmt.Sprint(name, "=", &amount))
+	}
+	slices.Sort(got)
+	rig.Equal(w, "the capacity of "+spec, strings.Join(got, " "), want)
+}
+
+func TestAMachineTemplateTellsItsCapacityWithNoMachine(t *testing.T) {
+	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+		w := k.newWorkload(namespace, "kube", onNodes, cloudsSecret("", o))
+		w.wantCapacity(tiny, "cpu=1 ephemeral-storage=1Gi memory=512Mi")
+		w.wantCapacity("flavor: {id: '2'}, rootVolume: {sizeGiB: 40}", "cpu=1 ephemeral-storage=40Gi memory=2Gi")
+		w.wantQuiet()
+		w.wantCapacity("flavor: {name: m1.typo}", "")
+		if w.wantAllReady(); !strings.Contains(k.recorded(), "UnknownCapacity the flavor {name: m1.typo} has 0 matches") {
+			k.Error("no Event names the flavor")
+		}
+	})
+	onAWS(t, func(k *testCluster, credentials *corev1.Secret) {
+		w := k.newWorkload(namespace, "kube", onVPC, credentials)
+		w.wantCapacity(micro, "amd64 cpu=2 memory=1Gi")
+		w.wantCapacity("flavor: {name: t4g.micro}, rootVolume: {sizeGiB: 40}", "arm64 cpu=2 ephemeral-storage=40Gi memory=1Gi")
+	})
+}
+
+func TestMachinesJoinTheGroupOfTheNodePortsOnceThereIsOne(t *testing.T) {
+	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+		w := k.newWorkload(namespace, "kube", onNodes, cloudsSecret("", o))
+		w.add("one", tiny+", ports: [{name: main, securityGroups: [{ref: node-ports}]}]")
+		w.converge()
+		server, _ := clusterapi.MachineKeys("one")
+		groups := func() string {
+			return fmt.Sprint(k.cloud.State().Marked(server.Part("port", "main"))[0].Fields["security_groups"])
+		}
+		rig.Equal(k, "the port's groups", groups(), "[]")
+
+		status := w.get().Status
+		for _, stack := range []string{"another-cluster", status.ServiceStack} {
+			k.serve(service.Options{Cloud: "lab", Subnets: []string{status.IDs["network/nodes/subnet/main"]}, Stack: stack, NodeGroup: stack})
+			k.delete(node("a"))
+			w.converge()
+			w.converge()
+			if joined := groups() == "["+o.Client("lab").List("security-groups?name=" + stack)[0].ID+"]"; joined != (stack == status.ServiceStack) {
+				k.Errorf("beside the group of %s, the port has %s", stack, groups())
+			}
+		}
+		w.wantQuiet()
+	})
+}
+
+func TestBootstrapDataCanHaveTheMachinesOwnAddress(t *testing.T) {
+	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+		w := k.newWorkload(namespace, "kube", onNodes, cloudsSecret("", o))
+		w.add("one", tiny+", ports: [{name: storage, network: {ref: storage}}, {name: main}], userData: {vars: {address: {addressOf: {server: {ref: self}}}}}",
+			func(_ *clusterv1.Machine, data *corev1.Secret) {
+				data.Data["value"] = []byte("node-ip=${berth.address}")
+			})
+		w.converge()
+		address := w.machine("one").Status.PrimaryAddress
+		sent := fmt.Sprint(k.cloud.State().Kind("server")[0].Fields)
+		if !strings.HasPrefix(address, "10.6.0.") || !strings.Contains(sent, base64.StdEncoding.EncodeToString([]byte("node-ip="+address))) {
+			k.Errorf("the primary address is %s, and the server is %s", address, sent)
+		}
+		w.wantQuiet()
+	})
+}
