@@ -14,7 +14,7 @@ import (
 	"github.com/berth/berth/internal/engine"
 )
 
-// memo is a resource's private state. It is stored, so its fields are kept for good.
+// memo is a resource's private state. It is stored, so every later release must read its fields.
 type memo struct {
 	Stack string `json:"stack,omitempty"`
 	// Project is nil in a state of the first release, until a refresh has found the resource.

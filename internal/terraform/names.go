@@ -11,7 +11,7 @@ import (
 )
 
 // A field of the API becomes an attribute of the same name in snake case. These
-// tables hold the exceptions, by TYPE.FIELD. The names are kept for good.
+// tables hold the exceptions, by TYPE.FIELD. Users' blocks and state hold the names, so CONTRIBUTING.md's compatibility rule covers them.
 
 // leftOut holds the fields that Terraform has its own means for.
 var leftOut = set(
