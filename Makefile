@@ -30,7 +30,7 @@ FRONT_ENDS := ./test/kube ./test/tofu ./test/clusterapi
 # These are the front ends' tests that need a lab.
 FRONT_ENDS_ON_LAB := OnTheLab|Lab[A-Z]
 # CI leaves these to lab-sweep, since each takes minutes of a lab's one Neutron process.
-SLOW := ZedListeners|LabTakesOver|ZedWholeTree|RollResumes|TwoStacksRace|TwoNICs|ImportWhat|WhatWasDeleted|ControlPlane|Audit|LabLoses|RollLosesNo|VolumeKeepsItsID|ZedRoutedNetwork
+SLOW := ZedListeners|LabTakesOver|ZedWholeTree|RollResumes|TwoStacksRace|TwoNICs|ImportWhat|RangesCome|WhatWasDeleted|ControlPlane|Audit|LabLoses|RollLosesNo|VolumeKeepsItsID|ZedRoutedNetwork
 SLOW_ON_ZED := $(SLOW)|ThreeApplies|PoolBorrows|KillSweep
 
 .PHONY: build test lint race sweep property fuzz bench bench-scale e2e e2e-local e2e-ovn e2e-zed on-ovn on-zed lab-sweep real-nodes aws-account release image install-file chart clusterctl-files generate tools
