@@ -124,7 +124,12 @@ func (im *Imported) Adopt(r *Resource) v1alpha1.Ownership {
 		im.Refuse("stack %s claims %s; disown it there first", r.Claims[0].Stack, r.Ref())
 	}
 	im.Adopted[r.ID] = true
-	return v1alpha1.Ownership{Adopt: &v1alpha1.Adoption{ID: r.ID}}
+	ownership := v1alpha1.Ownership{Adopt: &v1alpha1.Adoption{ID: r.ID}}
+	// A Volume is retained unless it says otherwise.
+	if r.Type == TypeVolume && r.Mark != nil && !r.Mark.Retain {
+		ownership.Retain = new(false)
+	}
+	return ownership
 }
 
 // Ref points at the object that adopts a resource, or else at the resource.
