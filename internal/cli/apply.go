@@ -32,7 +32,7 @@ func (a *app) applyCommand() *cobra.Command {
 		Use:     "apply {-f FILE | SAVED-PLAN}",
 		Short:   "Bring the cloud to what the manifests say",
 		Example: "  berth apply -f stack.yaml\n  berth apply -f manifests/ --stack shop-dev --cloud dev --prune --yes\n  berth apply stack.plan",
-		Args:    arguments(0, 1),
+		Args:    arguments(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if len(args) == 1 {
 				if err := c.loadPlan(cmd, args[0]); err != nil {

@@ -30,7 +30,7 @@ func (a *app) disownCommand() *cobra.Command {
 		Use:     "disown (KIND/NAME | --all) --stack NAME",
 		Short:   "Take the stack's mark off an object, or off everything, and leave it in the cloud",
 		Example: "  berth disown server/db --stack shop --cloud prod\n  berth disown --all --stack shop --cloud prod",
-		Args:    arguments(0, 1),
+		Args:    arguments(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if all == (len(args) > 0) {
 				return errors.New("say what to disown: one object as KIND/NAME, or the whole stack with --all")

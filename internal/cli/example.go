@@ -19,7 +19,7 @@ func (a *app) exampleCommand() *cobra.Command {
 		Use:       "example [NAME]",
 		Short:     "List the example manifests, or print one",
 		Example:   "  berth example vpn | berth apply -f - --sandbox --yes",
-		Args:      arguments(0, 1),
+		Args:      arguments(1),
 		ValidArgs: names,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {

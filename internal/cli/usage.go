@@ -119,12 +119,10 @@ func seeHelp(cmd *cobra.Command, err error) error {
 }
 
 // arguments shows the usage to those who expect a file or a stack to be an argument.
-func arguments(least, most int) cobra.PositionalArgs {
+func arguments(most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		usage := strings.TrimSuffix(cmd.UseLine(), " [flags]")
 		switch {
-		case len(args) < least:
-			return fmt.Errorf("an argument is missing; the usage is `%s`", usage)
 		case len(args) > most && cmd.Flags().Changed("filename") && isFile(args[most]):
 			// The shell has expanded -f *.yaml.
 			return fmt.Errorf("unexpected argument %q; put -f before each file, or give their folder", args[most])
@@ -135,7 +133,7 @@ func arguments(least, most int) cobra.PositionalArgs {
 	}
 }
 
-var noArguments = arguments(0, 0)
+var noArguments = arguments(0)
 
 func isFile(path string) bool {
 	info, err := os.Stat(path)

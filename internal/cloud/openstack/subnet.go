@@ -84,7 +84,7 @@ func expandSubnets(e *expansion) {
 			s.checkLabels(key, subnet.Labelling)
 			s.refuseAWS("aws", subnet.AWS != nil)
 			s.refuseAWS("zone", subnet.Zone != "")
-			s.needFor(fieldSubnetPool, subnet.SubnetPool != nil, subnetPools.feature.extension)
+			s.needFor(fieldSubnetPool, subnet.SubnetPool != nil, subnetPools.extension)
 			if network.Spec.Adopt == nil {
 				s.checkPoolAffinity(subnet, network.Spec.Subnets[:i])
 			}
