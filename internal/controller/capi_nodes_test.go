@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -59,12 +60,17 @@ func TestMachinesJoinTheGroupOfTheNodePortsOnceThereIsOne(t *testing.T) {
 	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
 		w := k.newWorkload(namespace, "kube", onNodes, cloudsSecret("", o))
 		w.add("one", tiny+", ports: [{name: main, securityGroups: [{ref: node-ports}]}]")
-		w.converge()
+		w.runFor(5 * time.Minute)
+		w.wantAllReady()
 		server, _ := clusterapi.MachineKeys("one")
 		groups := func() string {
 			return fmt.Sprint(k.cloud.State().Marked(server.Part("port", "main"))[0].Fields["security_groups"])
 		}
 		rig.Equal(k, "the port's groups", groups(), "[]")
+		if next, err := k.step(k.clusters[0]); err != nil || next.RequeueAfter > 20*time.Second {
+			k.Errorf("a new cluster looks for the group again after %s: %v", next.RequeueAfter, err)
+		}
+		time.Sleep(time.Hour)
 
 		status := w.get().Status
 		for _, stack := range []string{"another-cluster", status.ServiceStack} {

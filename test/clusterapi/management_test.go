@@ -187,10 +187,6 @@ func (c *management) start(ctx context.Context, binaries, folder, module string,
 		return err
 	}
 	berth := exec.Command(filepath.Join(folder, "berth-controller"), "--kubeconfig", asBerth, "--aws-endpoint", awsURL)
-	if withProviders {
-		// Machines join the Services' group at the next resync.
-		berth.Args = append(berth.Args, "--resync=20s")
-	}
 	berth.Env, berth.Stderr = []string{"AWS_EC2_METADATA_DISABLED=true"}, &c.logged
 	if err := berth.Start(); err != nil {
 		return err

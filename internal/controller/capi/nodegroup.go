@@ -4,11 +4,18 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/clusterapi"
 	"github.com/berth/berth/internal/controller/reconciler"
 	"github.com/berth/berth/internal/controller/service"
+)
+
+// No event tells of the group. A new cluster is likely to get one, so it looks more often than at each resync.
+const (
+	nodeGroupExpected = time.Hour
+	nodeGroupPoll     = 20 * time.Second
 )
 
 // findNodeGroup looks for the group in which a berth-controller inside the cluster opens the node ports, if a machine
@@ -27,6 +34,9 @@ func (p *pass) findNodeGroup(ctx context.Context) error {
 		if group.Mark != nil && group.Mark.Stack == p.serviceStack() && service.IsKey(group.Mark.Key) {
 			p.nodeGroups = append(p.nodeGroups, group.ID)
 		}
+	}
+	if len(p.nodeGroups) == 0 && time.Since(p.infra.CreationTimestamp.Time) < nodeGroupExpected {
+		p.RetryIn(nodeGroupPoll)
 	}
 	return nil
 }

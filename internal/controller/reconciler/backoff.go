@@ -80,14 +80,15 @@ func (p *Pass) noteWaits(s *Session, plan *engine.Plan, removal bool) {
 		if left := step.Wait.Until.Sub(now); left > 0 {
 			pause = min(pause, left)
 		}
-		p.retryIn(pause)
+		p.RetryIn(pause)
 	}
 	if plan.SettlesAt.After(p.settlesAt) {
 		p.settlesAt = plan.SettlesAt
 	}
 }
 
-func (p *Pass) retryIn(pause time.Duration) {
+// RetryIn asks for another reconcile after at most that pause.
+func (p *Pass) RetryIn(pause time.Duration) {
 	if p.pause == 0 || pause < p.pause {
 		p.pause = pause
 	}
@@ -97,7 +98,7 @@ func (p *Pass) retryIn(pause time.Duration) {
 func (p *Pass) backOff() {
 	for policy, longest := range map[RequeuePolicy]time.Duration{WhileWaiting: maxWaitBackoff, WhileBlocked: p.Resync} {
 		if policy == p.requeue {
-			p.retryIn(min(p.backoff.When(p.backoffKey(policy)), longest))
+			p.RetryIn(min(p.backoff.When(p.backoffKey(policy)), longest))
 		} else {
 			p.backoff.Forget(p.backoffKey(policy))
 		}
