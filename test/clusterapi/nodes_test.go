@@ -243,7 +243,7 @@ func (c *realCluster) wantCapacity(cpu, memory string) {
 	var template infrav1.BerthMachineTemplate
 	c.must(c.on.List(c.Context(), &deployments, client.InNamespace(c.name)))
 	c.must(c.on.Get(c.Context(), client.ObjectKey{Namespace: c.name, Name: deployments.Items[0].Spec.Template.Spec.InfrastructureRef.Name}, &template))
-	if got := template.Status.Capacity; got.Cpu().String() != cpu || got.Memory().String() != memory {
+	if got := template.Status.Capacity; new(got["cpu"]).String() != cpu || new(got["memory"]).String() != memory {
 		c.Errorf("the workers' capacity is %v", got)
 	}
 }

@@ -1,7 +1,7 @@
 package v1alpha1
 
 import (
-	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -84,7 +84,7 @@ type BerthMachineTemplateStatus struct {
 	// ObservedGeneration is that of the spec whose flavor was found.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// Capacity has cpu and memory and, where they are known, ephemeral-storage and nvidia.com/gpu.
-	Capacity corev1.ResourceList `json:"capacity,omitempty"`
+	Capacity map[string]resource.Quantity `json:"capacity,omitempty"`
 	// NodeInfo is set where the flavor tells the architecture (AWS).
 	// +optional
 	NodeInfo NodeInfo `json:"nodeInfo,omitzero"`

@@ -6,7 +6,7 @@ package v1alpha1
 
 import (
 	apiv1alpha1 "github.com/berth/berth/api/v1alpha1"
-	"k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
@@ -496,7 +496,7 @@ func (in *BerthMachineTemplateStatus) DeepCopyInto(out *BerthMachineTemplateStat
 	*out = *in
 	if in.Capacity != nil {
 		in, out := &in.Capacity, &out.Capacity
-		*out = make(v1.ResourceList, len(*in))
+		*out = make(map[string]resource.Quantity, len(*in))
 		for key, val := range *in {
 			(*out)[key] = val.DeepCopy()
 		}

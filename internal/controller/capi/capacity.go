@@ -57,12 +57,12 @@ func (p *pass) capacityOf(ctx context.Context, template *infrav1.BerthMachineTem
 	}
 	hardware := found[0].Hardware
 	status.ObservedGeneration, status.NodeInfo.Architecture = template.Generation, hardware.Architecture
-	status.Capacity = corev1.ResourceList{
-		corev1.ResourceCPU:              *resource.NewQuantity(hardware.CPUs, resource.DecimalSI),
-		corev1.ResourceMemory:           *resource.NewQuantity(hardware.MemoryMiB<<20, resource.BinarySI),
-		corev1.ResourceEphemeralStorage: *resource.NewQuantity(cmp.Or(int64(cloud.OrZero(spec.RootVolume).SizeGiB), hardware.DiskGiB)<<30, resource.BinarySI),
-		"nvidia.com/gpu":                *resource.NewQuantity(hardware.NvidiaGPUs, resource.DecimalSI),
+	status.Capacity = map[string]resource.Quantity{
+		"cpu":               *resource.NewQuantity(hardware.CPUs, resource.DecimalSI),
+		"memory":            *resource.NewQuantity(hardware.MemoryMiB<<20, resource.BinarySI),
+		"ephemeral-storage": *resource.NewQuantity(cmp.Or(int64(cloud.OrZero(spec.RootVolume).SizeGiB), hardware.DiskGiB)<<30, resource.BinarySI),
+		"nvidia.com/gpu":    *resource.NewQuantity(hardware.NvidiaGPUs, resource.DecimalSI),
 	}
-	maps.DeleteFunc(status.Capacity, func(_ corev1.ResourceName, amount resource.Quantity) bool { return amount.IsZero() })
+	maps.DeleteFunc(status.Capacity, func(_ string, amount resource.Quantity) bool { return amount.IsZero() })
 	return status, nil
 }
