@@ -108,7 +108,8 @@ func TestProvidersRunAClusterOfRealNodes(t *testing.T) {
 	flavor := c.name + "-larger"
 	rig.NewClient(t, c.project.CloudsYAML, "lab-admin", http.DefaultTransport).Create("flavors", `{"flavor": {"name": %q, "vcpus": 2, "ram": 1024, "disk": 1}}`, flavor)
 	c.must(c.on.Patch(t.Context(), &clusterv1.Cluster{ObjectMeta: c.meta("")}, client.RawPatch("application/json-patch+json", fmt.Appendf(nil,
-		`[{"op": "add", "path": "/spec/topology/workers/machineDeployments/0/variables", "value": {"overrides": [{"name": "flavor", "value": %q}]}}]`, flavor))))
+		`[{"op": "add", "path": "/spec/topology/workers/machineDeployments/0/variables", "value": {"overrides": [{"name": "flavor", "value": %q}]}},
+		{"op": "add", "path": "/spec/topology/workers/machineDeployments/0/rollout", "value": {"strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 2}}}}]`, flavor))))
 	rolled := c.awaitNodes(workersOf(first))
 	c.wantCapacity("2", "1Gi")
 	if after := c.awaitAnswers(rolled); after != address {
