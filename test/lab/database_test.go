@@ -29,7 +29,8 @@ func (s *stack) checkDatabase(volume, server cloud.Key) string {
 func TestOVNAVolumeKeepsItsIDThroughEveryChange(t *testing.T) {
 	t.Parallel()
 	rig.NeedLab(t, rig.OVNLab)
-	s, folder := newStack(t), t.TempDir()
+	p := newProject(t)
+	larger, s, folder := p.privateFlavor(), p.newStack(), t.TempDir()
 	manifest, file, plan := rig.Example(t, "database"), filepath.Join(folder, "database.yaml"), filepath.Join(folder, "reviewed.plan")
 	applyReviewed := func(edits ...string) {
 		t.Helper()
@@ -50,7 +51,7 @@ func TestOVNAVolumeKeepsItsIDThroughEveryChange(t *testing.T) {
 	applyReviewed()
 	volume, first := s.checkDatabase("volume/data", "server/db"), s.one(s.state(), "server/db").ID
 
-	applyReviewed("sizeGiB: 2", "sizeGiB: 3", "m1.tiny}\n  volumes", "m1.small}\n  volumes")
+	applyReviewed("sizeGiB: 2", "sizeGiB: 3", "name: m1.tiny}\n  volumes", "id: "+larger+"}\n  volumes")
 	state := s.state()
 	rig.Equal(t, "after a resize, the volume, its size and the server", []any{s.checkDatabase("volume/data", "server/db"), s.one(state, "volume/data").Fields["size"], s.one(state, "server/db").ID},
 		fmt.Sprint([]any{volume, 3, first}))
