@@ -68,6 +68,8 @@ type Spec struct {
 	Identity string
 	// Queue is what Resource.Queue will be, so that the creation waits its turn too.
 	Queue string
+	// Bulk, if set, is alike for the new resources that Batcher.CreateBulk can make together.
+	Bulk string
 	// Holds lists the IDs of the ports that a server must have, in order.
 	Holds []string
 

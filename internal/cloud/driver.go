@@ -37,7 +37,7 @@ type Driver interface {
 	// SetMark stores the mark and changes nothing else. Nil removes it. A mark
 	// without a key is stored in its short form only.
 	SetMark(ctx context.Context, live *Resource, mark *Mark) (*Resource, error)
-	// SetClaim adds or withdraws a claim, in place of any with its stack and digest.
+	// SetClaim adds or withdraws a claim, in place of any with its stack and digest. It does not read back.
 	SetClaim(ctx context.Context, live *Resource, claim Mark, held bool) (*Resource, error)
 	// Delete deletes the resource, or starts to.
 	Delete(ctx context.Context, live *Resource) error
@@ -130,6 +130,8 @@ type Batcher interface {
 	// WriteBatch makes edits that share a Queue. It returns each resource as it now is, or nil if it is gone.
 	// The same edits are safe to send again, together or apart.
 	WriteBatch(ctx context.Context, edits []Edit) ([]*Resource, error)
+	// CreateBulk is Create for resources that share a Spec.Bulk. It makes all of them or none.
+	CreateBulk(ctx context.Context, creations []Creation) ([]*Resource, error)
 }
 
 // Edit is an update or, without Changed, a delete.

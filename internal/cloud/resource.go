@@ -216,6 +216,8 @@ type Index interface {
 	ByID(id string) *Resource
 	// OfType returns them in ID order. The caller does not change the slice.
 	OfType(t Type) []*Resource
+	// Count is the length of OfType, which it does not have to sort.
+	Count(t Type) int
 	// HeldBy returns the ports that are bound to a server, in ID order.
 	HeldBy(server string) []*Resource
 	// AtAddress returns the ports that have an address, in ID order.

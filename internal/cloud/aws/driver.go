@@ -149,7 +149,7 @@ func (d *Driver) SetMark(ctx context.Context, live *cloud.Resource, mark *cloud.
 	return marked, classify(err)
 }
 
-// SetClaim implements cloud.Driver. It does not read back: on AWS the attach decides between rivals.
+// SetClaim implements cloud.Driver.
 func (d *Driver) SetClaim(ctx context.Context, live *cloud.Resource, claim cloud.Mark, held bool) (*cloud.Resource, error) {
 	key := slotKey(claimPrefix, claim)
 	set, remove := tags{key: cloud.Tag{Role: cloud.ClaimTag, Mark: claim.AsClaim()}.String()}, []string(nil)

@@ -24,6 +24,8 @@ type expansion struct {
 	objects  *cloud.Objects
 	routers  []*v1alpha1.Router
 	refusals []error
+	// ports counts those that are declared.
+	ports int
 	// needs holds the first place that needs each feature.
 	needs map[feature]specPath
 	// takers holds, for each PublicIP that is taken, the key of what takes it.

@@ -117,18 +117,10 @@ func (d *Driver) SetClaim(ctx context.Context, live *cloud.Resource, claim cloud
 		old = append(moveTags(live.Tags), old...)
 	}
 	tags, err := d.swapTags(ctx, c, live.ID, live.Tags, old, wanted)
-	switch {
-	case err != nil:
-		return nil, err
-	case !held:
-		return d.retagged(live, tags), nil
-	}
-	// A rival's claim shows only in a read that follows ours. Should it fail, the claim stands unseen.
-	fresh, err := d.read(ctx, c, live.ID)
 	if err != nil {
-		return nil, cloud.Errorf(cloud.Stale, "reading back the claim on %s: %v", live.Ref(), err)
+		return nil, err
 	}
-	return fresh, nil
+	return d.retagged(live, tags), nil
 }
 
 // swapTags adds the wanted tags, then drops the old ones that are not wanted, and returns what

@@ -125,9 +125,13 @@ func creationAttributes(spec cloud.Spec) attributes {
 
 // createNeutron puts the mark in the description. Neutron takes no tags at creation, so those follow.
 func (d *Driver) createNeutron(ctx context.Context, creation cloud.Creation) (*cloud.Resource, error) {
+	return d.post(ctx, d.kinds[creation.Type].collection, markedAttributes(creation))
+}
+
+func markedAttributes(creation cloud.Creation) attributes {
 	a := creationAttributes(creation.Spec)
 	a["description"] = creation.Mark.Describe(creation.Spec.Field(fieldDescription).Value)
-	return d.post(ctx, d.kinds[creation.Type].collection, a)
+	return a
 }
 
 func (d *Driver) updateNeutron(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {

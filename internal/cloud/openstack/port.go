@@ -190,21 +190,22 @@ func (s specPath) declarePort(port portRequest) {
 	s.checkPort(port)
 	e := s.expansion
 	e.notePairs(port)
+	e.ports++
 	s.declare(ports, cloud.Desired{Key: port.key, Type: cloud.TypePort, Ownership: port.Ownership, Borrow: port.borrow, Spec: func(v cloud.View) cloud.Spec {
-		fields := labelFields(v, port.Labelling, e.objects.CloudName(port.key))
+		fields, bulk := labelFields(v, port.Labelling, e.objects.CloudName(port.key)), ""
 		if port.borrow == nil || port.Network != nil || port.Addresses != nil {
-			fields = append(fields, placementFields(v, port)...)
+			placement := addressing.Place(v, port.PortOptions, "")
+			fields, bulk = append(fields, placementFields(v, port, placement)...), e.bulkGroup(v, placement)
 		}
 		fields = slices.Concat(fields, securityFields(v, port.PortOptions), neutronPortFields(v, cloud.OrZero(port.OpenStack)), virtualField(v, port.virtual))
 		if port.borrow != nil {
 			fields = slices.DeleteFunc(fields, func(f cloud.Field) bool { return f.Default })
 		}
-		return cloud.Spec{Fields: fields}
+		return cloud.Spec{Fields: fields, Bulk: bulk}
 	}})
 }
 
-func placementFields(v cloud.View, port portRequest) []cloud.Field {
-	placement := addressing.Place(v, port.PortOptions, "")
+func placementFields(v cloud.View, port portRequest, placement addressing.Placement) []cloud.Field {
 	if isForeign(placement.Network) && v.Live() == nil && port.borrow == nil {
 		warnOfOwnersOptions(v, port.PortOptions, placement.Network)
 	}

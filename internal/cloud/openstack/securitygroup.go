@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"context"
+	"net/http"
 	"slices"
 
 	"github.com/berth/berth/api/v1alpha1"
@@ -121,15 +122,34 @@ func (d *Driver) setRules(ctx context.Context, group *cloud.Resource, direction 
 	if err := d.deleteRules(ctx, group, func(r rule) bool { return unwanted(r) && clashes(r) }); err != nil {
 		return err
 	}
-	for _, r := range wanted {
-		if !exists(r) {
-			r.Owner = group.ID
-			if _, err := d.post(ctx, securityGroupRules, r); err != nil {
-				return err
-			}
+	missing := cloud.Each(slices.DeleteFunc(slices.Clone(wanted), exists), func(r rule) rule {
+		r.Owner = group.ID
+		return r
+	})
+	for rules := range slices.Chunk(missing, mostRulesInBulk) {
+		if err := d.createRules(ctx, rules); err != nil {
+			return err
 		}
 	}
 	return d.deleteRules(ctx, group, func(r rule) bool { return unwanted(r) && !clashes(r) })
+}
+
+const mostRulesInBulk = 50
+
+// createRules sends each rule alone if the cloud refuses them together, so that those before the bad one are made and the error names it.
+func (d *Driver) createRules(ctx context.Context, rules []rule) error {
+	if c := securityGroupRules; len(rules) > 1 {
+		err := d.send(ctx, request{service: c.service, method: http.MethodPost, path: c.path, body: attributes{c.many: rules}, into: &struct{}{}})
+		if err == nil || cloud.ClassOf(err) != cloud.Blocked {
+			return err
+		}
+	}
+	for _, r := range rules {
+		if _, err := d.post(ctx, securityGroupRules, r); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d *Driver) deleteRules(ctx context.Context, group *cloud.Resource, goes func(rule) bool) error {

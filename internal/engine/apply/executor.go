@@ -46,7 +46,8 @@ func (e *Executor) Run(ctx context.Context, options Round) *Result {
 	r := &round{
 		Executor: e, Round: options, ctx: ctx, scope: options.Plan.On(e.Observer.Current()),
 		resources: map[cloud.Key]*task{}, removals: map[*plan.Leftover]*task{},
-		reserved: map[string]cloud.Key{}, drained: map[cloud.Key]bool{}, stopped: map[*cloud.Roll]*plan.Step{},
+		after: map[cloud.Key][]*task{}, gathering: map[string]*bulk{},
+		reserved: options.Plan.Reserved(), drained: map[cloud.Key]bool{}, stopped: map[*cloud.Roll]*plan.Step{},
 	}
 	r.runAll()
 	return &Result{Wrote: r.wrote.Load(), Removed: r.removed.Load(), steps: r.results(), cancelled: ctx.Err() != nil}

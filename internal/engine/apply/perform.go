@@ -39,8 +39,7 @@ func (t *task) perform(d *plan.Decision) error {
 	case plan.OpUnmark:
 		return t.change(r, func(ctx context.Context) (*cloud.Resource, error) { return driver.SetMark(ctx, r, nil) })
 	case plan.OpClaim:
-		// The driver reads back, and the next decision withdraws unless ours is the only claim.
-		return t.change(r, func(ctx context.Context) (*cloud.Resource, error) { return driver.SetClaim(ctx, r, d.Mark, true) })
+		return t.claim(d)
 	case plan.OpWithdraw:
 		return t.withdraw(d)
 	case plan.OpAttach:
@@ -120,17 +119,28 @@ func (t *task) write(call func(context.Context) error) error {
 func (t *task) create(d *plan.Decision) error {
 	creation := cloud.Creation{Type: d.Type, Mark: d.Mark, Spec: d.Spec, Predecessors: cloud.IDs(t.scope.EndedAs(d.Mark.Digest))}
 	t.History.NoteMade(d.Key, d.Spec)
-	return t.write(func(ctx context.Context) error {
-		made, err := t.Driver.Create(ctx, creation)
-		if err != nil {
+	if d.Spec.Bulk != "" {
+		if sent, err := t.createInBulk(creation); sent {
 			return err
 		}
-		t.Observer.Wrote(made.ID, made)
-		if !t.scope.Marked(made) {
-			return &cloud.Error{Class: cloud.Blocked, Message: fmt.Sprintf("the cloud made %s but dropped its mark, so Berth cannot own it; delete it by hand", made.Ref())}
-		}
-		return nil
-	})
+	}
+	return t.write(func(ctx context.Context) error { return t.createOne(ctx, creation) })
+}
+
+func (t *task) createOne(ctx context.Context, creation cloud.Creation) error {
+	made, err := t.Driver.Create(ctx, creation)
+	if err != nil {
+		return err
+	}
+	return t.noteMade(made)
+}
+
+func (t *task) noteMade(made *cloud.Resource) error {
+	t.Observer.Wrote(made.ID, made)
+	if !t.scope.Marked(made) {
+		return &cloud.Error{Class: cloud.Blocked, Message: fmt.Sprintf("the cloud made %s but dropped its mark, so Berth cannot own it; delete it by hand", made.Ref())}
+	}
+	return nil
 }
 
 func (t *task) change(r *cloud.Resource, call func(context.Context) (*cloud.Resource, error)) error {
@@ -158,27 +168,6 @@ func (t *task) update(r *cloud.Resource, changed []cloud.Field) error {
 		}
 	}
 	return err
-}
-
-func (t *task) withdraw(d *plan.Decision) error {
-	err := t.change(d.Target, func(ctx context.Context) (*cloud.Resource, error) {
-		return t.Driver.SetClaim(ctx, d.Target, d.Mark, false)
-	})
-	if err != nil {
-		return err
-	}
-	if d.Action != plan.Claim {
-		t.removed.Store(true)
-		return nil
-	}
-	// Rivals withdraw together, and jitter lets one of them come back first.
-	if t.NoWait {
-		return waitingFor("a rival claim to be withdrawn", time.Now().Add(pace.BackOff(2)))
-	}
-	if pace.Sleep(t.ctx, pace.BackOff(2)) == nil {
-		t.failure = t.Observer.Refresh(t.ctx, d.Type)
-	}
-	return nil
 }
 
 func (t *task) delete(r *cloud.Resource) error {

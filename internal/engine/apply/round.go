@@ -25,6 +25,10 @@ type round struct {
 	resources map[cloud.Key]*task
 	removals  map[*plan.Leftover]*task
 	reserved  map[string]cloud.Key
+	// after holds the tasks that each must wait for, beside what it needs.
+	after map[cloud.Key][]*task
+	// gathering holds the request that each group's new resources may still join.
+	gathering map[string]*bulk
 	// drained holds the servers that are out of service for their replacement.
 	drained map[cloud.Key]bool
 	// takingRoom counts the servers that are about to stand by.
@@ -54,63 +58,76 @@ type task struct {
 	failure error
 }
 
+// mostTasks bounds the steps under way, each of which holds a goroutine and a decision. A step that another waits for starts regardless.
+const mostTasks = 2048
+
 func (r *round) runAll() {
-	r.mu.Lock()
-	// The desired resources of one pool go in the plan's order, so that each gets what the plan showed.
-	lastOfPool := map[cloud.Key]*task{}
-	after := r.orderAddresses()
-	for _, desired := range r.Plan.Order() {
-		var pool cloud.Key
-		if desired.Borrow != nil {
-			pool = desired.Borrow.Pool
-		}
-		if last := lastOfPool[pool]; last != nil {
-			after[desired.Key] = append(after[desired.Key], last)
-		}
-		if t := r.startTask(desired, after[desired.Key]); pool != "" {
-			lastOfPool[pool] = t
-		}
+	r.orderAddresses()
+	slots := pace.Lock(make(chan struct{}, mostTasks))
+	admit := func(start func() *task) {
+		slots <- struct{}{}
+		t := start()
+		r.running.Go(func() {
+			<-t.done
+			slots.Release()
+		})
 	}
+	// Removals go first, since a step may wait for the quota or the address that one frees.
 	for _, l := range r.Plan.Leftovers() {
-		r.removals[l] = r.launch(func(t *task) *plan.Step { return t.remove(l) })
+		admit(func() *task { return r.removalOf(l) })
 	}
-	r.mu.Unlock()
+	for _, desired := range r.Plan.Order() {
+		admit(func() *task { return r.taskOf(desired.Key) })
+	}
 	r.running.Wait()
 }
 
-// orderAddresses returns what each step must wait for, so that the cloud does not hand it an address that another names.
-// The caller holds the round's lock until every task has started.
-func (r *round) orderAddresses() map[cloud.Key][]*task {
-	after := map[cloud.Key][]*task{}
+// orderAddresses notes what each step must wait for, so that the cloud does not hand it an address that another names.
+func (r *round) orderAddresses() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	for _, addresses := range r.Plan.AddressOrder() {
 		barrier := r.launch(func(t *task) *plan.Step {
-			for _, key := range addresses.Named {
-				other := t.taskOf(key)
+			for _, other := range cloud.Each(addresses.Named, t.taskOf) {
 				t.awaitSignal(other, other.addressed)
 			}
 			return nil
 		})
 		for _, key := range addresses.Others {
-			after[key] = append(after[key], barrier)
+			r.after[key] = append(r.after[key], barrier)
 		}
 	}
-	return after
 }
 
-func (r *round) startTask(desired *cloud.Desired, after []*task) *task {
-	r.resources[desired.Key] = r.launch(func(t *task) *plan.Step {
-		for _, other := range after {
-			t.await(other)
-		}
-		// A refusal stands for the whole round: it may rest on what other steps would have done.
-		if planned := r.Plan.DecisionFor(desired.Key); planned != nil && (planned.Refused() || planned.Action == plan.Adopt && planned.HeldUp) {
-			return &planned.Step
-		}
-		step := t.converge(desired)
-		t.noteRollFailure(desired, step)
-		return step
-	})
-	return r.resources[desired.Key]
+// taskOf returns a desired resource's task, and starts it if need be.
+func (r *round) taskOf(key cloud.Key) *task {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.resources[key] == nil {
+		desired, after := r.scope.ByKey(key), r.after[key]
+		r.resources[key] = r.launch(func(t *task) *plan.Step {
+			for _, other := range after {
+				t.await(other)
+			}
+			// A refusal stands for the whole round: it may rest on what other steps would have done.
+			if planned := r.Plan.DecisionFor(key); planned != nil && (planned.Refused() || planned.Action == plan.Adopt && planned.HeldUp) {
+				return &planned.Step
+			}
+			step := t.converge(desired)
+			t.noteRollFailure(desired, step)
+			return step
+		})
+	}
+	return r.resources[key]
+}
+
+func (r *round) removalOf(l *plan.Leftover) *task {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.removals[l] == nil {
+		r.removals[l] = r.launch(func(t *task) *plan.Step { return t.remove(l) })
+	}
+	return r.removals[l]
 }
 
 func (r *round) launch(work func(*task) *plan.Step) *task {
@@ -119,7 +136,8 @@ func (r *round) launch(work func(*task) *plan.Step) *task {
 	r.running.Go(func() {
 		defer t.noteAddressed()
 		defer close(t.done)
-		t.result = work(t)
+		// The step alone is kept, and not the decision that it is a part of.
+		t.result, t.attempts = new(cloud.OrZero(work(t))), nil
 	})
 	return t
 }
@@ -152,21 +170,7 @@ func (t *task) awaitSignal(other *task, signal <-chan struct{}) bool {
 
 func (t *task) Step(key cloud.Key) *plan.Step { return t.await(t.taskOf(key)) }
 
-func (r *round) taskOf(key cloud.Key) *task {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if other := r.resources[key]; other != nil {
-		return other
-	}
-	return r.startTask(r.scope.ByKey(key), nil)
-}
-
-func (t *task) Removal(l *plan.Leftover) *plan.Step {
-	t.mu.Lock()
-	other := t.removals[l]
-	t.mu.Unlock()
-	return t.await(other)
-}
+func (t *task) Removal(l *plan.Leftover) *plan.Step { return t.await(t.removalOf(l)) }
 
 func (t *task) InService(server cloud.Key) *plan.Step {
 	var step *plan.Step
@@ -198,6 +202,8 @@ func (t *task) Lookup(selector cloud.Selector) ([]*cloud.Resource, bool) {
 	}
 	return t.Lookups.Find(selector)
 }
+
+func (t *task) Offer(desired *cloud.Desired) string { return t.Plan.Given(desired) }
 
 func (t *task) Reserve(desired *cloud.Desired, candidate string) bool {
 	t.mu.Lock()

@@ -83,31 +83,40 @@ func (s *Scope) decideBorrow(d *Decision, desired *cloud.Desired, p Progress) {
 	}
 	d.Mark = d.Mark.AsClaim()
 	pool := s.pools[desired.Borrow.Pool]
-	candidates, upcoming := v.candidates(desired)
-	if v.stops(d) {
-		return
-	}
 	var unfit []string
-	for _, candidate := range candidates {
-		reason := s.WhyUnfit(candidate, pool != nil && pool.Match == nil || desired.Borrow.Selector.ID != "")
-		if reason == "" && !v.guessed {
-			reason = mismatches(desired.Spec(s.newView(p, candidate)), candidate)
+	claims := func(candidates []*cloud.Resource, upcoming []cloud.Key) bool {
+		unfit = nil
+		for _, candidate := range candidates {
+			reason := s.WhyUnfit(candidate, pool != nil && pool.Match == nil || desired.Borrow.Selector.ID != "")
+			if reason == "" && !v.guessed {
+				reason = mismatches(desired.Spec(s.newView(p, candidate)), candidate)
+			}
+			if reason == "" && !p.Reserve(desired, candidate.ID) {
+				reason = "goes to another of the stack's servers"
+			}
+			if reason == "" {
+				d.about(candidate)
+				d.plan(Claim, OpClaim, "%s is free and passes every check", candidate.Ref())
+				return true
+			}
+			unfit = append(unfit, candidate.ID+" "+reason)
 		}
-		if reason == "" && !p.Reserve(desired, candidate.ID) {
-			reason = "goes to another of the stack's servers"
+		for _, key := range upcoming {
+			if p.Reserve(desired, string(key)) {
+				d.plan(Claim, OpNone, "%s will be free", key)
+				return true
+			}
 		}
-		if reason == "" {
-			d.about(candidate)
-			d.plan(Claim, OpClaim, "%s is free and passes every check", candidate.Ref())
-			return
-		}
-		unfit = append(unfit, candidate.ID+" "+reason)
+		return false
 	}
-	for _, key := range upcoming {
-		if p.Reserve(desired, string(key)) {
-			d.plan(Claim, OpNone, "%s will be free", key)
+	if pool != nil {
+		if offered, upcoming := v.offered(pool, p.Offer(desired)); v.stops(d) || claims(offered, upcoming) {
 			return
 		}
+	}
+	candidates, upcoming := v.candidates(desired)
+	if v.stops(d) || claims(candidates, upcoming) {
+		return
 	}
 	switch {
 	case v.guessed && len(upcoming) == 0:
@@ -137,6 +146,23 @@ func (v *view) candidates(desired *cloud.Desired) (found []*cloud.Resource, upco
 		return nil, nil
 	}
 	return v.members(pool)
+}
+
+// offered is members for the one member that an offer names.
+func (v *view) offered(pool *cloud.Pool, offer string) (found []*cloud.Resource, upcoming []cloud.Key) {
+	r := v.ByID(offer)
+	switch {
+	case pool.Match != nil:
+		if selector, _ := pool.Selector(v); r != nil && selector.Matches(r) {
+			found = append(found, r)
+		}
+		return found, nil
+	case r != nil && r.Mark != nil && v.desiredFor(r, *r.Mark) != nil:
+		return v.members(&cloud.Pool{Members: []cloud.Key{v.desiredFor(r, *r.Mark).Key}})
+	case v.byKey[cloud.Key(offer)] != nil:
+		return v.members(&cloud.Pool{Members: []cloud.Key{cloud.Key(offer)}})
+	}
+	return nil, nil
 }
 
 // members returns a pool's members in the order in which they are lent.

@@ -39,9 +39,9 @@ type Plan struct {
 	decisions map[cloud.Key]*Decision
 	removals  map[*Leftover]*Decision
 	// order has each desired resource after those that it needs.
-	order    []*cloud.Desired
-	reserved map[string]cloud.Key
-	rolls    map[cloud.Key]*RollPosition
+	order []*cloud.Desired
+	lending
+	rolls map[cloud.Key]*RollPosition
 }
 
 // Make works out a plan. It returns nil only if the input's Abandon tells it to.
@@ -50,7 +50,7 @@ func Make(in Input) *Plan {
 	p := &Plan{
 		Scope: s, lookups: in.Lookups, Steps: Steps{},
 		decisions: map[cloud.Key]*Decision{}, removals: map[*Leftover]*Decision{},
-		reserved: map[string]cloud.Key{}, rolls: map[cloud.Key]*RollPosition{},
+		lending: lending{map[string]cloud.Key{}, map[cloud.Key]string{}, map[cloud.Key][]string{}}, rolls: map[cloud.Key]*RollPosition{},
 	}
 	leftovers := p.findRenames(s.findLeftovers())
 	p.orderRemovals(leftovers)
@@ -105,6 +105,10 @@ func (p *Plan) Step(key cloud.Key) *Step {
 			d.HeldUp = false
 			d.refuse(RuleSpec, "it depends on itself, through %v", d.Needs)
 		}
+		if d.Action != Replace && !slices.ContainsFunc(d.Needs, p.interrupts) {
+			// The executor works the fields out again, and only a review of these two reads them. They are most of a large plan.
+			d.Spec.Fields, d.Spec.Native = nil, nil
+		}
 		p.decisions[key], p.order = d, append(p.order, p.byKey[key])
 	} else if d.Type == "" {
 		d.HeldUp = true
@@ -128,14 +132,6 @@ func (p *Plan) InService(server cloud.Key) *Step { return p.Step(server) }
 // Lookup implements Progress.
 func (p *Plan) Lookup(selector cloud.Selector) ([]*cloud.Resource, bool) {
 	return p.lookups.Find(selector)
-}
-
-// Reserve implements Progress.
-func (p *Plan) Reserve(desired *cloud.Desired, candidate string) bool {
-	if p.reserved[candidate] == "" {
-		p.reserved[candidate] = desired.Key
-	}
-	return p.reserved[candidate] == desired.Key
 }
 
 // Destructive returns the resources that the plan deletes or replaces.

@@ -29,6 +29,8 @@ type Progress interface {
 	Removal(l *Leftover) *Step
 	Lookup(selector cloud.Selector) (found []*cloud.Resource, known bool)
 	InService(server cloud.Key) *Step
+	// Offer returns the ID of the pool's member to try first, or its key if it is yet to be made, or "".
+	Offer(desired *cloud.Desired) string
 	// Reserve reports whether the desired resource may have the candidate, which no other then gets.
 	Reserve(desired *cloud.Desired, candidate string) bool
 }

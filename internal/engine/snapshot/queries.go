@@ -39,6 +39,13 @@ func (x *Snapshot) OfType(t cloud.Type) []*cloud.Resource {
 	return found
 }
 
+// Count implements cloud.Index.
+func (x *Snapshot) Count(t cloud.Type) int {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.linked[link{ofType, string(t)}].len()
+}
+
 // HeldBy implements cloud.Index.
 func (x *Snapshot) HeldBy(server string) []*cloud.Resource { return x.find(link{heldBy, server}) }
 

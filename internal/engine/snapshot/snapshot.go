@@ -39,7 +39,7 @@ type Snapshot struct {
 	mu     sync.RWMutex
 	byID   map[string]*cloud.Resource
 	uses   map[string][]cloud.Use
-	linked map[link]map[string]struct{}
+	linked map[link]idSet
 	// unreadable holds the error of each type that could not be listed.
 	unreadable map[cloud.Type]error
 	// shared is set while a copy has the same maps.
@@ -59,7 +59,7 @@ type Contents struct {
 // New returns a snapshot with the contents.
 func New(stack string, contents Contents) *Snapshot {
 	x := &Snapshot{
-		stack: stack, byID: map[string]*cloud.Resource{}, uses: map[string][]cloud.Use{}, linked: map[link]map[string]struct{}{},
+		stack: stack, byID: map[string]*cloud.Resource{}, uses: map[string][]cloud.Use{}, linked: map[link]idSet{},
 		unreadable: map[cloud.Type]error{}, sorted: map[cloud.Type][]*cloud.Resource{},
 	}
 	maps.Copy(x.unreadable, contents.Unreadable)
@@ -84,7 +84,9 @@ func (x *Snapshot) unshare() {
 	}
 	x.shared, x.byID, x.uses, x.linked = false, maps.Clone(x.byID), maps.Clone(x.uses), maps.Clone(x.linked)
 	for l, ids := range x.linked {
-		x.linked[l] = maps.Clone(ids)
+		if ids.mapped != nil {
+			x.linked[l] = idSet{mapped: maps.Clone(ids.mapped)}
+		}
 	}
 }
 
@@ -120,14 +122,11 @@ func (x *Snapshot) linksOf(r *cloud.Resource) []link {
 }
 
 func (x *Snapshot) connect(l link, id string) {
-	if x.linked[l] == nil {
-		x.linked[l] = map[string]struct{}{}
-	}
-	x.linked[l][id] = struct{}{}
+	x.linked[l] = x.linked[l].with(id)
 }
 
 func (x *Snapshot) disconnect(l link, id string) {
-	if delete(x.linked[l], id); len(x.linked[l]) == 0 {
+	if x.linked[l] = x.linked[l].without(id); x.linked[l].len() == 0 {
 		delete(x.linked, l)
 	}
 }
@@ -184,7 +183,7 @@ func (x *Snapshot) find(l link) []*cloud.Resource {
 
 func (x *Snapshot) collect(l link) []*cloud.Resource {
 	var found []*cloud.Resource
-	for id := range x.linked[l] {
+	for id := range x.linked[l].all() {
 		found = append(found, x.byID[id])
 	}
 	slices.SortFunc(found, cloud.CompareIDs)

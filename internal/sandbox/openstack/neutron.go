@@ -273,6 +273,9 @@ func (c *call) create(kind string, input doc) doc {
 		"id": c.newID(), "project_id": project, "tenant_id": project, "tags": none,
 		"created_at": c.timestamp(), "updated_at": c.timestamp(),
 	})
+	if c.options.TagPortsAtCreation && input.has("tags") {
+		d["tags"] = input["tags"]
+	}
 	c.checkQoSPolicy(input)
 	if k.creating != nil {
 		k.creating(c, d, input)

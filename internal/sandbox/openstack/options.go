@@ -30,6 +30,8 @@ type Options struct {
 	MissingExtensions []string
 	// AtomicRoutes makes OVN list extraroute-atomic, as it does from 2026.1. The calls work without.
 	AtomicRoutes bool
+	// TagPortsAtCreation is the ML2 extension tag_ports_during_bulk_creation. Without it, a new port's tags are accepted and dropped.
+	TagPortsAtCreation bool
 	// RouteWriteTime is how long OVN takes to answer a write of routes, 100 ms by default.
 	// Of the writes to one router that overlap, only the last reaches the data plane.
 	RouteWriteTime time.Duration
