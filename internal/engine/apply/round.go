@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -208,9 +209,9 @@ func (t *task) Offer(desired *cloud.Desired) string { return t.Plan.Given(desire
 func (t *task) Reserve(desired *cloud.Desired, candidate string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.reserved[candidate] == "" {
-		t.reserved[candidate] = desired.Key
-	}
+	// The plan knew a new member only by its key.
+	member := cloud.OrZero(cloud.OrZero(t.scope.ByID(candidate)).Mark).Key
+	t.reserved[candidate] = cmp.Or(t.reserved[candidate], t.reserved[string(member)], desired.Key)
 	return t.reserved[candidate] == desired.Key
 }
 
