@@ -31,3 +31,15 @@ func TestARenamedObjectTakesOverOnceTheOldOneIsDeleted(t *testing.T) {
 		k.wantNothingLeft()
 	})
 }
+
+func TestASetKeepsAServerThatAnInvalidOneIsRenamedFrom(t *testing.T) {
+	onOpenStack(t, func(k *testCluster, _ *rig.OpenStack) {
+		const template = "template: {" + rig.Tiny + onLAN + "}"
+		k.converge(rig.LAN, "ServerSet web: replicas: 2, "+template)
+		before := fmt.Sprint(k.ids("server"))
+		k.apply("ServerSet web: replicas: 1, "+template, "Server db: renamedFrom: web-1, sshKey: {ref: mistyped}, "+rig.Tiny+onLAN)
+		k.runFor(time.Minute)
+		k.converge("Server db: renamedFrom: web-1, " + rig.Tiny + onLAN)
+		rig.Equal(t, "the servers", k.ids("server"), before)
+	})
+}

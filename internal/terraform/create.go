@@ -31,6 +31,10 @@ type creation struct {
 func (r *objectResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	c := &creation{objectResource: r, config: valuesOf(req.Config.Raw)}
 	c.key = r.key(c.config)
+	if former := c.config.text(attrRenamedFrom); former != "" && r.ledger.wasRemoved(c.key.Kind().Key(former)) {
+		// It is being replaced by request, and takes what its former self has retained.
+		c.config[mayRename] = true
+	}
 	ctx, cancel := within(ctx, c.config, "create")
 	defer cancel()
 	r.journal.watch(ctx)

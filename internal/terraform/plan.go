@@ -47,12 +47,12 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		r.checkGroups(state, nil, true, diags)
 		return
 	}
-	state, renames := r.renamed(state, config)
+	state, renamesParts := r.renamed(state, config)
 	objects, err := r.objects(r.stack, config)
 	if err == nil {
 		_, err = r.driver.Expand(objects)
 	}
-	if err == nil && renames {
+	if err == nil && (renamesParts || config[mayRename] != nil) {
 		notes.Drift, err = r.checkRename(ctx, state)
 	}
 	if r.report(diags, "Invalid "+r.typeName, err); diags.HasError() {
@@ -87,8 +87,8 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		r.warnOfLosses(ctx, state, config, changes, diags)
 	}
 	planned := r.planOutputs(state, config, changes, extent)
-	if renames {
-		r.forgetNames(planned)
+	if r.forgetNames(planned, renamesParts); len(resp.RequiresReplace) > 0 {
+		checkReplacement(state, diags)
 	}
 	if r.isPool() && isKnown(map[string]any(config)) {
 		planned[attrHandle], err = r.handle(config)
@@ -159,7 +159,7 @@ func (r *objectResource) planOutputs(state, config values, changes []difference,
 		if !a.output || config[a.name] != nil {
 			continue
 		}
-		planned[a.name] = state[a.name]
+		planned[a.name] = clone(state[a.name])
 		if state[a.name] == nil || extent >= reachesAll || extent == reachesAddresses && !lasting[a.name] ||
 			slices.ContainsFunc(changes, func(d difference) bool { return d.moves(a.name) }) {
 			planned[a.name] = unknown{}

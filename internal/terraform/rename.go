@@ -3,6 +3,8 @@ package terraform
 import (
 	"reflect"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
 	"github.com/berth/berth/api/v1alpha1"
 )
 
@@ -16,19 +18,17 @@ func forgetFormerName(object v1alpha1.Object) {
 	reflect.ValueOf(object).Elem().FieldByName("Spec").FieldByName("RenamedFrom").SetString("")
 }
 
-// renamed returns the state as the configuration's renames leave it, so that they count as no difference.
-// It reports whether there is one, and lets the configuration carry it out.
-func (k *kind) renamed(state, config values) (values, bool) {
+// renamed returns the state as the configuration's renames leave it, so that they count as no difference, and
+// reports whether a part has a new name. If the object itself has, it gives both values mayRename.
+func (k *kind) renamed(state, config values) (after values, parts bool) {
 	if state == nil {
 		return nil, false
 	}
-	after := state.clone()
-	parts := renameParts(k.attributes, after, config)
-	if !rename(after, config) {
-		return after, parts
+	after = state.clone()
+	if rename(after, config) {
+		after[mayRename], config[mayRename] = true, true
 	}
-	after[mayRename], config[mayRename] = true, true
-	return after, true
+	return after, renameParts(k.attributes, after, config)
 }
 
 func rename(applied, wanted values) bool {
@@ -64,11 +64,43 @@ func renameParts(all attributes, applied, wanted values) (found bool) {
 	return found
 }
 
-// forgetNames makes unknown the outputs in which a name may show.
-func (k *kind) forgetNames(planned values) {
-	for _, a := range k.attributes {
-		if a.output && !a.input && (a.shape == dictionary || a.isKeyed() || a.name == attrID && k.goesByName() || k.isPool()) && a.name != attrDrift && a.name != attrHandle {
+// forgetNames makes unknown as few outputs as a rename may change, since whatever is made from an unknown one is replaced.
+func (k *kind) forgetNames(planned values, parts bool) {
+	if planned[mayRename] != nil && k.goesByName() {
+		planned[attrID] = unknown{}
+		for _, server := range items(planned["servers"]) {
+			fieldsOf(server)[attrName] = unknown{}
+		}
+	}
+	if parts {
+		forgetPartNames(k.attributes, planned)
+	}
+}
+
+func forgetPartNames(all attributes, planned values) {
+	for _, a := range all {
+		switch {
+		case !a.output || a.input || planned == nil:
+		case a.name == "servers" || a.name == "attached_ports":
+			// These keep their order, where the other lists are sorted by name.
+			for _, item := range items(planned[a.name]) {
+				fieldsOf(item)[attrName] = unknown{}
+				forgetPartNames(a.element.fields, fieldsOf(item))
+			}
+		case a.shape == dictionary || a.isKeyed():
 			planned[a.name] = unknown{}
+		}
+	}
+}
+
+// checkReplacement keeps a replacement, which here is a delete and a create, from costing a data volume unannounced.
+func checkReplacement(state values, diags *diag.Diagnostics) {
+	if state[mayRename] != nil {
+		diags.AddError("Cannot rename and replace at once", "The old resource would be deleted under its old name. Apply the rename first, and then the other changes.")
+	}
+	for _, volume := range items(state[attrDataVolumes]) {
+		if fieldsOf(volume)["retain"] == false {
+			diags.AddWarning("A data volume will be lost", fieldsOf(volume).text(attrName)+" has retain = false, so it goes with the server that is replaced.")
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/manifest"
 	"github.com/berth/berth/test/rig"
@@ -62,6 +63,22 @@ func TestARenameGoesAlongWithAReplacementAndADroppedPart(t *testing.T) {
 		rig.Equal(p.t, "the address, whether the server stayed, and what has the old name",
 			[]any{p.one("server/b/port/main/ip").ID, p.one("server/b").ID == server, len(p.marked("server/a")) + len(p.marked("server/a/port/extra"))}, "["+address+" false 0]")
 		p.destroyClean()
+	})
+}
+
+func TestARenamedSetTakesAlongWhatIsBeyondItsReplicas(t *testing.T) {
+	onBothClouds(t, func(p *anyCloud) {
+		apply := func(name, spec string) {
+			set := []cloud.Key{cloud.KindServerSet.Key(name)}
+			p.Must(with(p.manifest("ServerSet "+name+": "+spec+", template: {"+p.machine+"dataVolumes: [{name: data, sizeGiB: 1, device: /dev/sdf}], "+onePort+"}"),
+				engine.Request{Targets: set, Absent: set}))
+		}
+		apply("web", "replicas: 2")
+		volume := p.one("server/web-1/volume/data").ID
+		apply("app", "renamedFrom: web, replicas: 1")
+		rig.Equal(p.t, "the servers beyond the replicas", len(p.marked("server/web-1"))+len(p.marked("server/app-1")), 0)
+		apply("app", "replicas: 2")
+		rig.Equal(p.t, "the second server's volume", p.one("server/app-1/volume/data").ID, volume)
 	})
 }
 

@@ -103,13 +103,17 @@ func TestAVolumeInUseElsewhereFailsThePlan(t *testing.T) {
 	})
 }
 
-func TestAVolumeMovesBetweenTheStacksServers(t *testing.T) {
+func TestTwoServersSwapTheirVolumes(t *testing.T) {
 	onBothClouds(t, func(p *anyCloud) {
-		for _, holder := range []string{"a", "b"} {
-			servers := map[string]string{holder: takesData}
-			p.Apply(p.manifest("Volume data: sizeGiB: 1", "Server a: "+p.machine+servers["a"]+onePort, "Server b: "+p.machine+servers["b"]+onePort))
-			p.wantAttached("volume/data", cloud.KindServer.Key(holder))
+		stack := func(first, second string) string {
+			return p.manifest("Volume data: sizeGiB: 1", "Volume logs: sizeGiB: 1",
+				"Server a: "+p.machine+strings.Replace(takesData, "ref: data", first, 1)+onePort, "Server b: "+p.machine+strings.Replace(takesData, "ref: data", second, 1)+onePort)
 		}
+		p.Apply(stack("ref: data", "ref: logs"))
+		p.failsUnwritten(strict(stack("ref: data", "id: "+p.one("volume/data").ID)), "is in use by server/a")
+		p.Apply(stack("ref: logs", "ref: data"))
+		p.wantAttached("volume/data", "server/b")
+		p.wantAttached("volume/logs", "server/a")
 	})
 }
 

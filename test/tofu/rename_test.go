@@ -73,6 +73,8 @@ func TestARenameKeepsEveryResourceEvenIfItIsKilled(t *testing.T) {
 			s.write("main.tf", strings.Join(before, ""))
 			s.apply()
 			ids := idsOf(s.made())
+			s.write("main.tf", strings.Replace(after, `"hello"`, `"other"`, 1))
+			s.fails("Cannot rename and replace at once", "plan")
 			if s.write("main.tf", after); nth > 0 {
 				s.applyUntilKilled(s.tap(func(call wire.Call) wire.Fault {
 					if call.Write {

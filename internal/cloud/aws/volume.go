@@ -41,6 +41,9 @@ func readVolume(volume types.Volume) *cloud.Resource {
 		if attachment.State != types.VolumeAttachmentStateDetached {
 			r.AttachedTo = cloud.OrZero(attachment.InstanceId)
 		}
+		if attachment.State == types.VolumeAttachmentStateDetaching {
+			r.State, r.Doing = cloud.Pending, "be detached"
+		}
 	}
 	return resource(r, volume, fromEC2(volume.Tags))
 }

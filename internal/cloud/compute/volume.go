@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 )
 
@@ -46,29 +47,49 @@ func Attachments(v cloud.View, server *cloud.Server, has []string) []Attachment 
 	for _, spec := range server.DataVolumes {
 		all = append(all, Attachment{v.Need(server.VolumeKey(spec)), spec.Device})
 	}
-	for _, volume := range all {
-		if !slices.Contains(has, volume.ID) {
-			checkFree(v, server, volume.Resource)
+	// A server lets go before it waits, or two that swap their volumes would wait for each other.
+	letsGo := len(cloud.Without(cloud.OrZero(v.Live()).Attached, cloud.Each(all, func(a Attachment) string { return a.ID }))) > 0
+	return slices.DeleteFunc(all, func(volume Attachment) bool {
+		if slices.Contains(has, volume.ID) {
+			return false
 		}
-	}
-	return all
+		wait := checkFree(v, server, volume.Resource)
+		if wait != "" && !letsGo {
+			v.Wait("waiting for %s, which is %s", v.Describe(volume.Resource), wait)
+		}
+		return wait != ""
+	})
 }
 
-func checkFree(v cloud.View, server *cloud.Server, volume *cloud.Resource) {
+// checkFree refuses a volume that another server keeps, and says why one that will be free is not yet.
+func checkFree(v cloud.View, server *cloud.Server, volume *cloud.Resource) (wait string) {
 	if volume.State == cloud.Pending {
-		v.Wait("waiting for %s, which is %s", v.Describe(volume), volume.Status)
+		return "yet to " + cmp.Or(volume.Doing, "come up")
 	}
 	own := []*cloud.Resource{v.Live(), v.Replacing(), v.Existing(server.Key)}
 	if volume.AttachedTo == "" || volume.MultiAttach || slices.ContainsFunc(own, func(r *cloud.Resource) bool { return r != nil && r.ID == volume.AttachedTo }) {
-		return
+		return ""
 	}
 	// What was read of the volume may be from before its last server went.
 	holders, _ := v.Find(cloud.Selector{Type: cloud.TypeServer, ID: volume.AttachedTo})
 	for _, holder := range holders {
-		if holder.State == cloud.Deleting || v.Leaving(holder.ID) || v.Owns(holder) && v.Manifest().Has(holder.Mark.Key) && slices.Contains(holder.Attached, volume.ID) {
-			v.Wait("waiting for %s to let go of %s", v.Describe(holder), v.Describe(volume))
-		} else {
-			v.Refuse("%s is in use by %s; detach it there", v.Describe(volume), v.Describe(holder))
+		if holder.State == cloud.Deleting || v.Leaving(holder.ID) || drops(v, holder, volume) {
+			return "yet to leave " + v.Describe(holder)
 		}
+		v.Refuse("%s is in use by %s; detach it there", v.Describe(volume), v.Describe(holder))
 	}
+	return ""
+}
+
+// drops reports whether the holder is one of the manifest's servers, and is to be rid of a volume that Berth gave it.
+func drops(v cloud.View, holder, volume *cloud.Resource) bool {
+	if !v.Owns(holder) || !slices.Contains(holder.Attached, volume.ID) {
+		return false
+	}
+	server := v.Manifest().Server(holder.Mark.Key.Name())
+	is := func(key cloud.Key) bool { return cloud.OrZero(v.Existing(key)).ID == volume.ID }
+	return server != nil && !slices.ContainsFunc(server.DataVolumes, func(own v1alpha1.DataVolume) bool { return is(server.VolumeKey(own)) }) &&
+		!slices.ContainsFunc(server.Volumes, func(a v1alpha1.VolumeAttachment) bool {
+			return is(cloud.KindVolume.Key(a.Volume.Ref)) || a.Volume.Ref == "" && cloud.Select(cloud.TypeVolume, a.Volume).Matches(volume)
+		})
 }

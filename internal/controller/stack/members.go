@@ -95,13 +95,14 @@ func (s *snapshot) knows(key cloud.Key) bool {
 	return s.members[key] != nil || s.members[set] != nil
 }
 
-// conflictingServer returns a Server that is not among the objects, and that the engine would take for one of the set's.
+// conflictingServer returns a Server that is not among the objects, and that the engine would take for one of the set's, by its name or its former one.
 func (s *snapshot) conflictingServer(set cloud.Key, objects *cloud.Objects) cloud.Key {
 	if set.Kind() != cloud.KindServerSet {
 		return ""
 	}
-	for key := range s.members {
-		if of, _, _ := key.SetMember(); of == set && !objects.Has(key) {
+	for key, member := range s.members {
+		of, _, _ := key.SetMember()
+		if was, _, _ := key.Kind().Key(cloud.RenamedFrom(member)).SetMember(); (of == set || was == set) && !objects.Has(key) {
 			return key
 		}
 	}

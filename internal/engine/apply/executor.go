@@ -46,7 +46,7 @@ func (e *Executor) Run(ctx context.Context, options Round) *Result {
 	r := &round{
 		Executor: e, Round: options, ctx: ctx, scope: options.Plan.On(e.Observer.Current()),
 		resources: map[cloud.Key]*task{}, removals: map[*plan.Leftover]*task{},
-		after: map[cloud.Key][]*task{}, gathering: map[string]*bulk{},
+		after: map[cloud.Key][]*task{}, back: map[*cloud.Roll]int{}, wasReady: map[cloud.Key]string{}, gathering: map[string]*bulk{},
 		reserved: options.Plan.Reserved(), drained: map[cloud.Key]bool{}, stopped: map[*cloud.Roll]*plan.Step{},
 	}
 	r.runAll()

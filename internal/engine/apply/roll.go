@@ -19,17 +19,15 @@ func (t *task) awaitRollTurn(d *plan.Decision) error {
 	if position == nil {
 		return nil
 	}
-	for _, key := range position.After {
-		if step := t.Step(key); step.Outcome != plan.Done {
-			return heldBy(step)
-		}
+	if step := t.awaitPredecessors(position); step != nil {
+		return heldBy(step)
 	}
 	// A server that was stopped stays so through a resize, and only a new plan can tell whether the set can spare another.
-	if _, down := t.readyIDs(position.After); down != "" {
+	if down := t.firstDown(position.After); down != "" {
 		return waitingFor("a plan that knows that "+string(down)+" is down", time.Time{})
 	}
 	// The cloud does not say since when a server has been ready, so a resumed roll waits as well.
-	if len(position.After) > 0 || slices.ContainsFunc(position.Servers, t.stays) {
+	if len(position.After)+len(position.Steady) > 0 {
 		if err := t.awaitReadiness(d, position); err != nil {
 			return err
 		}
@@ -44,20 +42,36 @@ func (t *task) awaitRollTurn(d *plan.Decision) error {
 
 func heldBy(other *plan.Step) error { return &stepError{&new(plan.Decision).HoldFor(other).Step} }
 
-// stays reports whether the plan leaves a server out of its set's roll.
-func (t *task) stays(server cloud.Key) bool { return t.Plan.RollPosition(server) == nil }
+// awaitPredecessors returns the step of a server before this one that did not come back, if any. All share one queue, so none is looked at twice.
+func (t *task) awaitPredecessors(position *plan.RollPosition) *plan.Step {
+	if len(position.After) > 0 {
+		// The last ends last, so this saves waking for each of the others.
+		t.Step(position.After[len(position.After)-1])
+	}
+	t.mu.Lock()
+	back := min(t.back[position.Roll], len(position.After))
+	t.mu.Unlock()
+	for _, key := range position.After[back:] {
+		if step := t.Step(key); step.Outcome != plan.Done {
+			return step
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.back[position.Roll] = max(t.back[position.Roll], len(position.After))
+	return nil
+}
 
 // awaitReadiness gives the servers that were replaced before d the time to fail.
 func (t *task) awaitReadiness(d *plan.Decision, position *plan.RollPosition) error {
-	back := slices.Clone(position.After)
-	for _, sibling := range position.Servers {
-		if planned := t.Plan.DecisionFor(sibling); t.stays(sibling) && planned != nil && planned.Outcome == plan.Done && t.wasUp(sibling) {
-			back = append(back, sibling)
-		}
+	checksHealth := position.WaitForHealthy && len(t.Plan.ServedBy(d.Key)) > 0
+	if !checksHealth && position.MinReady == 0 {
+		return nil
 	}
-	ids, _ := t.readyIDs(back)
-	if position.WaitForHealthy {
-		if err := t.awaitHealth(d, back, cloud.Set(ids...)); err != nil {
+	back := slices.Concat(position.After, position.Steady)
+	ids := cloud.Hash(cloud.DigestLength, cloud.Set(cloud.Each(back, t.readyID)...))
+	if checksHealth {
+		if err := t.awaitHealth(d, back, ids); err != nil {
 			return err
 		}
 	}
@@ -65,34 +79,46 @@ func (t *task) awaitReadiness(d *plan.Decision, position *plan.RollPosition) err
 		return nil
 	}
 	what := fmt.Sprintf("the set to stay ready for %.0f s", position.MinReady.Seconds())
-	if err := t.pause(d, "readiness of "+cloud.Set(ids...), position.MinReady, what); err != nil {
+	if err := t.pause(d, "readiness of "+ids, position.MinReady, what); err != nil {
 		return err
 	}
 	if t.Observer.Refresh(t.ctx, d.Type) != nil {
 		return waitingFor(what, time.Time{})
 	}
-	if _, down := t.readyIDs(back); down != "" {
+	if down := t.firstDown(back); down != "" {
 		return &stepError{&plan.Step{Outcome: plan.Blocked, Message: fmt.Sprintf("the roll stopped because %s did not stay ready", down)}}
 	}
 	return nil
 }
 
-// readyIDs returns the IDs of those servers that are ready, and the key of one that is not.
-func (t *task) readyIDs(servers []cloud.Key) (ids []string, down cloud.Key) {
-	for _, key := range servers {
-		if live, _ := t.scope.Survivor(t.scope.ByKey(key)); live != nil && live.State == cloud.Ready && !live.Down {
-			ids = append(ids, live.ID)
-		} else {
-			down = cmp.Or(down, key)
-		}
-	}
-	return ids, down
+func isUp(server *cloud.Resource) bool {
+	return server != nil && server.State == cloud.Ready && !server.Down
 }
 
-// wasUp goes by the plan, since a server that has failed since must stop the roll.
-func (t *task) wasUp(server cloud.Key) bool {
-	live, _ := t.Plan.Survivor(t.Plan.ByKey(server))
-	return live != nil && !live.Down
+// readyID returns "" for a server that is not ready.
+func (t *task) readyID(server cloud.Key) string {
+	t.mu.Lock()
+	id := t.wasReady[server]
+	t.mu.Unlock()
+	// Every server of a roll asks about all before it, so the usual answer has to be quick.
+	if isUp(t.scope.ByID(id)) {
+		return id
+	}
+	live, _ := t.scope.Survivor(t.scope.ByKey(server))
+	if !isUp(live) {
+		return ""
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.wasReady[server] = live.ID
+	return live.ID
+}
+
+func (t *task) firstDown(servers []cloud.Key) cloud.Key {
+	if i := slices.IndexFunc(servers, func(server cloud.Key) bool { return t.readyID(server) == "" }); i >= 0 {
+		return servers[i]
+	}
+	return ""
 }
 
 // awaitHealth returns when the balancers of d's server call the other servers healthy. IDs tells one such wait from the next.

@@ -34,6 +34,10 @@ type round struct {
 	drained map[cloud.Key]bool
 	// takingRoom counts the servers that are about to stand by.
 	takingRoom int
+	// back counts the servers at the head of each roll's queue that are known to be done.
+	back map[*cloud.Roll]int
+	// wasReady holds the ID that each server last had when it was ready.
+	wasReady map[cloud.Key]string
 	// stopped holds the step that ended each roll.
 	stopped map[*cloud.Roll]*plan.Step
 }

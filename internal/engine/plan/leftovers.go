@@ -65,7 +65,7 @@ func (s *Scope) findLeftovers() []*Leftover {
 		marks := s.Marks(r)
 		for i, mark := range marks {
 			l := &Leftover{Resource: r, mark: mark, action: Delete, object: cmp.Or(mark.Key.Object(), objects[mark.ObjectDigest], objects[mark.Digest])}
-			l.object = cmp.Or(s.heirs[l.object], l.object)
+			l.object = s.heirOf(l.object)
 			if !s.Marked(r) || i < len(marks)-1 {
 				l.claim, l.action = &mark, Release
 			}

@@ -39,7 +39,8 @@ type Plan struct {
 	decisions map[cloud.Key]*Decision
 	removals  map[*Leftover]*Decision
 	// order has each desired resource after those that it needs.
-	order []*cloud.Desired
+	order    []*cloud.Desired
+	servedBy map[cloud.Key][]*cloud.Desired
 	lending
 	rolls map[cloud.Key]*RollPosition
 }
@@ -51,6 +52,7 @@ func Make(in Input) *Plan {
 		Scope: s, lookups: in.Lookups, Steps: Steps{},
 		decisions: map[cloud.Key]*Decision{}, removals: map[*Leftover]*Decision{},
 		lending: lending{map[string]cloud.Key{}, map[cloud.Key]string{}, map[cloud.Key][]string{}}, rolls: map[cloud.Key]*RollPosition{},
+		servedBy: map[cloud.Key][]*cloud.Desired{},
 	}
 	leftovers := p.findRenames(s.findLeftovers())
 	p.orderRemovals(leftovers)
@@ -86,6 +88,9 @@ func Make(in Input) *Plan {
 		d := p.decisions[desired.Key]
 		if owner := p.decisions[desired.Of]; d.refused && owner != nil && owner.Action == Adopt {
 			owner.HoldFor(&d.Step)
+		}
+		for _, server := range slices.Compact(slices.Sorted(slices.Values(d.serves))) {
+			p.servedBy[server] = append(p.servedBy[server], desired)
 		}
 		p.Steps = append(p.Steps, &d.Step)
 	}

@@ -56,6 +56,10 @@ func (s *Scope) decideKept(d *Decision, l *Leftover) {
 	}
 	d.Mark, d.Mark.Protect = stored, s.objects.Stack.Spec.DeletionProtection
 	d.Mark.Retain = stored.Retain || lateRetain
+	if former := stored.Key.Object(); former != "" && former != l.object && !s.Destroy {
+		d.Mark.Key = l.object + stored.Key[len(former):]
+		d.Mark.Digest = d.Mark.Key.Digest()
+	}
 	if stored.Manager != "" {
 		d.Mark.Manager = s.manager
 	}

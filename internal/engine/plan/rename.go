@@ -34,6 +34,14 @@ func (d *DesiredState) addFormerKeys() error {
 	return nil
 }
 
+// heirOf returns the key that an object has now. A renamed set also takes the servers beyond its replicas along.
+func (d *DesiredState) heirOf(object cloud.Key) cloud.Key {
+	if set, index, ok := object.SetMember(); ok && d.heirs[object] == "" && d.heirs[set] != "" && !d.objects.Has(object) {
+		return cloud.KindServer.Key(fmt.Sprint(d.heirs[set].Name(), "-", index))
+	}
+	return cmp.Or(d.heirs[object], object)
+}
+
 // digestsOf returns the digest of a desired resource's key, and then its former ones.
 func (d *DesiredState) digestsOf(desired *cloud.Desired) []string {
 	return append([]string{desired.Key.Digest()}, d.formerDigests[desired.Key]...)

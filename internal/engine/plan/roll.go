@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/berth/berth/internal/cloud"
 )
@@ -12,6 +11,8 @@ type RollPosition struct {
 	*cloud.Roll
 	// After holds the servers that must be back before this one goes.
 	After []cloud.Key
+	// Steady holds the set's servers that are up and have nothing to change.
+	Steady []cloud.Key
 }
 
 // RollPosition returns nil unless the server is up, and is to be replaced or restarted as part of a roll.
@@ -21,7 +22,7 @@ func (p *Plan) RollPosition(server cloud.Key) *RollPosition { return p.rolls[ser
 // resuming an interrupted roll takes. One that is up may go once all but the last maxUnavailable-1 before it are back.
 func (p *Plan) planRolls() {
 	for _, roll := range p.DesiredState.rolls {
-		var queue, rolling, stayingDown []cloud.Key
+		var queue, rolling, stayingDown, steady []cloud.Key
 		var failed *Step
 		for _, server := range roll.Servers {
 			if p.byKey[server].Stopped {
@@ -33,6 +34,8 @@ func (p *Plan) planRolls() {
 			switch {
 			case up && d.Disturbs():
 				rolling = append(rolling, server)
+			case up && d.Outcome == Done:
+				steady = append(steady, server)
 			case up && d.Outcome != Planned:
 			case d.Outcome == Done || live != nil && live.Down && live.State == cloud.Ready && !d.Disturbs() && d.Action != Update:
 				stayingDown = append(stayingDown, server)
@@ -50,15 +53,11 @@ func (p *Plan) planRolls() {
 			} else if spare <= 0 {
 				p.decisions[server].Block(RuleRoll, "%s is down, and the set can spare no other; start it, or raise update.maxUnavailable", stayingDown[0])
 			}
-			p.rolls[server] = &RollPosition{roll, queue[:max(0, len(queue)+1-max(spare, 1))]}
+			p.rolls[server] = &RollPosition{roll, queue[:max(0, len(queue)+1-max(spare, 1))], steady}
 			queue = append(queue, server)
 		}
 	}
 }
 
 // ServedBy returns the desired resources that send traffic to a server.
-func (p *Plan) ServedBy(server cloud.Key) []*cloud.Desired {
-	return slices.DeleteFunc(slices.Clone(p.order), func(desired *cloud.Desired) bool {
-		return !slices.Contains(p.decisions[desired.Key].serves, server)
-	})
-}
+func (p *Plan) ServedBy(server cloud.Key) []*cloud.Desired { return p.servedBy[server] }
