@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -55,7 +56,11 @@ func (c *change) addFlags(cmd *cobra.Command) {
 	countFlag(cmd, &c.options.Parallelism, "parallelism", "the most writes that may be in flight")
 }
 
+const changeGCPercent = 30
+
 func (c *change) run(ctx context.Context, stack *v1alpha1.Stack) error {
+	// A change waits for the cloud, so it can spare the time to collect more often, which a large stack's memory needs.
+	defer debug.SetGCPercent(debug.SetGCPercent(changeGCPercent))
 	c.stack, c.screen = stack, c.outScreen
 	if c.format != formatText {
 		c.screen = c.errScreen

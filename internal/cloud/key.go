@@ -144,7 +144,8 @@ var lowerBase32 = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPad
 // the values, joined by newlines. It is part of the stored format.
 func Hash(length int, values ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(values, "\n")))
-	return lowerBase32.EncodeToString(sum[:])[:length]
+	// A character takes five bits. A part of the whole text would keep all of it in memory.
+	return lowerBase32.EncodeToString(sum[:(length*5+7)/8])[:length]
 }
 
 // SubnetKey returns the key of the subnet that a ref of the form NETWORK/SUBNET names.

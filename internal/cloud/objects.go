@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/berth/berth/api/v1alpha1"
 )
@@ -20,6 +21,8 @@ type Objects struct {
 
 	byKey   map[Key]v1alpha1.Object
 	servers map[Key]*Server
+	// ordered holds the servers once they have been sorted.
+	ordered atomic.Pointer[[]*Server]
 }
 
 // NewObjects returns a stack with no objects yet.
@@ -49,6 +52,7 @@ func (o *Objects) Add(object v1alpha1.Object) error {
 		}
 	}
 	o.byKey[key] = object
+	o.ordered.Store(nil)
 	for _, server := range servers {
 		o.servers[server.Key] = server
 	}
@@ -77,7 +81,10 @@ func (o *Objects) Server(name string) *Server { return o.servers[KindServer.Key(
 
 // Servers returns every Server and every set's servers, in order.
 func (o *Objects) Servers() []*Server {
-	return slices.SortedFunc(maps.Values(o.servers), func(a, b *Server) int { return CompareKeys(a.Key, b.Key) })
+	if o.ordered.Load() == nil {
+		o.ordered.Store(new(slices.SortedFunc(maps.Values(o.servers), func(a, b *Server) int { return CompareKeys(a.Key, b.Key) })))
+	}
+	return slices.Clone(*o.ordered.Load())
 }
 
 // SetServers returns the servers of the ServerSet with that name, in index order.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/compute"
 	"github.com/berth/berth/internal/engine"
 )
 
@@ -52,6 +53,9 @@ func (r *objectResource) describeResource(ctx context.Context, seen *engine.Plan
 	case err != nil || inputs == nil:
 	case live.Mark != nil:
 		nameParts(inputs, live, seen)
+		if r.main == cloud.TypeVolume {
+			inputs["retain"] = live.Mark.Retain
+		}
 		if r.main == cloud.TypeNetwork && r.stack.Spec.AWS != nil && len(ownedAs(seen, func(key cloud.Key) bool { return key.Object() == live.Mark.Key })) > 1 {
 			inputs["internet_gateway"] = map[string]any{}
 		}
@@ -139,6 +143,25 @@ func describeSubnet(live *cloud.Resource) values {
 	return inputs
 }
 
+// describeDataVolumes moves a server's own volumes out of those that it only attaches.
+func describeDataVolumes(inputs values, server cloud.Key, seen *engine.Plan) {
+	for _, volume := range ownedAs(seen, func(key cloud.Key) bool { return key == server.Part("volume", key.Last()) }) {
+		size, _ := strconv.ParseFloat(volume.Fields[compute.FieldSize], 64)
+		own := map[string]any{attrName: volume.Mark.Key.Last(), "size_gib": size, "retain": volume.Mark.Retain}
+		others := slices.DeleteFunc(items(inputs["volumes"]), func(attachment any) bool {
+			if fieldsOf(attachment)["volume_id"] != volume.ID {
+				return false
+			}
+			put(own, []string{"device"}, fieldsOf(attachment)["device"])
+			return true
+		})
+		if delete(inputs, "volumes"); len(others) > 0 {
+			inputs["volumes"] = others
+		}
+		inputs[attrDataVolumes] = append(items(inputs[attrDataVolumes]), own)
+	}
+}
+
 // nameParts gives the parts of a resource that the stack has the names in their marks, and turns those that it borrows into references.
 func nameParts(inputs values, live *cloud.Resource, seen *engine.Plan) {
 	object := live.Mark.Key
@@ -162,6 +185,7 @@ func nameParts(inputs values, live *cloud.Resource, seen *engine.Plan) {
 		}
 	}
 	name("", map[string]any(inputs))
+	describeDataVolumes(inputs, object, seen)
 	for _, item := range items(inputs["listeners"]) {
 		for _, part := range seen.Owned() {
 			key, listener := cloud.OrZero(part.Mark).Key, fieldsOf(item)

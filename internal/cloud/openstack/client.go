@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -116,7 +117,11 @@ func (d *Driver) resourceOf(c collection, rec record) (*cloud.Resource, error) {
 	if r.ID == "" {
 		return nil, fmt.Errorf("the %s service's reply about %s has no ID", c.service, c.many)
 	}
-	r.Native = rec
+	// Most fields of most resources are empty, and a map keeps the room that it once had.
+	maps.DeleteFunc(r.Fields, func(_, value string) bool { return value == "" })
+	fields := make(map[string]string, len(r.Fields))
+	maps.Copy(fields, r.Fields)
+	r.Fields, r.Native = fields, rec
 	return r, nil
 }
 

@@ -65,7 +65,10 @@ func (d *Driver) page(ctx context.Context, c collection, query url.Values) (foun
 		return nil, nil, fmt.Errorf("the %s service's reply has no list of %s", c.service, c.many)
 	}
 	for i := range items.Len() {
-		r, err := d.resourceOf(c, items.Index(i).Addr().Interface().(record))
+		if items.Index(i).IsNil() {
+			return nil, nil, fmt.Errorf("the %s service's list of %s has an empty item", c.service, c.many)
+		}
+		r, err := d.resourceOf(c, items.Index(i).Interface().(record))
 		if err != nil {
 			return nil, nil, err
 		}
@@ -91,7 +94,7 @@ type pageLink struct{ Rel, Href string }
 // pageType has the collection's own keys, so that a page is decoded in one go: lists are most of a large plan's work.
 func (c collection) pageType() reflect.Type {
 	return reflect.StructOf([]reflect.StructField{
-		{Name: "Items", Type: reflect.SliceOf(reflect.TypeOf(c.record()).Elem()), Tag: reflect.StructTag(`json:"` + c.many + `"`)},
+		{Name: "Items", Type: reflect.SliceOf(reflect.TypeOf(c.record())), Tag: reflect.StructTag(`json:"` + c.many + `"`)},
 		{Name: "Links", Type: reflect.TypeFor[[]pageLink](), Tag: reflect.StructTag(`json:"` + c.many + `_links"`)},
 		// Glance has this in place of links.
 		{Name: "Next", Type: reflect.TypeFor[string]()},

@@ -32,7 +32,9 @@ func userTags(tags []string) []string { return slices.DeleteFunc(slices.Clone(ta
 // readMarks fills in a resource's tags, mark and claims. The long form wins over a tag, unless that is of a newer version.
 func readMarks(r *cloud.Resource, long *cloud.Mark, tags []string, tagExpected bool) {
 	r.Tags, r.Mark, r.Claims = slices.Sorted(slices.Values(tags)), long, nil
-	r.Fields[fieldTags] = cloud.Set(userTags(tags)...)
+	if delete(r.Fields, fieldTags); len(userTags(tags)) > 0 {
+		r.Fields[fieldTags] = cloud.Set(userTags(tags)...)
+	}
 	if r.Moves = movesIn(tags); len(writtenTags(tags)) > 0 {
 		r.Fields[fieldWritten] = cloud.Set(writtenTags(tags)...)
 	} else {

@@ -76,7 +76,7 @@ func (s *Session) ObservedResources(ctx context.Context) ([]*cloud.Resource, err
 	if err != nil {
 		return nil, err
 	}
-	return plan.Details().Ours(), nil
+	return plan.Owned(), nil
 }
 
 // ObservedObjects reads the objects of the stack from the marks in the cloud, whoever manages the stack.

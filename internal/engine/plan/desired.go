@@ -28,6 +28,7 @@ type DesiredState struct {
 	resources []*cloud.Desired
 	byKey     map[cloud.Key]*cloud.Desired
 	byDigest  map[string]*cloud.Desired
+	digests   map[*cloud.Desired]string
 	byObject  map[cloud.Key][]*cloud.Desired
 	patches   map[cloud.Key][]*cloud.Desired
 	pools     map[cloud.Key]*cloud.Pool
@@ -46,8 +47,9 @@ type DesiredState struct {
 func NewDesiredState(request Request, expand func(*cloud.Objects) (*cloud.Expansion, error)) (*DesiredState, error) {
 	d := &DesiredState{
 		Request: request, objects: request.Objects, review: request.Review.index(),
-		byKey: map[cloud.Key]*cloud.Desired{}, byDigest: map[string]*cloud.Desired{}, byObject: map[cloud.Key][]*cloud.Desired{},
-		patches: map[cloud.Key][]*cloud.Desired{}, pools: map[cloud.Key]*cloud.Pool{}, retained: map[string]bool{}, keepsDisk: map[string]bool{},
+		byKey: map[cloud.Key]*cloud.Desired{}, byDigest: map[string]*cloud.Desired{}, digests: map[*cloud.Desired]string{},
+		byObject: map[cloud.Key][]*cloud.Desired{},
+		patches:  map[cloud.Key][]*cloud.Desired{}, pools: map[cloud.Key]*cloud.Pool{}, retained: map[string]bool{}, keepsDisk: map[string]bool{},
 	}
 	if d.objects == nil {
 		d.objects = cloud.NewObjects(&v1alpha1.Stack{})
@@ -81,7 +83,7 @@ func (d *DesiredState) add(expansion *cloud.Expansion) error {
 		if other := d.byDigest[digest]; other != nil {
 			return fmt.Errorf("%s and %s would carry the same mark; rename one", other.Key, desired.Key)
 		}
-		d.byKey[desired.Key], d.byDigest[digest] = desired, desired
+		d.byKey[desired.Key], d.byDigest[digest], d.digests[desired] = desired, desired, digest
 		d.byObject[desired.Key.Object()] = append(d.byObject[desired.Key.Object()], desired)
 		if desired.Of != "" {
 			d.patches[desired.Of] = append(d.patches[desired.Of], desired)

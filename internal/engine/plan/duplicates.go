@@ -34,6 +34,11 @@ func (s *Scope) inUse(r *cloud.Resource) bool {
 	return r.Holder != "" || r.Type.Traits().Stores && r.AttachedTo != "" || r.Type.Traits().Floats && r.Port != "" || len(s.UsersOf(r.ID)) > 0
 }
 
+func (s *Scope) isSpare(desired *cloud.Desired, r *cloud.Resource) bool {
+	_, spares := s.Survivor(desired)
+	return slices.Contains(spares, r) && s.whyNotSpare(r) == ""
+}
+
 // whyNotSpare says why a duplicate must not be removed, if it must not.
 func (s *Scope) whyNotSpare(r *cloud.Resource) string {
 	switch {

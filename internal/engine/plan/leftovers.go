@@ -64,17 +64,19 @@ func (s *Scope) findLeftovers() []*Leftover {
 	for _, r := range s.Ours() {
 		marks := s.Marks(r)
 		for i, mark := range marks {
+			desired := s.desiredFor(r, mark)
+			if desired != nil && !s.isSpare(desired, r) {
+				continue
+			}
 			l := &Leftover{Resource: r, mark: mark, action: Delete, object: cmp.Or(mark.Key.Object(), objects[mark.ObjectDigest], objects[mark.Digest])}
 			l.object = s.heirOf(l.object)
 			if !s.Marked(r) || i < len(marks)-1 {
-				l.claim, l.action = &mark, Release
+				l.claim, l.action = new(mark), Release
 			}
-			if desired := s.desiredFor(r, mark); desired == nil {
+			if desired == nil {
 				s.judge(l)
-			} else if _, spares := s.Survivor(desired); slices.Contains(spares, r) && s.whyNotSpare(r) == "" {
-				l.spareOf, l.object, l.why = desired, desired.Key.Object(), "another with the same mark is kept"
 			} else {
-				continue
+				l.spareOf, l.object, l.why = desired, desired.Key.Object(), "another with the same mark is kept"
 			}
 			if s.targeted(l.object) || l.spareOf != nil {
 				all = append(all, l)

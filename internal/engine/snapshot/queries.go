@@ -29,14 +29,7 @@ func (x *Snapshot) ByID(id string) *cloud.Resource {
 
 // OfType implements cloud.Index.
 func (x *Snapshot) OfType(t cloud.Type) []*cloud.Resource {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	found, cached := x.sorted[t]
-	if !cached {
-		found = x.collect(link{ofType, string(t)})
-		x.sorted[t] = found
-	}
-	return found
+	return x.findCached(link{ofType, string(t)})
 }
 
 // Count implements cloud.Index.
@@ -95,8 +88,8 @@ func (x *Snapshot) Use(user, used string) (cloud.Use, bool) {
 	return cloud.Use{}, false
 }
 
-// Ours returns all that the stack has marked or claimed.
-func (x *Snapshot) Ours() []*cloud.Resource { return x.find(link{ofStack, x.stack}) }
+// Ours returns all that the stack has marked or claimed. The caller does not change the slice.
+func (x *Snapshot) Ours() []*cloud.Resource { return x.findCached(link{ofStack, x.stack}) }
 
 // StandingBy returns the stack's servers that are kept until their successors are up.
 func (x *Snapshot) StandingBy() []*cloud.Resource { return x.find(link{standingBy, x.stack}) }

@@ -45,7 +45,7 @@ type Snapshot struct {
 	// shared is set while a copy has the same maps.
 	shared bool
 	// sorted caches the answers that are long and often asked for.
-	sorted map[cloud.Type][]*cloud.Resource
+	sorted map[link][]*cloud.Resource
 }
 
 // Contents are what New makes a snapshot of.
@@ -60,7 +60,7 @@ type Contents struct {
 func New(stack string, contents Contents) *Snapshot {
 	x := &Snapshot{
 		stack: stack, byID: map[string]*cloud.Resource{}, uses: map[string][]cloud.Use{}, linked: map[link]idSet{},
-		unreadable: map[cloud.Type]error{}, sorted: map[cloud.Type][]*cloud.Resource{},
+		unreadable: map[cloud.Type]error{}, sorted: map[link][]*cloud.Resource{},
 	}
 	maps.Copy(x.unreadable, contents.Unreadable)
 	for _, r := range contents.Resources {
@@ -122,10 +122,12 @@ func (x *Snapshot) linksOf(r *cloud.Resource) []link {
 }
 
 func (x *Snapshot) connect(l link, id string) {
+	delete(x.sorted, l)
 	x.linked[l] = x.linked[l].with(id)
 }
 
 func (x *Snapshot) disconnect(l link, id string) {
+	delete(x.sorted, l)
 	if x.linked[l] = x.linked[l].without(id); x.linked[l].len() == 0 {
 		delete(x.linked, l)
 	}
@@ -138,7 +140,6 @@ func (x *Snapshot) set(id string, r *cloud.Resource) {
 		for _, l := range x.linksOf(old) {
 			x.disconnect(l, id)
 		}
-		delete(x.sorted, old.Type)
 		delete(x.byID, id)
 	}
 	if r == nil || r.State == cloud.Gone {
@@ -146,7 +147,6 @@ func (x *Snapshot) set(id string, r *cloud.Resource) {
 	}
 	if r != nil {
 		x.byID[id] = r
-		delete(x.sorted, r.Type)
 		for _, l := range x.linksOf(r) {
 			x.connect(l, id)
 		}
@@ -181,8 +181,20 @@ func (x *Snapshot) find(l link) []*cloud.Resource {
 	return x.collect(l)
 }
 
+// findCached is find for a caller that does not change the slice.
+func (x *Snapshot) findCached(l link) []*cloud.Resource {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	found, cached := x.sorted[l]
+	if !cached {
+		found = slices.Clip(x.collect(l))
+		x.sorted[l] = found
+	}
+	return found
+}
+
 func (x *Snapshot) collect(l link) []*cloud.Resource {
-	var found []*cloud.Resource
+	found := slices.Grow([]*cloud.Resource(nil), x.linked[l].len())
 	for id := range x.linked[l].all() {
 		found = append(found, x.byID[id])
 	}
