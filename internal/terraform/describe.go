@@ -53,9 +53,6 @@ func (r *objectResource) describeResource(ctx context.Context, seen *engine.Plan
 	case err != nil || inputs == nil:
 	case live.Mark != nil:
 		nameParts(inputs, live, seen)
-		if r.main == cloud.TypeVolume {
-			inputs["retain"] = live.Mark.Retain
-		}
 		if r.main == cloud.TypeNetwork && r.stack.Spec.AWS != nil && len(ownedAs(seen, func(key cloud.Key) bool { return key.Object() == live.Mark.Key })) > 1 {
 			inputs["internet_gateway"] = map[string]any{}
 		}

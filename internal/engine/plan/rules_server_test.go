@@ -165,3 +165,31 @@ func TestRenames(t *testing.T) {
 		},
 	)
 }
+
+func TestRenamedFrom(t *testing.T) {
+	old, prune := ours(cloud.TypePort, "p0", "port/old"), Request{Prune: true}
+	fixed := cloud.Traits{Types: all(cloud.TypeInfo{Type: cloud.TypePort, FixedMark: true})}
+	check(t,
+		scene{name: "without it", desired: all(aPort), observed: all(old), request: prune, steps: all("p0 delete planned", "port/p create planned")},
+		scene{name: "with it", renamedFrom: "old", desired: all(aPort), observed: all(old), request: prune, steps: all("p0 update planned")},
+		scene{name: "it is over", renamedFrom: "old", desired: all(aPort), observed: all(port), request: prune},
+		scene{name: "both exist", renamedFrom: "old", desired: all(aPort), observed: all(old, port), request: prune, steps: all("p0 none blocked duplicates")},
+		scene{name: "the mark is fixed", renamedFrom: "old", desired: all(aPort), observed: all(old), traits: fixed, steps: all("p0 update blocked fixed fields")},
+	)
+}
+
+func TestVolumes(t *testing.T) {
+	volume := ours(cloud.TypeVolume, "v1", "volume/data")
+	takes := edited(server, func(r *cloud.Resource) { r.Takes = all(volume.Ref()) })
+	check(t,
+		scene{
+			name: "a duplicate may hold data", desired: all(declare(cloud.TypeVolume, "volume/data")), observed: all(volume, ours(cloud.TypeVolume, "v2", "volume/data")),
+			steps: all("v1 none blocked duplicates"),
+		},
+		scene{
+			name: "its server would take it along", observed: all(takes, withMark(volume, retained)), uses: map[string][]cloud.Use{"s1": {{ID: "v1"}}}, request: destroy,
+			steps: all("s1 delete blocked keep the disk", "v1 retain done"),
+		},
+		scene{name: "a stranger has it", observed: all(edited(volume, func(r *cloud.Resource) { r.AttachedTo = "x" })), request: destroy, steps: all("v1 delete blocked attached")},
+	)
+}

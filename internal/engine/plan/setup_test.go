@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +24,8 @@ type scene struct {
 	unread   map[cloud.Type]error
 	request  Request
 	traits   cloud.Traits
+	// renamedFrom is that of every object.
+	renamedFrom string
 	// earlier records what the run did before this plan.
 	earlier func(*History, *Plan)
 	// steps holds "SUBJECT ACTION OUTCOME [RULE]" for each step that does anything or is stopped.
@@ -42,7 +45,9 @@ func (s scene) plan(t *testing.T) *Plan {
 	for _, desired := range s.desired {
 		object := map[cloud.Kind]v1alpha1.Object{
 			cloud.KindServer: &v1alpha1.Server{}, cloud.KindPort: &v1alpha1.Port{}, cloud.KindNetwork: &v1alpha1.Network{}, cloud.KindPublicIP: &v1alpha1.PublicIP{},
+			cloud.KindVolume: &v1alpha1.Volume{},
 		}[desired.Key.Kind()]
+		reflect.ValueOf(object).Elem().FieldByName("Spec").FieldByName("RenamedFrom").SetString(s.renamedFrom)
 		if object.SetName(desired.Key.Name()); !s.request.Objects.Has(desired.Key.Object()) {
 			if err := s.request.Objects.Add(object); err != nil {
 				t.Fatal(err)

@@ -31,7 +31,7 @@ type replaced struct {
 var indexedFields = []string{
 	"project_id", "network_id", "device_id", "port_id", "router_id", "security_group_id",
 	"remote_group_id", "qos_policy_id", "_server", "_group", "_loadbalancer", "_pool",
-	"_floatingip", "internal_port_id",
+	"_floatingip", "internal_port_id", "volume_id",
 }
 
 func newStore() store {

@@ -1,0 +1,69 @@
+package behaviour
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	sandbox "github.com/berth/berth/internal/sandbox/openstack"
+	"github.com/berth/berth/internal/sandbox/wire"
+	"github.com/berth/berth/test/rig"
+)
+
+const thirtyPorts = "PortPool spare: network: {ref: lan}, size: 30"
+
+func countWrites(result *rig.Result, text string) (count int) {
+	for _, write := range result.Line.Writes() {
+		if strings.Contains(write.Name, text) {
+			count++
+		}
+	}
+	return count
+}
+
+func TestPortsAndRulesAreCreatedInBulk(t *testing.T) {
+	for tagged, want := range map[bool]string{false: "[2 30 1]", true: "[2 0 1]"} {
+		onSandbox(t, sandbox.Options{TagPortsAtCreation: tagged}, func(p *project) {
+			stack := rig.Manifest("s", rig.LAN, thirtyPorts, "SecurityGroup web: ingress: [{protocol: TCP, portRange: 80}, {protocol: TCP, portRange: 443}]")
+			result := p.Apply(stack)
+			rig.Equal(t, "the requests for ports, their tags and rules",
+				[]int{countWrites(result, "POST /network/v2.0/ports"), countWrites(result, "/ports/ID/tags"), countWrites(result, "security-group-rules")}, want)
+			p.wantCount("port", 30)
+			p.MustBeQuiet(rig.Job{Manifest: stack})
+			p.destroyClean("s")
+		})
+	}
+}
+
+func TestABulkCreateWhoseReplyIsLostIsFoundByItsMarks(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		result := p.Must(rig.Job{Manifest: rig.Manifest("s", rig.LAN, thirtyPorts), Inject: func(call wire.Call) wire.Fault {
+			return map[bool]wire.Fault{true: wire.ReplyLost}[strings.HasPrefix(call.Name, "POST /network/v2.0/ports")]
+		}})
+		rig.Equal(t, "the requests for ports", countWrites(result, "POST /network/v2.0/ports"), 2)
+		p.wantCount("port", 30)
+	})
+}
+
+func TestOneBadPortDoesNotFailTheOthersOfItsRequest(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		result := p.fails(rig.Job{Manifest: rig.Manifest("s", rig.LAN, thirtyPorts, "Port bad: network: {ref: lan}, openstack: {hostID: kept-for-administrators}")}, "port/bad")
+		rig.Equal(t, "the obstacles", len(result.Plan.Obstacles()), 1)
+		p.wantCount("port", 30)
+	})
+}
+
+func TestZedLosesNoAddressToASubnetThatIsTooSmall(t *testing.T) {
+	onSandbox(t, sandbox.Options{Release: sandbox.Zed, NoDHCPPorts: true}, func(p *project) {
+		p.fails(rig.Job{Manifest: rig.Manifest("s", "Network lan: subnets: [{name: main, cidr: 10.0.0.0/28}]", thirtyPorts)})
+		p.wantCount("port", 13)
+	})
+}
+
+func TestManyClaimsAreReadBackByTheList(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		result := p.Apply(rig.Manifest("s", rig.LAN, thirtyPorts, fmt.Sprintf("ServerSet web: replicas: 30, template: {%sports: [{name: a, from: {pool: {ref: spare}}}]}", rig.Tiny)))
+		rig.Equal(t, "the reads of one port", len(rig.Named(result.Line.Calls(), "GET /network/v2.0/ports/ID")), 0)
+		p.wantCount("server", 30)
+	})
+}
