@@ -161,9 +161,11 @@ func TestImportLeavesWhatOtherControllersManageOnAWS(t *testing.T) {
 
 func TestDisowningAStackKeepsOnlyWhatCannotLoseItsMark(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
-		p.Apply(rig.Manifest("s", rig.LAN, "ServerGroup apart: policy: SoftAntiAffinity", "Server a: serverGroup: {ref: apart}, "+rig.Tiny+onePort))
+		p.Apply(rig.Manifest("s", rig.LAN, "LoadBalancer front: subnets: [{ref: lan/main}], listeners: [{name: a, port: 80}]", "ServerGroup apart: policy: SoftAntiAffinity", "Server a: serverGroup: {ref: apart}, "+rig.Tiny+onePort))
 		left := p.Must(disownAll("s")).Plan.Steps
 		rig.Equal(p.t, "what is left", []any{len(left), left[0].Key, left[0].Action}, "[1 servergroup/apart retain]")
 		p.wantCount("server", 1)
+		time.Sleep(time.Minute)
+		rig.Equal(p.t, "the listener's state", field(p.made("listener")[0], "provisioning_status"), "ACTIVE")
 	})
 }

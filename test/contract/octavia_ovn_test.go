@@ -36,6 +36,11 @@ func TestOVNLoadBalancerLife(t *testing.T) {
 		post("pools", "pool", pool+`"protocol": "PROXY", "lb_algorithm": "SOURCE_IP_PORT"`).is(501, "does not support PROXY protocol")
 		post("pools", "pool", pool+`"protocol": "TCP", "lb_algorithm": "SOURCE_IP_PORT", "session_persistence": {"type": "SOURCE_IP"}`).named("pool")
 		s.settle()
+		for _, update := range [][2]string{{"", "PENDING_UPDATE"}, {`, "admin_state_up": true`, "ACTIVE"}} {
+			s.put("octavia/pools/$pool", `{"pool": {"description": "d"`+update[0]+`}}`).is(200)
+			s.settle()
+			s.get("octavia/listeners/$listener").has(`{"listener": {"provisioning_status": "` + update[1] + `"}}`)
+		}
 		post("pools", "pool", `"loadbalancer_id": "$balancer", "protocol": "UDP", "lb_algorithm": "SOURCE_IP_PORT"`).named("udp")
 		s.settle()
 		const timing = `"delay": 2, "timeout": 1, "max_retries": 1, `

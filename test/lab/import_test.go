@@ -123,9 +123,6 @@ func (p *project) settledDocuments() (documents map[string]map[string]any) {
 		for _, pool := range p.user.List("lbaas/pools") {
 			paths = append(paths, "lbaas/pools/"+pool.ID+"/members")
 		}
-		if rig.Lab(p.t) == rig.OVNLab {
-			paths = append(paths, "volumes/detail")
-		}
 		for _, path := range paths {
 			state = append(state, p.user.List(path)...)
 		}

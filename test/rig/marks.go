@@ -37,8 +37,9 @@ func isMark(call wire.Call) bool {
 	}
 	for wrapper, fields := range body {
 		for name, value := range fields {
-			// Octavia takes its tags as one list, beside the description.
-			if holdsMark := strings.HasPrefix(text(value), `"berth/1 `); !holdsMark && name != "tags" && (wrapper != "metadata" || !cloud.IsReserved(name)) {
+			// Octavia takes its tags as one list beside the description, and a pool's admin state is repeated.
+			if holdsMark := strings.HasPrefix(text(value), `"berth/1 `); !holdsMark && name != "tags" && wrapper+"."+name != "pool.admin_state_up" &&
+				(wrapper != "metadata" || !cloud.IsReserved(name)) {
 				return false
 			}
 		}

@@ -129,6 +129,10 @@ func (d *Driver) markOctavia(ctx context.Context, live *cloud.Resource, mark *cl
 // putOctavia leaves the engine to read the result, since a pool's reply lacks its members.
 func (d *Driver) putOctavia(ctx context.Context, live *cloud.Resource, a attributes) (*cloud.Resource, error) {
 	c := d.kinds[live.Type].collection
+	// Without this, the ovn provider leaves the pool's listeners pending for ever.
+	if live.Type == typePool {
+		a["admin_state_up"] = recordOf[poolRecord](live).Enabled
+	}
 	return nil, d.send(ctx, c.at(http.MethodPut, live.ID).with(attributes{c.one: a}))
 }
 

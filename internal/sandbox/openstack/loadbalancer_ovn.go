@@ -17,6 +17,15 @@ func refuseOnOVN(balancer doc, isUsed bool, option string) {
 	}
 }
 
+// strandListeners leaves a pool's listeners pending after an update that gives OVN nothing to do, since it then reports only the pool.
+func (c *call) strandListeners(pool, changes doc) {
+	if pool.kind() == "pool" && isOVNBalancer(c.balancerOf(pool)) {
+		for _, listener := range keep(c.where("listener", "_loadbalancer", pool.text("_loadbalancer")), having("default_pool_id", pool.id())) {
+			c.set(listener, doc{provisioning: "PENDING_UPDATE", "_stranded": !changes.has("admin_state_up") && !changes.has("session_persistence")})
+		}
+	}
+}
+
 // enqueueMembers makes a step of each member of a batch. Every step reports the load balancer ACTIVE,
 // so it takes new requests while the other members are pending.
 func (c *call) enqueueMembers(balancer doc, added, kept, removed []string) {

@@ -28,7 +28,7 @@ func provision(c *call, balancer doc, _ string) {
 				if c.set(d, doc{"_active_since": c.now.Format(time.RFC3339Nano)}); !d.flag("_stuck") {
 					c.set(d, doc{provisioning: "ACTIVE"})
 				}
-			case own == "PENDING_UPDATE":
+			case own == "PENDING_UPDATE" && !d.flag("_stranded"):
 				c.set(d, doc{provisioning: "ACTIVE"})
 			}
 		}

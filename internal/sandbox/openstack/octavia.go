@@ -218,6 +218,7 @@ func (p *balancerPart) put(c *call) reply {
 	d := p.addressed(c)
 	c.lock(d)
 	d = c.updatePart(d, changes)
+	c.strandListeners(d, changes)
 	c.work(d)
 	return ok(doc{p.kind: c.show(d)})
 }
@@ -226,7 +227,7 @@ func (c *call) updatePart(d, changes doc) doc {
 	if checking := c.api.parts[d.kind()].checking; checking != nil {
 		checking(c, c.balancerOf(d), d.with(changes))
 	}
-	return c.set(d, changes.with(doc{provisioning: "PENDING_UPDATE", "updated_at": c.now.UTC().Format(octaviaTime)}))
+	return c.set(d, changes.with(doc{provisioning: "PENDING_UPDATE", "_stranded": false, "updated_at": c.now.UTC().Format(octaviaTime)}))
 }
 
 func (p *balancerPart) delete(c *call) reply {
