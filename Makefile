@@ -108,9 +108,9 @@ $(RELEASED_PROGRAMS):
 	cp -r "$$source"/examples/terraform $(@D)/examples; \
 	go build -C "$$source" -buildvcs=false -o $(abspath $@) ./cmd/$(@F)
 
-# Berth beside a floor on Zed, or on LAB, for ROUNDS rounds. Run nothing else meanwhile.
+# Berth beside a floor on the OVN lab, or on LAB, for ROUNDS rounds. Run nothing else meanwhile.
 bench:
-	$(call on-lab,$(or $(LAB),zed),go test -run '^$$' -bench FleetOnLab -benchtime $(or $(ROUNDS),2)x -timeout 2h ./test/bench)
+	$(call on-lab,$(or $(LAB),ovn),go test -run '^$$' -bench FleetOnLab -benchtime $(or $(ROUNDS),3)x -timeout 2h ./test/bench)
 
 # 100, 1,000 and 10,000 servers on the sandbox.
 bench-scale:

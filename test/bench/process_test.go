@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -28,7 +29,12 @@ func fleet(tb testing.TB, servers int) string {
 
 type binary string
 
+var otherBinary = flag.String("binary", "", "the absolute path of another berth to measure, such as the last release's")
+
 func build(b *testing.B) binary {
+	if *otherBinary != "" {
+		return binary(*otherBinary)
+	}
 	path := filepath.Join(b.TempDir(), "berth")
 	if output, err := exec.Command("go", "build", "-o", path, "../../cmd/berth").CombinedOutput(); err != nil {
 		b.Fatalf("building berth: %v\n%s", err, output)

@@ -4,9 +4,6 @@ resource "berth_server" "main" {
   flavor_name = "m1.tiny"
   user_data   = "#cloud-config\n"
 
-  # A berth_volume is attached with volumes instead.
-  data_volumes = [{ name = "logs", size_gib = 1, retain = false }]
-
   # Each item makes a port that goes with the server. With port_id it takes a berth_port, which stays.
   ports = [{
     name               = "eth0"
