@@ -37,7 +37,7 @@ func (d *DesiredState) addFormerKeys() error {
 // heirOf returns the key that an object has now. A renamed set also takes the servers beyond its replicas along.
 func (d *DesiredState) heirOf(object cloud.Key) cloud.Key {
 	if set, index, ok := object.SetMember(); ok && d.heirs[object] == "" && d.heirs[set] != "" && !d.objects.Has(object) {
-		return cloud.KindServer.Key(fmt.Sprint(d.heirs[set].Name(), "-", index))
+		return object.Kind().Key(fmt.Sprint(d.heirs[set].Name(), "-", index))
 	}
 	return cmp.Or(d.heirs[object], object)
 }
