@@ -120,6 +120,28 @@ spec:
             - op: add
               path: /spec/template/spec/flavor
               valueFrom: {template: '{name: "{{ .flavor }}"}'}
+    # Berth's variable is put together here, so that this file works both with and without clusterctl's substitution.
+    - name: node-ip
+      definitions:
+        - selector:
+            apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+            kind: KubeadmControlPlaneTemplate
+            matchResources: {controlPlane: true}
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/kubeadmConfigSpec/initConfiguration/nodeRegistration/kubeletExtraArgs/-
+              valueFrom: {template: '{name: node-ip, value: "{{ "$" }}{berth.address}"}'}
+            - op: add
+              path: /spec/template/spec/kubeadmConfigSpec/joinConfiguration/nodeRegistration/kubeletExtraArgs/-
+              valueFrom: {template: '{name: node-ip, value: "{{ "$" }}{berth.address}"}'}
+        - selector:
+            apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
+            kind: KubeadmConfigTemplate
+            matchResources: {machineDeploymentClass: {names: [workers]}}
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/joinConfiguration/nodeRegistration/kubeletExtraArgs/-
+              valueFrom: {template: '{name: node-ip, value: "{{ "$" }}{berth.address}"}'}
     - name: ssh-key
       enabledIf: '{{ ne .sshKey "none" }}'
       definitions:
@@ -165,14 +187,12 @@ spec:
             kubeletExtraArgs:
               - {name: cloud-provider, value: external}
               - {name: provider-id, value: "openstack:///{{ instance_id }}"}
-              - {name: node-ip, value: "$${berth.address}"}
         joinConfiguration:
           nodeRegistration:
             name: "{{ local_hostname }}"
             kubeletExtraArgs:
               - {name: cloud-provider, value: external}
               - {name: provider-id, value: "openstack:///{{ instance_id }}"}
-              - {name: node-ip, value: "$${berth.address}"}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
 kind: BerthMachineTemplate
@@ -202,7 +222,6 @@ spec:
           kubeletExtraArgs:
             - {name: cloud-provider, value: external}
             - {name: provider-id, value: "openstack:///{{ instance_id }}"}
-            - {name: node-ip, value: "$${berth.address}"}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
 kind: BerthMachineTemplate

@@ -164,7 +164,7 @@ func (c *realCluster) install(chart string, cluster infrav1.BerthClusterStatus) 
 	c.command("", "kubectl", "label", "namespace", "berth-system", "pod-security.kubernetes.io/enforce=restricted")
 	c.command("", "kubectl", "-n", "berth-system", "create", "secret", "generic", "cloud", "--from-file", rig.ProxyOn(c.T, nearClient, &wire.Line{Next: http.DefaultTransport}, c.project.CloudsYAML))
 	c.command("", "helm", "install", "berth", chart, "--namespace", "berth-system", "--wait", "--timeout", c.patience.String(), "--set", fmt.Sprintf(
-		"args={--service-secret=berth-system/cloud,--service-cloud=lab,--service-provider=ovn,--service-node-group=node-ports,--service-subnets=%s,--service-stack=%s}",
+		"args={--service-secret=berth-system/cloud,--service-cloud=lab,--service-node-group=node-ports,--service-subnets=%s,--service-stack=%s}",
 		cluster.IDs["network/nodes/subnet/main"], cluster.ServiceStack))
 	c.Log(c.command("", "kubectl", "get", "pods", "--all-namespaces", "-o", "wide"))
 }
