@@ -161,6 +161,13 @@ func TestABalancerInErrorIsFound(t *testing.T) {
 	})
 }
 
+func TestWithCinderClosedTheReportSaysSo(t *testing.T) {
+	onOpenStack(t, func(s *scene) {
+		s.line.Next = rig.Forbid("/volumes", s.line.Next)
+		rig.Equal(s.t, "the notes", s.audit().Notes, []string{"Cinder is closed to this user, so no volume was read."})
+	})
+}
+
 func TestWithOctaviaClosedTheReportSaysSoAndAccusesNothingMore(t *testing.T) {
 	onOpenStack(t, func(s *scene) {
 		open := map[string]audit.Verdict{}

@@ -53,7 +53,7 @@ type View interface {
 	Describe(r *Resource) string
 
 	// RequestAddress says that the resource is yet to take an address from a range that others share: a subnet's ID,
-	// or PublicRange. Those that name their address go first.
+	// or PublicRange. A subnet takes its range likewise, from a pool or a VPC. Those that name their address go first.
 	RequestAddress(from string, named bool)
 
 	// Wait says that the desired resource needs something that somebody else may yet bring about.

@@ -3,6 +3,7 @@ package behaviour
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -31,7 +32,7 @@ func leaveUnowned(t *testing.T, c *rig.Cloud, text string) {
 	t.Helper()
 	c.Must(disownAll(c.Apply(text).Plan.Stack))
 	for _, record := range c.State() {
-		if fields := fmt.Sprint(record.Fields); strings.Contains(fields, "berth/1") || strings.Contains(fields, "berth.dev/set") || strings.Contains(fields, "[berth.") {
+		if fields := fmt.Sprint(record.Fields); strings.Contains(fields, "berth/1") || strings.Contains(fields, "berth.dev/") || strings.Contains(fields, "[berth.") {
 			t.Errorf("disown left a trace on %s: %s", record.Kind, fields)
 		}
 	}
@@ -84,7 +85,7 @@ func TestAnOpenStackProjectIsImportedWholeAndDisownedAsFound(t *testing.T) {
 			"Port vip: network: {ref: lan}, publicIP: {}, openstack: {dhcpOptions: [{name: mtu, value: '1300'}]}",
 			"Route r: router: {ref: edge}, destination: 10.1.0.0/16, nextHop: {server: {ref: db}}",
 			"Server db: "+rig.Tiny+"powerState: Stopped, metadata: {role: db}, rootVolume: {sizeGiB: 5, retain: true}, volumes: [{volume: {ref: data}}], "+publicPort,
-			`LoadBalancer front: subnets: [{ref: lan/main}], listeners: [{name: a, protocol: HTTP, port: 443, certificate: shop, connectionLimit: 9, healthCheck: {},
+			`LoadBalancer front: subnets: [{ref: lan/main}], listeners: [{name: b, port: 81}, {name: c, port: 82}, {name: a, protocol: HTTP, port: 443, certificate: shop, connectionLimit: 9, healthCheck: {},
 				members: [{address: 10.8.0.201, weight: 5}, {address: 10.8.0.202, backup: true, disabled: true}]}]`))
 		lan := p.networkID("s-lan")
 		p.user.Do(http.MethodPut, "networks/"+lan, `{"network": {"admin_state_up": false}}`)
@@ -94,13 +95,28 @@ func TestAnOpenStackProjectIsImportedWholeAndDisownedAsFound(t *testing.T) {
 		p.user.Create("ports", `{"port": {"network_id": %q, "name": "guarded", "security_groups": [%q]}}`, lan, odd)
 		p.user.Create("volumes", `{"volume": {"size": 1, "metadata": {"csi.storage.k8s.io/pv/name": "pvc-1"}}}`)
 		p.Apply(rig.Manifest("other", "PublicIP a: "))
+		front := p.user.List("lbaas/loadbalancers")[0]
+		p.user.Do(http.MethodPut, "ports/"+field(front, "vip_port_id"), `{"port": {"security_groups": [%q]}}`, odd)
+		for _, listener := range p.State().Kind("listener") {
+			label := map[string]string{"81": `"name": "listener_0_kube_service_c_n_s"`, "82": `"tags": ["kube_service_c_n_s"]`}[field(listener, "protocol_port")]
+			if time.Sleep(time.Minute); label != "" {
+				p.user.Do(http.MethodPut, "lbaas/listeners/"+listener.ID, `{"listener": {%s}}`, label)
+			}
+		}
+		for _, volume := range p.State().Kind("volume") {
+			if field(volume, "size") == "5" {
+				p.Sandbox.Edit("volume", volume.ID, func(fields map[string]any) { fields["name"], fields["description"] = "boot", "the system" })
+			}
+		}
 
 		text := importWhole(p.t, p.Cloud, onLab, []string{
 			"mtu: 1400", "subnetPool: {id: ", "nextHop: 10.8.0.9", "protocol: 112", "volume: {ref: s-data}", "type: fast", "name: s-spare", "value: \"1300\"", "powerState: Stopped",
 			"retain: true", "kind: Route", "certificate: shop", "connectionLimit: 9", "weight: 5", "backup: true", "disabled: true", "name: guarded", "{id: " + odd + "}",
 		}, []string{
 			"(s-lan): its attribute admin_state_up", "(wordy): all of it", "no room for the mark", "(odd): all of it", "PersistentVolume pvc-1", "user data", "(ranges)", "stack other",
+			"(s-edge): its gateway's address", "(s-front): the security groups of its port", "(boot): its name", "(boot): its description", "since a Kubernetes Service has it",
 		})
+		rig.Equal(p.t, "the count of the Services' listeners", strings.Count(text, "name: tcp-8"), "0")
 		rig.Equal(p.t, "the count of Volumes", strings.Count(text, "kind: Volume"), "2")
 	})
 }
@@ -156,6 +172,63 @@ func TestImportLeavesWhatOtherControllersManageOnAWS(t *testing.T) {
 			t.Fatal(err)
 		}
 		importWhole(t, a.Cloud, inIreland, []string{"name: shop-vpc"}, []string{"Amazon VPC CNI manages it"})
+	})
+}
+
+func TestImportOnAWSListsWhatItLeaves(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := rig.NewAWS(t, awssandbox.Options{})
+		objects := []string{
+			"Port shared: addresses: [{subnet: {ref: lan/main}}], tags: [kubernetes.io/cluster/c=shared]",
+			`LoadBalancer front: subnets: [{ref: lan/main}], listeners: [{name: a, port: 80},
+				{name: b, port: 443, certificate: 'arn:aws:acm:eu-west-1:123456789012:certificate/one', healthCheck: {protocol: HTTP}}]`,
+			"LoadBalancer service: subnets: [{ref: lan/main}], tags: [service.k8s.aws/stack=n/s]",
+		}
+		omitted := []string{
+			"its tag service.k8s.aws/stack", "its target group is left out", "that it is internet-facing", "that it is dualstack",
+			"expected codes", "further certificates", "its ALPN policy", "its tag of-listener", "its tag of-group",
+		}
+		for i, key := range []string{"elbv2.k8s.aws/cluster", "kubernetes.io/service-name", "kubernetes.io/cluster/c", "karpenter.sh/nodepool"} {
+			objects, omitted = append(objects, fmt.Sprintf("SecurityGroup theirs-%d: tags: [%s=owned]", i, key)), append(omitted, "its tag "+key)
+		}
+		leaveUnowned(t, a.Cloud, (&anyCloud{aws: a}).manifest(objects...))
+		edit := func(r wire.Record, name string, value any) {
+			if err := a.Sandbox.Edit(r.Kind, r.ID, func(fields map[string]any) { fields[name] = value }); err != nil {
+				t.Fatal(err)
+			}
+		}
+		tag := func(r wire.Record, key string) {
+			a.Do("AddTags", "Version", "2015-12-01", "ResourceArns.member.1", r.ID, "Tags.member.1.Key", key, "Tags.member.1.Value", "x")
+		}
+		for _, r := range a.State() {
+			switch {
+			case r.Fields["Scheme"] != nil:
+				edit(r, "Scheme", "internet-facing")
+				edit(r, "IpAddressType", "dualstack")
+			case r.Fields["Certificates"] != nil:
+				edit(r, "AlpnPolicy", []string{"HTTP2Only"})
+				tag(r, "of-listener")
+			case r.Fields["Matcher"] != nil:
+				edit(r, "Matcher", map[string]any{"HttpCode": "200"})
+				tag(r, "of-group")
+			case r.Fields["TargetType"] != nil:
+				tag(r, "elbv2.k8s.aws/cluster")
+			}
+		}
+		text := importWhole(t, a.Cloud, inIreland, []string{"name: s-shared", "name: tcp-443"}, omitted)
+		rig.Equal(t, "what it has of others'", regexp.MustCompile(`name: (s-theirs|s-service\n|tcp-80)`).FindAllString(text, -1), "[]")
+	})
+}
+
+func TestTheLastHostRouteOfAnAdoptedSubnetCanBeRemoved(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		const routes = ", hostRoutes: [{destination: 10.9.0.0/16, nextHop: 10.0.0.9}]"
+		leaveUnowned(p.t, p.Cloud, rig.Manifest("s", "Network lan: subnets: [{name: main, cidr: 10.0.0.0/24"+routes+"}]"))
+		id := p.user.List("subnets?cidr=10.0.0.0/24")[0].ID
+		adopting := rig.Manifest("s", "Network lan: adopt: {id: "+p.networkID("s-lan")+"}, subnets: [{name: main, adopt: {id: "+id+"}, cidr: 10.0.0.0/24"+routes+"}]")
+		p.Apply(adopting)
+		p.Apply(strings.Replace(adopting, routes, "", 1))
+		rig.Equal(p.t, "the routes", field(p.byID(id), "host_routes"), "[]")
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/manifest"
 	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/test/rig"
@@ -69,6 +70,35 @@ func TestAnIPAMPoolChoosesTheRangeOfASubnet(t *testing.T) {
 		rig.Equal(p.t, "the range", field(p.one("network/lan/subnet/second"), "cidrBlock"), "10.0.1.0/24")
 		p.MustBeQuiet(rig.Job{Manifest: pooled})
 		p.failsUnwritten(rig.Job{Manifest: stack("subnetPool: {name: ranges}, prefixLength: 25")}, "prefixLength cannot change")
+		p.failsUnwritten(rig.Job{Manifest: strings.Replace(pooled, "cidr: 10.0.0.0/24", "subnetPool: {name: ranges}", 1)}, "subnetPool cannot change")
+
+		adopt := func(key cloud.Key) string { return "adopt: {id: " + p.one(key).ID + "}, " }
+		adopting := strings.Replace(rig.Manifest("s", "Network lan: "+adopt("network/lan")+"aws: {cidrs: [10.0.0.0/16]}, subnets: [{name: second, "+
+			adopt("network/lan/subnet/second")+"subnetPool: {name: ranges}}]"), "openstack: {cloud: lab}", "aws: {region: eu-west-1}", 1)
+		p.Must(disownAll("s"))
+		p.Apply(adopting)
+		p.MustBeQuiet(rig.Job{Manifest: adopting})
+		p.MustBeQuiet(rig.Job{Manifest: strings.Replace(adopting, adopt("network/lan/subnet/second"), "", 1)})
+	})
+}
+
+func TestAPoolDoesNotGiveAwayARangeThatASiblingNames(t *testing.T) {
+	onBothClouds(t, func(p *anyCloud) {
+		text, source := rig.Manifest("s", "Network lan: subnets: [{name: main, subnetPool: {name: ranges}, cidr: 10.0.0.0/24}]"), "subnetPool: {name: ranges}, "
+		if p.aws == nil {
+			p.openStack.user.SubnetPool("ranges", "10.0.0.0/17")
+			p.Apply(text)
+		} else {
+			text, source = p.manifest(), ""
+			p.Apply(text)
+			p.aws.IPAMPool("10.0.0.0/17")
+		}
+		var subnets string
+		for i := 1; i <= 8; i++ {
+			subnets += fmt.Sprintf("{name: any-%d, subnetPool: {name: ranges}}, {name: named-%d, %scidr: 10.0.%d.0/24}, ", i, i, source, i)
+		}
+		p.Apply(strings.Replace(text, "subnets: [{name: main", "subnets: ["+subnets+"{name: main", 1))
+		rig.Equal(p.t, "the count of subnets", len(p.State().Without(p.start).Kind("subnet")), "17")
 	})
 }
 

@@ -3,6 +3,7 @@ package aws
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,10 @@ func (im *importer) balancer(r *cloud.Resource) {
 		spec.PublicIP = im.publicIPRequest(address)
 	}
 	im.Omit(r, "its security groups, and its own, its listeners' and its target groups' attributes, such as the PROXY protocol")
+	im.OmitWhere(r, map[string]bool{
+		"that it is internet-facing; a successor would be internal": balancer.Scheme == elbtypes.LoadBalancerSchemeEnumInternetFacing && spec.PublicIP == nil,
+		"that it is dualstack": cmp.Or(balancer.IpAddressType, elbtypes.IpAddressTypeIpv4) != elbtypes.IpAddressTypeIpv4,
+	})
 	for _, listener := range im.byType[typeListener] {
 		if listener.Fields[fieldBalancer] != r.ID {
 			continue
@@ -36,6 +41,7 @@ func (im *importer) balancer(r *cloud.Resource) {
 			continue
 		}
 		im.Adopt(pool)
+		im.omitOfListener(listener, pool)
 		protocols := []v1alpha1.ListenerProtocol{v1alpha1.ListenerProtocol(listener.Fields[fieldProtocol])}
 		if protocols[0] == tcpAndUDP {
 			protocols = []v1alpha1.ListenerProtocol{v1alpha1.TCP, v1alpha1.UDP}
@@ -57,12 +63,29 @@ func (im *importer) whyNotAListener(r, pool *cloud.Resource) string {
 		return other != r && slices.Contains(cloud.SetMembers(other.Fields[fieldTargetGroup]), pool.ID)
 	}):
 		return "it has no single target group of its own"
+	case im.Except[r.ID]+im.Except[pool.ID] != "":
+		return "it or its target group is left out"
 	case pool.Fields[fieldType] != string(elbtypes.TargetTypeEnumIp) || slices.ContainsFunc(pool.Members, func(m cloud.Member) bool { return m.Address.Addr().Is6() }):
 		return "its targets are not IPv4 addresses"
 	case pool.Fields[fieldProtocol] != protocol:
 		return "its target group speaks " + pool.Fields[fieldProtocol]
 	}
 	return ""
+}
+
+// usualCodes are the answers that a Network Load Balancer takes for healthy unless it is told others.
+const usualCodes = "200-399"
+
+// omitOfListener cannot tell whether there are further certificates, as a list of listeners shows only the default one.
+func (im *importer) omitOfListener(r, pool *cloud.Resource) {
+	listener, codes := rawOf[elbtypes.Listener](r), cloud.OrZero(cloud.OrZero(rawOf[targetGroup](pool).Matcher).HttpCode)
+	im.OmitWhere(r, map[string]bool{"any further certificates": len(listener.Certificates) > 0, "its ALPN policy": len(cloud.Without(listener.AlpnPolicy, []string{"None"})) > 0})
+	im.OmitWhere(pool, map[string]bool{"its health check's expected codes": cmp.Or(codes, usualCodes) != usualCodes})
+	for _, part := range []*cloud.Resource{r, pool} {
+		for _, key := range slices.DeleteFunc(slices.Sorted(maps.Keys(tagsOf(part))), cloud.IsReserved) {
+			im.Omit(part, "its tag %s", key)
+		}
+	}
 }
 
 func describeListener(r, pool *cloud.Resource, protocol v1alpha1.ListenerProtocol) v1alpha1.Listener {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
@@ -17,7 +18,13 @@ func (d *Driver) ImportProject(ctx context.Context, except map[string]string) (c
 	if err != nil {
 		return cloud.Imported{}, err
 	}
-	im.whole, im.Except = true, except
+	im.whole, im.Except = true, map[string]string{}
+	maps.Copy(im.Except, except)
+	for id, r := range im.byID {
+		if key := controllerTag(r); key != "" && except[id] == "" {
+			im.Except[id] = "its tag " + key + " says that another controller manages it"
+		}
+	}
 	im.describeAll(func(r *cloud.Resource) bool {
 		return im.IsFree(r) && !im.isRoot(r) && r.Holder == "" && d.whyAnothers(im, r) == ""
 	})
@@ -26,6 +33,18 @@ func (d *Driver) ImportProject(ctx context.Context, except map[string]string) (c
 	}
 	im.Omissions = append(im.Omissions, "images, snapshots, endpoints, peerings, and whatever else Berth has no kind for")
 	return im.Imported, nil
+}
+
+// controllerTag returns the key of a tag that a Kubernetes controller, EKS or CloudFormation puts on what it manages, or "".
+func controllerTag(r *cloud.Resource) string {
+	for _, key := range slices.Sorted(maps.Keys(tagsOf(r))) {
+		if slices.Contains([]string{"elbv2.k8s.aws/cluster", "kubernetes.io/service-name", "aws:eks:cluster-name", "aws:cloudformation:stack-name"}, key) ||
+			strings.HasPrefix(key, "service.k8s.aws/") || strings.HasPrefix(key, "karpenter.sh/") ||
+			strings.HasPrefix(key, "kubernetes.io/cluster/") && tagsOf(r)[key] == "owned" {
+			return key
+		}
+	}
+	return ""
 }
 
 // whyAnothers tells what AWS, one of its services or another account keeps.

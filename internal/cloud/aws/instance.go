@@ -141,10 +141,15 @@ func (d *Driver) retagInstance(ctx context.Context, live *cloud.Resource, set ta
 	return readInstance(rawOf[types.Instance](live), tagsOf(live)), nil
 }
 
-// markInstance renames a retained root volume along with its instance.
+// markInstance renames a retained root volume along with its instance. In disowning, the volumes come first, while a later run would still find the instance.
 func (d *Driver) markInstance(ctx context.Context, live *cloud.Resource, mark *cloud.Mark) (*cloud.Resource, error) {
 	if renamed := live.RenamedTo(mark); renamed != nil && live.KeepsDisk {
 		if err := d.markRoot(ctx, renamed); err != nil {
+			return nil, err
+		}
+	}
+	if mark == nil && live.Mark != nil {
+		if err := d.untagLaunchVolumes(ctx, live); err != nil {
 			return nil, err
 		}
 	}

@@ -43,9 +43,14 @@ func (s specPath) checkPooled(subnet v1alpha1.Subnet) {
 // poolFields say where a subnet's range comes from. EC2 does not show a subnet's pool, so a tag records it.
 func poolFields(v cloud.View, vpc string, subnet v1alpha1.Subnet) (fields []cloud.Field) {
 	live, length := v.Live(), subnet.PrefixLength
-	if live == nil || live.Fields[fieldSubnetPool] != "" {
+	if live == nil || live.Mark != nil {
 		pool := v.Resolve(cloud.TypeSubnetPool, *subnet.SubnetPool)
-		fields = append(fields, recorded(fixed(fieldSubnetPool, pool.ID)))
+		field := recorded(fixed(fieldSubnetPool, pool.ID))
+		if live != nil && live.Fields[fieldSubnetPool] == "" && subnet.Adopt != nil {
+			// Nothing tells the pool of an adopted subnet, so the manifest's word for it is recorded.
+			field.Change, field.Quiet = cloud.InPlace, true
+		}
+		fields = append(fields, field)
 		if live == nil && pool.Native != nil {
 			length = lengthFrom(v, pool, vpc, length)
 		}

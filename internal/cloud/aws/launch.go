@@ -98,6 +98,20 @@ func (d *Driver) launch(ctx context.Context, c creation) (*cloud.Resource, error
 	return made, err
 }
 
+// untagLaunchVolumes takes back the stack's tag that launchInput puts on volumes. One with a mark loses the tag along with that.
+func (d *Driver) untagLaunchVolumes(ctx context.Context, instance *cloud.Resource) error {
+	for _, id := range attachedVolumes(rawOf[types.Instance](instance)) {
+		found, err := d.Find(ctx, cloud.Selector{Type: cloud.TypeVolume, ID: id})
+		if len(found) == 1 && found[0].Mark == nil && tagsOf(found[0])[stackTag] == instance.Mark.Stack {
+			err = unlessMissing(d.removeTags(ctx, id, stackTag))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // followLaunch notes what has become of an instance that this driver launched.
 func (d *Driver) followLaunch(instance *cloud.Resource) {
 	switch instance.State {

@@ -43,6 +43,9 @@ func (s specPath) expandSubnet(subnet v1alpha1.Subnet, ranges []netip.Prefix) {
 	s.declare(cloud.Desired{Key: key, Type: cloud.TypeSubnet, Ownership: subnet.Ownership, Spec: func(v cloud.View) cloud.Spec {
 		vpc := v.Need(s.object).ID
 		source, identity := []cloud.Field{fixed(fieldCIDR, subnet.CIDR)}, vpc+" "+subnet.CIDR
+		if v.Live() == nil {
+			v.RequestAddress(vpc, subnet.SubnetPool == nil)
+		}
 		if subnet.SubnetPool != nil {
 			source, identity = poolFields(v, vpc, subnet), ""
 		}

@@ -50,16 +50,17 @@ func (d *Driver) Survey(ctx context.Context) (*inventory.Survey, error) {
 		return err
 	})
 	var disks []*inventory.Item
+	var diskNotes []string
 	group.Go(func() (err error) {
 		if disks, err = d.surveyList(groupCtx, volumes, nil); statusOf(err) == http.StatusForbidden {
-			return nil
+			diskNotes, err = []string{"Cinder is closed to this user, so no volume was read."}, nil
 		}
 		return err
 	})
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	survey.Items = append(survey.Items, disks...)
+	survey.Items, survey.Notes = append(survey.Items, disks...), append(survey.Notes, diskNotes...)
 	for _, list := range lists {
 		survey.Items = append(survey.Items, list.items...)
 	}

@@ -24,6 +24,9 @@ func (im *importer) balancer(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 		spec.OpenStack.Flavor = new(im.Ref(rec.FlavorID))
 	}
 	im.OmitWhere(r, map[string]bool{"that it is disabled": !rec.Enabled, "its QoS policy": rec.QoSPolicy != "", "its further addresses": len(rec.MoreAddresses) > 0})
+	for _, port := range im.where(ports, "id", r.Port, func(p *cloud.Resource) string { return p.ID }) {
+		im.OmitWhere(r, map[string]bool{"the security groups of its port": len(recordOf[portRecord](port).Groups) > 0})
+	}
 	for _, ref := range rec.Listeners {
 		listener := im.byID(typeListener, ref.ID)
 		pool := &cloud.Resource{}
@@ -52,6 +55,8 @@ func (im *importer) whyNotAListener(listener, resource *cloud.Resource, vip neti
 	rec, pool := recordOf[listenerRecord](listener), recordOf[poolRecord](resource)
 	protocol := plainProtocol(rec.Protocol)
 	switch {
+	case strings.Contains(listener.Name+" "+listener.Fields[fieldTags], "kube_service_"):
+		return "a Kubernetes Service has it"
 	case !slices.Contains([]v1alpha1.ListenerProtocol{v1alpha1.TCP, v1alpha1.UDP, v1alpha1.HTTP}, protocol):
 		return "it speaks " + rec.Protocol
 	case rec.Protocol == terminatedHTTPS && rec.Certificate == "":

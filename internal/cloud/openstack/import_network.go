@@ -89,6 +89,7 @@ func (im *importer) router(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 	gateways, _ := all["external_gateways"].([]any)
 	im.OmitWhere(r, map[string]bool{
 		"that its gateway does no SNAT": gateway["enable_snat"] == false, "its gateway's QoS policy": isSet(gateway["qos_policy_id"]), "its further gateways": len(gateways) > 1,
+		"its gateway's address": isSet(gateway["external_fixed_ips"]),
 	})
 	return &v1alpha1.Router{Spec: spec}
 }

@@ -52,6 +52,9 @@ func poolFields(v cloud.View, subnet v1alpha1.Subnet) []cloud.Field {
 			checkPool(v, pool, subnet)
 		}
 	}
+	if v.Live() == nil {
+		v.RequestAddress(id, subnet.CIDR != "")
+	}
 	fields := append(optional(fieldPrefixLength, cloud.Refused, "prefixlen", subnet.PrefixLength), setting(fieldSubnetPool, cloud.Refused, "subnetpool_id", id))
 	if subnet.CIDR == "" {
 		fields = append(fields, cloud.Field{Name: "family", Value: string(cloud.FamilyOf(cloud.RangeOf(subnet).Addr())), Change: cloud.Refused})

@@ -78,6 +78,7 @@ func recordedSpec(live *cloud.Resource) cloud.Spec {
 
 // withRecord adds what takes back all that the manifest has dropped, and keeps the record. A resource that has
 // none gets one only when it is new or something that belongs in it changes, so that having none is no difference.
+// An adopted subnet's host routes are recorded at once, since removing the last would leave nothing else to go by.
 func withRecord(v cloud.View, spec cloud.Spec) cloud.Spec {
 	live, record := v.Live(), recordFor(spec)
 	field := cloud.Field{Name: fieldWritten, Value: cloud.Set(record...), Change: cloud.InPlace, Quiet: true, Native: record}
@@ -100,7 +101,7 @@ func withRecord(v cloud.View, spec cloud.Spec) cloud.Spec {
 	case live != nil && live.MarkIncomplete && len(live.Tags) == 0:
 		// Once its mark is whole, nothing would tell that it is new.
 		field.First = true
-	case live != nil && !slices.ContainsFunc(spec.Fields, changes):
+	case live != nil && !slices.ContainsFunc(spec.Fields, changes) && spec.Field(fieldHostRoutes).Name == "":
 		return spec
 	}
 	spec.Fields = slices.Concat(spec.Fields, []cloud.Field{field})

@@ -19,6 +19,7 @@ type listener struct {
 	Attributes   attributes       `json:"attributes" wire:"-"`
 	Certificates []certificate    `json:"Certificates,omitempty"`
 	Policy       string           `json:"SslPolicy,omitempty"`
+	ALPN         []string         `json:"AlpnPolicy,omitempty"`
 }
 
 type certificate struct {
