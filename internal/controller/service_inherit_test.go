@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/controller/service"
@@ -139,6 +140,21 @@ func TestNoServiceTakesABalancerThatIsNotItsOwn(t *testing.T) {
 			k.servedBefore(f.Create(user))
 			return "berth.dev/internal=true"
 		},
+		"one whose address the Service does not show yet": func(k *testCluster, user *rig.Client, f rig.FormerBalancer) string {
+			k.servedBefore(f.Create(user))
+			k.dropAddresses()
+			return "shows no address"
+		},
+		"one that could not follow its Service": func(k *testCluster, user *rig.Client, f rig.FormerBalancer) string {
+			id, address := f.Create(user)
+			k.servedBefore(id, address, annotated(openStackPrefix+"health-monitor-max-retries", "99", openStackPrefix+"enable-health-monitor", "true"))
+			return "out of range"
+		},
+		"one whose address has no room for the mark": func(k *testCluster, user *rig.Client, f rig.FormerBalancer) string {
+			k.servedBefore(f.Create(user))
+			user.Do("PUT", "floatingips/"+k.ids("floatingip")[0], `{"floatingip": {"description": "Floating IP for Kubernetes external service %s"}}`, strings.Repeat("n", 150))
+			return "no room for the mark"
+		},
 		"one that speaks another protocol": func(k *testCluster, user *rig.Client, f rig.FormerBalancer) string {
 			id, address := f.Create(user)
 			k.servedBefore(id, address, annotated(openStackPrefix+"proxy-protocol", "true"))
@@ -178,21 +194,99 @@ func TestANewServiceWithoutAClassGetsItsOwnBalancerWhateverItsAnnotationsSay(t *
 	})
 }
 
-func TestAnAddressThatSomebodyReservedIsTakenOverOnlyPinnedAndNeverReleased(t *testing.T) {
-	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+func TestAnAddressThatSomebodyReservedIsNeverReleased(t *testing.T) {
+	for description, pinned := range map[string]bool{"in DNS": true, "reserved": false, "Floating IP for Kubernetes external service shop/old": true} {
+		t.Run(description, func(t *testing.T) {
+			onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+				k.serveOnOpenStack(inheriting)
+				user := o.Client("lab")
+				id, address := k.former("ovn").Create(user)
+				user.Do("PUT", "floatingips/"+k.ids("floatingip")[0], `{"floatingip": {"description": %q}}`, description)
+				k.servedBefore(id, address, pinnedTo(map[bool]string{true: address}[pinned]))
+				for range 2 {
+					k.settle()
+					k.wantService(web(), v1alpha1.ReasonConverged, "")
+					rig.Equal(k.T, "the address", k.ingress(), []string{address})
+					edit(k, web(), pinnedTo(""))
+				}
+				if i := slices.IndexFunc(k.writes(), func(call wire.Call) bool { return strings.Contains(call.Body, "port_id") }); i >= 0 {
+					k.Errorf("the address was moved: %v", k.writes()[i])
+				}
+				k.delete(web())
+				k.settle()
+				k.wantCount("loadbalancer", 0)
+				k.wantCloud("floatingip", "floating_ip_address description tags", address+" "+description+" []")
+			})
+		})
+	}
+}
+
+func (k *testCluster) dropAddresses() {
+	s := get(k, web())
+	s.Status.LoadBalancer.Ingress = nil
+	k.must(k.user.Status().Update(k.Context(), s))
+}
+
+func TestAServiceThatLeftBeforeItsTakeOverLosesOnlyItsOwnBalancer(t *testing.T) {
+	for name, leave := range map[string]func(*testCluster){
+		"deleted": func(k *testCluster) { k.delete(web()) },
+		"ClusterIP": func(k *testCluster) {
+			edit(k, web(), func(s *corev1.Service) { s.Spec.Type = corev1.ServiceTypeClusterIP })
+			k.dropAddresses()
+		},
+	} {
+		for _, cluster := range []string{"kubernetes", "other"} {
+			t.Run(name+" of "+cluster, func(t *testing.T) {
+				onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+					k.serveOnOpenStack(inheriting)
+					former := k.former("ovn")
+					former.Cluster = cluster
+					id, address := former.Create(o.Client("lab"))
+					k.servedBefore(id, address)
+					leave(k)
+					k.runFor(time.Minute)
+					if cluster == "other" {
+						k.wantService(web(), v1alpha1.ReasonBlocked, id)
+						k.wantService(web(), v1alpha1.ReasonBlocked, formerFinalizer)
+						rig.Equal(k.T, "the writes", len(k.balancerWrites()), 0)
+						return
+					}
+					k.wantCount("loadbalancer", 0)
+					k.wantCount("floatingip", 0)
+					if s := web(); k.user.Get(k.Context(), client.ObjectKeyFromObject(s), s) == nil && len(s.Finalizers)+len(s.Status.Conditions) > 0 {
+						k.Errorf("left: %v", s)
+					}
+				})
+			})
+		}
+	}
+}
+
+func TestATakeOverNeedsNoFormerFinalizerAndChecksTheNodesOfALocalService(t *testing.T) {
+	onAmphora(t, func(k *testCluster, o *rig.OpenStack) {
 		k.serveOnOpenStack(inheriting)
-		user := o.Client("lab")
-		id, address := k.former("ovn").Create(user)
-		user.Do("PUT", "floatingips/"+k.ids("floatingip")[0], `{"floatingip": {"description": "in DNS"}}`)
-		k.servedBefore(id, address)
+		id, address := k.former("amphora").Create(o.Client("lab"))
+		k.servedBefore(id, address, local)
+		// This is how a pass leaves it that ends before its first mark.
+		edit(k, web(), func(s *corev1.Service) { s.Finalizers = []string{"berth.dev/cloud-resources"} })
 		k.settle()
-		k.wantService(web(), v1alpha1.ReasonInvalid, "Set loadBalancerIP to "+address)
-		edit(k, web(), pinnedTo(address))
+		k.wantCloud("loadbalancer", "id", id)
+		k.wantCloud("healthmonitor", "type url_path", "HTTP /healthz")
+	})
+}
+
+func local(s *corev1.Service) {
+	s.Spec.ExternalTrafficPolicy, s.Spec.HealthCheckNodePort = corev1.ServiceExternalTrafficPolicyLocal, 31000
+}
+
+func TestAServiceThatComesBackWithoutItsClassLosesItsBalancer(t *testing.T) {
+	onOpenStack(t, func(k *testCluster, _ *rig.OpenStack) {
+		k.serveOnOpenStack(service.Options{})
+		k.create(web())
 		k.settle()
-		k.wantService(web(), v1alpha1.ReasonConverged, "")
-		k.delete(web())
+		edit(k, web(), classless)
 		k.settle()
 		k.wantCount("loadbalancer", 0)
-		k.wantCloud("floatingip", "floating_ip_address description", address+" in DNS")
+		rig.Equal(k.T, "the finalizers", len(get(k, web()).Finalizers), 0)
 	})
 }

@@ -108,7 +108,7 @@ func TestAPinnedAddressOutlivesItsServiceAndAnotherIsNotPassedOver(t *testing.T)
 
 func TestAServiceThatIsRefusedOrOverflowsTheQuotaCostsOthersNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		o := rig.NewOpenStack(t, sandbox.Options{Quotas: map[string]int{"security_group_rule": 12}})
+		o := rig.NewOpenStack(t, sandbox.Options{Quotas: map[string]int{"security_group_rule": 20}})
 		k := newCluster(t, o.Cloud, "one")
 		k.create(cloudsSecret("shop", o))
 		k.serveOnOpenStack(service.Options{NodeGroup: "node-ports"})
@@ -122,11 +122,11 @@ func TestAServiceThatIsRefusedOrOverflowsTheQuotaCostsOthersNothing(t *testing.T
 		k.runFor(time.Minute)
 		k.wantService(invalid, v1alpha1.ReasonInvalid, "out of range")
 		k.wantService(blocked, v1alpha1.ReasonBlocked, "ovn provider lacks")
-		k.wantService(greedy, v1alpha1.ReasonBlocked, "need 13 more rules")
+		k.wantService(greedy, v1alpha1.ReasonBlocked, "need 26 more rules")
 		k.wantService(modest, v1alpha1.ReasonConverged, "")
 		wantRules := func() {
 			t.Helper()
-			if rules := k.nodeRules(); !slices.Equal(rules, []string{"30080 10.0.0.0/24", "31200 10.0.0.0/24"}) {
+			if rules := k.nodeRules(); !slices.Equal(rules, []string{"30080 0.0.0.0/0", "30080 10.0.0.0/24", "31200 0.0.0.0/0", "31200 10.0.0.0/24"}) {
 				t.Fatalf("the nodes' rules are %q", rules)
 			}
 		}
@@ -136,7 +136,7 @@ func TestAServiceThatIsRefusedOrOverflowsTheQuotaCostsOthersNothing(t *testing.T
 		k.delete(invalid, blocked, greedy)
 		edit(k, modest, in("modest", 31200, 13))
 		k.runFor(10 * time.Second)
-		k.wantService(modest, v1alpha1.ReasonBlocked, "need 12 more rules")
+		k.wantService(modest, v1alpha1.ReasonBlocked, "need 24 more rules")
 		wantRules()
 		edit(k, modest, annotated("berth.dev/internal", "yes"))
 		k.restart()

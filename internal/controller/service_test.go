@@ -1,12 +1,14 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +22,7 @@ import (
 	"github.com/berth/berth/internal/controller/service"
 	"github.com/berth/berth/internal/report"
 	awssandbox "github.com/berth/berth/internal/sandbox/aws"
+	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/test/rig"
 )
 
@@ -136,11 +139,40 @@ func TestAServiceFollowsItsSpecAndItsNodesAndCleansUpOnAChangeOfType(t *testing.
 	})
 }
 
+func TestWhereOVNIsTheDefaultAServiceIsReadyOnlyOnceTheNodesAdmitItsClients(t *testing.T) {
+	for clients, providers := range map[string][]string{"0.0.0.0/0": {"ovn", "amphora"}, "192.0.2.0/24": {"ovn"}} {
+		t.Run(clients, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				o := rig.NewOpenStack(t, sandbox.Options{Release: sandbox.OVN, Providers: providers})
+				k := newCluster(t, o.Cloud, "one")
+				k.create(cloudsSecret("shop", o))
+				k.serveOnOpenStack(service.Options{NodeGroup: "node-ports"})
+				k.onWrite = func(object client.Object, send func() error) error {
+					if s, ok := object.(*corev1.Service); ok && len(s.Status.LoadBalancer.Ingress) > 0 && !slices.Contains(k.nodeRules(), "30080 "+clients) {
+						t.Errorf("it has an address while the nodes' rules are %q", k.nodeRules())
+					}
+					return send()
+				}
+				k.create(web(func(s *corev1.Service) {
+					if len(providers) == 1 {
+						s.Spec.LoadBalancerSourceRanges = []string{clients}
+						local(s)
+					}
+				}))
+				k.settle()
+				k.wantService(web(), v1alpha1.ReasonConverged, "")
+				k.wantCloud("loadbalancer", "provider", "ovn")
+				k.wantQuiet()
+			})
+		})
+	}
+}
+
 func (k *testCluster) nodeRules() (rules []string) {
 	state := k.cloud.State()
 	for _, rule := range state.Kind("security_group_rule") {
 		if rule.Fields["security_group_id"] == state.Marked(nodeGroupKey)[0].ID {
-			rules = append(rules, fmt.Sprint(rule.Fields["port_range_min"], " ", rule.Fields["remote_ip_prefix"]))
+			rules = append(rules, fmt.Sprint(rule.Fields["port_range_min"], " ", cmp.Or(rule.Fields["remote_ip_prefix"], any("0.0.0.0/0"))))
 		}
 	}
 	slices.Sort(rules)
@@ -189,7 +221,7 @@ func TestAFaultyServiceKeepsItsBalancerAndCanStillBeDeleted(t *testing.T) {
 			"means a private balancer":         annotated(awsPrefix+"type", "external"),
 			"listeners[0].certificate":         annotated(awsPrefix+"ssl-cert", certificateARN),
 			"none of the Service's TCP ports":  annotated(awsPrefix+"ssl-cert", certificateARN, awsPrefix+"ssl-ports", "https"),
-			"cannot do on every port":          annotated(awsPrefix+"target-group-attributes", "preserve_client_ip.enabled=true"),
+			"cannot do on every port":          annotated(awsPrefix+"target-group-attributes", "preserve_client_ip.enabled=false"),
 			"is no CIDR":                       annotated(corev1.AnnotationLoadBalancerSourceRangesKey, "office"),
 			"nobody could connect":             annotated(corev1.AnnotationLoadBalancerSourceRangesKey, "2001:db8::/32"),
 			"out of range":                     annotated(openStackPrefix+"health-monitor-max-retries", "99"),

@@ -27,7 +27,9 @@ type holding struct {
 
 // readHoldings asks the cloud who has which address, since a Service's status may be lost or show a hostname.
 func (p *pass) readHoldings(ctx context.Context) error {
-	if !slices.ContainsFunc(slices.Concat(p.served, p.leaving), func(s *corev1.Service) bool { return s.Spec.LoadBalancerIP != "" }) {
+	if !slices.ContainsFunc(slices.Concat(p.served, p.leaving), func(s *corev1.Service) bool {
+		return s.Spec.LoadBalancerIP != "" || s.Annotations[reservedAnnotation] != ""
+	}) {
 		return nil
 	}
 	resources, err := p.session.ObservedResources(ctx)

@@ -39,6 +39,9 @@ type environment struct {
 	named    map[string]*cloud.Resource
 	// unfound says why each of the others could not be found.
 	unfound map[string]error
+	// providers are those of the live balancers, and soleProvider is that of any new one, if Octavia has only one.
+	providers    map[cloud.Key]string
+	soleProvider string
 }
 
 // annotatedService is a Service with the settings that were read from its annotations.
@@ -49,8 +52,10 @@ type annotatedService struct {
 	pinned netip.Addr
 	// keepsOwn retains a pinned address that Berth allocated.
 	keepsOwn bool
-	// provider is Octavia's, if it is known.
+	// provider is Octavia's, if its balancers are to name one.
 	provider string
+	// onOVN is set by inFamily.
+	onOVN bool
 	// inherited is set if another controller made its balancer.
 	inherited *inheritance
 }
@@ -102,7 +107,7 @@ func (svc annotatedService) ipFamilies() []v1alpha1.IPFamily {
 
 // balancers returns a balancer for each family that the Service can be reached in.
 func (e *environment) balancers(svc annotatedService) ([]*v1alpha1.LoadBalancer, error) {
-	if err := e.validate(svc); err != nil {
+	if err := e.validate(e.inFamily(svc, svc.ipFamilies()[0])); err != nil {
 		return nil, err
 	}
 	var balancers []*v1alpha1.LoadBalancer
@@ -121,7 +126,7 @@ func (e *environment) balancers(svc annotatedService) ([]*v1alpha1.LoadBalancer,
 			unreachable = fmt.Errorf("none of the source ranges is %s, so nobody could connect. Add one", family)
 		default:
 			balancer := e.balancer(svc, family, subnets)
-			balancer.Spec.Listeners = e.listeners(svc, family, subnets, ranges)
+			balancer.Spec.Listeners = e.listeners(e.inFamily(svc, family), family, subnets, ranges)
 			if svc.inherited != nil && svc.inherited.family() == family {
 				svc.inherited.keep(&balancer.Spec)
 			}
@@ -234,7 +239,7 @@ func (svc annotatedService) isLocal() bool {
 // keepsClients reports whether the nodes see the clients' own addresses on a port.
 func (e *environment) keepsClients(svc annotatedService, port corev1.ServicePort) bool {
 	if !e.onAWS {
-		return svc.provider == providerOVN
+		return svc.onOVN
 	}
 	return !isTCP(port) || e.sharesListener(svc, port) || *cmp.Or(svc.aws.preserveClientIP, new(svc.isLocal()))
 }
@@ -276,7 +281,7 @@ func (e *environment) listeners(svc annotatedService, family v1alpha1.IPFamily, 
 	for _, port := range svc.Spec.Ports {
 		listener := e.listener(svc, port)
 		// OVN keeps clients' addresses and cannot filter them, so there the nodes' group does.
-		if svc.provider != providerOVN || e.NodeGroup == "" {
+		if !svc.onOVN || e.NodeGroup == "" {
 			listener.AllowedCIDRs = ranges
 		}
 		listener.SessionPersistence = v1alpha1.PersistenceNone
@@ -302,10 +307,10 @@ func (e *environment) healthCheck(svc annotatedService, port corev1.ServicePort)
 	case !isTCP(port) && e.sharesListener(svc, port):
 		return nil
 	// A new check can take live members for dead at first, so a balancer that was inherited without any gets one only if asked.
-	case svc.inherited != nil && !cloud.OrZero(svc.checked) && svc.inherited.count("health monitor") == 0:
+	case !local && svc.inherited != nil && !cloud.OrZero(svc.checked) && svc.inherited.count("health monitor") == 0:
 		return nil
 	// OVN checks only the node port itself, on which a node without a pod does not answer.
-	case local && svc.provider == providerOVN:
+	case local && svc.onOVN:
 	case local:
 		check.Protocol, check.Path, check.Port = v1alpha1.CheckHTTP, "/healthz", new(svc.Spec.HealthCheckNodePort)
 	case e.onAWS && port.Protocol == corev1.ProtocolUDP:

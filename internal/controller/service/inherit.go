@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,6 +32,16 @@ const (
 
 var formerPartName = regexp.MustCompile(`^(listener|pool|monitor)_\d+_` + formerNamePrefix)
 
+// reservedAnnotation names an adopted address that is to lose its mark when the Service goes, as a pinned one does.
+const reservedAnnotation = "berth.dev/reserved-address"
+
+// descriptionLength is what OpenStack has for a mark and the text beside it.
+const descriptionLength = 255
+
+func hasFormerFinalizer(service *corev1.Service) bool {
+	return controllerutil.ContainsFinalizer(service, formerFinalizer)
+}
+
 // inheritance is a balancer that cloud-provider-openstack made for a Service.
 type inheritance struct {
 	balancer *cloud.Resource
@@ -43,6 +54,24 @@ type inheritance struct {
 }
 
 func (h *inheritance) family() v1alpha1.IPFamily { return cloud.FamilyOf(h.balancer.FirstAddress()) }
+
+func (h *inheritance) shownAddress() netip.Addr { return cmp.Or(h.address, h.balancer).FirstAddress() }
+
+// hasReservedAddress reports whether the address that is about to be adopted is one that must never be released.
+func (h *inheritance) hasReservedAddress(service *corev1.Service) bool {
+	if h == nil || h.address == nil || h.described == nil {
+		return false
+	} else if h.address.Mark != nil {
+		return service.Annotations[reservedAnnotation] == h.address.Name
+	}
+	return service.Spec.LoadBalancerIP == h.address.Name || !strings.Contains(h.address.Fields["description"], formerAddressText)
+}
+
+func (h *inheritance) noteReservedAddress(service *corev1.Service) {
+	if h.hasReservedAddress(service) {
+		reconciler.Annotate(service, reservedAnnotation, h.address.Name)
+	}
+}
 
 func (h *inheritance) count(t cloud.Type) int {
 	return len(slices.DeleteFunc(slices.Clone(h.parts), func(r *cloud.Resource) bool { return r.Type != t }))
@@ -125,26 +154,52 @@ func (p *pass) inheritanceOf(service *corev1.Service, all []*cloud.Resource) (*i
 			return gather(r, all), nil
 		case ours:
 			own = true
-		case r.Mark == nil && p.options.InheritFrom != "" && r.Name == formerNamePrefix+p.options.InheritFrom+"_"+service.Namespace+"_"+service.Name:
+		case r.Mark == nil && p.options.InheritFrom != "" && r.Name == p.formerName(service):
 			named = append(named, gather(r, all))
 		}
 	}
-	if own || !isPublished(service) || reconciler.HasFinalizer(service) && !controllerutil.ContainsFinalizer(service, formerFinalizer) {
+	former, leaves := hasFormerFinalizer(service), !p.options.wantsBalancer(service)
+	if own || !isPublished(service) && !former {
 		return nil, nil
 	}
-	shown := service.Status.LoadBalancer.Ingress[0]
-	named = slices.DeleteFunc(named, func(h *inheritance) bool {
-		ip, _ := netip.ParseAddr(shown.IP)
-		return ip.IsValid() && ip != cmp.Or(h.address, h.balancer).FirstAddress()
-	})
-	if len(named) == 1 {
-		return named[0], nil
+	var shown corev1.LoadBalancerIngress
+	if isPublished(service) {
+		shown = service.Status.LoadBalancer.Ingress[0]
+	} else if !leaves && len(named) > 0 {
+		return nil, fmt.Errorf("it shows no address, so %s may not be its own. Let the former controller finish, or remove the finalizer %s to give it a new balancer", named[0].balancer.Ref(), formerFinalizer)
 	}
-	advice := "Create the Service again to give it a new one"
+	// A change of type clears the status, which leaves the name and the members to go by.
+	ip, _ := netip.ParseAddr(shown.IP)
+	named = slices.DeleteFunc(named, func(h *inheritance) bool { return ip.IsValid() && ip != h.shownAddress() })
+	switch {
+	case len(named) == 1:
+		return named[0], nil
+	case len(named) == 0 && reconciler.HasFinalizer(service) && !former, !leaves && !isPublished(service):
+		return nil, nil
+	case leaves:
+		return nil, p.checkNothingLeft(service, ip, all)
+	}
+	advice := "For a new address, change the Service's type to ClusterIP and back, and delete the former balancer"
 	if !p.environment.onAWS {
 		advice = "To keep it, the controller's --service-inherit-from must name the cluster, and the Service must have a balancer of its own. " + advice
 	}
 	return nil, fmt.Errorf("another controller gave it the address %s, which Berth would change. %s", cmp.Or(shown.IP, shown.Hostname), advice)
+}
+
+func (p *pass) formerName(service *corev1.Service) string {
+	return formerNamePrefix + p.options.InheritFrom + "_" + service.Namespace + "_" + service.Name
+}
+
+// checkNothingLeft looks for a balancer that may have served a leaving Service. An annotation may count here, since it can only hold up its own Service.
+func (p *pass) checkNothingLeft(service *corev1.Service, shown netip.Addr, all []*cloud.Resource) error {
+	name := p.formerName(service)
+	for _, r := range all {
+		if r.Type == cloud.TypeLoadBalancer && r.Mark == nil && (r.Name == name || slices.Contains(r.Tags, name) ||
+			r.ID == service.Annotations[openStackPrefix+"load-balancer-id"] || shown.IsValid() && shown == gather(r, all).shownAddress()) {
+			return fmt.Errorf("the balancer %s may have served it, and is not known to be its own", r.ID)
+		}
+	}
+	return nil
 }
 
 // describe fills in the object that adopts the balancer, unless that is somebody else's too.
@@ -170,6 +225,23 @@ func (p *pass) describe(ctx context.Context, service *corev1.Service, h *inherit
 	if h.balancer.Mark == nil && !slices.ContainsFunc(listeners, func(l v1alpha1.Listener) bool { return slices.ContainsFunc(l.Members, p.environment.isNode) }) {
 		return fmt.Errorf("no member of its %s is a node of this cluster, so it may be another cluster's. If it is this one's, add a node as a member", h.balancer.Ref())
 	}
+	key := cloud.KeyOf(h.described)
+	if address := h.described.Spec.PublicIP; address != nil && h.hasReservedAddress(service) {
+		address.Retain = new(true)
+	}
+	return errors.Join(p.checkRoomForMark(h.balancer, key), p.checkRoomForMark(h.address, key.PublicIP()))
+}
+
+// checkRoomForMark refuses a takeover that would stop halfway. The former controller's descriptions grow with the Service's name.
+func (p *pass) checkRoomForMark(r *cloud.Resource, key cloud.Key) error {
+	if r == nil || r.Mark != nil {
+		return nil
+	}
+	mark := cloud.NewMark(p.stack.Name, p.manager, key)
+	mark.Retain = r.Type == cloud.TypePublicIP
+	if excess := utf8.RuneCountInString(mark.Describe(r.Fields["description"])) - descriptionLength; excess > 0 {
+		return fmt.Errorf("the description of its %s leaves no room for the mark. Cut %d characters from its end", r.Ref(), excess)
+	}
 	return nil
 }
 
@@ -181,7 +253,7 @@ func (e *environment) isNode(member v1alpha1.Member) bool {
 
 // checkSameService refuses a balancer that following the Service would change for its clients. The former
 // controller also took settings from a file of its own, which the Service has to state first.
-func (h *inheritance) checkSameService(svc annotatedService, wanted []*v1alpha1.LoadBalancer) error {
+func (h *inheritance) checkSameService(wanted []*v1alpha1.LoadBalancer) error {
 	i := slices.IndexFunc(wanted, func(b *v1alpha1.LoadBalancer) bool { return b.Name == h.described.Name })
 	if i < 0 {
 		return fmt.Errorf("it is %s, which the Service is not served in. Change ipFamilies or the source ranges", h.family())
@@ -193,8 +265,6 @@ func (h *inheritance) checkSameService(svc annotatedService, wanted []*v1alpha1.
 	case h.address == nil:
 	case spec.PublicIP == nil:
 		return fmt.Errorf("it would lose the public address %s. Remove the annotation that makes the Service internal", h.address.Name)
-	case !strings.Contains(h.address.Fields["description"], formerAddressText) && svc.Spec.LoadBalancerIP != h.address.Name && !svc.retain:
-		return fmt.Errorf("somebody reserved its address, which would be released with the Service. Set loadBalancerIP to %s", h.address.Name)
 	}
 	for _, live := range h.described.Spec.Listeners {
 		if !slices.ContainsFunc(spec.Listeners, func(l v1alpha1.Listener) bool {
@@ -218,6 +288,10 @@ func (h *inheritance) keep(spec *v1alpha1.LoadBalancerSpec) {
 	spec.Adopt, spec.Description = &v1alpha1.Adoption{ID: h.balancer.ID}, ""
 	if spec.PublicIP != nil && h.address != nil {
 		spec.PublicIP.Network = nil
+		// Only the mark is sure to remember that somebody reserved the address.
+		if h.address.Mark != nil && h.address.Mark.Retain {
+			spec.PublicIP.Retain = new(true)
+		}
 	}
 	// An adopted listener keeps what its spec leaves out, even after the Service has dropped it.
 	for i := range spec.Listeners {
@@ -238,13 +312,22 @@ func (p *pass) dropFormerFinalizer(service *corev1.Service) {
 	}
 }
 
-// holdBackLeaving keeps among the served each leaving Service that is only partly taken over, and so could not be removed whole.
+// holdBackLeaving keeps among the served each leaving Service that is not wholly taken over, and so could not be removed whole.
 func (p *pass) holdBackLeaving(ctx context.Context) (held []*desiredService) {
 	var leaving []*corev1.Service
 	for _, service := range p.leaving {
-		service, stored := reconciler.StoreMetadata(ctx, p.Pass, service, p.dropFormerFinalizer)
+		o := p.origins[client.ObjectKeyFromObject(service)]
+		service, stored := reconciler.StoreMetadata(ctx, p.Pass, service, func(s *corev1.Service) {
+			delete(s.Annotations, classlessAnnotation)
+			o.noteReservedAddress(s)
+		})
 		svc := &desiredService{obstacle: takingOver}
-		if svc.annotatedService, _ = p.annotated(service); svc.inherited != nil && svc.inherited.described != nil {
+		svc.annotatedService, _ = p.annotated(service)
+		if obstacle := o.obstacle; obstacle != nil && hasFormerFinalizer(service) {
+			if svc.obstacle = obstacle; reconciler.NeedsAction(obstacle) {
+				svc.obstacle = reconciler.NotReady(obstacle.Reason, "%s. Or clean up by hand, and remove the finalizer %s", obstacle.Message, formerFinalizer)
+			}
+		} else if stored && svc.inherited != nil && svc.inherited.described != nil {
 			svc.adopt()
 		} else if stored {
 			leaving = append(leaving, service)

@@ -43,6 +43,7 @@ func (e *environment) nodeRules(svc annotatedService) rules {
 		}
 	}
 	for _, family := range svc.ipFamilies() {
+		svc := e.inFamily(svc, family)
 		var near []netip.Prefix
 		for _, subnet := range append(e.subnetsFor(svc, family), e.named[svc.memberSubnet]) {
 			if subnet != nil && cloud.FamilyOf(subnet.CIDR.Addr()) == family {

@@ -30,6 +30,8 @@ const (
 	conditionType     = "berth.dev/Ready"
 	// secretFinalizer is on the Secret for as long as a Service has a balancer.
 	secretFinalizer = "berth.dev/services"
+	// classlessAnnotation tells a Service that was served without a class from one that has lost its class.
+	classlessAnnotation = "berth.dev/served-without-class"
 )
 
 // Request is the one request for all Services, which share a stack.
@@ -79,13 +81,14 @@ func New(c reconciler.Clients, shared reconciler.Options, options Options) *Reco
 type pass struct {
 	*reconciler.Pass
 	options Options
-	// served are the Services that want a balancer. leaving are those that have the finalizer and want none.
+	// served are the Services that want a balancer. leaving are those that may have one and want none.
 	served, leaving []*corev1.Service
 	session         *reconciler.Session
 	stack           *v1alpha1.Stack
+	manager         string
 	environment     environment
 	memory          *memory
-	// holdings are read only if a Service has a loadBalancerIP. promised are those that this pass has granted.
+	// holdings are read only if a Service has a loadBalancerIP or a reserved address. promised are those that this pass has granted.
 	holdings, promised []holding
 	liveRules          rules
 	// origins has an entry for each Service without a class, if those are served.
@@ -95,8 +98,13 @@ type pass struct {
 // wantsBalancer holds for a Service without a class that was served once, so that dropping a flag deletes no balancer.
 func (o Options) wantsBalancer(service *corev1.Service) bool {
 	class := service.Spec.LoadBalancerClass
-	ours := cloud.OrZero(class) == LoadBalancerClass || class == nil && (o.WithoutClass || reconciler.HasFinalizer(service))
+	ours := cloud.OrZero(class) == LoadBalancerClass || class == nil && (o.WithoutClass || reconciler.HasFinalizer(service) && service.Annotations[classlessAnnotation] != "")
 	return service.Spec.Type == corev1.ServiceTypeLoadBalancer && ours && !reconciler.IsDeleted(service)
+}
+
+// mustCleanUp also holds for a Service that the former controller left, since nobody else would remove its balancer.
+func (o Options) mustCleanUp(service *corev1.Service) bool {
+	return reconciler.HasFinalizer(service) || o.WithoutClass && o.InheritFrom != "" && service.Spec.LoadBalancerClass == nil && hasFormerFinalizer(service)
 }
 
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -130,7 +138,7 @@ func (p *pass) read(ctx context.Context) error {
 	for i := range services.Items {
 		if service := &services.Items[i]; p.options.wantsBalancer(service) {
 			p.served = append(p.served, service)
-		} else if reconciler.HasFinalizer(service) {
+		} else if p.options.mustCleanUp(service) {
 			p.leaving = append(p.leaving, service)
 		} else if ConditionOf(service) != nil {
 			reconciler.StoreStatus(ctx, p.Pass, service, dropCondition)
@@ -173,8 +181,8 @@ func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 	if err := p.API.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
 		return nil, fmt.Errorf("reading the cluster's identity: %w", err)
 	}
-	manager := reconciler.ManagerPrefix + cloud.Hash(reconciler.ManagerLength, string(system.UID), p.Namespace)
-	p.stack = &v1alpha1.Stack{ObjectMeta: metav1.ObjectMeta{Name: cmp.Or(options.Stack, manager)}}
+	p.manager = reconciler.ManagerPrefix + cloud.Hash(reconciler.ManagerLength, string(system.UID), p.Namespace)
+	p.stack = &v1alpha1.Stack{ObjectMeta: metav1.ObjectMeta{Name: cmp.Or(options.Stack, p.manager)}}
 	_, onOpenStack := secret.Data[reconciler.KeyCloudsYAML]
 	switch p.environment.onAWS = !onOpenStack; {
 	case onOpenStack:
@@ -185,7 +193,7 @@ func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 		p.stack.Spec.AWS = &v1alpha1.AWSCloud{Region: options.Region}
 	}
 	var obstacle *metav1.Condition
-	if p.session, obstacle = p.Open(ctx, p.stack, manager, secret); obstacle != nil {
+	if p.session, obstacle = p.Open(ctx, p.stack, p.manager, secret); obstacle != nil {
 		return obstacle, nil
 	}
 	if len(p.served)+len(p.leaving) > 0 {
@@ -196,7 +204,7 @@ func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 			return obstacle, nil
 		}
 	}
-	for _, read := range []func(context.Context) error{p.readOrigins, p.findSubnets, p.readHoldings, p.readRules} {
+	for _, read := range []func(context.Context) error{p.readOrigins, p.readProviders, p.findSubnets, p.readHoldings, p.readRules} {
 		if err := read(ctx); err != nil {
 			return p.ConditionOf(err), nil
 		}
@@ -280,7 +288,7 @@ func (p *pass) annotated(service *corev1.Service) (annotatedService, error) {
 }
 
 // translate works out a Service's balancers, and stores its finalizer unless another controller's balancer is in the way.
-func (p *pass) translate(ctx context.Context, service *corev1.Service) *desiredService {
+func (p *pass) translate(ctx context.Context, validator reconciler.Validator, service *corev1.Service) *desiredService {
 	annotated, err := p.annotated(service)
 	svc := &desiredService{annotatedService: annotated, obstacle: p.origins[client.ObjectKeyFromObject(service)].obstacle}
 	if service.Spec.LoadBalancerClass == nil && !p.options.WithoutClass {
@@ -296,17 +304,30 @@ func (p *pass) translate(ctx context.Context, service *corev1.Service) *desiredS
 	}
 	adopts := svc.inherited != nil && svc.inherited.described != nil
 	if err == nil && adopts {
-		if err = svc.inherited.checkSameService(svc.annotatedService, balancers); err != nil {
+		if err = svc.inherited.checkSameService(balancers); err != nil {
 			err = fmt.Errorf("cannot take over %s: %w", svc.inherited.balancer.Ref(), err)
 		}
 	} else if err == nil {
 		err = p.reserve(svc.annotatedService)
+	}
+	wanted := cloud.Each(balancers, reconciler.Normalized[*v1alpha1.LoadBalancer])
+	if err == nil && adopts {
+		// A balancer that could not follow its Service stays the former controller's.
+		svc.balancers = wanted
+		if dropInvalid(ctx, validator, svc); svc.obstacle != nil {
+			return svc
+		}
+		svc.balancers = nil
 	}
 	held := true
 	if err == nil || !adopts {
 		svc.Service, held = reconciler.StoreMetadata(ctx, p.Pass, service, func(s *corev1.Service) {
 			controllerutil.AddFinalizer(s, reconciler.CloudFinalizer)
 			p.dropFormerFinalizer(s)
+			svc.inherited.noteReservedAddress(s)
+			if delete(s.Annotations, classlessAnnotation); s.Spec.LoadBalancerClass == nil {
+				reconciler.Annotate(s, classlessAnnotation, "true")
+			}
 		})
 	}
 	switch {
@@ -317,7 +338,7 @@ func (p *pass) translate(ctx context.Context, service *corev1.Service) *desiredS
 	case adopts:
 		svc.adopt()
 	default:
-		svc.balancers = cloud.Each(balancers, reconciler.Normalized[*v1alpha1.LoadBalancer])
+		svc.balancers = wanted
 	}
 	return svc
 }
@@ -334,6 +355,19 @@ func objectsOf(desired []*desiredService) (objects map[cloud.Key]v1alpha1.Object
 		}
 	}
 	return objects, absent
+}
+
+// dropInvalid gives an obstacle to each Service that calls for an invalid balancer.
+func dropInvalid(ctx context.Context, validator reconciler.Validator, desired ...*desiredService) {
+	objects, _ := objectsOf(desired)
+	checked := validator.Validate(ctx, objects)
+	for _, svc := range desired {
+		for _, key := range svc.keys() {
+			if invalid := checked.Invalid[key]; invalid != nil {
+				svc.obstacle, svc.balancers = invalid, nil
+			}
+		}
+	}
 }
 
 // outcome is a run on the cloud, with the objects that were left out of it.
@@ -366,9 +400,9 @@ func (p *pass) apply(ctx context.Context, validator reconciler.Validator, desire
 }
 
 func (p *pass) converge(ctx context.Context) (err error) {
-	desired := cloud.Each(p.served, func(service *corev1.Service) *desiredService { return p.translate(ctx, service) })
-	desired = append(desired, p.holdBackLeaving(ctx)...)
 	validator := reconciler.Validator{Stack: reconciler.Normalized(p.stack), Driver: p.session.Driver}
+	desired := cloud.Each(p.served, func(service *corev1.Service) *desiredService { return p.translate(ctx, validator, service) })
+	desired = append(desired, p.holdBackLeaving(ctx)...)
 	apply := func(ingress rules) (*outcome, error) { return p.apply(ctx, validator, desired, ingress) }
 	var result *outcome
 	var rulesPending *metav1.Condition
@@ -378,15 +412,7 @@ func (p *pass) converge(ctx context.Context) (err error) {
 		}
 	} else {
 		// Only valid Services get rules, so the balancers are validated first.
-		objects, _ := objectsOf(desired)
-		checked := validator.Validate(ctx, objects)
-		for _, svc := range desired {
-			for _, key := range svc.keys() {
-				if invalid := checked.Invalid[key]; invalid != nil {
-					svc.obstacle, svc.balancers = invalid, nil
-				}
-			}
-		}
+		dropInvalid(ctx, validator, desired...)
 		if result, err = p.applyWithRules(desired, apply); err != nil {
 			return err
 		}
@@ -408,6 +434,9 @@ func (p *pass) converge(ctx context.Context) (err error) {
 func (p *pass) publish(ctx context.Context, svc *desiredService, result *outcome) {
 	if svc.obstacle == takingOver {
 		svc.obstacle = reconciler.Worst(takingOver, result.unready(svc.keys()...))
+	}
+	if p.environment.mayLackRules(svc) {
+		svc.closed = cmp.Or(svc.closed, portsClosed)
 	}
 	if obstacle := cmp.Or(svc.obstacle, reconciler.Worst(result.unready(svc.keys()...), svc.closed)); obstacle != nil {
 		if obstacle == portsClosed || obstacle == takingOver {
@@ -458,7 +487,10 @@ func (p *pass) removeLeaving(ctx context.Context, validator reconciler.Validator
 		targets = append(targets, balancerKeys(service)...)
 		// The annotation or loadBalancerIP may have been added just before the deletion, so that the address's mark does not say to retain it yet.
 		svc, _ := p.annotated(service)
-		_, named := p.publicHoldings(service)
+		all, named := p.publicHoldings(service)
+		if i := slices.IndexFunc(all, func(h holding) bool { return h.ip.String() == service.Annotations[reservedAnnotation] }); i >= 0 {
+			named, svc.retain = all[i], false
+		}
 		if named.owned != "" {
 			retained = append(retained, named.owned)
 		}
@@ -488,6 +520,9 @@ func (p *pass) removeLeaving(ctx context.Context, validator reconciler.Validator
 		}
 		// The API server itself drops the addresses when the type changes.
 		service, stored := reconciler.StoreStatus(ctx, p.Pass, service, dropCondition)
+		if stored {
+			service, stored = reconciler.StoreMetadata(ctx, p.Pass, service, p.dropFormerFinalizer)
+		}
 		return stored && p.Finalize(ctx, service, removed)
 	})
 }

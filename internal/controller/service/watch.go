@@ -38,7 +38,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 		// A write that is refused for one Service fails the pass of all, so failures must not back off far.
 		WithOptions(controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 5*time.Second)}).
 		Watches(&corev1.Service{}, when(func(o client.Object) bool {
-			return reconciler.HasFinalizer(o) || r.options.wantsBalancer(o.(*corev1.Service))
+			return r.options.mustCleanUp(o.(*corev1.Service)) || r.options.wantsBalancer(o.(*corev1.Service))
 		}), reconciler.IgnoreStatusChanges).
 		Watches(&corev1.Node{}, when(func(client.Object) bool { return true }), builder.WithPredicates(nodeMoved)).
 		WatchesMetadata(reconciler.SecretMetadata(), when(func(o client.Object) bool {
