@@ -97,7 +97,8 @@ func (k *testCluster) wantCloud(kind, fields string, want ...string) {
 		got = append(got, strings.Join(values, " "))
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {
-		k.Fatalf("each %s has %q as %s, want %q; the Service says %v", kind, got, fields, want, service.ConditionOf(get(k, web())))
+		k.Errorf("each %s has %q as %s, want %q", kind, got, fields, want)
+		k.Fatalf("the Service says %v", service.ConditionOf(get(k, web())))
 	}
 }
 

@@ -287,7 +287,9 @@ func (svc *desiredService) adopt() {
 func (h *inheritance) keep(spec *v1alpha1.LoadBalancerSpec) {
 	spec.Adopt, spec.Description = &v1alpha1.Adoption{ID: h.balancer.ID}, ""
 	if spec.PublicIP != nil && h.address != nil {
-		spec.PublicIP.Network = nil
+		if spec.PublicIP.Network = nil; spec.PublicIP.From == nil {
+			spec.PublicIP.Adopt = &v1alpha1.Adoption{ID: h.address.ID}
+		}
 		// Only the mark is sure to remember that somebody reserved the address.
 		if h.address.Mark != nil && h.address.Mark.Retain {
 			spec.PublicIP.Retain = new(true)
