@@ -114,6 +114,8 @@ func TestTwoServersSwapTheirVolumes(t *testing.T) {
 		p.Apply(stack("ref: logs", "ref: data"))
 		p.wantAttached("volume/data", "server/b")
 		p.wantAttached("volume/logs", "server/a")
+		p.Apply(strings.Replace(stack("ref: spare", "ref: data"), "{name: logs}", "{name: spare}", 1))
+		p.wantAttached("volume/spare", "server/a")
 	})
 }
 

@@ -39,7 +39,7 @@ func (d *Driver) ImportProject(ctx context.Context, except map[string]string) (c
 func controllerTag(r *cloud.Resource) string {
 	for _, key := range slices.Sorted(maps.Keys(tagsOf(r))) {
 		if slices.Contains([]string{"elbv2.k8s.aws/cluster", "kubernetes.io/service-name", "aws:eks:cluster-name", "aws:cloudformation:stack-name"}, key) ||
-			strings.HasPrefix(key, "service.k8s.aws/") || strings.HasPrefix(key, "karpenter.sh/") ||
+			strings.HasPrefix(key, "service.k8s.aws/") || strings.HasPrefix(key, "karpenter.sh/") && key != "karpenter.sh/discovery" ||
 			strings.HasPrefix(key, "kubernetes.io/cluster/") && tagsOf(r)[key] == "owned" {
 			return key
 		}

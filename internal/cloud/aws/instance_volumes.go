@@ -78,13 +78,21 @@ func (d *Driver) setVolumes(ctx context.Context, live *cloud.Resource, field clo
 		if live, err = d.retag(ctx, live, nil, volumePrefix+id); err != nil {
 			return nil, err
 		}
-		instance.BlockDeviceMappings = slices.DeleteFunc(instance.BlockDeviceMappings, func(m types.InstanceBlockDeviceMapping) bool { return cloud.OrZero(cloud.OrZero(m.Ebs).VolumeId) == id })
+		for i, mapping := range instance.BlockDeviceMappings {
+			if cloud.OrZero(cloud.OrZero(mapping.Ebs).VolumeId) == id {
+				instance.BlockDeviceMappings[i].Ebs = &types.EbsInstanceBlockDevice{VolumeId: &id, Status: types.AttachmentStatusDetaching}
+			}
+		}
 	}
 	for _, id := range cloud.Without(wanted, have) {
 		if live, err = d.retag(ctx, live, tags{volumePrefix + id: devices[id]}); err != nil {
 			return nil, err
 		}
 		if _, err := d.ec2.AttachVolume(ctx, &ec2.AttachVolumeInput{InstanceId: &live.ID, VolumeId: &id, Device: new(devices[id])}); err != nil {
+			if isDetaching(instance, devices[id]) && hasCode(err, "InvalidParameterValue") {
+				// The device is taken until its last volume has left.
+				return nil, reclassify(err, cloud.Retry)
+			}
 			return nil, err
 		}
 		instance.BlockDeviceMappings = append(instance.BlockDeviceMappings, types.InstanceBlockDeviceMapping{
@@ -92,6 +100,12 @@ func (d *Driver) setVolumes(ctx context.Context, live *cloud.Resource, field clo
 		})
 	}
 	return readInstance(instance, tagsOf(live)), nil
+}
+
+func isDetaching(instance types.Instance, device string) bool {
+	return slices.ContainsFunc(instance.BlockDeviceMappings, func(m types.InstanceBlockDeviceMapping) bool {
+		return cloud.OrZero(m.DeviceName) == device && cloud.OrZero(m.Ebs).Status == types.AttachmentStatusDetaching
+	})
 }
 
 func mappingOf(instance types.Instance, volume string) types.InstanceBlockDeviceMapping {
