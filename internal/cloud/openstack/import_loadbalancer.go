@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -33,7 +32,7 @@ func (im *importer) balancer(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 		if id := listener.Fields[fieldPool]; id != "" {
 			pool = im.byID(typePool, id)
 		}
-		if reason := im.whyNotAListener(listener, pool, r.FirstAddress()); reason != "" {
+		if reason := im.whyNotAListener(listener, pool, r); reason != "" {
 			im.Omit(listener, "all of it, since %s", reason)
 		} else {
 			spec.Listeners = append(spec.Listeners, im.listener(listener, pool, rec.Provider))
@@ -51,11 +50,13 @@ func (im *importer) balancer(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 }
 
 // whyNotAListener says why no listener of a manifest could adopt this one without changing it.
-func (im *importer) whyNotAListener(listener, resource *cloud.Resource, vip netip.Addr) string {
-	rec, pool := recordOf[listenerRecord](listener), recordOf[poolRecord](resource)
+func (im *importer) whyNotAListener(listener, resource, balancer *cloud.Resource) string {
+	const ofAService = "kube_service_"
+	rec, pool, vip := recordOf[listenerRecord](listener), recordOf[poolRecord](resource), balancer.FirstAddress()
 	protocol := plainProtocol(rec.Protocol)
 	switch {
-	case strings.Contains(listener.Name+" "+listener.Fields[fieldTags], "kube_service_"):
+	case strings.Contains(listener.Name+" "+listener.Fields[fieldTags], ofAService) && !strings.HasPrefix(balancer.Name, ofAService):
+		// A Service's own balancer is imported only when it is asked for, and then whole.
 		return "a Kubernetes Service has it"
 	case !slices.Contains([]v1alpha1.ListenerProtocol{v1alpha1.TCP, v1alpha1.UDP, v1alpha1.HTTP}, protocol):
 		return "it speaks " + rec.Protocol
