@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/sandbox/wire"
+	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
 )
 
@@ -30,6 +31,8 @@ func TestOVNAServerOutlivesAFailedReplacementAndAResize(t *testing.T) {
 	first := s.state()
 	id, public := s.one(first, "server/db").ID, s.publicAddress(first, "server/db/port/main/ip")
 	volume := s.user.Create("volumes", `{"volume": {"size": 1}}`)
+	// It is not the stack's, so a destroy has to leave it.
+	s.before = append(s.before, wire.Record{ID: volume})
 	ofVolume := func(field string) func() string {
 		return func() string {
 			return fmt.Sprint(s.user.Do(http.MethodGet, "volumes/"+volume, "")[field])
