@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/sandbox/wire"
-	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
 )
 
