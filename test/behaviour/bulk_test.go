@@ -47,9 +47,12 @@ func TestABulkCreateWhoseReplyIsLostIsFoundByItsMarks(t *testing.T) {
 
 func TestOneBadPortDoesNotFailTheOthersOfItsRequest(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
-		result := p.fails(rig.Job{Manifest: rig.Manifest("s", rig.LAN, thirtyPorts, "Port bad: network: {ref: lan}, openstack: {hostID: kept-for-administrators}")}, "port/bad")
+		p.Apply(rig.Manifest("s", rig.LAN))
+		room := len(p.user.List("ports")) + 29
+		p.Sandbox.Configure(func(o *sandbox.Options) { o.Quotas = map[string]int{"port": room} })
+		result := p.fails(rig.Job{Manifest: rig.Manifest("s", rig.LAN, thirtyPorts)}, "uota")
 		rig.Equal(t, "the obstacles", len(result.Plan.Obstacles()), 1)
-		p.wantCount("port", 30)
+		p.wantCount("port", 29)
 	})
 }
 
@@ -57,6 +60,14 @@ func TestZedLosesNoAddressToASubnetThatIsTooSmall(t *testing.T) {
 	onSandbox(t, sandbox.Options{Release: sandbox.Zed, NoDHCPPorts: true}, func(p *project) {
 		p.fails(rig.Job{Manifest: rig.Manifest("s", "Network lan: subnets: [{name: main, cidr: 10.0.0.0/28}]", thirtyPorts)})
 		p.wantCount("port", 13)
+	})
+}
+
+func TestZedMakesAPortWithItsAddressPairs(t *testing.T) {
+	onSandbox(t, sandbox.Options{Release: sandbox.Zed}, func(p *project) {
+		const paired = "network: {ref: lan}, allowedAddressPairs: [{address: 10.9.0.0/16}]"
+		result := p.Apply(rig.Manifest("s", rig.LAN, "Port a: "+paired, "Port b: "+paired))
+		rig.Equal(t, "the updates of a port", len(rig.Named(result.Line.Calls(), "PUT /network/v2.0/ports/ID")), 0)
 	})
 }
 

@@ -113,7 +113,7 @@ func TestBulkCreation(t *testing.T) {
 		s.post("neutron/ports", `{"ports": [{"network_id": "$net"}, {"network_id": "$net", "binding:host_id": "h"}]}`).raises(403, "PolicyNotAuthorized")
 		s.post("neutron/ports", `{"ports": [{"network_id": "$net", "name": "$run", "description": "d", "tags": ["a"], "allowed_address_pairs": [{"ip_address": "10.9.0.0/16"}]}]}`).
 			is(201).has(`{"ports": [{"description": "d", "tags": [], "security_groups": ["$default"], "port_security_enabled": true, "ip_allocation": "immediate",
-				"fixed_ips": [{"subnet_id": "$subnet"}], "allowed_address_pairs": [{"ip_address": "10.9.0.0/16"}]}]}`)
+				"fixed_ips": [{"subnet_id": "$subnet"}], "allowed_address_pairs": ` + either(s, `[{"ip_address": "10.9.0.0/16"}]`, `[]`) + `}]}`)
 		s.post("neutron/ports", `{"ports": [{"network_id": "$net", "security_groups": [], "port_security_enabled": false}]}`).
 			has(`{"ports": [{"security_groups": [], "port_security_enabled": false}]}`)
 	})

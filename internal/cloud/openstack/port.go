@@ -195,7 +195,7 @@ func (s specPath) declarePort(port portRequest) {
 		fields, bulk := labelFields(v, port.Labelling, e.objects.CloudName(port.key)), ""
 		if port.borrow == nil || port.Network != nil || port.Addresses != nil {
 			placement := addressing.Place(v, port.PortOptions, "")
-			fields, bulk = append(fields, placementFields(v, port, placement)...), e.bulkGroup(v, placement)
+			fields, bulk = append(fields, placementFields(v, port, placement)...), e.bulkGroup(v, port, placement)
 		}
 		fields = slices.Concat(fields, securityFields(v, port.PortOptions), neutronPortFields(v, cloud.OrZero(port.OpenStack)), virtualField(v, port.virtual))
 		if port.borrow != nil {

@@ -11,9 +11,11 @@ import (
 	"github.com/berth/berth/internal/cloud/addressing"
 )
 
-// bulkGroup returns "" unless a new port is sure to get its addresses. Zed loses those of a bulk request that runs out.
-func (e *expansion) bulkGroup(v cloud.View, placement addressing.Placement) string {
-	if v.Live() != nil || isForeign(placement.Network) || isShared(placement.Network) || len(placement.Addresses) == 0 {
+// bulkGroup returns "" unless a new port is plain and sure to get its addresses. Zed drops the address pairs
+// and DHCP options of a bulk request, and loses the addresses of one that runs out.
+func (e *expansion) bulkGroup(v cloud.View, port portRequest, placement addressing.Placement) string {
+	plain := len(port.AllowedAddressPairs) == 0 && port.OpenStack == nil
+	if v.Live() != nil || !plain || isForeign(placement.Network) || isShared(placement.Network) || len(placement.Addresses) == 0 {
 		return ""
 	}
 	for _, address := range placement.Addresses {

@@ -245,6 +245,11 @@ func (k *collection) post(c *call) reply {
 	var made []doc
 	failure := c.try(func() {
 		for _, input := range c.body().children(k.plural) {
+			if !c.options.isOVN() {
+				// Zed looks for these in the port that it has made, and not in the request.
+				delete(input, "allowed_address_pairs")
+				delete(input, "extra_dhcp_opts")
+			}
 			made = append(made, createOne(input))
 		}
 		if len(made) == 0 {
