@@ -46,9 +46,8 @@ func eachExample(t *testing.T, folder fs.FS, test func(s *stack, name, manifest 
 		if name := strings.TrimSuffix(file, ".yaml"); !strings.Contains(string(manifest), "\nspec:\n  aws:\n") {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				if name == "database" {
-					// The Zed lab has no Cinder.
-					rig.NeedLab(t, rig.OVNLab)
+				if name == "database" && rig.Lab(t) != rig.OVNLab {
+					t.Skip("only the OVN lab has Cinder")
 				}
 				p := newProject(t)
 				if name == "pool" {
