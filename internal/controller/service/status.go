@@ -1,0 +1,59 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/controller/reconciler"
+)
+
+// publish reports a Service's condition. It changes the addresses only when the
+// balancers are ready, so that a short wait does not withdraw them.
+func (p *pass) publish(ctx context.Context, svc *desiredService, result *outcome) {
+	if svc.obstacle == takingOver {
+		svc.obstacle = reconciler.Worst(takingOver, result.unready(svc.keys()...))
+	}
+	if p.environment.mayLackRules(svc) {
+		svc.closed = cmp.Or(svc.closed, portsClosed)
+	}
+	if obstacle := cmp.Or(svc.obstacle, reconciler.Worst(result.unready(svc.keys()...), svc.closed)); obstacle != nil {
+		if obstacle == portsClosed || obstacle == takingOver {
+			p.Requeue(reconciler.WhileWaiting)
+		}
+		p.report(ctx, svc.Service, obstacle, nil)
+		return
+	}
+	var ingress []corev1.LoadBalancerIngress
+	for _, key := range svc.keys() {
+		ingress = append(ingress, svc.ingress(result.Observed[key].(*v1alpha1.LoadBalancer))...)
+	}
+	if svc.hostname != "" {
+		ingress = []corev1.LoadBalancerIngress{{Hostname: svc.hostname}}
+	}
+	ready := *cmp.Or(svc.misaddressed, result.Ready(svc.keys()[0]))
+	if len(svc.ignored) > 0 && svc.misaddressed == nil {
+		ready.Message = "these annotations have no effect: " + strings.Join(svc.ignored, ", ")
+		if old := ConditionOf(svc.Service); old == nil || old.Message != reconciler.Shorten(ready.Message, reconciler.LongestMessage) {
+			p.Event(svc.Service, corev1.EventTypeWarning, "IgnoredAnnotations", ready.Message)
+		}
+	}
+	p.report(ctx, svc.Service, &ready, ingress)
+}
+
+func (p *pass) report(ctx context.Context, service *corev1.Service, ready *metav1.Condition, ingress []corev1.LoadBalancerIngress) {
+	condition, changed := *ready, false
+	condition.Type = conditionType
+	_, stored := reconciler.StoreStatus(ctx, p.Pass, service, func(s *corev1.Service) {
+		if changed = reconciler.SetCondition(&s.Status.Conditions, condition, s); ingress != nil {
+			s.Status.LoadBalancer.Ingress = ingress
+		}
+	})
+	if stored && changed {
+		p.RecordCondition(service, &condition)
+	}
+}
