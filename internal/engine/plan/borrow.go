@@ -151,18 +151,20 @@ func (v *view) candidates(desired *cloud.Desired) (found []*cloud.Resource, upco
 // offered is members for the one member that an offer names.
 func (v *view) offered(pool *cloud.Pool, offer string) (found []*cloud.Resource, upcoming []cloud.Key) {
 	r := v.ByID(offer)
-	switch {
-	case pool.Match != nil:
+	if pool.Match != nil {
 		if selector, _ := pool.Selector(v); r != nil && selector.Matches(r) {
 			found = append(found, r)
 		}
 		return found, nil
-	case r != nil && r.Mark != nil && v.desiredFor(r, *r.Mark) != nil:
-		return v.members(&cloud.Pool{Members: []cloud.Key{v.desiredFor(r, *r.Mark).Key}})
-	case v.byKey[cloud.Key(offer)] != nil:
-		return v.members(&cloud.Pool{Members: []cloud.Key{cloud.Key(offer)}})
 	}
-	return nil, nil
+	member := v.byKey[cloud.Key(offer)]
+	if r != nil && r.Mark != nil {
+		member = cmp.Or(v.desiredFor(r, *r.Mark), member)
+	}
+	if member == nil {
+		return nil, nil
+	}
+	return v.members(&cloud.Pool{Members: []cloud.Key{member.Key}})
 }
 
 // members returns a pool's members in the order in which they are lent.

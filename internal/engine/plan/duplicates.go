@@ -41,10 +41,11 @@ func (s *Scope) isSpare(desired *cloud.Desired, r *cloud.Resource) bool {
 
 // whyNotSpare says why a duplicate must not be removed, if it must not.
 func (s *Scope) whyNotSpare(r *cloud.Resource) string {
-	switch {
-	case r.State == cloud.Deleting || !s.Marked(r):
+	if r.State == cloud.Deleting || !s.Marked(r) {
 		return ""
-	case s.desiredFor(r, *r.Mark) != nil && s.sharesKeyByRename(s.desiredFor(r, *r.Mark)):
+	}
+	switch desired := s.desiredFor(r, *r.Mark); {
+	case desired != nil && s.sharesKeyByRename(desired):
 		return "would go only because of renamedFrom"
 	case r.HasRun():
 		return "has launched"
