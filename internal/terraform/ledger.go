@@ -145,7 +145,7 @@ func (l *ledger) notePlan(held, declared cloud.Key) error {
 			return fmt.Errorf("%s and %s are both declared, and a set has every server whose name is its own with an index; rename one", min(other, declared), max(other, declared))
 		case e.held > 0 && overlap(other, held) && (e.staying > 0 || held == declared):
 			return fmt.Errorf("the state holds %s twice, as after an interrupted create_before_destroy or an import in place of a moved block, and destroying "+
-				"one entry would delete the resource that the other keeps; remove both with the state rm command and apply, which finds the resource by its mark",
+				"one entry would delete the resource that the other keeps; remove both with the state rm command, and apply once with recover = true on the provider",
 				min(other, held))
 		}
 	}

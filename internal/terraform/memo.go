@@ -28,6 +28,8 @@ type memo struct {
 	Import *imported `json:"import,omitempty"`
 	// Planned tells the second plan of a replacement from another block's first.
 	Planned bool `json:"planned,omitempty"`
+	// Successor is set from the plan of a replacement until its delete.
+	Successor *successor `json:"successor,omitempty"`
 }
 
 const memoKey = "berth/1"

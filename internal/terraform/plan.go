@@ -43,7 +43,9 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	if state != nil || !notes.Planned {
 		r.report(diags, "One name for two resources", r.ledger.notePlan(r.held(state, config, notes), r.key(config)))
 	}
-	if config == nil {
+	// A replacement whose delete failed may have left its successor in the state.
+	if notes.Successor = nil; config == nil {
+		notes.store(ctx, resp.Private, diags)
 		r.checkGroups(state, nil, true, diags)
 		return
 	}
@@ -66,7 +68,7 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	changes, extent := r.differences(state, expected), notes.Drift
 	switch {
 	case state == nil:
-		extent = reachesAll
+		extent, notes.Successor = reachesAll, r.successorOf(config)
 	case notes.Import != nil:
 		extent = reachesAddresses
 		r.report(diags, "Cannot import "+notes.Import.ID, r.checkImport(notes.Import, state, config))
@@ -88,7 +90,7 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	}
 	planned := r.planOutputs(state, config, changes, extent)
 	if r.forgetNames(planned, renamesParts); len(resp.RequiresReplace) > 0 {
-		checkReplacement(state, diags)
+		r.checkReplacement(state, config, diags)
 	}
 	if r.isPool() && isKnown(map[string]any(config)) {
 		planned[attrHandle], err = r.handle(config)

@@ -3,8 +3,6 @@ package terraform
 import (
 	"reflect"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
-
 	"github.com/berth/berth/api/v1alpha1"
 )
 
@@ -89,18 +87,6 @@ func forgetPartNames(all attributes, planned values) {
 			}
 		case a.shape == dictionary || a.isKeyed():
 			planned[a.name] = unknown{}
-		}
-	}
-}
-
-// checkReplacement keeps a replacement, which here is a delete and a create, from costing a data volume unannounced.
-func checkReplacement(state values, diags *diag.Diagnostics) {
-	if state[mayRename] != nil {
-		diags.AddError("Cannot rename and replace at once", "The old resource would be deleted under its old name. Apply the rename first, and then the other changes.")
-	}
-	for _, volume := range items(state[attrDataVolumes]) {
-		if fieldsOf(volume)["retain"] == false {
-			diags.AddWarning("A data volume will be lost", fieldsOf(volume).text(attrName)+" has retain = false, so it goes with the server that is replaced.")
 		}
 	}
 }

@@ -262,7 +262,15 @@ func (r *objectResource) Delete(ctx context.Context, req resource.DeleteRequest,
 	defer r.ledger.lock(key)()
 	ctx, cancel := within(ctx, state, "delete")
 	defer cancel()
-	plan, err := r.remove(ctx, key, &resp.Diagnostics)
+	var passed []cloud.Key
+	var plan *engine.Plan
+	var err error
+	if notes.Successor.mayInherit(key) {
+		passed, err = r.unretainedVolumes(state)
+	}
+	if err == nil {
+		plan, err = r.remove(ctx, key, passed, &resp.Diagnostics)
+	}
 	if err != nil {
 		r.report(&resp.Diagnostics, "Cannot delete "+string(key), err)
 		return
@@ -270,17 +278,26 @@ func (r *objectResource) Delete(ctx context.Context, req resource.DeleteRequest,
 	r.journal.settle(key)
 	r.ledger.noteRemoved(key)
 	for _, step := range plan.Steps {
-		if step.Action == engine.Retain {
-			r.journal.handOn(key)
-			resp.Diagnostics.AddWarning(step.Subject()+" stays in the cloud", fmt.Sprintf("%s %s stays, as %s.", step.Type, step.ID, step.Why))
+		if step.Action != engine.Retain {
+			continue
 		}
+		r.journal.handOn(key)
+		why := step.Why
+		if slices.Contains(passed, step.Key) {
+			if notes.Successor.Key != "" {
+				continue
+			}
+			why = "the successor's name was not known at the plan. If that has another name, delete this volume by hand"
+		}
+		resp.Diagnostics.AddWarning(step.Subject()+" stays in the cloud", fmt.Sprintf("%s %s stays, as %s.", step.Type, step.ID, why))
 	}
 }
 
-// remove deletes an object, but for what this apply has given to another block.
-func (r *objectResource) remove(ctx context.Context, key cloud.Key, diags *diag.Diagnostics) (plan *engine.Plan, err error) {
+// remove deletes an object, but for the volumes that are passed on and what this apply has given to another block.
+func (r *objectResource) remove(ctx context.Context, key cloud.Key, passed []cloud.Key, diags *diag.Diagnostics) (plan *engine.Plan, err error) {
 	request, taken := r.request(key, nil), r.ledger.created(key)
 	request.Destroy, request.DetachFrom = true, cloud.KindRouter
+	amend(&request, passingOn(passed))
 	if len(taken) == 0 && r.main == cloud.TypeSecurityGroup {
 		return r.removeGroup(ctx, key, request)
 	} else if len(taken) == 0 {

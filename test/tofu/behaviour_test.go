@@ -104,6 +104,7 @@ func TestTheSurvivorOfAReplacementIsNeverDeleted(t *testing.T) {
 	whole = idsOf(s.made())
 	s.depose("berth_subnet")
 	s.fails("the state holds subnet/b twice", "apply", "-auto-approve")
+	s.fails("recover = true", "plan")
 	s.run("state", "rm", "berth_subnet.relabelled")
 	s.recovering()
 	s.apply()
