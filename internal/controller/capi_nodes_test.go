@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"context"
 	"encoding/base64"
 	"fmt"
 	"slices"
@@ -9,11 +10,14 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
 	"github.com/berth/berth/internal/clusterapi"
+	"github.com/berth/berth/internal/controller/capi"
 	"github.com/berth/berth/internal/controller/service"
 	"github.com/berth/berth/test/rig"
 )
@@ -67,16 +71,26 @@ func TestMachinesJoinTheGroupOfTheNodePortsOnceThereIsOne(t *testing.T) {
 			return fmt.Sprint(k.cloud.State().Marked(server.Part("port", "main"))[0].Fields["security_groups"])
 		}
 		rig.Equal(k, "the port's groups", groups(), "[]")
-		if next, err := k.step(k.clusters[0]); err != nil || next.RequeueAfter > 20*time.Second {
-			k.Errorf("a new cluster looks for the group again after %s: %v", next.RequeueAfter, err)
-		}
-		time.Sleep(time.Hour)
+		time.Sleep(24 * time.Hour)
+		queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())
+		defer queue.ShutDown()
 
 		status := w.get().Status
 		for _, stack := range []string{"another-cluster", status.ServiceStack} {
 			k.serve(service.Options{Cloud: "lab", Subnets: []string{status.IDs["network/nodes/subnet/main"]}, Stack: stack, NodeGroup: stack})
 			k.delete(node("a"))
-			w.converge()
+			// The cluster is reconciled before the group is made, so that only the watch can tell of it.
+			clusters := k.clusters
+			_, err := k.step(clusters[0])
+			k.must(err)
+			ctx, stop := context.WithCancel(k.Context())
+			k.must(k.clusterAPI.(*capi.Reconciler).WatchNodeGroups(ctx, queue))
+			k.clusters = nil
+			k.settle()
+			k.clusters = clusters
+			time.Sleep(11 * time.Second)
+			stop()
+			rig.Equal(k, "whether the group of "+stack+" woke the cluster", queue.Len() == 1, stack == status.ServiceStack)
 			w.converge()
 			if joined := groups() == "["+o.Client("lab").List("security-groups?name=" + stack)[0].ID+"]"; joined != (stack == status.ServiceStack) {
 				k.Errorf("beside the group of %s, the port has %s", stack, groups())

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,6 +31,8 @@ const secretFinalizerSuffix = ".cluster.berth.dev/credentials"
 type Reconciler struct {
 	*reconciler.Base
 	watchFilter string
+	// awaitedGroups holds a nodeGroupSearch for each request whose last pass found no node group.
+	awaitedGroups sync.Map
 }
 
 // New returns a reconciler of the Clusters whose watch-filter label has that value, or of all if it is empty.
@@ -48,7 +51,7 @@ func New(c reconciler.Clients, options reconciler.Options, watchFilter string) *
 		cloud.ForceReplacement: forServer("a higher bastion.generation and bastion.replacePolicy: Allow"),
 	})
 	r.WrapDriver, r.MetricsPrefix = clusterapi.Guard, "cluster/"
-	return &Reconciler{r, watchFilter}
+	return &Reconciler{Base: r, watchFilter: watchFilter}
 }
 
 // pass is a pass over one Cluster.
@@ -58,13 +61,15 @@ type pass struct {
 	session   *reconciler.Session
 	validator reconciler.Validator
 	// nodeGroups has the ID of the Services' security group, once there is one.
-	nodeGroups []string
+	nodeGroups    []string
+	awaitedGroups *sync.Map
 }
 
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	r.awaitedGroups.Delete(request)
 	return r.Run(ctx, request, func(ctx context.Context, base *reconciler.Pass) error {
 		s, err := readSnapshot(ctx, base)
-		p := &pass{Pass: base, snapshot: s}
+		p := &pass{Pass: base, snapshot: s, awaitedGroups: &r.awaitedGroups}
 		switch {
 		case err != nil:
 			return err

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
 	"github.com/berth/berth/internal/controller/reconciler"
@@ -88,6 +89,7 @@ func (r *Reconciler) watch(mgr manager.Manager) error {
 		Watches(&infrav1.BerthMachine{}, itsCluster, clusterChanges).
 		Watches(&infrav1.BerthMachineTemplate{}, itsCluster, clusterChanges).
 		WatchesMetadata(reconciler.SecretMetadata(), enqueue(r.clustersUsingSecret)).
+		WatchesRawSource(source.Func(r.WatchNodeGroups)).
 		Complete(r)
 }
 
