@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -57,45 +56,45 @@ func (p *pass) translate(ctx context.Context, validator reconciler.Validator, se
 	if err == nil {
 		balancers, err = p.environment.balancers(svc.annotatedService)
 	}
-	adopts := svc.inherited != nil && svc.inherited.described != nil
-	if err == nil && adopts {
-		if err = svc.inherited.checkSameService(balancers); err != nil {
-			err = fmt.Errorf("cannot take over %s: %w", svc.inherited.balancer.Ref(), err)
-		}
-	} else if err == nil {
+	if svc.inherited.awaitsAdoption() {
+		p.takeOver(ctx, validator, svc, balancers, err)
+		return svc
+	}
+	if err == nil {
 		err = p.reserve(svc.annotatedService)
 	}
-	wanted := cloud.Each(balancers, reconciler.Normalized[*v1alpha1.LoadBalancer])
-	if err == nil && adopts {
-		// A balancer that could not follow its Service stays the former controller's.
-		svc.balancers = wanted
-		if dropInvalid(ctx, validator, svc); svc.obstacle != nil {
-			return svc
-		}
-		svc.balancers = nil
-	}
-	held := true
-	if err == nil || !adopts {
-		svc.Service, held = reconciler.StoreMetadata(ctx, p.Pass, service, func(s *corev1.Service) {
-			controllerutil.AddFinalizer(s, reconciler.CloudFinalizer)
-			p.dropFormerFinalizer(s)
-			svc.inherited.noteReservedAddress(s)
-			if delete(s.Annotations, classlessAnnotation); s.Spec.LoadBalancerClass == nil {
-				reconciler.Annotate(s, classlessAnnotation, "true")
-			}
-		})
-	}
 	switch {
-	case !held:
-		svc.obstacle = reconciler.NotReady(v1alpha1.ReasonWaiting, "waiting to store its finalizer")
+	case !p.storeFinalizer(ctx, svc):
 	case err != nil:
-		svc.obstacle = reconciler.InvalidCondition(cloud.Unjoin(err), false)
-	case adopts:
-		svc.adopt()
+		svc.obstacle = invalid(err)
 	default:
-		svc.balancers = wanted
+		svc.balancers = normalized(balancers)
 	}
 	return svc
+}
+
+func invalid(err error) *metav1.Condition {
+	return reconciler.InvalidCondition(cloud.Unjoin(err), false)
+}
+
+func normalized(balancers []*v1alpha1.LoadBalancer) []*v1alpha1.LoadBalancer {
+	return cloud.Each(balancers, reconciler.Normalized[*v1alpha1.LoadBalancer])
+}
+
+// storeFinalizer gives the Service an obstacle if it cannot.
+func (p *pass) storeFinalizer(ctx context.Context, svc *desiredService) (stored bool) {
+	svc.Service, stored = reconciler.StoreMetadata(ctx, p.Pass, svc.Service, func(s *corev1.Service) {
+		controllerutil.AddFinalizer(s, reconciler.CloudFinalizer)
+		p.dropFormerFinalizer(s)
+		svc.inherited.noteReservedAddress(s)
+		if delete(s.Annotations, classlessAnnotation); s.Spec.LoadBalancerClass == nil {
+			reconciler.Annotate(s, classlessAnnotation, "true")
+		}
+	})
+	if !stored {
+		svc.obstacle = reconciler.NotReady(v1alpha1.ReasonWaiting, "waiting to store its finalizer")
+	}
+	return stored
 }
 
 // objectsOf returns the Services' balancers, and the keys of those that they no longer call for.
@@ -118,8 +117,8 @@ func dropInvalid(ctx context.Context, validator reconciler.Validator, desired ..
 	checked := validator.Validate(ctx, objects)
 	for _, svc := range desired {
 		for _, key := range svc.keys() {
-			if invalid := checked.Invalid[key]; invalid != nil {
-				svc.obstacle, svc.balancers = invalid, nil
+			if fault := checked.Invalid[key]; fault != nil {
+				svc.obstacle, svc.balancers = fault, nil
 			}
 		}
 	}
