@@ -29,8 +29,10 @@ E2E := go test -tags e2e -count=1 -timeout $(if $(BERTH_SWEEP),4h,40m)
 FRONT_ENDS := ./test/kube ./test/tofu ./test/clusterapi
 # These are the front ends' tests that need a lab.
 FRONT_ENDS_ON_LAB := OnTheLab|Lab[A-Z]
+# These need Cluster API's own programs, and are left to real-nodes.
+REAL_NODES := Providers
 # CI leaves these to lab-sweep, since each takes minutes of a lab's one Neutron process.
-SLOW := ZedListeners|LabTakesOver|ZedWholeTree|RollResumes|TwoStacksRace|TwoNICs|ImportWhat|RangesCome|WhatWasDeleted|ControlPlane|Audit|LabLoses|RollLosesNo|VolumeKeepsItsID|ZedRoutedNetwork
+SLOW := ZedListeners|LabTakesOver|ZedWholeTree|RollResumes|TwoStacksRace|TwoNICs|ImportWhat|RangesCome|WhatWasDeleted|ControlPlane|Audit|LabLoses|LabReadsLittle|RollLosesNo|VolumeKeepsItsID|ZedRoutedNetwork
 SLOW_ON_ZED := $(SLOW)|ThreeApplies|PoolBorrows|KillSweep
 
 .PHONY: build test lint race sweep property fuzz bench bench-scale e2e e2e-local e2e-ovn e2e-zed on-ovn on-zed lab-sweep real-nodes aws-account release image install-file chart clusterctl-files generate tools
@@ -73,7 +75,7 @@ e2e: e2e-local e2e-ovn e2e-zed
 
 # moto, kube-apiserver and OpenTofu on 127.0.0.1, the guides and a release.
 e2e-local: tools $(RELEASED_PROGRAMS)
-	$(E2E) -p 1 -skip '^Test($(FRONT_ENDS_ON_LAB))' ./test/moto $(FRONT_ENDS) ./test/docs ./test/release
+	$(E2E) -p 1 -skip '^Test($(FRONT_ENDS_ON_LAB)|$(REAL_NODES))' ./test/moto $(FRONT_ENDS) ./test/docs ./test/release
 
 # The labs need root on Debian. With $(MAKE) in these lines, even a dry run would start a lab.
 e2e-ovn: tools
@@ -98,7 +100,7 @@ lab-sweep:
 # A kubeadm cluster on the OVN lab, from the ClusterClass, under Cluster API's own programs. CI leaves it out.
 real-nodes: tools
 	hack/lab/lab ovn image $(TOOLS)/bin
-	$(call on-lab,ovn,env BERTH_REAL_NODES=1 $(E2E) -v -run '^TestProviders' ./test/clusterapi)
+	$(call on-lab,ovn,env BERTH_REAL_NODES=1 $(E2E) -v -run '^Test$(REAL_NODES)' ./test/clusterapi)
 
 # A program of the last release, and its examples, from the history.
 $(RELEASED_PROGRAMS):

@@ -31,7 +31,7 @@ var providerFolders = []string{"core", "bootstrap/kubeadm", "controlplane/kubead
 
 func needProviders(t *testing.T) {
 	if !withProviders {
-		t.Skip("make real-nodes runs this")
+		t.Fatal("this test needs Cluster API's programs on the lab; run make real-nodes")
 	}
 }
 

@@ -43,12 +43,11 @@ func eachExample(t *testing.T, folder fs.FS, test func(s *stack, name, manifest 
 		if err != nil {
 			t.Fatal(err)
 		}
-		if name := strings.TrimSuffix(file, ".yaml"); !strings.Contains(string(manifest), "\nspec:\n  aws:\n") {
+		name := strings.TrimSuffix(file, ".yaml")
+		// Only the OVN lab has Cinder.
+		if !strings.Contains(string(manifest), "\nspec:\n  aws:\n") && (name != "database" || rig.Lab(t) == rig.OVNLab) {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				if name == "database" && rig.Lab(t) != rig.OVNLab {
-					t.Skip("only the OVN lab has Cinder")
-				}
 				p := newProject(t)
 				if name == "pool" {
 					network := providerNetwork(t, p.user)

@@ -103,13 +103,12 @@ func fleets(t *testing.T, test func(f *fleet, onAWS bool)) {
 		f, _ := fleetOnOpenStack(t)
 		test(f, false)
 	})
-	t.Run("aws", func(t *testing.T) {
-		if !thorough() {
-			t.Skip("set BERTH_SWEEP=all")
-		}
-		t.Parallel()
-		test(fleetOnAWS(t), true)
-	})
+	if thorough() {
+		t.Run("aws", func(t *testing.T) {
+			t.Parallel()
+			test(fleetOnAWS(t), true)
+		})
+	}
 }
 
 func group(name string, onAWS bool, lines ...string) string {

@@ -129,9 +129,6 @@ func TestLabAppliesInOneRun(t *testing.T) {
 }
 
 func TestLabReadsLittle(t *testing.T) {
-	if !thorough() {
-		t.Skip("20 servers take minutes; set BERTH_SWEEP=all")
-	}
 	s := onLab(t)
 	s.wantFewReads(func() *wire.Line { return s.connect(nil) })
 	equal(t, "what destroy left", idsOf(s.held()), []string{})

@@ -122,6 +122,9 @@ func TestAKilledApplyIsFinishedByTheNext(t *testing.T) {
 	})
 }
 
+// journalSlack is how many fewer writes than the clean run another may need.
+const journalSlack = 8
+
 func (s *site) killAndFinish(nth, resources int, elsewhere bool) {
 	line := s.tapEither(func(call wire.Call) wire.Fault {
 		if call.Write {
@@ -133,7 +136,12 @@ func (s *site) killAndFinish(nth, resources int, elsewhere bool) {
 	})
 	output := s.applyUntilKilled(line)
 	if !line.Dead() {
-		s.t.Skip("this run needed fewer writes for its journal")
+		// The journal's writes vary from run to run, so the last few points may never come. The run must then be whole.
+		if nth > journalSlack {
+			s.t.Fatalf("the run ended %d writes before its kill:\n%s", nth, output)
+		}
+		s.says(output, fmt.Sprint(resources, " added"))
+		return
 	}
 	// The very last write takes the journal out of the cloud, before OpenTofu saves its state. Only this machine knows then.
 	ended := strings.Count(output, "Creation complete") == resources && !strings.Contains(fmt.Sprint(s.made()), "journal")
