@@ -76,7 +76,7 @@ func parseCommand(args []string, usage io.Writer) (*command, error) {
 	flags.StringVar(&s.Cloud, "service-cloud", "", "entry of the Secret's clouds.yaml (default: the only one)")
 	flags.StringVar(&s.Region, "service-region", "", "region of the balancers; required on AWS")
 	flags.StringVar(&s.PublicNetwork, "service-public-network", "", "ID of the external network (default: that of the subnet's router)")
-	flags.StringVar(&s.Provider, "service-provider", "", "Octavia provider; set it if the cloud's default is ovn")
+	flags.StringVar(&s.Provider, "service-provider", "", "Octavia provider of new balancers (default: the cloud's, or the only one that can serve the Service)")
 	flags.StringVar(&s.NodeGroup, "service-node-group", "", "keep a security group of this name that opens the node ports, for the nodes to join")
 	flags.StringVar(&s.Stack, "service-stack", "", "stack of the balancers (default: derived from the UID of kube-system)")
 	flags.BoolVar(&s.TakeOver, "service-take-over", false, "take that stack over from another cluster")
