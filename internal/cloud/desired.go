@@ -72,6 +72,8 @@ type Spec struct {
 	Bulk string
 	// Holds lists the IDs of the ports that a server must have, in order.
 	Holds []string
+	// Records is what the driver must store on a resource that is adopted, to take back later what the manifest drops.
+	Records map[string]string
 
 	// These are for the spec of a successor, whose View is Replacing.
 	// Room is how many servers may stand by at once, and DeletesFirst says why this one may not, quota apart.

@@ -30,6 +30,8 @@ type Mark struct {
 	Protect      bool
 	// Notes are kept on servers only. A driver stores them and gives them back unread.
 	Notes map[string]string
+	// Records is set in an adoption, to those of the spec. A driver stores them with the mark, but not in it.
+	Records map[string]string
 }
 
 // MaxNote is the length of the longest note.

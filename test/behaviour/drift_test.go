@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/test/rig"
 )
 
@@ -70,5 +71,41 @@ func TestAPortOnAStrangersRouterStaysThere(t *testing.T) {
 		p.user.Do(http.MethodPut, "routers/"+router+"/add_router_interface", `{"port_id": %q}`, port)
 		p.MustBeQuiet(rig.Job{Manifest: manifest})
 		p.failsUnwritten(rig.Destroy("s"), "is attached to "+router)
+	})
+}
+
+func TestTagsAreTakenBackUpToTheLimit(t *testing.T) {
+	manifest := func(first, count int) string {
+		tags := make([]string, count+1)
+		for i := range tags {
+			tags[i] = fmt.Sprint("t-", first+i)
+		}
+		return rig.Manifest("s", rig.LAN, "Server a: tags: ["+strings.Join(tags, ", ")+"], "+rig.Tiny+onePort,
+			"Port p: network: {ref: lan}, openstack: {portSecurity: false}, tags: ["+strings.Join(tags[:count], ", ")+"]")
+	}
+	onSandbox(t, plain, func(p *project) {
+		for _, step := range [][2]int{{0, 39}, {0, 47}, {1, 47}, {100, 47}, {100, 2}} {
+			p.Apply(manifest(step[0], step[1]))
+			got := []int{strings.Count(field(p.one("port/p"), "tags"), "t-"), strings.Count(field(p.one("server/a"), "tags"), "t-")}
+			rig.Equal(p.t, "the counts of tags", got, []int{step[1], step[1] + 1})
+			p.MustBeQuiet(rig.Job{Manifest: manifest(step[0], step[1])})
+		}
+		p.failsUnwritten(strict(strings.Replace(manifest(0, 47), "false}, tags: [", "false}, tags: [more, ", 1)), "48 tags", "room for 47")
+	})
+}
+
+func TestADroppedProfileKeyGoesAndNovasStay(t *testing.T) {
+	onSandbox(t, sandbox.Options{AllowAdminAttributes: true}, func(p *project) {
+		manifest := func(options string) string {
+			return rig.Manifest("s", rig.LAN, "Server a: "+rig.Tiny+"ports: [{name: main, network: {ref: lan}, openstack: {"+options+"}}]")
+		}
+		p.Apply(manifest("bindingProfile: {capabilities: [switchdev], values: {a: b, c: d}}"))
+		port := p.one("server/a/port/main").ID
+		p.user.Do(http.MethodPut, "ports/"+port, `{"port": {"binding:profile": {"a": "b", "c": "d", "capabilities": ["rx"], "pci_slot": "1"}}}`)
+		for _, step := range [][2]string{{"bindingProfile: {values: {c: e}}", "map[c:e capabilities:[rx] pci_slot:1]"}, {"", "map[capabilities:[rx] pci_slot:1]"}} {
+			p.Apply(manifest(step[0]))
+			rig.Equal(p.t, "the profile", field(p.byID(port), "binding:profile"), step[1])
+			p.MustBeQuiet(rig.Job{Manifest: manifest(step[0])})
+		}
 	})
 }

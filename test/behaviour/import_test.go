@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -12,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/berth/berth/api/v1alpha1"
+	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/connect"
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/importer"
@@ -217,6 +219,47 @@ func TestImportOnAWSListsWhatItLeaves(t *testing.T) {
 		}
 		text := importWhole(t, a.Cloud, inIreland, []string{"name: s-shared", "name: tcp-443"}, omitted)
 		rig.Equal(t, "what it has of others'", regexp.MustCompile(`name: (s-theirs|s-service\n|tcp-80)`).FindAllString(text, -1), "[]")
+	})
+}
+
+func TestWhatAnAdoptedServersManifestDropsIsTakenBack(t *testing.T) {
+	onBothClouds(t, func(p *anyCloud) {
+		volume, device := "Volume data: sizeGiB: 3", ""
+		if p.aws != nil {
+			volume, device = volume+", zone: eu-west-1a", ", device: /dev/sdf"
+		}
+		settings := "tags: [cost=a], metadata: {role: db}, volumes: [{volume: {ref: data}" + device + "}], "
+		whole := p.manifest(volume, "Server a: "+settings+p.machine+onePort)
+		p.Apply(whole)
+		id, disk := p.one("server/a").ID, p.one("volume/data").ID
+		p.Must(rig.Job{Stack: "s", Request: engine.Request{Disown: true, Targets: []cloud.Key{"server/a"}}})
+		time.Sleep(time.Hour)
+		port := p.State().Kind("port")
+		if p.aws != nil {
+			port = p.State().Kind("network-interface")
+		}
+		port = slices.DeleteFunc(port, func(r wire.Record) bool { return !strings.Contains(fmt.Sprint(r.Fields), id) })
+		adopting := strings.Replace(whole, onePort, "adopt: {id: "+id+"}, ports: [{name: main, network: {ref: lan}, adopt: {id: "+port[0].ID+"}}]", 1)
+		rig.Equal(p.t, "the writes beyond marks", rig.BeyondMarks(p.Apply(adopting).Line.Writes()), "[]")
+		p.Apply(strings.Replace(adopting, settings, "", 1))
+		time.Sleep(time.Minute)
+		rig.Equal(p.t, "what is left", regexp.MustCompile(`cost|role|`+disk).FindAllString(fmt.Sprint(p.one("server/a").Fields), -1), "[]")
+	})
+}
+
+func TestWhatAnAdoptedNetworksOrListenersManifestDropsIsTakenBack(t *testing.T) {
+	onSandbox(t, sandbox.Options{Release: sandbox.Zed}, func(p *project) {
+		leaveUnowned(p.t, p.Cloud, rig.Manifest("s", "Network lan: tags: [blue], openstack: {mtu: 1300}, subnets: [{name: main, cidr: 10.0.0.0/24}]",
+			"LoadBalancer lb: subnets: [{ref: lan/main}], listeners: [{name: a, port: 80, connectionLimit: 9}]"))
+		lan := p.networkID("s-lan")
+		manifest := func(network, listener string) string {
+			return rig.Manifest("s", "Network lan: adopt: {id: "+lan+"}"+network, "LoadBalancer lb: adopt: {id: "+p.made("loadbalancer")[0].ID+
+				"}, subnets: [{name: s-lan-main}], listeners: [{name: a, port: 80"+listener+"}]")
+		}
+		p.Apply(manifest(", tags: [blue], openstack: {mtu: 1300}", ", connectionLimit: 9"))
+		p.Apply(manifest("", ""))
+		left := []any{strings.Contains(field(p.byID(lan), "tags"), "blue"), field(p.byID(lan), "mtu") == "1300", field(p.made("listener")[0], "connection_limit")}
+		rig.Equal(p.t, "the tag, the MTU and the limit", left, "[false false -1]")
 	})
 }
 

@@ -1,7 +1,6 @@
 package aws
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -13,15 +12,16 @@ import (
 
 func init() {
 	register(kind{
-		TypeInfo: cloud.TypeInfo{Type: cloud.TypeLoadBalancer, Cascades: []cloud.Type{typeListener}, LockLookup: typeBalancerProtection},
-		keys:     []string{"loadbalancer/*"},
-		expand:   expandBalancers,
-		list:     (*Driver).findBalancers,
-		listFor:  (*Driver).listStackBalancers,
-		uses:     balancerUses,
-		create:   (*Driver).createBalancer,
-		update:   (*Driver).setCrossZone,
-		delete:   (*Driver).deleteBalancer,
+		TypeInfo:   cloud.TypeInfo{Type: cloud.TypeLoadBalancer, Cascades: []cloud.Type{typeListener}, LockLookup: typeBalancerProtection},
+		keys:       []string{"loadbalancer/*"},
+		expand:     expandBalancers,
+		list:       (*Driver).findBalancers,
+		listFor:    (*Driver).listStackBalancers,
+		uses:       balancerUses,
+		attributes: (*Driver).balancerAttributes,
+		create:     (*Driver).createBalancer,
+		update:     (*Driver).setCrossZone,
+		delete:     (*Driver).deleteBalancer,
 	})
 }
 
@@ -109,9 +109,10 @@ func (d *Driver) createBalancer(ctx context.Context, c creation) (*cloud.Resourc
 }
 
 func (d *Driver) setCrossZone(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
+	key, value := attributeOf(field)
 	_, err := d.elb.ModifyLoadBalancerAttributes(ctx, &elb.ModifyLoadBalancerAttributesInput{
 		LoadBalancerArn: &live.ID,
-		Attributes:      []elbtypes.LoadBalancerAttribute{{Key: new("load_balancing.cross_zone.enabled"), Value: new(cmp.Or(field.Value, "false"))}},
+		Attributes:      []elbtypes.LoadBalancerAttribute{{Key: key, Value: value}},
 	})
 	return d.recordAfter(ctx, err, live, field)
 }

@@ -132,15 +132,6 @@ func (s specPath) expandBalancer(spec v1alpha1.LoadBalancerSpec) {
 	}})
 }
 
-// attributeField is a setting that only a request for each resource would show, so a
-// tag records it once it is written. It has no value while the manifest leaves it out.
-func attributeField(v cloud.View, name, value string) []cloud.Field {
-	if isCandidate(v) {
-		return nil
-	}
-	return []cloud.Field{inPlace(name, value, nil)}
-}
-
 // expandBalancerAddresses returns the key of each subnet's public address.
 func (s specPath) expandBalancerAddresses(spec v1alpha1.LoadBalancerSpec) (keys []cloud.Key) {
 	request := spec.PublicIP

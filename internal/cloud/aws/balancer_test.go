@@ -100,6 +100,17 @@ func TestAListenersOptionsChangeOnALiveBalancer(t *testing.T) {
 		a.apply(tuned)
 		a.equal("the settings", settings(), []string{"true", "true", "true", "600", "HTTP"})
 		a.quiet(tuned)
+		must(a.elb.ModifyLoadBalancerAttributes(a.ctx, &elb.ModifyLoadBalancerAttributesInput{
+			LoadBalancerArn: &balancer, Attributes: []elbtypes.LoadBalancerAttribute{{Key: new("load_balancing.cross_zone.enabled"), Value: new("false")}},
+		}))
+		must(a.elb.ModifyListenerAttributes(a.ctx, &elb.ModifyListenerAttributesInput{
+			ListenerArn: &listener, Attributes: []elbtypes.ListenerAttribute{{Key: new("tcp.idle_timeout.seconds"), Value: new("60")}},
+		}))
+		must(a.elb.ModifyTargetGroupAttributes(a.ctx, &elb.ModifyTargetGroupAttributesInput{TargetGroupArn: &group, Attributes: []elbtypes.TargetGroupAttribute{
+			{Key: new("stickiness.enabled"), Value: new("false")}, {Key: new("proxy_protocol_v2.enabled"), Value: new("false")},
+		}}))
+		a.apply(tuned)
+		a.equal("the settings after edits by hand", settings(), []string{"true", "true", "true", "600", "HTTP"})
 		a.apply(edit(tuned, "crossZone: true", "crossZone: false", "ClientIP", "None", "V2", "None"))
 		a.equal("the settings when they are turned off", settings(), []string{"false", "false", "false", "600", "HTTP"})
 		a.apply(tuned)

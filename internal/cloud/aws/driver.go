@@ -64,12 +64,18 @@ func (d *Driver) Check(_ context.Context, objects *cloud.Objects) error {
 }
 
 // List implements cloud.Driver.
-func (d *Driver) List(ctx context.Context, t cloud.Type, stack string) ([]*cloud.Resource, error) {
+func (d *Driver) List(ctx context.Context, t cloud.Type, stack string) (found []*cloud.Resource, err error) {
 	if listFor := kinds[t].listFor; listFor != nil {
-		found, err := listFor(d, ctx, stack)
-		return found, classify(err)
+		found, err = listFor(d, ctx, stack)
+	} else {
+		found, err = d.list(ctx, cloud.Selector{Type: t})
 	}
-	return d.list(ctx, cloud.Selector{Type: t})
+	for i, r := range found {
+		if err == nil && r.Mark != nil && r.Mark.Stack == stack {
+			found[i], err = d.withAttributes(ctx, r)
+		}
+	}
+	return found, classify(err)
 }
 
 func (d *Driver) list(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
@@ -90,7 +96,7 @@ func (d *Driver) Get(ctx context.Context, t cloud.Type, id string) (*cloud.Resou
 	if len(found) == 0 {
 		return nil, cloud.Errorf(cloud.NotFound, "there is no %s %s", t, id)
 	}
-	return found[0], nil
+	return d.withAttributes(ctx, found[0])
 }
 
 // Find implements cloud.Driver.

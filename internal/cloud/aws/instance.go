@@ -153,7 +153,11 @@ func (d *Driver) markInstance(ctx context.Context, live *cloud.Resource, mark *c
 			return nil, err
 		}
 	}
-	return d.setMarkTags(ctx, live, mark)
+	marked, err := d.setMarkTags(ctx, live, mark)
+	if err != nil || len(cloud.OrZero(mark).Records) == 0 {
+		return marked, err
+	}
+	return readInstance(rawOf[types.Instance](marked), tagsOf(marked)), nil
 }
 
 // terminate first makes sure that a root volume that outlives the instance can be found.

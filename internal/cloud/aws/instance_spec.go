@@ -109,7 +109,8 @@ func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud
 		zone = launchZone(v, server, zone)
 	}
 	// The power comes last, since nothing can be attached while it changes.
-	spec.Fields = slices.Concat(spec.Fields, []cloud.Field{volumesField(v, server, zone)}, powerFields(v, server))
+	volumes, found := volumesField(v, server, zone)
+	spec.Fields, spec.Records = slices.Concat(spec.Fields, []cloud.Field{volumes}, powerFields(v, server)), found
 	if v.Live() == nil {
 		f := fit{View: v, server: server, flavor: flavor.ID, info: rawOf[types.InstanceTypeInfo](flavor)}
 		f.checkImage(rawOf[types.Image](image))

@@ -49,7 +49,8 @@ func volumesText(instance types.Instance, t tags) string {
 }
 
 // volumesField leaves out what others have attached, since that stays. Zone is the server's, where that is known.
-func volumesField(v cloud.View, server *cloud.Server, zone string) cloud.Field {
+// Found holds the records by which an adoption makes Berth's own of those that the manifest lists.
+func volumesField(v cloud.View, server *cloud.Server, zone string) (_ cloud.Field, found tags) {
 	live, devices := cloud.OrZero(v.Live()), map[string]string{}
 	has := attachedVolumes(rawOf[types.Instance](&live))
 	for _, volume := range compute.Attachments(v, server, has) {
@@ -58,10 +59,14 @@ func volumesField(v cloud.View, server *cloud.Server, zone string) cloud.Field {
 		}
 		devices[volume.ID] = volume.Device
 	}
+	found = tags{}
 	for _, id := range cloud.Without(has, live.Attached) {
+		if _, listed := devices[id]; listed && id != rootID(&live) {
+			found[volumePrefix+id] = cloud.OrZero(mappingOf(rawOf[types.Instance](&live), id).DeviceName)
+		}
 		delete(devices, id)
 	}
-	return inPlace(fieldVolumes, cloud.Set(slices.Collect(maps.Keys(devices))...), devices)
+	return inPlace(fieldVolumes, cloud.Set(slices.Collect(maps.Keys(devices))...), devices), found
 }
 
 // setVolumes writes a volume's tag before it attaches it, and removes the tag after it has detached it.

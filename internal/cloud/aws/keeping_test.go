@@ -117,3 +117,28 @@ func TestDroppedSettingsAndMetadataAreTakenBack(t *testing.T) {
 		a.quiet(oneServer)
 	})
 }
+
+func TestAnAttributeThatWasEditedByHandIsHealedOnlyIfTheManifestWritesIt(t *testing.T) {
+	inAccount(t, sandbox.Options{}, func(a *account) {
+		a.apply(site)
+		vpc := new(a.marked("network/vpc").ID)
+		turnOn := func() {
+			must(a.ec2.ModifyVpcAttribute(a.ctx, &ec2.ModifyVpcAttributeInput{VpcId: vpc, EnableDnsHostnames: &types.AttributeBooleanValue{Value: new(true)}}))
+		}
+		turnOn()
+		a.withheld = []string{"ec2:DescribeVpcAttribute"}
+		a.quiet(site)
+
+		off := edit(site, "cidrs: [10.0.0.0/16]", "cidrs: [10.0.0.0/16], dnsHostnames: false")
+		a.withheld = nil
+		a.apply(off)
+		turnOn()
+		a.withheld = []string{"ec2:DescribeVpcAttribute"}
+		a.fail(off, engine.Request{}, "DescribeVpcAttribute", "Allow the action in the IAM policy")
+		a.wroteNothing()
+		a.withheld = nil
+		a.apply(off)
+		now := must(a.ec2.DescribeVpcAttribute(a.ctx, &ec2.DescribeVpcAttributeInput{VpcId: vpc, Attribute: types.VpcAttributeNameEnableDnsHostnames}))
+		a.equal("DNS host names", *now.EnableDnsHostnames.Value, false)
+	})
+}

@@ -23,8 +23,10 @@ type kind struct {
 	list func(*Driver, context.Context, cloud.Selector) ([]*cloud.Resource, error)
 	// listFor, if set, stands in for list where reading all of every stack's would cost too much.
 	listFor func(d *Driver, ctx context.Context, stack string) ([]*cloud.Resource, error)
-	uses    func(*cloud.Resource, cloud.Index) []cloud.Use
-	create  func(*Driver, context.Context, creation) (*cloud.Resource, error)
+	// attributes, if set, reads the settings of one that no list shows, by AWS's names.
+	attributes func(d *Driver, ctx context.Context, id string) (map[string]string, error)
+	uses       func(*cloud.Resource, cloud.Index) []cloud.Use
+	create     func(*Driver, context.Context, creation) (*cloud.Resource, error)
 	// update sets one field.
 	update func(*Driver, context.Context, *cloud.Resource, cloud.Field) (*cloud.Resource, error)
 	delete func(*Driver, context.Context, *cloud.Resource) error

@@ -19,13 +19,14 @@ const typeListener cloud.Type = "listener"
 
 func init() {
 	register(kind{
-		TypeInfo: cloud.TypeInfo{Type: typeListener, ListedWith: cloud.TypeLoadBalancer, Incidental: true},
-		keys:     []string{"loadbalancer/*/listener/*"},
-		list:     (*Driver).findBalancers,
-		uses:     listenerUses,
-		create:   (*Driver).createListener,
-		update:   (*Driver).updateListener,
-		delete:   (*Driver).deleteListener,
+		TypeInfo:   cloud.TypeInfo{Type: typeListener, ListedWith: cloud.TypeLoadBalancer, Incidental: true},
+		keys:       []string{"loadbalancer/*/listener/*"},
+		list:       (*Driver).findBalancers,
+		uses:       listenerUses,
+		attributes: (*Driver).listenerAttributes,
+		create:     (*Driver).createListener,
+		update:     (*Driver).updateListener,
+		delete:     (*Driver).deleteListener,
 	})
 }
 
@@ -35,9 +36,6 @@ const (
 	fieldListenPort  = "listener port"
 	fieldTargetGroup = "target group"
 	fieldIdleTimeout = "idleTimeout"
-
-	// defaultIdleSeconds is AWS's own.
-	defaultIdleSeconds = "350"
 
 	// tcpAndUDP is the one listener that AWS has for a TCP and a UDP listener on one port.
 	tcpAndUDP v1alpha1.ListenerProtocol = "TCP_UDP"
@@ -180,9 +178,10 @@ func (d *Driver) updateListener(ctx context.Context, live *cloud.Resource, field
 	if tls, ok := field.Native.(termination); ok {
 		return d.setTermination(ctx, live, tls)
 	}
+	key, value := attributeOf(field)
 	_, err := d.elb.ModifyListenerAttributes(ctx, &elb.ModifyListenerAttributesInput{
 		ListenerArn: &live.ID,
-		Attributes:  []elbtypes.ListenerAttribute{{Key: new("tcp.idle_timeout.seconds"), Value: new(cmp.Or(field.Value, defaultIdleSeconds))}},
+		Attributes:  []elbtypes.ListenerAttribute{{Key: key, Value: value}},
 	})
 	return d.recordAfter(ctx, err, live, field)
 }

@@ -2,12 +2,9 @@ package aws
 
 import (
 	"context"
-	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
-	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
-	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/berth/berth/internal/cloud"
 )
@@ -44,10 +41,8 @@ func (d *Driver) findInstanceProtection(ctx context.Context, selector cloud.Sele
 }
 
 func (d *Driver) findBalancerProtection(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
-	reply, err := d.elb.DescribeLoadBalancerAttributes(ctx, &elb.DescribeLoadBalancerAttributesInput{LoadBalancerArn: &selector.ID})
-	if slices.ContainsFunc(cloud.OrZero(reply).Attributes, func(a elbtypes.LoadBalancerAttribute) bool {
-		return cloud.OrZero(a.Key) == "deletion_protection.enabled" && cloud.OrZero(a.Value) == "true"
-	}) {
+	values, err := d.balancerAttributes(ctx, selector.ID)
+	if values["deletion_protection.enabled"] == "true" {
 		return protection(selector, "deletion protection"), nil
 	}
 	return nil, unlessMissing(err)

@@ -52,6 +52,7 @@ func tagChanges(fields []cloud.Field) (set tags, remove []string) {
 
 func markTags(mark cloud.Mark) tags {
 	t := tags{stackTag: mark.Stack, markTag: mark.String()}
+	maps.Copy(t, mark.Records)
 	for name, note := range mark.Notes {
 		t[notePrefix+name] = note
 	}

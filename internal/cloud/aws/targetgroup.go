@@ -1,12 +1,10 @@
 package aws
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
 	"slices"
-	"strconv"
 
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
@@ -19,14 +17,15 @@ const typeTargetGroup cloud.Type = "target group"
 
 func init() {
 	register(kind{
-		TypeInfo: cloud.TypeInfo{Type: typeTargetGroup, ListedWith: cloud.TypeLoadBalancer, Incidental: true},
-		keys:     []string{"loadbalancer/*/pool/*"},
-		list:     (*Driver).findBalancers,
-		uses:     targetGroupUses,
-		create:   (*Driver).createTargetGroup,
-		update:   (*Driver).updateTargetGroup,
-		detach:   (*Driver).deregisterServer,
-		delete:   (*Driver).deleteTargetGroup,
+		TypeInfo:   cloud.TypeInfo{Type: typeTargetGroup, ListedWith: cloud.TypeLoadBalancer, Incidental: true},
+		keys:       []string{"loadbalancer/*/pool/*"},
+		list:       (*Driver).findBalancers,
+		uses:       targetGroupUses,
+		attributes: (*Driver).targetGroupAttributes,
+		create:     (*Driver).createTargetGroup,
+		update:     (*Driver).updateTargetGroup,
+		detach:     (*Driver).deregisterServer,
+		delete:     (*Driver).deleteTargetGroup,
 	})
 }
 
@@ -36,15 +35,7 @@ const (
 	fieldProxyProtocol = "proxyProtocol"
 	fieldDrainDelay    = "aws.deregistrationDelay"
 	fieldClientIP      = "aws.preserveClientIP"
-
-	// defaultDrainSeconds is AWS's own.
-	defaultDrainSeconds = "300"
 )
-
-var targetGroupAttributes = map[string]string{
-	fieldPersistence: "stickiness.enabled", fieldProxyProtocol: "proxy_protocol_v2.enabled", fieldDrainDelay: "deregistration_delay.timeout_seconds",
-	fieldClientIP: "preserve_client_ip.enabled",
-}
 
 type targetGroup struct {
 	elbtypes.TargetGroup
@@ -164,13 +155,10 @@ func (d *Driver) updateTargetGroup(ctx context.Context, live *cloud.Resource, fi
 		group.TargetGroup = only(cloud.OrZero(reply).TargetGroups)
 		return readTargetGroup(group, tagsOf(live)), err
 	}
-	value := strconv.FormatBool(field.Value == "true" || field.Value == string(v1alpha1.PersistenceClientIP) || field.Value == string(v1alpha1.ProxyV2))
-	if field.Name == fieldDrainDelay {
-		value = cmp.Or(field.Value, defaultDrainSeconds)
-	}
+	key, value := attributeOf(field)
 	_, err := d.elb.ModifyTargetGroupAttributes(ctx, &elb.ModifyTargetGroupAttributesInput{
 		TargetGroupArn: &live.ID,
-		Attributes:     []elbtypes.TargetGroupAttribute{{Key: new(targetGroupAttributes[field.Name]), Value: &value}},
+		Attributes:     []elbtypes.TargetGroupAttribute{{Key: key, Value: value}},
 	})
 	return d.recordAfter(ctx, err, live, field)
 }

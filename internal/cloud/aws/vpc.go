@@ -15,13 +15,14 @@ import (
 
 func init() {
 	register(kind{
-		TypeInfo: cloud.TypeInfo{Type: cloud.TypeNetwork},
-		keys:     []string{"network/*"},
-		expand:   expandNetworks,
-		list:     (*Driver).listVPCs,
-		create:   (*Driver).createVPC,
-		update:   (*Driver).updateVPC,
-		delete:   (*Driver).deleteVPC,
+		TypeInfo:   cloud.TypeInfo{Type: cloud.TypeNetwork},
+		keys:       []string{"network/*"},
+		expand:     expandNetworks,
+		list:       (*Driver).listVPCs,
+		attributes: (*Driver).vpcAttributes,
+		create:     (*Driver).createVPC,
+		update:     (*Driver).updateVPC,
+		delete:     (*Driver).deleteVPC,
 	})
 }
 

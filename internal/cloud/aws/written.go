@@ -16,12 +16,8 @@ const keyHashLength = 5
 func keyHash(key string) string { return cloud.Hash(keyHashLength, key) }
 
 // withTagRecord adds what removes the tags that the manifest has dropped, and keeps the record. A resource that
-// has none gets one only when it is new or one of its tags changes, so that having none is no difference.
+// has none gets one only when it is new or adopted, or one of its tags changes, so that having none is no difference.
 func withTagRecord(live *cloud.Resource, key cloud.Key, spec cloud.Spec) cloud.Spec {
-	if live != nil && cloud.OrZero(live.Mark).Key != key {
-		// It is borrowed, or not adopted yet.
-		return spec
-	}
 	var hashes []string
 	set, changes := map[string]bool{}, live == nil
 	for _, field := range spec.Fields {
@@ -31,11 +27,20 @@ func withTagRecord(live *cloud.Resource, key cloud.Key, spec cloud.Spec) cloud.S
 			hashes, changes = append(hashes, keyHash(t.key)), changes || live.Fields[field.Name] != field.Value
 		}
 	}
+	slices.Sort(hashes)
+	if live != nil && cloud.OrZero(live.Mark).Key != key {
+		// It is borrowed, or not adopted yet.
+		if len(hashes) > 0 {
+			records := tags{recordedPrefix + fieldTagKeys: strings.Join(hashes, " ")}
+			maps.Copy(records, spec.Records)
+			spec.Records = records
+		}
+		return spec
+	}
 	had := cloud.OrZero(live).Fields[fieldTagKeys]
 	if had == "" && (!changes || len(hashes) == 0) {
 		return spec
 	}
-	slices.Sort(hashes)
 	record := recorded(inPlace(fieldTagKeys, strings.Join(hashes, " "), nil))
 	record.Quiet = true
 	spec.Fields = append(slices.Clip(spec.Fields), record)

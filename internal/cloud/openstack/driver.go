@@ -159,9 +159,9 @@ func (d *Driver) Update(ctx context.Context, live *cloud.Resource, changed []clo
 	if update == nil {
 		update = (*Driver).updateNeutron
 	}
-	if record, ok := nativeOf[[]string](changed, fieldWritten); ok && k.service != octavia {
-		return nil, d.recordAround(ctx, live, record, func() error {
-			_, err := update(d, ctx, live, changed)
+	if record, ok := nativeOf[[]string](changed, fieldWritten); ok && k.service == neutron && d.hasTags() {
+		return nil, d.recordAround(ctx, live, record, changed, func(rest []cloud.Field) error {
+			_, err := update(d, ctx, live, rest)
 			return err
 		})
 	}

@@ -133,7 +133,7 @@ func (s specPath) declare(c collection, desired cloud.Desired) {
 			if live := v.Live(); live != nil && live.Mark == nil && c.service != nova && c.service != cinder && desired.Type != cloud.TypeRoute {
 				checkRoomForMark(v, live, cloud.NewMark(s.objects.Stack.Name, cloud.ManagerCLI, desired.Key))
 			}
-			return withRecord(v, spec(v))
+			return withRecord(v, c.service, spec(v))
 		}
 	}
 	s.Resources = append(s.Resources, &desired)

@@ -80,7 +80,8 @@ func (d *Driver) markNeutron(ctx context.Context, live *cloud.Resource, mark *cl
 	}
 	var wanted []string
 	if mark != nil && d.hasTags() {
-		wanted = []string{ownerTag(*mark)}
+		// The owner tag comes last, since an incomplete mark is what tells a later run that the record may be missing.
+		wanted = append(adoptionTags(mark), ownerTag(*mark))
 	}
 	old := tagsWhere(live.Tags, cloud.OwnerTag, nil)
 	if mark == nil {

@@ -53,7 +53,7 @@ func TestPortOptions(t *testing.T) {
 		{"binding:host_id", []stage{{"openstack: {hostID: one}", `"one"`}, {"openstack: {hostID: two}", `"one"`}}},
 		{"binding:profile", []stage{
 			{"openstack: {bindingProfile: {capabilities: [switchdev], values: {a: b}}}", `{"a":"b","capabilities":["switchdev"]}`},
-			{"openstack: {bindingProfile: {trusted: true}}", `{"a":"b","capabilities":["switchdev"],"trusted":true}`},
+			{"openstack: {bindingProfile: {trusted: true}}", `{"trusted":true}`}, {"", "{}"},
 		}},
 		{"dns_name", []stage{{"openstack: {dnsName: one}", `"one"`}, {"openstack: {dnsName: two}", `"two"`}}},
 		{"extra_dhcp_opts", []stage{

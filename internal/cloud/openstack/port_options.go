@@ -14,8 +14,11 @@ import (
 )
 
 const (
-	fieldGroups = "securityGroups"
-	fieldPairs  = "allowedAddressPairs"
+	fieldGroups  = "securityGroups"
+	fieldPairs   = "allowedAddressPairs"
+	fieldProfile = "bindingProfile"
+	// fieldWrittenProfile never differs. It only carries the manifest's own keys.
+	fieldWrittenProfile = "written bindingProfile"
 )
 
 func (s specPath) checkPort(port portRequest) {
@@ -32,7 +35,7 @@ func (s specPath) checkPort(port portRequest) {
 	s = s.at("openstack")
 	s.needFor(fieldPortSecurity, options.PortSecurity != nil, "port-security")
 	s.needFor("vnicType", options.VNICType != "", "binding")
-	s.needFor("bindingProfile", options.BindingProfile != nil, "binding")
+	s.needFor(fieldProfile, options.BindingProfile != nil, "binding")
 	s.needFor("hostID", options.HostID != "", "binding")
 	s.needFor("qosPolicy", options.QoSPolicy != nil, qosPolicyKind.extension)
 	s.needFor("dnsName", options.DNSName != "", "dns-integration")
@@ -138,7 +141,7 @@ func neutronPortFields(v cloud.View, options v1alpha1.OpenStackPort) []cloud.Fie
 		fields = append(fields, setting("hostID", cloud.NextCreation, "binding:host_id", options.HostID))
 	}
 	if options.BindingProfile != nil {
-		fields = append(fields, profileField(*options.BindingProfile, live.Profile))
+		fields = append(fields, profileFields(*options.BindingProfile, live.Profile)...)
 	}
 	// Ironic writes boot options of its own on a bare-metal port.
 	if len(options.DHCPOptions) > 0 || live.VNICType != "baremetal" {
@@ -147,20 +150,29 @@ func neutronPortFields(v cloud.View, options v1alpha1.OpenStackPort) []cloud.Fie
 	return fields
 }
 
-// profileField sends others' keys too, since Neutron replaces the whole profile.
-func profileField(spec v1alpha1.BindingProfile, live map[string]any) cloud.Field {
-	profile := map[string]any{}
-	maps.Copy(profile, live)
+// profileFields sends others' keys too, since Neutron replaces the whole profile.
+func profileFields(spec v1alpha1.BindingProfile, live map[string]any) []cloud.Field {
+	own, all := map[string]any{}, map[string]any{}
 	for key, value := range spec.Values {
-		profile[key] = value
+		own[key] = value
 	}
 	if len(spec.Capabilities) > 0 {
-		profile["capabilities"] = spec.Capabilities
+		own["capabilities"] = spec.Capabilities
 	}
 	if spec.Trusted != nil {
-		profile["trusted"] = *spec.Trusted
+		own["trusted"] = *spec.Trusted
 	}
-	return shownAs(profileText(profile), "bindingProfile", cloud.InPlace, "binding:profile", profile)
+	maps.Copy(all, live)
+	maps.Copy(all, own)
+	return []cloud.Field{
+		shownAs(profileText(all), fieldProfile, cloud.InPlace, "binding:profile", all),
+		{Name: fieldWrittenProfile, Change: cloud.InPlace, Quiet: true, Native: own},
+	}
+}
+
+func writtenProfile(spec cloud.Spec) map[string]any {
+	own, _ := nativeOf[map[string]any](spec.Fields, fieldWrittenProfile)
+	return own
 }
 
 func profileText(profile map[string]any) string {

@@ -130,6 +130,9 @@ func (s *serverRecord) resource(d *Driver) *cloud.Resource {
 	r.Fields[fieldFlavor], r.Fields[fieldZone] = s.Flavor.OriginalName, s.Zone
 	r.Fields[fieldMetadata], r.Fields[fieldVolumes], r.Fields[fieldKeepRoot] = metadataText(s.Metadata), s.volumesText(), s.keepRootText()
 	r.Fields[compute.FieldPower] = powerText(s.Status)
+	if record := s.Metadata[writtenKey]; record != "" {
+		r.Fields[fieldWritten] = record
+	}
 	for _, volume := range s.Volumes {
 		if !s.mayBeRoot(volume.ID) {
 			r.Attached = append(r.Attached, volume.ID)
@@ -171,7 +174,7 @@ func (d *Driver) updateServer(ctx context.Context, live *cloud.Resource, changed
 			return nil, err
 		}
 	}
-	if _, err := d.addUserTags(ctx, servers, live, changed); err != nil {
+	if err := d.setServerTags(ctx, live, changed); err != nil {
 		return nil, err
 	}
 	if a := attributesOf(changed); len(a) > 0 {

@@ -48,7 +48,7 @@ func (d *Driver) createServer(ctx context.Context, creation cloud.Creation) (*cl
 // newServerRecord returns the server as Nova will report it while it builds.
 func newServerRecord(creation cloud.Creation) *serverRecord {
 	spec, b := creation.Spec, creation.Spec.Native.(*boot)
-	tags := creationTags(spec)
+	tags, _ := nativeOf[[]string](spec.Fields, fieldTags)
 	rec := &serverRecord{
 		standard: standard{
 			Name: spec.Field(fieldName).Value, Description: spec.Field(fieldDescription).Value, Status: statusBuild,
@@ -66,6 +66,9 @@ func newServerRecord(creation cloud.Creation) *serverRecord {
 		if value := spec.Field(field).Value; value != "" {
 			rec.Metadata[key] = value
 		}
+	}
+	if record := spec.Field(fieldWritten).Value; record != "" {
+		rec.Metadata[writtenKey] = record
 	}
 	if b.hostname != "" {
 		rec.Metadata[hostnameRecord] = b.hostname

@@ -39,6 +39,7 @@ func serverMark(metadata map[string]string) *cloud.Mark {
 
 func markMetadata(mark cloud.Mark) map[string]string {
 	metadata := map[string]string{markKey: mark.String()}
+	maps.Copy(metadata, mark.Records)
 	for name, value := range mark.Notes {
 		metadata[notePrefix+name] = value
 	}

@@ -37,6 +37,21 @@ func volumesField(v cloud.View, server *cloud.Server) cloud.Field {
 	return cloud.Field{Name: fieldVolumes, Value: cloud.Set(all...), Change: cloud.InPlace, Native: wanted}
 }
 
+// adoptionRecords makes Berth's own of the volumes and metadata that the manifest gives a server that it adopts.
+func adoptionRecords(live *cloud.Resource, spec cloud.Spec) map[string]string {
+	rec, records := recordOf[serverRecord](live), map[string]string{}
+	if metadata, _ := nativeOf[map[string]string](spec.Fields, fieldMetadata); len(metadata) > 0 {
+		records[keyRecord] = withKeyRecord(metadata)[keyRecord]
+	}
+	// If it lists all the volumes of a server without an image, one of them is the root.
+	if volumes, _ := nativeOf[[]volumeAttachment](spec.Fields, fieldVolumes); rec.imageID() != "" || len(volumes) < len(rec.Volumes) {
+		for _, volume := range volumes {
+			records[volumeRecordPrefix+volume.ID] = volumeAttached
+		}
+	}
+	return records
+}
+
 // volumesText also shows the changes that Berth has begun. Nova carries them out after it has replied, and may fail to.
 func (s *serverRecord) volumesText() string {
 	ids := s.volumeIDs()

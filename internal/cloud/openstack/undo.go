@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/berth/berth/api/v1alpha1"
@@ -30,10 +31,7 @@ func undo(v cloud.View, earlier, present cloud.Spec) []cloud.Field {
 	if groups := earlier.Field(fieldGroups); dropped(fieldGroups) && !groups.Default && live.Fields[fieldGroups] != "" {
 		fields = append(fields, defaultGroup(v)...)
 	}
-	// Nova writes keys of its own on a port that a server has.
-	if dropped("bindingProfile") && live.Holder == "" {
-		fields = append(fields, shownAs("", "bindingProfile", cloud.InPlace, "binding:profile", map[string]any{}))
-	}
+	fields = append(fields, undoProfile(live, writtenProfile(earlier), writtenProfile(present))...)
 	if !dropped(fieldPortSecurity) {
 		return fields
 	}
@@ -48,6 +46,23 @@ func undo(v cloud.View, earlier, present cloud.Spec) []cloud.Field {
 		fields = append(fields, groups)
 	}
 	return fields
+}
+
+// undoProfile removes the keys that were dropped and still have the value that Berth gave them.
+func undoProfile(live *cloud.Resource, earlier, present map[string]any) []cloud.Field {
+	profile := maps.Clone(recordOf[portRecord](live).Profile)
+	var dropped []string
+	for key, value := range earlier {
+		if present[key] == nil && profileHash(key, value) == profileHash(key, profile[key]) {
+			dropped = append(dropped, key)
+			delete(profile, key)
+		}
+	}
+	if len(dropped) == 0 {
+		return nil
+	}
+	maps.Copy(profile, present)
+	return []cloud.Field{shownAs(cloud.Set(dropped...), "bindingProfile keys to remove", cloud.InPlace, "binding:profile", profile)}
 }
 
 // defaultGroup returns the field that gives a port the project's default group alone.

@@ -2,22 +2,26 @@ package openstack
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/berth/berth/internal/cloud"
 )
 
-// writtenPrefix starts the tags that hold a hash of each tag and optional setting that Berth wrote,
-// so that one that the manifest drops can be told from others'. They are part of the stored format.
-const writtenPrefix = "berth.set."
-
 const (
+	// writtenPrefix starts the tags that hold a hash of each tag and optional setting that Berth wrote,
+	// so that one that the manifest drops can be told from others'. They are part of the stored format.
+	writtenPrefix = "berth.set."
+	// writtenKey is the metadata that holds a server's record instead, since its own tags may take all of Nova's room.
+	writtenKey = "berth.set"
+
 	fieldWritten = "record of what was set"
 
-	hashesPerTag = (longestServerTag - len(writtenPrefix)) / keyHashLength
-	// mostRecordedTags leaves room for the record within Neutron's and Nova's 50.
-	mostRecordedTags = 40
+	// Until Xena, Neutron took tags no longer than Nova's. So a record has long ones only if short ones would take too many of the 50.
+	hashesPerShortTag = (longestServerTag - len(writtenPrefix)) / keyHashLength
+	hashesPerLongTag  = (longestText - len(writtenPrefix)) / keyHashLength
+	mostShortTags     = 4
 )
 
 // cloudDefaults holds what hands each of these settings back to the cloud.
@@ -35,24 +39,42 @@ var optionalSettings = []string{"mtu", fieldHostRoutes, "idleTimeout", "connectT
 func tagHash(tag string) string      { return cloud.Hash(keyHashLength, "tag", tag) }
 func settingHash(name string) string { return cloud.Hash(keyHashLength, "setting", name) }
 
+// profileHash covers the value too, since a key that Nova has overwritten is no longer Berth's.
+func profileHash(key string, value any) string {
+	return cloud.Hash(keyHashLength, "profile", profileText(map[string]any{key: value}))
+}
+
 func writtenTags(tags []string) []string { return withPrefix(tags, writtenPrefix) }
 
-// recordSize is how many tags the record of that many takes.
-func recordSize(tags int) int { return (tags + hashesPerTag - 1) / hashesPerTag }
-
-// recordFor returns the tags that record what a spec sets.
-func recordFor(spec cloud.Spec) (record []string) {
-	tags, _ := nativeOf[[]string](spec.Fields, fieldTags)
-	if len(tags) > mostRecordedTags {
-		return nil
+func hashesPerTag(hashes int) int {
+	if hashes > mostShortTags*hashesPerShortTag {
+		return hashesPerLongTag
 	}
+	return hashesPerShortTag
+}
+
+// recordSize is how many tags the record of that many takes.
+func recordSize(tags int) int { return (tags + hashesPerTag(tags) - 1) / hashesPerTag(tags) }
+
+// recordFor returns the texts that record what a spec sets. A server's is one.
+func recordFor(s service, spec cloud.Spec) (record []string) {
+	tags, _ := nativeOf[[]string](spec.Fields, fieldTags)
 	hashes := cloud.Each(tags, tagHash)
-	for _, name := range optionalSettings {
-		if spec.Field(name).Name != "" {
-			hashes = append(hashes, settingHash(name))
+	for _, field := range spec.Fields {
+		if slices.Contains(optionalSettings, field.Name) {
+			hashes = append(hashes, settingHash(field.Name))
 		}
 	}
-	for chunk := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(hashes))), hashesPerTag) {
+	for key, value := range writtenProfile(spec) {
+		hashes = append(hashes, profileHash(key, value))
+	}
+	slices.Sort(hashes)
+	hashes = slices.Compact(hashes)
+	each := hashesPerTag(len(hashes))
+	if s == nova {
+		each = hashesPerLongTag
+	}
+	for chunk := range slices.Chunk(hashes, each) {
 		record = append(record, writtenPrefix+strings.Join(chunk, ""))
 	}
 	return record
@@ -61,13 +83,15 @@ func recordFor(spec cloud.Spec) (record []string) {
 // recordedSpec returns as much of the spec that a resource was last given as its record tells.
 func recordedSpec(live *cloud.Resource) cloud.Spec {
 	recorded := map[string]bool{}
-	for _, tag := range writtenTags(live.Tags) {
-		for hash := range slices.Chunk([]byte(strings.TrimPrefix(tag, writtenPrefix)), keyHashLength) {
+	for _, text := range cloud.SetMembers(live.Fields[fieldWritten]) {
+		for hash := range slices.Chunk([]byte(strings.TrimPrefix(text, writtenPrefix)), keyHashLength) {
 			recorded[string(hash)] = true
 		}
 	}
 	tags := slices.DeleteFunc(userTags(live.Tags), func(tag string) bool { return !recorded[tagHash(tag)] })
-	spec := cloud.Spec{Fields: []cloud.Field{{Name: fieldTags, Native: tags}}}
+	profile := maps.Clone(recordOf[portRecord](live).Profile)
+	maps.DeleteFunc(profile, func(key string, value any) bool { return !recorded[profileHash(key, value)] })
+	spec := cloud.Spec{Fields: []cloud.Field{{Name: fieldTags, Native: tags}, {Name: fieldWrittenProfile, Native: profile}}}
 	for _, name := range optionalSettings {
 		if recorded[settingHash(name)] {
 			spec.Fields = append(spec.Fields, cloud.Field{Name: name})
@@ -76,19 +100,17 @@ func recordedSpec(live *cloud.Resource) cloud.Spec {
 	return spec
 }
 
-// withRecord adds what takes back all that the manifest has dropped, and keeps the record. A resource that has
-// none gets one only when it is new or something that belongs in it changes, so that having none is no difference.
-// An adopted subnet's host routes are recorded at once, since removing the last would leave nothing else to go by.
-func withRecord(v cloud.View, spec cloud.Spec) cloud.Spec {
-	live, record := v.Live(), recordFor(spec)
+// withRecord adds what takes back all that the manifest has dropped, and keeps the record. A resource that has none gets
+// one only when it is new or adopted, or something that belongs in it changes, so that having none is no difference.
+// A subnet's host routes are recorded at once, since removing the last would leave nothing else to go by.
+func withRecord(v cloud.View, s service, spec cloud.Spec) cloud.Spec {
+	live, record := v.Live(), recordFor(s, spec)
 	field := cloud.Field{Name: fieldWritten, Value: cloud.Set(record...), Change: cloud.InPlace, Quiet: true, Native: record}
 	changes := func(f cloud.Field) bool {
-		return (f.Name == fieldTags || slices.Contains(optionalSettings, f.Name)) && f.Value != live.Fields[f.Name]
+		return (f.Name == fieldTags || f.Name == fieldProfile || slices.Contains(optionalSettings, f.Name)) && f.Value != live.Fields[f.Name]
 	}
 	switch {
-	case live != nil && live.Mark == nil:
-		return spec
-	case live != nil && live.Fields[fieldWritten] != "":
+	case live != nil && live.Mark != nil && live.Fields[fieldWritten] != "":
 		earlier := recordedSpec(live)
 		spec.Fields = slices.Concat(spec.Fields, undo(v, earlier, spec))
 		for _, dropped := range earlier.Fields {
@@ -98,14 +120,29 @@ func withRecord(v cloud.View, spec cloud.Spec) cloud.Spec {
 		}
 	case len(record) == 0:
 		return spec
-	case live != nil && live.MarkIncomplete && len(live.Tags) == 0:
+	case live == nil:
+	case live.Mark == nil:
+		records := map[string]string{writtenKey: field.Value}
+		maps.Copy(records, spec.Records)
+		spec.Records = records
+	case live.MarkIncomplete:
 		// Once its mark is whole, nothing would tell that it is new.
 		field.First = true
-	case live != nil && !slices.ContainsFunc(spec.Fields, changes) && spec.Field(fieldHostRoutes).Name == "":
+	case !slices.ContainsFunc(spec.Fields, changes) && spec.Field(fieldHostRoutes).Name == "":
 		return spec
+	}
+	// The mark takes a tag, and while the record changes, the old one stands beside the new.
+	tags, _ := nativeOf[[]string](spec.Fields, fieldTags)
+	if room := mostNeutronTags - 1 - 2*len(record); s == neutron && len(tags) > room {
+		v.Refuse("it has %d tags, and Neutron has room for %d beside the mark and the record of which are Berth's; remove some", len(tags), room)
 	}
 	spec.Fields = slices.Concat(spec.Fields, []cloud.Field{field})
 	return spec
+}
+
+// adoptionTags returns the record that goes with an adoption's mark.
+func adoptionTags(mark *cloud.Mark) []string {
+	return cloud.SetMembers(cloud.OrZero(mark).Records[writtenKey])
 }
 
 // creationTags is for a service that takes tags in the create request.
@@ -115,18 +152,42 @@ func creationTags(spec cloud.Spec) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(tags, record))))
 }
 
-// recordAround writes the new record before an update and removes the old one after it, so that nothing is ever set without one.
-func (d *Driver) recordAround(ctx context.Context, live *cloud.Resource, record []string, update func() error) error {
+// recordAround writes the new record before a Neutron update and removes the old one after it, so that nothing
+// is ever set without one. Dropped tags go before all that and new ones come after it, which leaves room for both records.
+func (d *Driver) recordAround(ctx context.Context, live *cloud.Resource, record []string, changed []cloud.Field, update func([]cloud.Field) error) error {
 	c := d.kinds[live.Type].collection
-	if c.service == neutron && !d.hasTags() {
-		return update()
-	}
-	tags, err := d.swapTags(ctx, c, live.ID, live.Tags, nil, record)
+	added, _ := nativeOf[[]string](changed, fieldTags)
+	dropped, _ := nativeOf[[]string](changed, fieldDroppedTags)
+	tags, err := d.swapTags(ctx, c, live.ID, live.Tags, dropped, nil)
 	if err == nil {
-		err = update()
+		tags, err = d.swapTags(ctx, c, live.ID, tags, nil, record)
 	}
 	if err == nil {
-		_, err = d.swapTags(ctx, c, live.ID, tags, writtenTags(tags), record)
+		err = update(slices.DeleteFunc(slices.Clone(changed), func(f cloud.Field) bool { return f.Name == fieldTags || f.Name == fieldDroppedTags }))
+	}
+	if err == nil {
+		tags, err = d.swapTags(ctx, c, live.ID, tags, writtenTags(tags), record)
+	}
+	if err == nil {
+		_, err = d.swapTags(ctx, c, live.ID, tags, nil, added)
+	}
+	return err
+}
+
+// setServerTags removes the dropped tags while the old record still names them, and adds none before the new one does.
+func (d *Driver) setServerTags(ctx context.Context, live *cloud.Resource, changed []cloud.Field) error {
+	added, _ := nativeOf[[]string](changed, fieldTags)
+	dropped, _ := nativeOf[[]string](changed, fieldDroppedTags)
+	tags, err := d.swapTags(ctx, servers, live.ID, live.Tags, dropped, nil)
+	if record, ok := nativeOf[[]string](changed, fieldWritten); ok && err == nil {
+		if len(record) == 0 {
+			err = d.removeMetadata(ctx, live.ID, writtenKey)
+		} else {
+			err = d.addMetadata(ctx, live, map[string]string{writtenKey: record[0]})
+		}
+	}
+	if err == nil {
+		_, err = d.swapTags(ctx, servers, live.ID, tags, nil, added)
 	}
 	return err
 }
