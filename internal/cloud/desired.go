@@ -112,6 +112,8 @@ type Field struct {
 	// Default is set when the manifest does not write the value, so that it
 	// applies to no borrowed or adopted resource.
 	Default bool
+	// HasDefault is set when it would be a Default if the manifest dropped it. An adopted resource keeps a record of those, to be reset then.
+	HasDefault bool
 	// Preset is set when a new resource has another value until it is finished, as a group has the cloud's egress rules.
 	Preset bool
 	// Impossible says why the cloud cannot make this very change, so that only a replacement that is asked for can.

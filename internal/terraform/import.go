@@ -146,6 +146,12 @@ func (r *objectResource) adopt(ctx context.Context, pending *imported, config va
 		adoption[attrAdopt] = map[string]any{attrID: pending.ID}
 	}
 	adoption = withName(adoption, config)
+	// A volume that the block does not list may be another tool's. Once adopted, it would be detached.
+	if attached := items(adoption["volumes"]); attached != nil {
+		adoption["volumes"] = slices.DeleteFunc(slices.Clone(attached), func(a any) bool {
+			return !slices.ContainsFunc(items(config["volumes"]), func(b any) bool { return fieldsOf(a)["volume_id"] == fieldsOf(b)["volume_id"] })
+		})
+	}
 	// A removed block of this name deletes whatever carries the mark, so it has to go first or not at all.
 	key := r.key(config)
 	defer r.ledger.lock(key)()

@@ -228,7 +228,7 @@ func TestWhatAnAdoptedServersManifestDropsIsTakenBack(t *testing.T) {
 		if p.aws != nil {
 			volume, device = volume+", zone: eu-west-1a", ", device: /dev/sdf"
 		}
-		settings := "tags: [cost=a], metadata: {role: db}, volumes: [{volume: {ref: data}" + device + "}], "
+		settings := "description: legacy, tags: [cost=a], metadata: {role: db}, volumes: [{volume: {ref: data}" + device + "}], "
 		whole := p.manifest(volume, "Server a: "+settings+p.machine+onePort)
 		p.Apply(whole)
 		id, disk := p.one("server/a").ID, p.one("volume/data").ID
@@ -243,23 +243,25 @@ func TestWhatAnAdoptedServersManifestDropsIsTakenBack(t *testing.T) {
 		rig.Equal(p.t, "the writes beyond marks", rig.BeyondMarks(p.Apply(adopting).Line.Writes()), "[]")
 		p.Apply(strings.Replace(adopting, settings, "", 1))
 		time.Sleep(time.Minute)
-		rig.Equal(p.t, "what is left", regexp.MustCompile(`cost|role|`+disk).FindAllString(fmt.Sprint(p.one("server/a").Fields), -1), "[]")
+		rig.Equal(p.t, "what is left", regexp.MustCompile(`legacy|cost|role|`+disk).FindAllString(fmt.Sprint(p.one("server/a").Fields), -1), "[]")
 	})
 }
 
 func TestWhatAnAdoptedNetworksOrListenersManifestDropsIsTakenBack(t *testing.T) {
 	onSandbox(t, sandbox.Options{Release: sandbox.Zed}, func(p *project) {
 		leaveUnowned(p.t, p.Cloud, rig.Manifest("s", "Network lan: tags: [blue], openstack: {mtu: 1300}, subnets: [{name: main, cidr: 10.0.0.0/24}]",
-			"LoadBalancer lb: subnets: [{ref: lan/main}], listeners: [{name: a, port: 80, connectionLimit: 9}]"))
+			"LoadBalancer lb: subnets: [{ref: lan/main}], listeners: [{name: a, port: 80, connectionLimit: 9, allowedCIDRs: [192.0.2.0/24]}]"))
 		lan := p.networkID("s-lan")
 		manifest := func(network, listener string) string {
 			return rig.Manifest("s", "Network lan: adopt: {id: "+lan+"}"+network, "LoadBalancer lb: adopt: {id: "+p.made("loadbalancer")[0].ID+
 				"}, subnets: [{name: s-lan-main}], listeners: [{name: a, port: 80"+listener+"}]")
 		}
-		p.Apply(manifest(", tags: [blue], openstack: {mtu: 1300}", ", connectionLimit: 9"))
+		p.Apply(manifest(", tags: [blue], openstack: {mtu: 1300}", ", connectionLimit: 9, allowedCIDRs: [192.0.2.0/24]"))
 		p.Apply(manifest("", ""))
 		left := []any{strings.Contains(field(p.byID(lan), "tags"), "blue"), field(p.byID(lan), "mtu") == "1300", field(p.made("listener")[0], "connection_limit")}
 		rig.Equal(p.t, "the tag, the MTU and the limit", left, "[false false -1]")
+		rig.Equal(p.t, "whether the clients are limited", strings.Contains(field(p.made("listener")[0], "allowed_cidrs"), "192"), false)
+		p.MustBeQuiet(rig.Job{Manifest: manifest("", "")})
 	})
 }
 

@@ -14,7 +14,7 @@ import (
 const fieldInstalled = "installed"
 
 func installedField(v cloud.View) cloud.Field {
-	installed := flag(fieldInstalled, nil, true)
+	installed := inPlace(fieldInstalled, "true", true)
 	installed.Default, installed.Preset = v.Live() == nil, true
 	return installed
 }

@@ -48,7 +48,8 @@ func Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 
 func (x *expander) declare(desired cloud.Desired) {
 	if spec := desired.Spec; desired.Of == "" {
-		desired.Spec = func(v cloud.View) cloud.Spec { return withTagRecord(v.Live(), desired.Key, spec(v)) }
+		adopted := x.Adopts(&desired)
+		desired.Spec = func(v cloud.View) cloud.Spec { return withTagRecord(v.Live(), desired.Key, adopted, spec(v)) }
 	}
 	x.expansion.Resources = append(x.expansion.Resources, &desired)
 }

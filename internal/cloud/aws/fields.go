@@ -52,7 +52,7 @@ func atCreation(name, value string) cloud.Field {
 func flag(name string, set *bool, byDefault bool) cloud.Field {
 	value := *cmp.Or(set, &byDefault)
 	field := inPlace(name, strconv.FormatBool(value), value)
-	field.Default = set == nil
+	field.Default, field.HasDefault = set == nil, true
 	return field
 }
 
@@ -109,7 +109,7 @@ func (s specPath) labels(key cloud.Key, l v1alpha1.Labelling, metadata map[strin
 		if _, tagged := user[text.key]; !tagged {
 			value := cmp.Or(text.written, text.byDefault)
 			field := inPlace(text.field, value, tag{text.key, value})
-			field.Default = text.written == ""
+			field.Default, field.HasDefault = text.written == "", true
 			fields = append(fields, field)
 		}
 	}

@@ -56,7 +56,7 @@ func (s specPath) healthCheckField(listener v1alpha1.Listener) cloud.Field {
 		check.path = cmp.Or(spec.Path, "/")
 	}
 	field := inPlace(fieldHealthCheck, check.String(), check)
-	field.Default = listener.HealthCheck == nil
+	field.Default, field.HasDefault = listener.HealthCheck == nil, true
 	return field
 }
 

@@ -171,6 +171,6 @@ func (p portRequest) groupFields(v cloud.View) []cloud.Field {
 		return nil
 	}
 	field := inPlace(fieldSecurityGroups, cloud.Set(ids...), slices.Compact(slices.Sorted(slices.Values(ids))))
-	field.Default = p.options.SecurityGroups == nil
+	field.Default, field.HasDefault = p.options.SecurityGroups == nil, true
 	return []cloud.Field{field}
 }

@@ -9,6 +9,7 @@ import (
 )
 
 // fieldTagKeys records a hash of the key of each tag that the manifest gave, so that one that it drops can be told from others'.
+// On an adopted resource it also has a hash for each setting that the manifest gave in place of a default.
 const fieldTagKeys = "tagKeys"
 
 const keyHashLength = 5
@@ -17,10 +18,18 @@ func keyHash(key string) string { return cloud.Hash(keyHashLength, key) }
 
 // withTagRecord adds what removes the tags that the manifest has dropped, and keeps the record. A resource that
 // has none gets one only when it is new or adopted, or one of its tags changes, so that having none is no difference.
-func withTagRecord(live *cloud.Resource, key cloud.Key, spec cloud.Spec) cloud.Spec {
+func withTagRecord(live *cloud.Resource, key cloud.Key, adopted bool, spec cloud.Spec) cloud.Spec {
 	var hashes []string
 	set, changes := map[string]bool{}, live == nil
-	for _, field := range spec.Fields {
+	had := cloud.OrZero(live).Fields[fieldTagKeys]
+	for i, field := range spec.Fields {
+		if field.HasDefault && field.Change == cloud.InPlace && (adopted || had != "") {
+			hash, differs := cloud.Hash(keyHashLength, "setting", field.Name), field.Value != cloud.OrZero(live).Fields[field.Name]
+			// A dropped one stays in the record until it has been reset.
+			if known := strings.Contains(had, hash); known && (differs || !field.Default) || adopted && !field.Default {
+				hashes, changes, spec.Fields[i].Default = append(hashes, hash), changes || differs, false
+			}
+		}
 		t, isTag := field.Native.(tag)
 		set[t.key] = true
 		if isTag && field.Name == tagFieldName(t.key) && !field.Default {
@@ -37,7 +46,6 @@ func withTagRecord(live *cloud.Resource, key cloud.Key, spec cloud.Spec) cloud.S
 		}
 		return spec
 	}
-	had := cloud.OrZero(live).Fields[fieldTagKeys]
 	if had == "" && (!changes || len(hashes) == 0) {
 		return spec
 	}

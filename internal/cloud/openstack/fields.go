@@ -42,7 +42,7 @@ func optional[T any](name string, change cloud.Behaviour, attribute string, valu
 }
 
 func defaultIf(leftOut bool, field cloud.Field) cloud.Field {
-	field.Default = leftOut
+	field.Default, field.HasDefault = leftOut, true
 	return field
 }
 

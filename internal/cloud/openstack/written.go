@@ -56,38 +56,40 @@ func hashesPerTag(hashes int) int {
 // recordSize is how many tags the record of that many takes.
 func recordSize(tags int) int { return (tags + hashesPerTag(tags) - 1) / hashesPerTag(tags) }
 
-// recordFor returns the texts that record what a spec sets. A server's is one.
-func recordFor(s service, spec cloud.Spec) (record []string) {
+// recordFor returns the texts that record the settings, and the tags and profile of a spec. A server's is one.
+func recordFor(s service, spec cloud.Spec, settings []string) (record []string) {
 	tags, _ := nativeOf[[]string](spec.Fields, fieldTags)
-	hashes := cloud.Each(tags, tagHash)
-	for _, field := range spec.Fields {
-		if slices.Contains(optionalSettings, field.Name) {
-			hashes = append(hashes, settingHash(field.Name))
-		}
-	}
+	hashes := append(cloud.Each(tags, tagHash), cloud.Each(settings, settingHash)...)
 	for key, value := range writtenProfile(spec) {
 		hashes = append(hashes, profileHash(key, value))
 	}
 	slices.Sort(hashes)
 	hashes = slices.Compact(hashes)
-	each := hashesPerTag(len(hashes))
-	if s == nova {
-		each = hashesPerLongTag
+	if s == nova && len(hashes) > 0 {
+		return []string{strings.Join(hashes, "")}
 	}
-	for chunk := range slices.Chunk(hashes, each) {
+	for chunk := range slices.Chunk(hashes, hashesPerTag(len(hashes))) {
 		record = append(record, writtenPrefix+strings.Join(chunk, ""))
 	}
 	return record
 }
 
-// recordedSpec returns as much of the spec that a resource was last given as its record tells.
-func recordedSpec(live *cloud.Resource) cloud.Spec {
+// recordedHashes returns nil for a resource that is new or has no record.
+func recordedHashes(live *cloud.Resource) map[string]bool {
+	if live == nil || live.Mark == nil || live.Fields[fieldWritten] == "" {
+		return nil
+	}
 	recorded := map[string]bool{}
 	for _, text := range cloud.SetMembers(live.Fields[fieldWritten]) {
 		for hash := range slices.Chunk([]byte(strings.TrimPrefix(text, writtenPrefix)), keyHashLength) {
 			recorded[string(hash)] = true
 		}
 	}
+	return recorded
+}
+
+// recordedSpec returns as much of the spec that a resource was last given as its record tells.
+func recordedSpec(live *cloud.Resource, recorded map[string]bool) cloud.Spec {
 	tags := slices.DeleteFunc(userTags(live.Tags), func(tag string) bool { return !recorded[tagHash(tag)] })
 	profile := maps.Clone(recordOf[portRecord](live).Profile)
 	maps.DeleteFunc(profile, func(key string, value any) bool { return !recorded[profileHash(key, value)] })
@@ -103,15 +105,25 @@ func recordedSpec(live *cloud.Resource) cloud.Spec {
 // withRecord adds what takes back all that the manifest has dropped, and keeps the record. A resource that has none gets
 // one only when it is new or adopted, or something that belongs in it changes, so that having none is no difference.
 // A subnet's host routes are recorded at once, since removing the last would leave nothing else to go by.
-func withRecord(v cloud.View, s service, spec cloud.Spec) cloud.Spec {
-	live, record := v.Live(), recordFor(s, spec)
+func withRecord(v cloud.View, s service, adopted bool, spec cloud.Spec) cloud.Spec {
+	live, recorded := v.Live(), recordedHashes(v.Live())
+	var settings []string
+	for i, f := range spec.Fields {
+		switch known := f.HasDefault && recorded != nil && recorded[settingHash(f.Name)]; {
+		case known && f.Default:
+			spec.Fields[i].Default = false
+		case known, adopted && f.HasDefault && !f.Default, slices.Contains(optionalSettings, f.Name):
+			settings = append(settings, f.Name)
+		}
+	}
+	record := recordFor(s, spec, settings)
 	field := cloud.Field{Name: fieldWritten, Value: cloud.Set(record...), Change: cloud.InPlace, Quiet: true, Native: record}
 	changes := func(f cloud.Field) bool {
-		return (f.Name == fieldTags || f.Name == fieldProfile || slices.Contains(optionalSettings, f.Name)) && f.Value != live.Fields[f.Name]
+		return (f.Name == fieldTags || f.Name == fieldProfile || slices.Contains(settings, f.Name)) && f.Value != live.Fields[f.Name]
 	}
 	switch {
-	case live != nil && live.Mark != nil && live.Fields[fieldWritten] != "":
-		earlier := recordedSpec(live)
+	case recorded != nil:
+		earlier := recordedSpec(live, recorded)
 		spec.Fields = slices.Concat(spec.Fields, undo(v, earlier, spec))
 		for _, dropped := range earlier.Fields {
 			if reset := cloudDefaults[dropped.Name]; reset != nil && spec.Field(dropped.Name).Name == "" {
