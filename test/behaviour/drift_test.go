@@ -109,3 +109,19 @@ func TestADroppedProfileKeyGoesAndNovasStay(t *testing.T) {
 		}
 	})
 }
+
+func TestAPortWhoseGroupsAreDroppedGetsTheDefault(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		usual := p.user.List("security-groups?name=default")[0].ID
+		p.user.Create("security-groups", `{"security_group": {"name": "wide-open"}}`)
+		manifest := func(groups string) string {
+			return rig.Manifest("s", rig.LAN, "SecurityGroup g: ", "Port p: network: {ref: lan}"+groups)
+		}
+		for _, groups := range []string{"[{name: wide-open}, {ref: g}]", "[]"} {
+			p.Apply(manifest(", securityGroups: " + groups))
+			p.Apply(manifest(""))
+			rig.Equal(p.t, "the groups after "+groups, field(p.one("port/p"), "security_groups"), []string{usual})
+			p.MustBeQuiet(rig.Job{Manifest: manifest("")})
+		}
+	})
+}

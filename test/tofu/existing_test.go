@@ -81,6 +81,27 @@ func TestBlocksAreGeneratedForWhatOthersMade(t *testing.T) {
 	equal(t, "the subnet", []any{rig.KeyOf(subnet), subnet.Fields["name"], subnet.Fields["dns_nameservers"]}, "[subnet/old old [192.0.2.53]]")
 }
 
+func TestAnImportedServerLosesOnlyAVolumeThatItsBlockHasListed(t *testing.T) {
+	t.Parallel()
+	f, simulated := fleetOnOpenStack(t)
+	user := simulated.Client("lab")
+	listed, other := user.Create("volumes", `{"volume": {"size": 1}}`), user.Create("volumes", `{"volume": {"size": 1}}`)
+	server := func(volumes string) string { return block("server", "a", `name = "a"`, f.template("m1.tiny"), volumes) }
+	f.write("main.tf", server(fmt.Sprintf("volumes = [{ volume_id = %q }, { volume_id = %q }]", listed, other)))
+	f.apply()
+	id := f.servers()[0]
+	f.disown("server/a")
+	f.run("state", "rm", "berth_server.a")
+
+	named := strings.NewReplacer(`[{ name = "a"`, `[{ name = "PORT"`)
+	f.write("main.tf", named.Replace(server(fmt.Sprintf("volumes = [{ volume_id = %q }]", listed)))+fmt.Sprintf("\nimport {\nto = berth_server.a\nid = %q\n}", id))
+	f.apply()
+	f.write("main.tf", named.Replace(server("")))
+	f.apply()
+	has := fmt.Sprint(f.record(id).Fields)
+	equal(t, "whether it has each", []bool{strings.Contains(has, listed), strings.Contains(has, other)}, "[false true]")
+}
+
 func TestResourcesMoveFromTheOpenStackProvider(t *testing.T) {
 	t.Parallel()
 	s, simulated := onOpenStack(t, "")

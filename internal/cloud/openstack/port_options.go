@@ -19,6 +19,8 @@ const (
 	fieldProfile = "bindingProfile"
 	// fieldWrittenProfile never differs. It only carries the manifest's own keys.
 	fieldWrittenProfile = "written bindingProfile"
+	// fieldOthersGroups never differs either. It has Berth record a list of groups that it could not tell for its own later.
+	fieldOthersGroups = "others' securityGroups"
 )
 
 func (s specPath) checkPort(port portRequest) {
@@ -79,6 +81,12 @@ func securityFields(v cloud.View, port v1alpha1.PortOptions) []cloud.Field {
 		groups = slices.Compact(slices.Sorted(slices.Values(groups)))
 		field := shownAs(cloud.Set(groups...), fieldGroups, cloud.InPlace, "security_groups", append([]string{}, groups...))
 		fields = append(fields, defaultIf(port.SecurityGroups == nil, field))
+		isOthers := func(ref v1alpha1.Reference) bool {
+			return ref.Ref == "" && !v.Owns(v.Resolve(cloud.TypeSecurityGroup, ref))
+		}
+		if port.SecurityGroups != nil && (len(groups) == 0 || slices.ContainsFunc(*port.SecurityGroups, isOthers)) {
+			fields = append(fields, cloud.Field{Name: fieldOthersGroups, Change: cloud.InPlace, Quiet: true})
+		}
 	}
 	return fields
 }
@@ -96,7 +104,7 @@ func pairAddresses(v cloud.View, pair v1alpha1.AddressPair) []string {
 }
 
 // portGroups returns the IDs of a port's groups. Where the manifest lists none they are
-// left alone, except that the stack's own come off, and the cloud's default takes their place.
+// left alone, except that those that Berth gave it come off, and the cloud's default takes their place.
 func portGroups(v cloud.View, port v1alpha1.PortOptions) (ids []string, managed bool) {
 	if port.SecurityGroups != nil {
 		return cloud.Each(*port.SecurityGroups, func(ref v1alpha1.Reference) string { return v.Resolve(cloud.TypeSecurityGroup, ref).ID }), true
@@ -106,8 +114,9 @@ func portGroups(v cloud.View, port v1alpha1.PortOptions) (ids []string, managed 
 	if !valueOr(security, true) {
 		return nil, true
 	}
-	ids = slices.DeleteFunc(slices.Clone(live.Groups), func(id string) bool { return v.Owns(v.ByID(id)) })
-	if turningOn := cloud.OrZero(security) && !valueOr(live.PortSecurity, true); len(ids) == len(live.Groups) && !turningOn {
+	dropped := valueOr(live.PortSecurity, true) && recordedHashes(v.Live())[settingHash(fieldOthersGroups)]
+	ids = slices.DeleteFunc(slices.Clone(live.Groups), func(id string) bool { return dropped || v.Owns(v.ByID(id)) })
+	if turningOn := cloud.OrZero(security) && !valueOr(live.PortSecurity, true); len(ids) == len(live.Groups) && !turningOn && !dropped {
 		return nil, false
 	}
 	for _, group := range v.OfType(cloud.TypeSecurityGroup) {

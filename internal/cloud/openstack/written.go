@@ -34,7 +34,7 @@ var cloudDefaults = map[string]attributes{
 }
 
 // optionalSettings are those that a spec leaves out unless the manifest writes them.
-var optionalSettings = []string{"mtu", fieldHostRoutes, "idleTimeout", "connectTimeout", "connectionLimit", fieldPortSecurity, "dnsName"}
+var optionalSettings = []string{"mtu", fieldHostRoutes, "idleTimeout", "connectTimeout", "connectionLimit", fieldPortSecurity, "dnsName", fieldOthersGroups}
 
 func tagHash(tag string) string      { return cloud.Hash(keyHashLength, "tag", tag) }
 func settingHash(name string) string { return cloud.Hash(keyHashLength, "setting", name) }
@@ -119,7 +119,7 @@ func withRecord(v cloud.View, s service, adopted bool, spec cloud.Spec) cloud.Sp
 	record := recordFor(s, spec, settings)
 	field := cloud.Field{Name: fieldWritten, Value: cloud.Set(record...), Change: cloud.InPlace, Quiet: true, Native: record}
 	changes := func(f cloud.Field) bool {
-		return (f.Name == fieldTags || f.Name == fieldProfile || slices.Contains(settings, f.Name)) && f.Value != live.Fields[f.Name]
+		return (f.Name == fieldTags || f.Name == fieldProfile || f.Name == fieldGroups || slices.Contains(settings, f.Name)) && f.Value != live.Fields[f.Name]
 	}
 	switch {
 	case recorded != nil:
