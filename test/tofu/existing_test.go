@@ -93,7 +93,7 @@ func TestAnImportedServerLosesOnlyAVolumeThatItsBlockHasListed(t *testing.T) {
 	f.disown("server/a")
 	f.run("state", "rm", "berth_server.a")
 
-	named := strings.NewReplacer(`[{ name = "a"`, `[{ name = "PORT"`)
+	named := strings.NewReplacer(`[{ name = "a"`, `[{ name = "shop-a-a"`)
 	f.write("main.tf", named.Replace(server(fmt.Sprintf("volumes = [{ volume_id = %q }]", listed)))+fmt.Sprintf("\nimport {\nto = berth_server.a\nid = %q\n}", id))
 	f.apply()
 	f.write("main.tf", named.Replace(server("")))
