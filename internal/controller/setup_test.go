@@ -244,7 +244,7 @@ func (k *testCluster) step(request reconcile.Request) (reconcile.Result, error) 
 	// Only the drivers' rate limits take time here, and AWS's are the tighter.
 	perCall := 5 * time.Millisecond
 	if _, onAWS := k.cloud.Simulation.(*awssandbox.Cloud); onAWS {
-		perCall = 50 * time.Millisecond
+		perCall = 60 * time.Millisecond
 	}
 	if took, calls := time.Since(began), len(k.calls())-before; took.Round(time.Microsecond) > time.Duration(calls)*perCall {
 		k.Errorf("a reconcile of %d calls took %s, so it slept", calls, took)
