@@ -13,6 +13,8 @@ type Expansion struct {
 	Resources []*Desired
 	Pools     []*Pool
 	Rolls     []*Roll
+	// Native is whatever the driver's Check needs.
+	Native any
 }
 
 // Roll says how the servers of one set are replaced in turn.
@@ -146,6 +148,9 @@ const setSeparator = ", "
 
 // Set returns the canonical text of an unordered list.
 func Set(values ...string) string {
+	if len(values) < 2 {
+		return strings.Join(values, "")
+	}
 	return strings.Join(slices.Compact(slices.Sorted(slices.Values(values))), setSeparator)
 }
 

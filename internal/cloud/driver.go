@@ -12,7 +12,7 @@ type Driver interface {
 	// all at once, whatever this cloud cannot do.
 	Expand(objects *Objects) (*Expansion, error)
 	// Check refuses objects that need what this very deployment lacks, such as an extension.
-	Check(ctx context.Context, objects *Objects) error
+	Check(ctx context.Context, objects *Objects, expansion *Expansion) error
 
 	// List returns every resource of the project that has the type, or a type
 	// ListedWith it, whoever owns it. Of servers it may leave out those of no stack
@@ -23,7 +23,7 @@ type Driver interface {
 	// Find returns what the selector may match, other projects' shared resources included.
 	Find(ctx context.Context, selector Selector) ([]*Resource, error)
 	// Uses returns what the resource stands on, apart from a port's Holder. It leaves
-	// out uses by what the cloud itself makes and removes, such as DHCP ports.
+	// out uses by what the cloud itself makes and removes, such as DHCP ports. The caller keeps the slice.
 	Uses(r *Resource, index Index) []Use
 
 	// Create makes the resource, with the mark in the very request. It may leave

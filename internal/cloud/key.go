@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,14 +56,30 @@ const (
 	MaxPartName   = 24
 )
 
-var (
-	keyPattern   = regexp.MustCompile(`^[a-z]+(/[a-z0-9][a-z0-9.:-]*)+$`)
-	labelPattern = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?$`)
+// These are checked without regular expressions, which took a tenth of a large plan's time.
+const (
+	digits        = "0123456789"
+	letters       = "abcdefghijklmnopqrstuvwxyz"
+	labelAlphabet = letters + digits + "-"
+	hashAlphabet  = letters + "234567"
 )
+
+// consistsOf reports whether the text is not empty and has only the alphabet's characters.
+func consistsOf(text, alphabet string) bool { return text != "" && strings.Trim(text, alphabet) == "" }
 
 // IsLabel reports whether name is a lower-case DNS label of at most limit characters.
 func IsLabel(name string, limit int) bool {
-	return len(name) <= limit && labelPattern.MatchString(name)
+	return len(name) <= limit && consistsOf(name, labelAlphabet) && strings.Trim(name, "-") == name
+}
+
+func (k Key) isWellFormed() bool {
+	kind, rest, _ := strings.Cut(string(k), "/")
+	for segment := range strings.SplitSeq(rest, "/") {
+		if !consistsOf(segment, labelAlphabet+".:") || strings.TrimLeft(segment, "-.:") != segment {
+			return false
+		}
+	}
+	return consistsOf(kind, letters)
 }
 
 // Key returns the key of the object of this kind that has the name.
@@ -138,14 +153,15 @@ func (k Key) Digest() string { return Hash(DigestLength, string(k)) }
 // ObjectDigest tells which object a claim is for.
 func (k Key) ObjectDigest() string { return Hash(shortHashLength, string(k.Object())) }
 
-var lowerBase32 = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
+var lowerBase32 = base32.NewEncoding(hashAlphabet).WithPadding(base32.NoPadding)
 
 // Hash returns the first length characters of the lower-case base32 SHA-256 of
 // the values, joined by newlines. It is part of the stored format.
 func Hash(length int, values ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(values, "\n")))
-	// A character takes five bits. A part of the whole text would keep all of it in memory.
-	return lowerBase32.EncodeToString(sum[:(length*5+7)/8])[:length]
+	var text [2 * sha256.Size]byte
+	lowerBase32.Encode(text[:], sum[:])
+	return string(text[:length])
 }
 
 // SubnetKey returns the key of the subnet that a ref of the form NETWORK/SUBNET names.

@@ -2,7 +2,6 @@ package cloud
 
 import (
 	"maps"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -79,27 +78,35 @@ func (m Mark) Describe(text string) string {
 	return m.String() + textSeparator + text
 }
 
-var markStart = regexp.MustCompile(`^berth/([1-9][0-9]{0,3}) ([a-z0-9-]{1,40}) `)
+// readVersion reads what every version puts first, and returns 0 unless both are well formed.
+func readVersion(number, stack string) int {
+	if len(number) > 4 || !consistsOf(number, digits) || number[0] == '0' || len(stack) > MaxStackName || !consistsOf(stack, labelAlphabet) {
+		return 0
+	}
+	version, _ := strconv.Atoi(number)
+	return version
+}
 
 // ParseMark reads the long form at the start of a description, and returns the
 // user's text. Of another version's mark it reads only the version and stack,
 // which every version puts first. Without a mark, the text is all of it.
 func ParseMark(description string) (mark *Mark, text string) {
-	start := markStart.FindStringSubmatch(description)
-	if start == nil {
+	rest, prefixed := strings.CutPrefix(description, "berth/")
+	number, rest, _ := strings.Cut(rest, " ")
+	stack, rest, continued := strings.Cut(rest, " ")
+	switch version := readVersion(number, stack); {
+	case !prefixed || !continued || version == 0:
 		return nil, description
+	case version != MarkVersion:
+		return &Mark{Version: version, Stack: stack}, ""
 	}
-	version, _ := strconv.Atoi(start[1])
-	if version != MarkVersion {
-		return &Mark{Version: version, Stack: start[2]}, ""
-	}
-	head, text, separated := strings.Cut(description[len(start[0]):], textSeparator)
+	head, text, separated := strings.Cut(rest, textSeparator)
 	manager, rest, _ := strings.Cut(head, " ")
 	key, rest, _ := strings.Cut(rest, " ")
-	if !IsLabel(manager, MaxStackName) || !keyPattern.MatchString(key) {
+	if !IsLabel(manager, MaxStackName) || !Key(key).isWellFormed() {
 		return nil, description
 	}
-	mark = new(NewMark(start[2], manager, Key(key)))
+	mark = new(NewMark(stack, manager, Key(key)))
 	rest, mark.Retain = cutWord(rest, "retain")
 	rest, mark.Protect = cutWord(rest, "protect")
 	// Words that somebody typed after the mark are text, and orphan nothing.

@@ -8,16 +8,24 @@ import (
 
 // CompareKeys orders keys by kind, then by name with web-2 before web-10, then by part.
 func CompareKeys(a, b Key) int {
-	if a.Kind() != b.Kind() {
-		return cmp.Or(cmp.Compare(slices.Index(Kinds, a.Kind()), slices.Index(Kinds, b.Kind())), cmp.Compare(a, b))
+	kindA, stemA, lengthA := a.sortKey()
+	kindB, stemB, lengthB := b.sortKey()
+	order := cmp.Or(strings.Compare(stemA, stemB), cmp.Compare(lengthA, lengthB))
+	if kindA != kindB {
+		order = cmp.Compare(slices.Index(Kinds, kindA), slices.Index(Kinds, kindB))
 	}
-	nameA, nameB := a.Name(), b.Name()
-	return cmp.Or(
-		cmp.Compare(strings.TrimRight(nameA, "0123456789"), strings.TrimRight(nameB, "0123456789")),
-		cmp.Compare(len(nameA), len(nameB)),
-		cmp.Compare(a, b),
-	)
+	return cmp.Or(order, strings.Compare(string(a), string(b)))
+}
+
+// sortKey returns the kind, the name without the number at its end, and the name's length.
+func (k Key) sortKey() (kind Kind, stem string, length int) {
+	name := k.Name()
+	end := len(name)
+	for end > 0 && '0' <= name[end-1] && name[end-1] <= '9' {
+		end--
+	}
+	return k.Kind(), name[:end], len(name)
 }
 
 // CompareIDs orders resources by ID.
-func CompareIDs(a, b *Resource) int { return cmp.Compare(a.ID, b.ID) }
+func CompareIDs(a, b *Resource) int { return strings.Compare(a.ID, b.ID) }

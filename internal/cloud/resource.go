@@ -170,6 +170,15 @@ type Member struct {
 	Backup, Disabled *bool
 }
 
+// SetField is for a driver that is filling in a resource. Most fields are empty, and those take no room.
+func (r *Resource) SetField(name, value string) {
+	if value == "" {
+		delete(r.Fields, name)
+	} else {
+		r.Fields[name] = value
+	}
+}
+
 // Ref names the resource in a message.
 func (r *Resource) Ref() string { return string(r.Type) + " " + r.ID }
 

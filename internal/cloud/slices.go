@@ -11,6 +11,17 @@ func Each[From, To any](items []From, convert func(From) To) []To {
 	return converted
 }
 
+// Where returns a new list of the items that pass the test, or nil if none does.
+func Where[T any](items []T, test func(T) bool) []T {
+	var passed []T
+	for _, item := range items {
+		if test(item) {
+			passed = append(passed, item)
+		}
+	}
+	return passed
+}
+
 // Without returns the items that the others do not include.
 func Without[T comparable](items, others []T) []T {
 	return slices.DeleteFunc(slices.Clone(items), Among(others, func(item T) T { return item }))

@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -63,38 +64,42 @@ func (t Tag) String() string {
 	return prefix + "." + t.Mark.Stack + "." + t.Mark.Digest + detail + flag
 }
 
-var (
-	tagPattern  = regexp.MustCompile(`^(berth|bc|br|bi)([1-9][0-9]{0,3})\.([a-z0-9-]{1,40})\.([a-z0-9.]{9,})$`)
-	bodyPattern = regexp.MustCompile(`^([a-z2-7]{9})([a-z2-7]{5})?([rpb]?)$`)
-)
-
 // ParseTag reads a short form. Of another version's tag it reads only the role, version and stack.
 func ParseTag(text string) (Tag, bool) {
-	match := tagPattern.FindStringSubmatch(text)
-	if match == nil {
+	prefix, rest, _ := strings.Cut(text, ".")
+	stack, body, _ := strings.Cut(rest, ".")
+	word := strings.TrimRight(prefix, digits)
+	roles := []TagRole{OwnerTag, ClaimTag, RouteTag, InterfaceTag}
+	role, version := slices.Index(roles, TagRole(word+"#")), readVersion(prefix[len(word):], stack)
+	if role < 0 || version == 0 || len(body) < DigestLength || !consistsOf(body, letters+digits+".") {
 		return Tag{}, false
 	}
-	version, _ := strconv.Atoi(match[2])
-	tag := Tag{Role: TagRole(match[1] + "#"), Mark: Mark{Version: version, Stack: match[3]}}
+	tag := Tag{Role: roles[role], Mark: Mark{Version: version, Stack: stack}}
 	if version != MarkVersion {
 		return tag, true
 	}
-	body := bodyPattern.FindStringSubmatch(match[4])
-	if body == nil || (tag.Role == OwnerTag) != (body[2] == "") {
+	length := DigestLength
+	if tag.Role != OwnerTag {
+		length += shortHashLength
+	}
+	if len(body) < length || !consistsOf(body[:length], hashAlphabet) || !slices.Contains([]string{"", "r", "p", "b"}, body[length:]) {
 		return Tag{}, false
 	}
-	tag.Mark.Digest = body[1]
+	tag.Mark.Digest = body[:DigestLength]
 	if tag.Role == ClaimTag {
-		tag.Mark.ObjectDigest = body[2]
+		tag.Mark.ObjectDigest = body[DigestLength:length]
 	} else {
-		tag.Part = body[2]
+		tag.Part = body[DigestLength:length]
 	}
-	tag.Mark.Retain = body[3] == "r" || body[3] == "b"
-	tag.Mark.Protect = body[3] == "p" || body[3] == "b"
+	flag := body[length:]
+	tag.Mark.Retain, tag.Mark.Protect = flag == "r" || flag == "b", flag == "p" || flag == "b"
 	return tag, true
 }
 
 var reservedPattern = regexp.MustCompile(`(?i)^(berth[0-9]*[.:/]|b[cri][0-9]+\.[^.]+\.)`)
 
 // IsReserved reports whether a tag, tag key or metadata key is Berth's to write and not a user's.
-func IsReserved(text string) bool { return reservedPattern.MatchString(text) }
+func IsReserved(text string) bool {
+	// Nearly all that a list shows have one of these prefixes, which are far quicker to check.
+	return strings.HasPrefix(text, "berth.") || strings.HasPrefix(text, "berth1.") || reservedPattern.MatchString(text)
+}

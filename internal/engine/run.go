@@ -48,14 +48,9 @@ func (e *Engine) start(ctx context.Context, request Request) (*run, error) {
 		Prune: request.Prune, Destroy: request.Destroy, Disown: request.Disown, IncludeRetained: request.IncludeRetained,
 		TakeOver: request.TakeOver, DetachFrom: request.DetachFrom, AllowReplace: request.AllowReplace, AllowRestart: request.AllowRestart,
 		Review: request.Review,
-	}, func(objects *cloud.Objects) (*cloud.Expansion, error) { return e.expand(objects, request.Amend) })
+	}, func(objects *cloud.Objects) (*cloud.Expansion, error) { return e.expand(ctx, objects, request) })
 	if err != nil {
 		return nil, err
-	}
-	if request.Objects != nil && !request.Destroy {
-		if err := pace.Retry(ctx, func() error { return e.executor.Driver.Check(ctx, request.Objects) }); err != nil {
-			return nil, err
-		}
 	}
 	history := plan.NewHistory(nil, nil)
 	if request.NoWait {
@@ -67,15 +62,19 @@ func (e *Engine) start(ctx context.Context, request Request) (*run, error) {
 	}, nil
 }
 
-// expand adds to the driver's resources what is the same on every cloud.
-func (e *Engine) expand(objects *cloud.Objects, amend func(*cloud.Expansion) error) (*cloud.Expansion, error) {
+// expand adds to the driver's resources what is the same on every cloud, and has the driver check them.
+func (e *Engine) expand(ctx context.Context, objects *cloud.Objects, request Request) (*cloud.Expansion, error) {
 	expansion, err := e.executor.Driver.Expand(objects)
-	if err == nil {
-		addressing.PreviewSubnets(objects, expansion)
-		compute.Complete(objects, expansion)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && amend != nil {
-		err = amend(expansion)
+	addressing.PreviewSubnets(objects, expansion)
+	compute.Complete(objects, expansion)
+	if request.Amend != nil {
+		err = request.Amend(expansion)
+	}
+	if err == nil && request.Objects != nil && !request.Destroy {
+		err = pace.Retry(ctx, func() error { return e.executor.Driver.Check(ctx, objects, expansion) })
 	}
 	return expansion, err
 }

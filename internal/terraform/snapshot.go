@@ -98,8 +98,8 @@ func (s *snapshot) Find(ctx context.Context, selector cloud.Selector) ([]*cloud.
 }
 
 // Check forgets the answers when it hears of an adopted balancer, whose parts AWS's driver lists only from then on.
-func (s *snapshot) Check(ctx context.Context, objects *cloud.Objects) error {
-	err := s.Driver.Check(ctx, objects)
+func (s *snapshot) Check(ctx context.Context, objects *cloud.Objects, expansion *cloud.Expansion) error {
+	err := s.Driver.Check(ctx, objects, expansion)
 	for _, balancer := range cloud.All[*v1alpha1.LoadBalancer](objects) {
 		if balancer.Spec.Adopt != nil {
 			s.answers.Clear()

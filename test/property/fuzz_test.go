@@ -131,7 +131,7 @@ func checkPlan(t *testing.T, driver cloud.Driver, objects *cloud.Objects) {
 // emptyCloud has nothing of the stack's, and one match for every selector.
 type emptyCloud struct{ cloud.Driver }
 
-func (emptyCloud) Check(context.Context, *cloud.Objects) error { return nil }
+func (emptyCloud) Check(context.Context, *cloud.Objects, *cloud.Expansion) error { return nil }
 
 func (emptyCloud) List(context.Context, cloud.Type, string) ([]*cloud.Resource, error) {
 	return nil, nil

@@ -53,7 +53,7 @@ func (*Driver) Expand(objects *cloud.Objects) (*cloud.Expansion, error) { return
 
 // Check implements cloud.Driver. Every region has all that Expand accepts, so it only
 // notes the resources without a mark that List must spend a request of their own on.
-func (d *Driver) Check(_ context.Context, objects *cloud.Objects) error {
+func (d *Driver) Check(_ context.Context, objects *cloud.Objects, _ *cloud.Expansion) error {
 	for _, balancer := range cloud.All[*v1alpha1.LoadBalancer](objects) {
 		if adopt := balancer.Spec.Adopt; adopt != nil {
 			d.adoptees.store(adopt.ID, true)

@@ -5,12 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/gophercloud/gophercloud/v2"
 
 	"github.com/berth/berth/internal/cloud"
@@ -18,6 +19,15 @@ import (
 
 // novaVersion has tags at boot and flavor names, and every release since Queens has it.
 const novaVersion = "2.60"
+
+// decoding reads JSON as encoding/json does, but in one pass, and has equal strings share their memory. Lists are most of a large plan's work.
+var decoding = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+
+// attribute is one of a request's.
+type attribute struct {
+	name  string
+	value any
+}
 
 // attributes are a resource's, or a request's, as the API spells them.
 type attributes map[string]any
@@ -72,7 +82,7 @@ func (d *Driver) send(ctx context.Context, r request) error {
 		return cloud.Errorf(cloud.Blocked, "this cloud lacks %s", lack)
 	}
 	options := &gophercloud.RequestOpts{
-		JSONBody: r.body, JSONResponse: r.into, MoreHeaders: map[string]string{},
+		JSONBody: r.body, KeepResponseBody: true, MoreHeaders: map[string]string{},
 		OkCodes: []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent},
 	}
 	if r.service == nova {
@@ -97,16 +107,22 @@ func (d *Driver) send(ctx context.Context, r request) error {
 	if err != nil {
 		return classify(r, err)
 	}
+	defer func() { _ = response.Body.Close() }()
+	if r.into != nil && response.StatusCode != http.StatusNoContent {
+		if err := jsonv2.UnmarshalRead(response.Body, r.into, decoding); err != nil {
+			return classify(r, err)
+		}
+	}
 	// Only a 200 always has a body, which every API gives as JSON.
 	if contentType := response.Header.Get("Content-Type"); response.StatusCode == http.StatusOK && r.into == nil && response.ContentLength != 0 && !strings.Contains(contentType, "json") {
 		return cloud.Errorf(cloud.Unknown, "the reply is not the %s service's own, but %.40q", r.service, contentType)
 	}
-	return response.Body.Close()
+	return nil
 }
 
 func (d *Driver) decode(c collection, data json.RawMessage) (*cloud.Resource, error) {
 	rec := c.record()
-	if err := json.Unmarshal(data, rec); err != nil {
+	if err := jsonv2.Unmarshal(data, rec, decoding); err != nil {
 		return nil, fmt.Errorf("reading the %s service's reply about %s: %w", c.service, c.many, err)
 	}
 	return d.resourceOf(c, rec)
@@ -117,11 +133,7 @@ func (d *Driver) resourceOf(c collection, rec record) (*cloud.Resource, error) {
 	if r.ID == "" {
 		return nil, fmt.Errorf("the %s service's reply about %s has no ID", c.service, c.many)
 	}
-	// Most fields of most resources are empty, and a map keeps the room that it once had.
-	maps.DeleteFunc(r.Fields, func(_, value string) bool { return value == "" })
-	fields := make(map[string]string, len(r.Fields))
-	maps.Copy(fields, r.Fields)
-	r.Fields, r.Native = fields, rec
+	r.Native = rec
 	return r, nil
 }
 
@@ -133,7 +145,7 @@ func (d *Driver) exchange(ctx context.Context, c collection, r request) (*cloud.
 		return nil, err
 	}
 	var wrapped map[string]json.RawMessage
-	if c.one != "" && json.Unmarshal(data, &wrapped) == nil {
+	if c.one != "" && jsonv2.Unmarshal(data, &wrapped, decoding) == nil {
 		data = wrapped[c.one]
 	}
 	return d.decode(c, data)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -45,14 +46,6 @@ type specPath struct {
 
 // Expand turns valid objects into desired resources, and refuses all that OpenStack cannot do. It makes no call.
 func Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
-	e := expand(objects)
-	if len(e.refusals) > 0 {
-		return nil, errors.Join(e.refusals...)
-	}
-	return &e.Expansion, nil
-}
-
-func expand(objects *cloud.Objects) *expansion {
 	e := &expansion{
 		objects: objects, needs: map[feature]specPath{}, takers: map[cloud.Key]cloud.Key{},
 		pairs: map[string][]pairHolder{}, defaultRoutes: map[cloud.Key]string{},
@@ -66,13 +59,17 @@ func expand(objects *cloud.Objects) *expansion {
 		}
 	}
 	e.detachUntakenAddresses()
-	return e
+	if len(e.refusals) > 0 {
+		return nil, errors.Join(e.refusals...)
+	}
+	e.Native = e.needs
+	return &e.Expansion, nil
 }
 
 // Check implements cloud.Driver.
-func (d *Driver) Check(_ context.Context, objects *cloud.Objects) error {
+func (d *Driver) Check(_ context.Context, _ *cloud.Objects, expansion *cloud.Expansion) error {
 	var lacking []error
-	for needed, s := range expand(objects).needs {
+	for needed, s := range expansion.Native.(map[feature]specPath) {
 		if lack := d.lacks(needed); lack != "" {
 			lacking = append(lacking, s.fault("this cloud lacks %s; leave this out, or ask the cloud's operator for it", lack))
 		}
@@ -87,12 +84,15 @@ func (d *Driver) Check(_ context.Context, objects *cloud.Objects) error {
 func (e *expansion) in(object cloud.Key) specPath { return specPath{expansion: e, object: object} }
 
 func (s specPath) at(field string) specPath {
-	s.path = strings.TrimPrefix(s.path+"."+field, ".")
+	if s.path != "" {
+		field = s.path + "." + field
+	}
+	s.path = field
 	return s
 }
 
 func (s specPath) item(field string, index int) specPath {
-	return s.at(fmt.Sprintf("%s[%d]", field, index))
+	return s.at(field + "[" + strconv.Itoa(index) + "]")
 }
 
 func (s specPath) fault(format string, args ...any) error {
@@ -159,10 +159,11 @@ func (s specPath) checkLabels(key cloud.Key, labels v1alpha1.Labelling) {
 
 // roomBesideMark returns how much text fits in a description, whatever the manager and flags come to be.
 func roomBesideMark(stack string, key cloud.Key) int {
-	longest := cloud.NewMark(stack, strings.Repeat("m", longestManager), key)
-	longest.Retain, longest.Protect = true, true
-	return max(0, longestText-len(longest.Describe("x"))+1)
+	return max(0, longestText-longestBareMark-len(stack)-len(key))
 }
+
+// longestBareMark is the length of a mark with its separator, but without the stack and key.
+var longestBareMark = len(cloud.Mark{Version: cloud.MarkVersion, Manager: strings.Repeat("m", longestManager), Retain: true, Protect: true}.Describe("x")) - 1
 
 func (s specPath) checkText(labels v1alpha1.Labelling, longestDescription, longestTag int) {
 	s.at("displayName").checkLength(labels.DisplayName, longestText)

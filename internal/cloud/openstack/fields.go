@@ -25,12 +25,16 @@ const longestText = 255
 
 // setting returns a field that is one attribute.
 func setting(name string, change cloud.Behaviour, attribute string, value any) cloud.Field {
-	return shownAs(fmt.Sprint(value), name, change, attribute, value)
+	text, isText := value.(string)
+	if !isText {
+		text = fmt.Sprint(value)
+	}
+	return shownAs(text, name, change, attribute, value)
 }
 
 // shownAs is setting for a value whose canonical text is not the one that it prints as.
-func shownAs(text, name string, change cloud.Behaviour, attribute string, value any) cloud.Field {
-	return cloud.Field{Name: name, Value: text, Change: change, Native: attributes{attribute: value}}
+func shownAs(text, name string, change cloud.Behaviour, sentAs string, value any) cloud.Field {
+	return cloud.Field{Name: name, Value: text, Change: change, Native: attribute{sentAs, value}}
 }
 
 // optional returns the field only if the manifest writes it.

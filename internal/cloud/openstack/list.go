@@ -91,7 +91,7 @@ func (d *Driver) page(ctx context.Context, c collection, query url.Values) (foun
 
 type pageLink struct{ Rel, Href string }
 
-// pageType has the collection's own keys, so that a page is decoded in one go: lists are most of a large plan's work.
+// pageType has the collection's own keys, so that a page is decoded in one go.
 func (c collection) pageType() reflect.Type {
 	return reflect.StructOf([]reflect.StructField{
 		{Name: "Items", Type: reflect.SliceOf(reflect.TypeOf(c.record())), Tag: reflect.StructTag(`json:"` + c.many + `"`)},

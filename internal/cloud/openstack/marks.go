@@ -27,32 +27,33 @@ func tagsWhere(tags []string, role cloud.TagRole, test func(cloud.Tag) bool) []s
 	})
 }
 
-func userTags(tags []string) []string { return slices.DeleteFunc(slices.Clone(tags), cloud.IsReserved) }
+func userTags(tags []string) []string {
+	return cloud.Where(tags, func(tag string) bool { return !cloud.IsReserved(tag) })
+}
 
 // readMarks fills in a resource's tags, mark and claims. The long form wins over a tag, unless that is of a newer version.
 func readMarks(r *cloud.Resource, long *cloud.Mark, tags []string, tagExpected bool) {
-	r.Tags, r.Mark, r.Claims = slices.Sorted(slices.Values(tags)), long, nil
-	if delete(r.Fields, fieldTags); len(userTags(tags)) > 0 {
-		r.Fields[fieldTags] = cloud.Set(userTags(tags)...)
+	if !slices.IsSorted(tags) {
+		tags = slices.Sorted(slices.Values(tags))
 	}
-	if r.Moves = movesIn(tags); len(writtenTags(tags)) > 0 {
-		r.Fields[fieldWritten] = cloud.Set(writtenTags(tags)...)
-	} else {
-		delete(r.Fields, fieldWritten)
-	}
-	for _, text := range r.Tags {
+	r.Tags, r.Mark, r.Claims, r.Moves = slices.Clip(tags), long, nil, movesIn(tags)
+	r.SetField(fieldTags, cloud.Set(userTags(tags)...))
+	r.SetField(fieldWritten, cloud.Set(writtenTags(tags)...))
+	var owners []string
+	for _, text := range tags {
 		if stack, ok := strings.CutPrefix(text, madeForPrefix); ok && r.Type == cloud.TypePort {
 			r.MadeFor = stack
 		}
-		switch tag, _ := cloud.ParseTag(text); {
-		case tag.Role == cloud.ClaimTag:
+		switch tag, _ := cloud.ParseTag(text); tag.Role {
+		case cloud.ClaimTag:
 			r.Claims = append(r.Claims, tag.Mark)
-		case tag.Role == cloud.OwnerTag && (r.Mark == nil || tag.Mark.Version != cloud.MarkVersion):
-			r.Mark = &tag.Mark
+		case cloud.OwnerTag:
+			if owners = append(owners, text); r.Mark == nil || tag.Mark.Version != cloud.MarkVersion {
+				r.Mark = new(tag.Mark)
+			}
 		}
 	}
-	r.MarkIncomplete = r.Mark != nil &&
-		(r.Mark.Key == "" || tagExpected && !slices.Equal(tagsWhere(tags, cloud.OwnerTag, nil), []string{ownerTag(*r.Mark)}))
+	r.MarkIncomplete = r.Mark != nil && (r.Mark.Key == "" || tagExpected && !slices.Equal(owners, []string{ownerTag(*r.Mark)}))
 }
 
 // retagged returns a Neutron resource as it is with other tags, which spares reading it.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,17 +49,17 @@ func isShared(r *cloud.Resource) bool {
 // identify returns a resource with its identity and labels, but no mark yet.
 func (s *standard) identify(d *Driver, t cloud.Type) *cloud.Resource {
 	s.foreign = cmp.Or(s.ProjectID, s.TenantID) != d.project.ID
-	return &cloud.Resource{
-		Type: t, ID: s.ID, Name: s.Name, Status: s.Status, Created: time.Time(s.Created),
-		Fields: map[string]string{fieldName: s.Name, fieldDescription: s.Description},
-	}
+	r := &cloud.Resource{Type: t, ID: s.ID, Name: s.Name, Status: s.Status, Created: time.Time(s.Created), Fields: map[string]string{}}
+	r.SetField(fieldName, s.Name)
+	r.SetField(fieldDescription, s.Description)
+	return r
 }
 
 // describe returns a resource with all that the standard attributes tell.
 func (s *standard) describe(d *Driver, t cloud.Type) *cloud.Resource {
 	r := s.identify(d, t)
-	var mark *cloud.Mark
-	mark, r.Fields[fieldDescription] = cloud.ParseMark(s.Description)
+	mark, text := cloud.ParseMark(s.Description)
+	r.SetField(fieldDescription, text)
 	readMarks(r, mark, s.Tags, d.hasTags())
 	r.Pristine = r.MarkIncomplete && len(s.Tags) == 0 && s.Revision <= 1
 	return r
@@ -93,8 +94,11 @@ func neutronFilter(selector cloud.Selector) url.Values {
 func attributesOf(fields []cloud.Field) attributes {
 	all := attributes{}
 	for _, field := range fields {
-		if a, ok := field.Native.(attributes); ok {
-			maps.Copy(all, a)
+		switch native := field.Native.(type) {
+		case attribute:
+			all[native.name] = native.value
+		case attributes:
+			maps.Copy(all, native)
 		}
 	}
 	return all
@@ -111,12 +115,7 @@ func changedAttributes(live *cloud.Resource, changed []cloud.Field) attributes {
 
 // creationAttributes leaves out empty defaults: policy refuses some attributes whatever their value.
 func creationAttributes(spec cloud.Spec) attributes {
-	all := attributes{}
-	for _, field := range spec.Fields {
-		if a, ok := field.Native.(attributes); ok && (!field.Default || field.Value != "") {
-			maps.Copy(all, a)
-		}
-	}
+	all := attributesOf(slices.DeleteFunc(slices.Clone(spec.Fields), func(f cloud.Field) bool { return f.Default && f.Value == "" }))
 	if a, ok := spec.Native.(attributes); ok {
 		maps.Copy(all, a)
 	}

@@ -100,13 +100,20 @@ func (p *portRecord) resource(d *Driver) *cloud.Resource {
 	if r.Holder == "" && r.Mark != nil && p.DeviceOwner != inventory.SubportOwner {
 		r.AttachedTo = p.DeviceID
 	}
-	r.Fields[fieldNetwork], r.Fields[cloud.FieldAddresses] = p.NetworkID, cloud.AddressText(r.Addresses)
-	r.Fields[fieldGroups], r.Fields[fieldPairs] = cloud.Set(p.Groups...), pairsText(p.Pairs, p.MAC)
-	r.Fields["mac"], r.Fields["vnicType"], r.Fields["hostID"] = strings.ToLower(p.MAC), p.VNICType, p.HostID
-	r.Fields[fieldPortSecurity] = strconv.FormatBool(valueOr(p.PortSecurity, true))
-	r.Fields["adminStateUp"], r.Fields["propagateUplinkStatus"] = strconv.FormatBool(p.AdminStateUp), strconv.FormatBool(p.Uplink)
-	r.Fields["qosPolicy"], r.Fields["dnsName"] = p.QoSPolicy, p.DNSName
-	r.Fields["bindingProfile"], r.Fields["dhcpOptions"] = profileText(p.Profile), setOf(p.DHCPOptions)
+	r.SetField(fieldNetwork, p.NetworkID)
+	r.SetField(cloud.FieldAddresses, cloud.AddressText(r.Addresses))
+	r.SetField(fieldGroups, cloud.Set(p.Groups...))
+	r.SetField(fieldPairs, pairsText(p.Pairs, p.MAC))
+	r.SetField("mac", strings.ToLower(p.MAC))
+	r.SetField("vnicType", p.VNICType)
+	r.SetField("hostID", p.HostID)
+	r.SetField(fieldPortSecurity, strconv.FormatBool(valueOr(p.PortSecurity, true)))
+	r.SetField("adminStateUp", strconv.FormatBool(p.AdminStateUp))
+	r.SetField("propagateUplinkStatus", strconv.FormatBool(p.Uplink))
+	r.SetField("qosPolicy", p.QoSPolicy)
+	r.SetField("dnsName", p.DNSName)
+	r.SetField("bindingProfile", profileText(p.Profile))
+	r.SetField("dhcpOptions", setOf(p.DHCPOptions))
 	return r
 }
 
@@ -210,7 +217,7 @@ func placementFields(v cloud.View, port portRequest, placement addressing.Placem
 		warnOfOwnersOptions(v, port.PortOptions, placement.Network)
 	}
 	addresses := placement.Field
-	addresses.Native = attributes{"fixed_ips": cloud.Each(placement.Addresses, func(a cloud.Address) fixedIP {
+	addresses.Native = attribute{"fixed_ips", cloud.Each(placement.Addresses, func(a cloud.Address) fixedIP {
 		if !a.IP.IsValid() {
 			return fixedIP{Subnet: a.Subnet}
 		}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/cloud/compute"
@@ -73,11 +75,10 @@ type serverRecord struct {
 	Locked   bool
 	// Addresses is read only for whether it is empty.
 	Addresses map[string][]struct{}
-	// Image is "" for a server that boots from a volume.
-	Image any
-	Zone  string `json:"OS-EXT-AZ:availability_zone"`
-	Power int    `json:"OS-EXT-STS:power_state"`
-	Task  string `json:"OS-EXT-STS:task_state"`
+	Image     serverImage
+	Zone      string `json:"OS-EXT-AZ:availability_zone"`
+	Power     int    `json:"OS-EXT-STS:power_state"`
+	Task      string `json:"OS-EXT-STS:task_state"`
 	// Launched is raw, since only a null, and not its absence, says that the server never ran.
 	Launched json.RawMessage  `json:"OS-SRV-USG:launched_at"`
 	Volumes  []attachedVolume `json:"os-extended-volumes:volumes_attached"`
@@ -88,11 +89,17 @@ type attachedVolume struct {
 	GoesWithIt bool `json:"delete_on_termination"`
 }
 
-func (s *serverRecord) imageID() string {
-	image, _ := s.Image.(map[string]any)
-	id, _ := image["id"].(string)
-	return id
+// serverImage has no ID for a server that boots from a volume, of which Nova gives "" in place of an object.
+type serverImage struct{ ID string }
+
+func (i *serverImage) UnmarshalJSON(data []byte) error {
+	if data[0] != '{' {
+		return nil
+	}
+	return jsonv2.Unmarshal(data, (*struct{ ID string })(i), decoding)
 }
+
+func (s *serverRecord) imageID() string { return s.Image.ID }
 
 func (s *serverRecord) resource(d *Driver) *cloud.Resource {
 	r := s.identify(d, cloud.TypeServer)
@@ -115,7 +122,7 @@ func (s *serverRecord) resource(d *Driver) *cloud.Resource {
 			r.Doing = "be resized"
 		}
 	case s.Status == statusVerifyResize:
-		r.Fields[fieldResize] = "not confirmed"
+		r.SetField(fieldResize, "not confirmed")
 	}
 	if s.Locked {
 		r.Lock = "is locked"
@@ -124,14 +131,17 @@ func (s *serverRecord) resource(d *Driver) *cloud.Resource {
 	r.Standby, r.KeepsDisk = s.standby(), s.keepsRoot()
 	r.NeverServed = string(s.Launched) == "null" && (s.Status == statusBuild || s.Status == statusError)
 	for field, key := range creationRecords {
-		r.Fields[field] = s.Metadata[key]
+		r.SetField(field, s.Metadata[key])
 	}
-	r.Fields[fieldImage] = cmp.Or(s.imageID(), r.Fields[fieldImage])
-	r.Fields[fieldFlavor], r.Fields[fieldZone] = s.Flavor.OriginalName, s.Zone
-	r.Fields[fieldMetadata], r.Fields[fieldVolumes], r.Fields[fieldKeepRoot] = metadataText(s.Metadata), s.volumesText(), s.keepRootText()
-	r.Fields[compute.FieldPower] = powerText(s.Status)
+	r.SetField(fieldImage, cmp.Or(s.imageID(), r.Fields[fieldImage]))
+	r.SetField(fieldFlavor, s.Flavor.OriginalName)
+	r.SetField(fieldZone, s.Zone)
+	r.SetField(fieldMetadata, metadataText(s.Metadata))
+	r.SetField(fieldVolumes, s.volumesText())
+	r.SetField(fieldKeepRoot, s.keepRootText())
+	r.SetField(compute.FieldPower, powerText(s.Status))
 	if record := s.Metadata[writtenKey]; record != "" {
-		r.Fields[fieldWritten] = record
+		r.SetField(fieldWritten, record)
 	}
 	for _, volume := range s.Volumes {
 		if !s.mayBeRoot(volume.ID) {

@@ -58,7 +58,7 @@ func newServerRecord(creation cloud.Creation) *serverRecord {
 		Flavor: flavorRecord{OriginalName: b.flavor.Name}, Metadata: markMetadata(creation.Mark),
 	}
 	if b.root == nil {
-		rec.Image = map[string]any{"id": b.image.ID}
+		rec.Image.ID = b.image.ID
 	} else if b.root.Retain {
 		rec.Metadata[rootPendingKey] = "true"
 	}

@@ -50,7 +50,9 @@ func volumesToMove(v cloud.View, old *cloud.Resource, spec *cloud.Spec) []string
 func moveTags(tags []string) []string { return withPrefix(tags, movePrefix) }
 
 func withPrefix(tags []string, prefix string) []string {
-	return slices.DeleteFunc(slices.Sorted(slices.Values(tags)), func(tag string) bool { return !strings.HasPrefix(tag, prefix) })
+	found := cloud.Where(tags, func(tag string) bool { return strings.HasPrefix(tag, prefix) })
+	slices.Sort(found)
+	return found
 }
 
 func movesIn(tags []string) []string {

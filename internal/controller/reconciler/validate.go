@@ -78,10 +78,11 @@ func (v Validator) Check(ctx context.Context, candidates map[cloud.Key]v1alpha1.
 	if err := manifest.Validate(objects); err != nil {
 		return nil, err
 	}
-	if _, err := v.Driver.Expand(objects); err != nil {
+	expansion, err := v.Driver.Expand(objects)
+	if err != nil {
 		return nil, err
 	}
-	return objects, v.Driver.Check(ctx, objects)
+	return objects, v.Driver.Check(ctx, objects, expansion)
 }
 
 // OldestFirst orders objects by age. When a Server and a ServerSet want one name, the older keeps it, and in a tie the set.

@@ -50,7 +50,7 @@ func (e *Executor) Run(ctx context.Context, options Round) *Result {
 		reserved: options.Plan.Reserved(), drained: map[cloud.Key]bool{}, stopped: map[*cloud.Roll]*plan.Step{},
 	}
 	r.runAll()
-	return &Result{Wrote: r.wrote.Load(), Removed: r.removed.Load(), steps: r.results(), cancelled: ctx.Err() != nil}
+	return &Result{Wrote: r.wrote.Load(), Removed: r.removed.Load(), unfinished: r.unfinished(), cancelled: ctx.Err() != nil}
 }
 
 // Result is how a round ended.
@@ -58,22 +58,20 @@ type Result struct {
 	// Wrote and Removed say whether any write, and any removal, succeeded.
 	Wrote, Removed bool
 
-	steps     []*plan.Step
-	cancelled bool
+	unfinished []*plan.Step
+	cancelled  bool
 }
 
 // Waited reports whether a step had to wait for a reason of its own.
 func (r *Result) Waited() bool {
-	return slices.ContainsFunc(r.steps, func(s *plan.Step) bool { return s.Outcome == plan.Waiting && !s.HeldUp })
+	return slices.ContainsFunc(r.unfinished, func(s *plan.Step) bool { return s.Outcome == plan.Waiting && !s.HeldUp })
 }
 
 // Explain gives a later plan's steps the reasons for which this round did not get to them.
 func (r *Result) Explain(later plan.Steps) {
 	unfinished := map[string]*plan.Step{}
-	for _, step := range r.steps {
-		if step.Outcome != plan.Done {
-			unfinished[step.Subject()] = step
-		}
+	for _, step := range r.unfinished {
+		unfinished[step.Subject()] = step
 	}
 	for _, step := range later {
 		if earlier := unfinished[step.Subject()]; earlier != nil && step.Outcome == plan.Planned {

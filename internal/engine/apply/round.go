@@ -3,6 +3,7 @@ package apply
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -219,7 +220,8 @@ func (t *task) Reserve(desired *cloud.Desired, candidate string) bool {
 	return t.reserved[candidate] == desired.Key
 }
 
-func (r *round) results() []*plan.Step {
+// unfinished leaves out what is done, which would keep every resource of the round in memory during the next observation.
+func (r *round) unfinished() []*plan.Step {
 	var steps []*plan.Step
 	for _, t := range r.resources {
 		steps = append(steps, t.result)
@@ -227,5 +229,5 @@ func (r *round) results() []*plan.Step {
 	for _, t := range r.removals {
 		steps = append(steps, t.result)
 	}
-	return steps
+	return slices.DeleteFunc(steps, func(s *plan.Step) bool { return s.Outcome == plan.Done })
 }

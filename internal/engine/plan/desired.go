@@ -28,7 +28,6 @@ type DesiredState struct {
 	resources []*cloud.Desired
 	byKey     map[cloud.Key]*cloud.Desired
 	byDigest  map[string]*cloud.Desired
-	digests   map[*cloud.Desired]string
 	byObject  map[cloud.Key][]*cloud.Desired
 	patches   map[cloud.Key][]*cloud.Desired
 	pools     map[cloud.Key]*cloud.Pool
@@ -47,7 +46,6 @@ type DesiredState struct {
 func NewDesiredState(request Request, expand func(*cloud.Objects) (*cloud.Expansion, error)) (*DesiredState, error) {
 	d := &DesiredState{
 		Request: request, objects: request.Objects, review: request.Review.index(),
-		byKey: map[cloud.Key]*cloud.Desired{}, byDigest: map[string]*cloud.Desired{}, digests: map[*cloud.Desired]string{},
 		byObject: map[cloud.Key][]*cloud.Desired{},
 		patches:  map[cloud.Key][]*cloud.Desired{}, pools: map[cloud.Key]*cloud.Pool{}, retained: map[string]bool{}, keepsDisk: map[string]bool{},
 	}
@@ -77,13 +75,15 @@ func NewDesiredState(request Request, expand func(*cloud.Objects) (*cloud.Expans
 }
 
 func (d *DesiredState) add(expansion *cloud.Expansion) error {
-	d.resources = slices.SortedFunc(slices.Values(expansion.Resources), func(a, b *cloud.Desired) int { return cloud.CompareKeys(a.Key, b.Key) })
+	d.resources = slices.Clone(expansion.Resources)
+	slices.SortFunc(d.resources, func(a, b *cloud.Desired) int { return cloud.CompareKeys(a.Key, b.Key) })
+	d.byKey, d.byDigest = make(map[cloud.Key]*cloud.Desired, len(d.resources)), make(map[string]*cloud.Desired, len(d.resources))
 	for _, desired := range d.resources {
 		digest := desired.Key.Digest()
 		if other := d.byDigest[digest]; other != nil {
 			return fmt.Errorf("%s and %s would carry the same mark; rename one", other.Key, desired.Key)
 		}
-		d.byKey[desired.Key], d.byDigest[digest], d.digests[desired] = desired, desired, digest
+		d.byKey[desired.Key], d.byDigest[digest] = desired, desired
 		d.byObject[desired.Key.Object()] = append(d.byObject[desired.Key.Object()], desired)
 		if desired.Of != "" {
 			d.patches[desired.Of] = append(d.patches[desired.Of], desired)

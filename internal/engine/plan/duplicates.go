@@ -15,8 +15,11 @@ func (s *Scope) Survivor(desired *cloud.Desired) (live *cloud.Resource, spares [
 		return r, nil
 	}
 	all = append(all, slices.DeleteFunc(s.linkedTo(desired, s.ClaimedAs), func(r *cloud.Resource) bool { return r.Type != desired.Type })...)
-	if len(all) == 0 {
+	switch len(all) {
+	case 0:
 		return nil, nil
+	case 1:
+		return all[0], nil
 	}
 	rank := func(r *cloud.Resource) int {
 		return slices.Index([]bool{r.State != cloud.Deleting && s.inUse(r), r.State == cloud.Ready || r.State == cloud.Pending, true}, true)

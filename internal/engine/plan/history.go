@@ -119,7 +119,7 @@ func (h *History) NoteObservation(observed *snapshot.Snapshot) {
 	if h.first != nil {
 		return
 	}
-	h.first, h.resumed = map[string]bool{}, map[string]string{}
+	h.first, h.resumed = make(map[string]bool, len(observed.Ours())), map[string]string{}
 	for _, r := range observed.Ours() {
 		h.first[r.ID] = true
 		for _, mark := range observed.Marks(r) {

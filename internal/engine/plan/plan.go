@@ -38,6 +38,8 @@ type Plan struct {
 
 	decisions map[cloud.Key]*Decision
 	removals  map[*Leftover]*Decision
+	// inCycle has each key that is being decided, and says whether it has turned out to need itself.
+	inCycle map[cloud.Key]bool
 	// order has each desired resource after those that it needs.
 	order    []*cloud.Desired
 	servedBy map[cloud.Key][]*cloud.Desired
@@ -50,7 +52,7 @@ func Make(in Input) *Plan {
 	s := &Scope{DesiredState: in.Desired, Snapshot: in.Observed, manager: in.Manager, wording: in.Wording, traits: in.Traits, history: in.History}
 	p := &Plan{
 		Scope: s, lookups: in.Lookups, Steps: Steps{},
-		decisions: map[cloud.Key]*Decision{}, removals: map[*Leftover]*Decision{},
+		decisions: make(map[cloud.Key]*Decision, len(in.Desired.resources)), removals: map[*Leftover]*Decision{}, inCycle: map[cloud.Key]bool{},
 		lending: lending{map[string]cloud.Key{}, map[cloud.Key]string{}, map[cloud.Key][]string{}}, rolls: map[cloud.Key]*RollPosition{},
 		servedBy: map[cloud.Key][]*cloud.Desired{},
 	}
@@ -100,24 +102,26 @@ func Make(in Input) *Plan {
 
 // Step implements Progress.
 func (p *Plan) Step(key cloud.Key) *Step {
-	d := p.decisions[key]
-	if d == nil {
-		// This stands in until the decision is made, so only a cycle sees it.
-		p.decisions[key] = (&Decision{Step: Step{Key: key}}).refuse(RuleSpec, "it depends on itself")
-		cycle := &p.decisions[key].Step
-		d = p.Decide(p.byKey[key], p)
-		if cycle.HeldUp {
-			d.HeldUp = false
-			d.refuse(RuleSpec, "it depends on itself, through %v", d.Needs)
-		}
-		if d.Action != Replace && !slices.ContainsFunc(d.Needs, p.interrupts) {
-			// The executor works the fields out again, and only a review of these two reads them. They are most of a large plan.
-			d.Spec.Fields, d.Spec.Native = nil, nil
-		}
-		p.decisions[key], p.order = d, append(p.order, p.byKey[key])
-	} else if d.Type == "" {
-		d.HeldUp = true
+	if d := p.decisions[key]; d != nil {
+		return &d.Step
 	}
+	if _, deciding := p.inCycle[key]; deciding {
+		p.inCycle[key] = true
+		return &(&Decision{Step: Step{Key: key, HeldUp: true}}).refuse(RuleSpec, "it depends on itself").Step
+	}
+	p.inCycle[key] = false
+	desired := p.byKey[key]
+	d := p.Decide(desired, p)
+	if p.inCycle[key] {
+		d.HeldUp = false
+		d.refuse(RuleSpec, "it depends on itself, through %v", d.Needs)
+	}
+	delete(p.inCycle, key)
+	if d.Action != Replace && !slices.ContainsFunc(d.Needs, p.interrupts) {
+		// The executor works these out again, and only a review of such a step reads them. They are most of a large plan.
+		d.Spec.Fields, d.Spec.Native, d.Mark.Notes = nil, nil, nil
+	}
+	p.decisions[key], p.order = d, append(p.order, desired)
 	return &d.Step
 }
 

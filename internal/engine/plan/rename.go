@@ -44,13 +44,13 @@ func (d *DesiredState) heirOf(object cloud.Key) cloud.Key {
 
 // digestsOf returns the digest of a desired resource's key, and then its former ones.
 func (d *DesiredState) digestsOf(desired *cloud.Desired) []string {
-	return append([]string{d.digests[desired]}, d.formerDigests[desired.Key]...)
+	return append([]string{desired.Key.Digest()}, d.formerDigests[desired.Key]...)
 }
 
 // linkedTo returns what has one of a desired resource's marks or claims, each once.
 func (s *Scope) linkedTo(desired *cloud.Desired, by func(digest string) []*cloud.Resource) []*cloud.Resource {
 	if len(s.formerDigests) == 0 {
-		return by(s.digests[desired])
+		return by(desired.Key.Digest())
 	}
 	found := slices.Concat(cloud.Each(s.digestsOf(desired), by)...)
 	slices.SortFunc(found, cloud.CompareIDs)

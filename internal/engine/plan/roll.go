@@ -21,6 +21,7 @@ func (p *Plan) RollPosition(server cloud.Key) *RollPosition { return p.rolls[ser
 // planRolls queues each set's replacements and restarts. Servers that are down already go first, which is all that
 // resuming an interrupted roll takes. One that is up may go once all but the last maxUnavailable-1 before it are back.
 func (p *Plan) planRolls() {
+	untargeted := &Decision{Step: Step{Outcome: Done}}
 	for _, roll := range p.DesiredState.rolls {
 		var queue, rolling, stayingDown, steady []cloud.Key
 		var failed *Step
@@ -29,7 +30,7 @@ func (p *Plan) planRolls() {
 				continue
 			}
 			live, _ := p.Survivor(p.byKey[server])
-			d := cmp.Or(p.decisions[server], &Decision{Step: Step{Outcome: Done}})
+			d := cmp.Or(p.decisions[server], untargeted)
 			up := live != nil && live.State == cloud.Ready && !live.Down && !d.Handover
 			switch {
 			case up && d.Disturbs():

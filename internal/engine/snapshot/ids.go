@@ -1,10 +1,6 @@
 package snapshot
 
-import (
-	"iter"
-	"maps"
-	"slices"
-)
+import "slices"
 
 // mostListed is how many IDs a set keeps in a list. Nearly all sets have one or two, and a map for each would take most of a snapshot's memory.
 const mostListed = 8
@@ -16,13 +12,6 @@ type idSet struct {
 }
 
 func (s idSet) len() int { return len(s.list) + len(s.mapped) }
-
-func (s idSet) all() iter.Seq[string] {
-	if s.mapped != nil {
-		return maps.Keys(s.mapped)
-	}
-	return slices.Values(s.list)
-}
 
 func (s idSet) with(id string) idSet {
 	switch {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -112,9 +113,7 @@ func (o *Observer) observeBy(ctx context.Context, list func(context.Context, *li
 			}
 		}
 	}
-	for _, info := range o.traits.Types {
-		o.relate(o.current.OfType(info.Type)...)
-	}
+	o.relate(o.current.all()...)
 	// Every list that was older than these has now ended, so there is nothing left for them to overrule.
 	o.current.mu.Lock()
 	defer o.current.mu.Unlock()
@@ -197,7 +196,7 @@ func (o *Observer) merge(types []cloud.Type, listed []*cloud.Resource, tick int6
 		}
 	}
 	for _, t := range types {
-		for _, old := range append(o.current.collect(link{ofType, string(t)}), o.current.collect(link{endedAs, string(t)})...) {
+		for _, old := range append(o.current.unsorted(link{ofType, string(t)}), o.current.unsorted(link{endedAs, string(t)})...) {
 			switch {
 			case seen[old.ID] || !o.believes(old.ID, nil, tick, began):
 			case old.Standby != nil && old.State != cloud.Gone:
@@ -214,6 +213,7 @@ func (o *Observer) merge(types []cloud.Type, listed []*cloud.Resource, tick int6
 			}
 		}
 	}
+	slices.SortFunc(missed, cloud.CompareIDs)
 	return missed
 }
 

@@ -36,7 +36,7 @@ func (x *Snapshot) OfType(t cloud.Type) []*cloud.Resource {
 func (x *Snapshot) Count(t cloud.Type) int {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.linked[link{ofType, string(t)}].len()
+	return x.ids(link{ofType, string(t)}).len()
 }
 
 // HeldBy implements cloud.Index.
@@ -117,4 +117,6 @@ func (x *Snapshot) Marks(r *cloud.Resource) []cloud.Mark {
 }
 
 // Owns implements cloud.View.
-func (x *Snapshot) Owns(r *cloud.Resource) bool { return r != nil && len(x.Marks(r)) > 0 }
+func (x *Snapshot) Owns(r *cloud.Resource) bool {
+	return r != nil && (x.Marked(r) || len(x.Claims(r)) > 0)
+}

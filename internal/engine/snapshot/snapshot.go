@@ -24,6 +24,7 @@ const (
 	withIdentity
 	usersOf
 	standingBy
+	relations
 )
 
 type link struct {
@@ -39,12 +40,12 @@ type Snapshot struct {
 	mu     sync.RWMutex
 	byID   map[string]*cloud.Resource
 	uses   map[string][]cloud.Use
-	linked map[link]idSet
+	linked [relations]map[string]idSet
 	// unreadable holds the error of each type that could not be listed.
 	unreadable map[cloud.Type]error
 	// shared is set while a copy has the same maps.
 	shared bool
-	// sorted caches the answers that are long and often asked for.
+	// sorted caches the answers that are long and often asked for: those by type and by stack.
 	sorted map[link][]*cloud.Resource
 }
 
@@ -59,13 +60,16 @@ type Contents struct {
 // New returns a snapshot with the contents.
 func New(stack string, contents Contents) *Snapshot {
 	x := &Snapshot{
-		stack: stack, byID: map[string]*cloud.Resource{}, uses: map[string][]cloud.Use{}, linked: map[link]idSet{},
+		stack: stack, byID: map[string]*cloud.Resource{}, uses: map[string][]cloud.Use{},
 		unreadable: map[cloud.Type]error{}, sorted: map[link][]*cloud.Resource{},
+	}
+	for relation := range relations {
+		x.linked[relation] = map[string]idSet{}
 	}
 	maps.Copy(x.unreadable, contents.Unreadable)
 	for _, r := range contents.Resources {
 		x.set(r.ID, r)
-		x.replaceUses(r.ID, contents.Uses[r.ID])
+		x.replaceUses(r.ID, slices.Clone(contents.Uses[r.ID]))
 	}
 	return x
 }
@@ -82,54 +86,73 @@ func (x *Snapshot) unshare() {
 	if !x.shared {
 		return
 	}
-	x.shared, x.byID, x.uses, x.linked = false, maps.Clone(x.byID), maps.Clone(x.uses), maps.Clone(x.linked)
-	for l, ids := range x.linked {
-		if ids.mapped != nil {
-			x.linked[l] = idSet{mapped: maps.Clone(ids.mapped)}
+	x.shared, x.byID, x.uses = false, maps.Clone(x.byID), maps.Clone(x.uses)
+	for relation, sets := range x.linked {
+		x.linked[relation] = maps.Clone(sets)
+		for value, ids := range sets {
+			if ids.mapped != nil {
+				x.linked[relation][value] = idSet{mapped: maps.Clone(ids.mapped)}
+			}
 		}
 	}
 }
 
-func (x *Snapshot) linksOf(r *cloud.Resource) []link {
-	if r.State == cloud.Gone {
-		links := []link{{endedAs, string(r.Type)}}
-		if x.Marked(r) {
-			links = append(links, link{endedAs, r.Mark.Digest})
+// eachLink calls connect or disconnect for each way in which a resource can be found.
+func (x *Snapshot) eachLink(id string, r *cloud.Resource, change func(l link, id string)) {
+	by := func(relation relation, value string) {
+		if value != "" {
+			change(link{relation, value}, id)
 		}
-		return links
 	}
-	links := []link{{ofType, string(r.Type)}, {heldBy, r.Holder}, {onPort, r.Port}, {withIdentity, r.Identity}}
+	if r.State == cloud.Gone {
+		if by(endedAs, string(r.Type)); x.Marked(r) {
+			by(endedAs, r.Mark.Digest)
+		}
+		return
+	}
+	by(ofType, string(r.Type))
+	by(heldBy, r.Holder)
+	by(onPort, r.Port)
+	by(withIdentity, r.Identity)
+	if x.Owns(r) {
+		by(ofStack, x.stack)
+	}
 	if x.Marked(r) {
-		links = append(links, link{ofStack, x.stack}, link{markedAs, r.Mark.Digest})
-		if r.Standby != nil {
-			links = append(links, link{standingBy, x.stack})
+		if by(markedAs, r.Mark.Digest); r.Standby != nil {
+			by(standingBy, x.stack)
 		}
 	}
 	for _, claim := range x.Claims(r) {
-		links = append(links, link{ofStack, x.stack}, link{claimedAs, claim.Digest})
+		by(claimedAs, claim.Digest)
 	}
 	if r.Type.Traits().HeldBy != "" {
 		for _, address := range r.Addresses {
-			links = append(links, link{atAddress, address.IP.String()})
+			by(atAddress, address.IP.String())
 		}
 	}
 	for _, pair := range r.Pairs {
 		if pair.IsSingleIP() {
-			links = append(links, link{pairedWith, pair.Addr().String()})
+			by(pairedWith, pair.Addr().String())
 		}
 	}
-	return slices.DeleteFunc(links, func(l link) bool { return l.value == "" })
 }
 
+func (x *Snapshot) ids(l link) idSet { return x.linked[l.relation][l.value] }
+
 func (x *Snapshot) connect(l link, id string) {
-	delete(x.sorted, l)
-	x.linked[l] = x.linked[l].with(id)
+	x.store(l, x.ids(l).with(id))
 }
 
 func (x *Snapshot) disconnect(l link, id string) {
-	delete(x.sorted, l)
-	if x.linked[l] = x.linked[l].without(id); x.linked[l].len() == 0 {
-		delete(x.linked, l)
+	x.store(l, x.ids(l).without(id))
+}
+
+func (x *Snapshot) store(l link, ids idSet) {
+	if l.relation == ofType || l.relation == ofStack {
+		delete(x.sorted, l)
+	}
+	if x.linked[l.relation][l.value] = ids; ids.len() == 0 {
+		delete(x.linked[l.relation], l.value)
 	}
 }
 
@@ -137,9 +160,7 @@ func (x *Snapshot) disconnect(l link, id string) {
 func (x *Snapshot) set(id string, r *cloud.Resource) {
 	x.unshare()
 	if old := x.byID[id]; old != nil {
-		for _, l := range x.linksOf(old) {
-			x.disconnect(l, id)
-		}
+		x.eachLink(id, old, x.disconnect)
 		delete(x.byID, id)
 	}
 	if r == nil || r.State == cloud.Gone {
@@ -147,22 +168,26 @@ func (x *Snapshot) set(id string, r *cloud.Resource) {
 	}
 	if r != nil {
 		x.byID[id] = r
-		for _, l := range x.linksOf(r) {
-			x.connect(l, id)
-		}
+		x.eachLink(id, r, x.connect)
 	}
 }
 
+// replaceUses keeps the slice.
 func (x *Snapshot) replaceUses(id string, uses []cloud.Use) {
-	for _, use := range x.uses[id] {
+	uses = slices.DeleteFunc(uses, func(use cloud.Use) bool { return use.ID == id || use.ID == "" })
+	old := x.uses[id]
+	if slices.Equal(old, uses) {
+		return
+	}
+	x.unshare()
+	for _, use := range old {
 		x.disconnect(link{usersOf, use.ID}, id)
 	}
-	delete(x.uses, id)
 	for _, use := range uses {
-		if use.ID != id && use.ID != "" {
-			x.uses[id] = append(x.uses[id], use)
-			x.connect(link{usersOf, use.ID}, id)
-		}
+		x.connect(link{usersOf, use.ID}, id)
+	}
+	if x.uses[id] = uses; len(uses) == 0 {
+		delete(x.uses, id)
 	}
 }
 
@@ -170,7 +195,6 @@ func (x *Snapshot) setUses(r *cloud.Resource, uses []cloud.Use) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.byID[r.ID] == r && r.State != cloud.Gone {
-		x.unshare()
 		x.replaceUses(r.ID, uses)
 	}
 }
@@ -194,10 +218,25 @@ func (x *Snapshot) findCached(l link) []*cloud.Resource {
 }
 
 func (x *Snapshot) collect(l link) []*cloud.Resource {
-	found := slices.Grow([]*cloud.Resource(nil), x.linked[l].len())
-	for id := range x.linked[l].all() {
-		found = append(found, x.byID[id])
-	}
+	found := x.unsorted(l)
 	slices.SortFunc(found, cloud.CompareIDs)
 	return found
+}
+
+func (x *Snapshot) unsorted(l link) []*cloud.Resource {
+	ids := x.ids(l)
+	found := slices.Grow([]*cloud.Resource(nil), ids.len())
+	for _, id := range ids.list {
+		found = append(found, x.byID[id])
+	}
+	for id := range ids.mapped {
+		found = append(found, x.byID[id])
+	}
+	return found
+}
+
+func (x *Snapshot) all() []*cloud.Resource {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return slices.AppendSeq(make([]*cloud.Resource, 0, len(x.byID)), maps.Values(x.byID))
 }
