@@ -33,10 +33,9 @@ func userTags(tags []string) []string {
 
 // readMarks fills in a resource's tags, mark and claims. The long form wins over a tag, unless that is of a newer version.
 func readMarks(r *cloud.Resource, long *cloud.Mark, tags []string, tagExpected bool) {
-	if !slices.IsSorted(tags) {
-		tags = slices.Sorted(slices.Values(tags))
-	}
-	r.Tags, r.Mark, r.Claims, r.Moves = slices.Clip(tags), long, nil, movesIn(tags)
+	tags = append([]string(nil), tags...)
+	slices.Sort(tags)
+	r.Tags, r.Mark, r.Claims, r.Moves = tags, long, nil, movesIn(tags)
 	r.SetField(fieldTags, cloud.Set(userTags(tags)...))
 	r.SetField(fieldWritten, cloud.Set(writtenTags(tags)...))
 	var owners []string
