@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -42,6 +43,24 @@ func TestFleetStaysWithinItsReads(t *testing.T) {
 			if calls := project.Must(run.job).Line.Calls(); reads(calls) > run.most {
 				t.Errorf("%s made %d reads, more than %d: %s", run.name, reads(calls), run.most, tally(calls))
 			}
+		}
+	})
+}
+
+func TestPublicAddressesAreMadeWhileServersBoot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		project := rig.NewOpenStack(t, sandbox.Options{BootTime: 20 * time.Second})
+		addresses, beforeLastBoot := 0, 0
+		for _, call := range project.Must(rig.Job{Manifest: fleet(t, 100), Latency: time.Second}).Line.Calls() {
+			switch {
+			case call.Write && strings.HasSuffix(call.Path, "floatingips"):
+				addresses++
+			case call.Write && strings.HasSuffix(call.Path, "servers"):
+				beforeLastBoot = addresses
+			}
+		}
+		if addresses != 100 || beforeLastBoot > 20 {
+			t.Errorf("%d of %d public addresses were made before the last server", beforeLastBoot, addresses)
 		}
 	})
 }

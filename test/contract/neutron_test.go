@@ -69,7 +69,7 @@ func TestSubnetPoolAsALease(t *testing.T) {
 	run(t, func(s *session) {
 		s.create("subnetpool", `"name": "$run", "description": "$run", "prefixes": ["192.0.2.0/24"]`).named("pool").
 			has(`{"subnetpool": {"revision_number": 0, "updated_at": "*", "min_prefixlen": "8"}}`)
-		s.put("neutron/subnetpools/$pool", `{"subnetpool": {"name": "$run"}}`).has(`{"subnetpool": {"revision_number": 1}}`)
+		s.put("neutron/subnetpools/$pool", `{"subnetpool": {"name": "$run"}}`).has(`{"subnetpool": {"revision_number": 1, "min_prefixlen": 8}}`)
 		s.get("neutron/subnetpools?description=$run&project_id=$project").has(`{"subnetpools": [{"id": "$pool"}]}`)
 		s.with("If-Match", "revision_number=0").delete("neutron/subnetpools/$pool").raises(412, "RevisionNumberConstraintFailed")
 		s.with("If-Match", "revision_number=1").delete("neutron/subnetpools/$pool").is(204)

@@ -1,10 +1,11 @@
 package openstack
 
 import (
-	"encoding/json"
 	"net/netip"
 	"slices"
 	"strconv"
+
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
@@ -29,9 +30,9 @@ type subnetPoolRecord struct {
 	Prefixes  []netip.Prefix
 	IsDefault bool `json:"is_default"`
 	Version   int  `json:"ip_version"`
-	// Neutron gives these as strings.
-	Shortest json.Number `json:"min_prefixlen"`
-	Longest  json.Number `json:"max_prefixlen"`
+	// Neutron gives these as strings, and as numbers in the reply to an update.
+	Shortest jsonv1.Number `json:"min_prefixlen"`
+	Longest  jsonv1.Number `json:"max_prefixlen"`
 }
 
 func (p *subnetPoolRecord) resource(d *Driver) *cloud.Resource {

@@ -16,59 +16,57 @@ const (
 	gathering = 10 * time.Millisecond
 )
 
-// bulk is one request that creates several resources. The round's lock guards it until done is closed.
-type bulk struct {
-	creations []cloud.Creation
-	done      chan struct{}
-	err       error
-	// alone is set when each has to be sent by itself.
+// queuedCreation is one resource that waits for a bulk request. Its outcome is set before done is closed.
+type queuedCreation struct {
+	cloud.Creation
+	done chan struct{}
+	err  error
+	// alone is set when it has to be sent by itself.
 	alone bool
 }
 
-// createInBulk joins the request that is gathering, or starts one. It reports false if the creation is yet to be sent.
+// createInBulk queues the creation with the others of its group. It reports false if the creation is yet to be sent.
 func (t *task) createInBulk(creation cloud.Creation) (sent bool, err error) {
-	group := creation.Spec.Bulk
+	own, group := &queuedCreation{Creation: creation, done: make(chan struct{})}, creation.Spec.Bulk
 	t.mu.Lock()
-	b := t.gathering[group]
-	leads := b == nil || len(b.creations) == mostInBulk
-	if leads {
-		b = &bulk{done: make(chan struct{})}
-		t.gathering[group] = b
-	}
-	b.creations = append(b.creations, creation)
+	t.gathering[group] = append(t.gathering[group], own)
+	first := len(t.gathering[group]) == 1
 	t.mu.Unlock()
-	if leads {
-		t.sendBulk(group, b)
+	if first {
+		if !t.NoWait {
+			_ = pace.Sleep(t.ctx, gathering)
+		}
+		// A bulk request's time says nothing of how busy the cloud is, beside that of single writes.
+		sender := &task{round: t.round, kind: pace.WriteKind{Type: creation.Type, Operation: -1}, queue: t.queue}
+		sender.sendBulk(group)
 	}
-	<-b.done
-	return !b.alone, b.err
+	<-own.done
+	return !own.alone, own.err
 }
 
-func (t *task) sendBulk(group string, b *bulk) {
-	defer close(b.done)
-	closeGroup := func() {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		if t.gathering[group] == b {
-			delete(t.gathering, group)
-		}
+// takeBulk takes the group's first creations in key order, so that a server's ports come together. The rest get a request of their own.
+func (t *task) takeBulk(group string) []*queuedCreation {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	all := t.gathering[group]
+	slices.SortFunc(all, func(a, b *queuedCreation) int { return cloud.CompareKeys(a.Mark.Key, b.Mark.Key) })
+	count := min(len(all), mostInBulk)
+	if t.gathering[group] = slices.Clone(all[count:]); count < len(all) {
+		t.running.Go(func() { t.sendBulk(group) })
 	}
-	defer closeGroup()
-	if !t.NoWait {
-		_ = pace.Sleep(t.ctx, gathering)
-	}
-	// Its time says nothing of how busy the cloud is, beside that of single writes.
-	t.kind.Operation = -1
-	b.err = t.write(func(ctx context.Context) error {
-		if closeGroup(); len(b.creations) == 1 {
-			return t.createOne(ctx, b.creations[0])
+	return all[:count]
+}
+
+func (t *task) sendBulk(group string) {
+	var taken []*queuedCreation
+	alone := false
+	err := t.write(func(ctx context.Context) error {
+		if taken = t.takeBulk(group); len(taken) == 1 {
+			return t.createOne(ctx, taken[0].Creation)
 		}
-		slices.SortFunc(b.creations, func(x, y cloud.Creation) int { return cloud.CompareKeys(x.Mark.Key, y.Mark.Key) })
-		made, err := t.Traits.Batcher.CreateBulk(ctx, b.creations)
-		if class := cloud.ClassOf(err); err != nil && class != cloud.Unknown && class != cloud.Retry {
-			// The cloud has made none of them, and one bad creation must not fail the others.
-			b.alone = true
-		}
+		made, err := t.Traits.Batcher.CreateBulk(ctx, cloud.Each(taken, func(q *queuedCreation) cloud.Creation { return q.Creation }))
+		// The cloud has then made none of them, and one bad creation must not fail the others.
+		alone = err != nil && cloud.ClassOf(err) != cloud.Unknown && cloud.ClassOf(err) != cloud.Retry
 		for _, r := range made {
 			if dropped := t.noteMade(r); dropped != nil {
 				err = dropped
@@ -76,4 +74,12 @@ func (t *task) sendBulk(group string, b *bulk) {
 		}
 		return err
 	})
+	if taken == nil {
+		// The write was refused before it began.
+		taken = t.takeBulk(group)
+	}
+	for _, q := range taken {
+		q.err, q.alone = err, alone
+		close(q.done)
+	}
 }

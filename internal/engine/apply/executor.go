@@ -44,9 +44,9 @@ type Round struct {
 // Run returns when every step is done, or can get no further from this plan.
 func (e *Executor) Run(ctx context.Context, options Round) *Result {
 	r := &round{
-		Executor: e, Round: options, ctx: ctx, scope: options.Plan.On(e.Observer.Current()),
+		Executor: e, Round: options, ctx: ctx, scope: options.Plan.On(e.Observer.Current()), needed: options.Plan.Needed(),
 		resources: map[cloud.Key]*task{}, removals: map[*plan.Leftover]*task{},
-		after: map[cloud.Key][]*task{}, back: map[*cloud.Roll]int{}, wasReady: map[cloud.Key]string{}, gathering: map[string]*bulk{},
+		after: map[cloud.Key][]*task{}, back: map[*cloud.Roll]int{}, wasReady: map[cloud.Key]string{}, gathering: map[string][]*queuedCreation{},
 		reserved: options.Plan.Reserved(), drained: map[cloud.Key]bool{}, stopped: map[*cloud.Roll]*plan.Step{},
 	}
 	r.runAll()

@@ -97,7 +97,8 @@ func (t *task) write(call func(context.Context) error) error {
 		}
 		defer release()
 	}
-	done, err := t.Workers.Take(t.ctx, t.kind)
+	// Whoever holds a queue's turn keeps others waiting.
+	done, err := t.Workers.Take(t.ctx, t.kind, t.last && t.queue == "")
 	if err != nil {
 		return notSent(err)
 	}

@@ -19,6 +19,8 @@ type round struct {
 	Round
 	ctx   context.Context
 	scope *plan.Scope
+	// needed has the steps that others wait for.
+	needed map[cloud.Key]bool
 
 	running        sync.WaitGroup
 	wrote, removed atomic.Bool
@@ -29,8 +31,8 @@ type round struct {
 	reserved  map[string]cloud.Key
 	// after holds the tasks that each must wait for, beside what it needs.
 	after map[cloud.Key][]*task
-	// gathering holds the request that each group's new resources may still join.
-	gathering map[string]*bulk
+	// gathering holds each group's new resources that wait for a bulk request.
+	gathering map[string][]*queuedCreation
 	// drained holds the servers that are out of service for their replacement.
 	drained map[cloud.Key]bool
 	// takingRoom counts the servers that are about to stand by.
@@ -53,6 +55,8 @@ type task struct {
 	noteAddressed func()
 	// waitsFor lets a cycle be seen. The round's lock guards it.
 	waitsFor *task
+	// last is set when nothing waits for the step, so that its writes can be sent while servers boot.
+	last bool
 	// midRoll makes inService answer at once, for a pool that is converged between two servers.
 	midRoll bool
 	// kind is that of the operation under way, and queue, if set, names the lock that each of its writes takes.
@@ -119,6 +123,7 @@ func (r *round) taskOf(key cloud.Key) *task {
 			if planned := r.Plan.DecisionFor(key); planned != nil && (planned.Refused() || planned.Action == plan.Adopt && planned.HeldUp) {
 				return &planned.Step
 			}
+			t.last = !r.needed[key] && !desired.Type.Traits().Serves
 			step := t.converge(desired)
 			t.noteRollFailure(desired, step)
 			return step

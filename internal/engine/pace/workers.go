@@ -21,6 +21,8 @@ const (
 // writes are queued it now and then tries twice or half as many for a round, and keeps the fewest that are as fast.
 type Workers struct {
 	slots Lock
+	// yielding lets only one of the writes that can go last queue for a slot, so that others pass the rest.
+	yielding Lock
 	// queued counts the writes that wait for a worker.
 	queued atomic.Int64
 
@@ -53,7 +55,7 @@ type tally struct {
 
 // NewWorkers takes the most writes that may ever be in flight.
 func NewWorkers(most int) *Workers {
-	w := &Workers{slots: make(Lock, most), raising: true, nextRest: shortestRest}
+	w := &Workers{slots: make(Lock, most), yielding: NewLock(), raising: true, nextRest: shortestRest}
 	w.beginRound(min(most, fewestWorkers))
 	for ; w.parked < most-w.limit; w.parked++ {
 		w.slots <- struct{}{}
@@ -61,10 +63,10 @@ func NewWorkers(most int) *Workers {
 	return w
 }
 
-// Take waits for a worker. Done gives it back, with the time that the write took.
-func (w *Workers) Take(ctx context.Context, kind WriteKind) (done func(took time.Duration), err error) {
+// Take waits for a worker, and with last lets other writes go first. Done gives it back, with the time that the write took.
+func (w *Workers) Take(ctx context.Context, kind WriteKind, last bool) (done func(took time.Duration), err error) {
 	w.queued.Add(1)
-	err = w.slots.Take(ctx)
+	err = w.takeSlot(ctx, last)
 	if w.queued.Add(-1); err != nil {
 		return nil, err
 	}
@@ -83,6 +85,16 @@ func (w *Workers) Take(ctx context.Context, kind WriteKind) (done func(took time
 			w.slots.Release()
 		}
 	}, nil
+}
+
+func (w *Workers) takeSlot(ctx context.Context, last bool) error {
+	if last {
+		if err := w.yielding.Take(ctx); err != nil {
+			return err
+		}
+		defer w.yielding.Release()
+	}
+	return w.slots.Take(ctx)
 }
 
 // Busy reports whether writes are waiting for a worker.

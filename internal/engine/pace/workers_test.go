@@ -15,7 +15,7 @@ func send(t *testing.T, w *Workers, writes int, cloud func(inFlight int) time.Du
 	var all sync.WaitGroup
 	for range writes {
 		all.Go(func() {
-			done, err := w.Take(t.Context(), WriteKind{})
+			done, err := w.Take(t.Context(), WriteKind{}, false)
 			if err != nil {
 				t.Error(err)
 				return

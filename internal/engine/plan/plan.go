@@ -163,6 +163,17 @@ func (p *Plan) DeletesFirst(r *cloud.Resource) bool {
 // Order returns the desired resources, each after those that it needs.
 func (p *Plan) Order() []*cloud.Desired { return p.order }
 
+// Needed returns the keys that some step needs.
+func (p *Plan) Needed() map[cloud.Key]bool {
+	needed := map[cloud.Key]bool{}
+	for _, step := range p.Steps {
+		for _, key := range step.Needs {
+			needed[key] = true
+		}
+	}
+	return needed
+}
+
 // DecisionFor returns nil for a key that the plan leaves out.
 func (p *Plan) DecisionFor(key cloud.Key) *Decision { return p.decisions[key] }
 

@@ -27,6 +27,14 @@ func subnetPools() *collection {
 		}),
 		public:   isShared,
 		creating: createSubnetPool,
+		view: func(c *call, stored, shown doc) {
+			// The reply to an update alone has the lengths as numbers.
+			for _, name := range []string{"min_prefixlen", "default_prefixlen", "max_prefixlen"} {
+				if c.request.Method == http.MethodPut {
+					shown[name], _ = strconv.Atoi(stored.text(name))
+				}
+			}
+		},
 	}
 }
 
