@@ -90,7 +90,8 @@ func (r *run) observeBy(ctx context.Context, read func(context.Context) error) (
 		return nil, err
 	}
 	r.history.NoteObservation(r.executor.Observer.Current())
-	r.lookups.ForgetAnswers()
+	// Much of what was asked before the writes no longer matters after them, such as a new server's image.
+	r.lookups.Forget(r.rounds == 0)
 	var planned *Plan
 	for {
 		if asked, err := r.lookups.Fetch(ctx); err != nil || planned != nil && !asked {

@@ -148,7 +148,7 @@ func (t *task) advance(c *attempts, d *plan.Decision) bool {
 		return postpone(d, c.unconfirmed.until, "waiting to see whether the request took effect")
 	case d.Op == plan.OpAwait:
 		t.announce(c, d, d.Message)
-		_, t.failure = t.Observer.Poll(t.ctx, d.Target.Type)
+		_, t.failure = t.Observer.PollAfter(t.ctx, d.Target.Type, time.Since(c.deadline(d.Message, 0)))
 		return true
 	case c.unconfirmed != nil:
 		t.watch(c, d)

@@ -73,11 +73,13 @@ func (l *Lookups) ByID(id string) *cloud.Resource {
 	return nil
 }
 
-// ForgetAnswers keeps the questions, for the next fetch.
-func (l *Lookups) ForgetAnswers() {
+// Forget drops the answers. With keepQuestions, the next fetch asks them all again before any plan does.
+func (l *Lookups) Forget(keepQuestions bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	clear(l.answered)
+	if clear(l.answered); !keepQuestions {
+		clear(l.asked)
+	}
 }
 
 // Fetch answers every open question, and reports whether there was one.

@@ -52,6 +52,7 @@ type listing struct {
 	types        []cloud.Type
 	lock, pacing pace.Lock
 	last         atomic.Pointer[listed]
+	waiters      atomic.Int64
 }
 
 // listed is a list call that succeeded.
