@@ -30,7 +30,7 @@ func subnetPools() *collection {
 		view: func(c *call, stored, shown doc) {
 			// The reply to an update alone has the lengths as numbers.
 			for _, name := range []string{"min_prefixlen", "default_prefixlen", "max_prefixlen"} {
-				if c.request.Method == http.MethodPut {
+				if c.request != nil && c.request.Method == http.MethodPut {
 					shown[name], _ = strconv.Atoi(stored.text(name))
 				}
 			}
