@@ -197,7 +197,7 @@ func (o *Observer) merge(types []cloud.Type, listed []*cloud.Resource, tick int6
 		}
 	}
 	for _, t := range types {
-		for _, old := range append(o.current.unsorted(link{ofType, string(t)}), o.current.unsorted(link{endedAs, string(t)})...) {
+		for _, old := range append(o.current.linked[ofType].items(string(t)), o.current.linked[endedAs].items(string(t))...) {
 			switch {
 			case seen[old.ID] || !o.believes(old.ID, nil, tick, began):
 			case old.Standby != nil && old.State != cloud.Gone:

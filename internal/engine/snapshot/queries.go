@@ -36,7 +36,7 @@ func (x *Snapshot) OfType(t cloud.Type) []*cloud.Resource {
 func (x *Snapshot) Count(t cloud.Type) int {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.ids(link{ofType, string(t)}).len()
+	return x.linked[ofType].count(string(t))
 }
 
 // HeldBy implements cloud.Index.
@@ -53,7 +53,13 @@ func (x *Snapshot) PairedWith(address netip.Addr) []*cloud.Resource {
 }
 
 // UsersOf returns what stands on a resource, in ID order.
-func (x *Snapshot) UsersOf(id string) []*cloud.Resource { return x.find(link{usersOf, id}) }
+func (x *Snapshot) UsersOf(id string) []*cloud.Resource {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	users := x.users.items(id)
+	slices.Sort(users)
+	return cloud.Each(users, func(user string) *cloud.Resource { return x.byID[user] })
+}
 
 // OnPort returns the public addresses and balancers that are on a port, in ID order.
 func (x *Snapshot) OnPort(id string) []*cloud.Resource { return x.find(link{onPort, id}) }

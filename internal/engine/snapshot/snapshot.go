@@ -22,7 +22,6 @@ const (
 	atAddress
 	pairedWith
 	withIdentity
-	usersOf
 	standingBy
 	relations
 )
@@ -40,12 +39,14 @@ type Snapshot struct {
 	mu     sync.RWMutex
 	byID   map[string]*cloud.Resource
 	uses   map[string][]cloud.Use
-	linked [relations]map[string]idSet
+	linked [relations]index[*cloud.Resource]
+	// users holds the IDs of what stands on each ID.
+	users index[string]
 	// unreadable holds the error of each type that could not be listed.
 	unreadable map[cloud.Type]error
 	// shared is set while a copy has the same maps.
 	shared bool
-	// sorted caches the answers that are long and often asked for: those by type and by stack.
+	// sorted caches the answers that are long and often asked for.
 	sorted map[link][]*cloud.Resource
 }
 
@@ -60,11 +61,11 @@ type Contents struct {
 // New returns a snapshot with the contents.
 func New(stack string, contents Contents) *Snapshot {
 	x := &Snapshot{
-		stack: stack, byID: map[string]*cloud.Resource{}, uses: map[string][]cloud.Use{},
+		stack: stack, byID: map[string]*cloud.Resource{}, uses: map[string][]cloud.Use{}, users: index[string]{},
 		unreadable: map[cloud.Type]error{}, sorted: map[link][]*cloud.Resource{},
 	}
 	for relation := range relations {
-		x.linked[relation] = map[string]idSet{}
+		x.linked[relation] = index[*cloud.Resource]{}
 	}
 	maps.Copy(x.unreadable, contents.Unreadable)
 	for _, r := range contents.Resources {
@@ -79,29 +80,25 @@ func (x *Snapshot) freeze() *Snapshot {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.shared = true
-	return &Snapshot{stack: x.stack, byID: x.byID, uses: x.uses, linked: x.linked, unreadable: maps.Clone(x.unreadable), sorted: maps.Clone(x.sorted)}
+	return &Snapshot{stack: x.stack, byID: x.byID, uses: x.uses, linked: x.linked, users: x.users, unreadable: maps.Clone(x.unreadable), sorted: maps.Clone(x.sorted)}
 }
 
 func (x *Snapshot) unshare() {
 	if !x.shared {
 		return
 	}
-	x.shared, x.byID, x.uses = false, maps.Clone(x.byID), maps.Clone(x.uses)
-	for relation, sets := range x.linked {
-		x.linked[relation] = maps.Clone(sets)
-		for value, ids := range sets {
-			if ids.mapped != nil {
-				x.linked[relation][value] = idSet{mapped: maps.Clone(ids.mapped)}
-			}
-		}
+	x.shared, x.byID, x.uses, x.users = false, maps.Clone(x.byID), maps.Clone(x.uses), x.users.clone()
+	for relation := range relations {
+		x.linked[relation] = x.linked[relation].clone()
 	}
 }
 
-// eachLink calls connect or disconnect for each way in which a resource can be found.
-func (x *Snapshot) eachLink(id string, r *cloud.Resource, change func(l link, id string)) {
+// relink adds a resource to each index that is to find it, or removes it.
+func (x *Snapshot) relink(r *cloud.Resource, change func(index[*cloud.Resource], string, *cloud.Resource)) {
 	by := func(relation relation, value string) {
 		if value != "" {
-			change(link{relation, value}, id)
+			change(x.linked[relation], value, r)
+			delete(x.sorted, link{relation, value})
 		}
 	}
 	if r.State == cloud.Gone {
@@ -137,30 +134,11 @@ func (x *Snapshot) eachLink(id string, r *cloud.Resource, change func(l link, id
 	}
 }
 
-func (x *Snapshot) ids(l link) idSet { return x.linked[l.relation][l.value] }
-
-func (x *Snapshot) connect(l link, id string) {
-	x.store(l, x.ids(l).with(id))
-}
-
-func (x *Snapshot) disconnect(l link, id string) {
-	x.store(l, x.ids(l).without(id))
-}
-
-func (x *Snapshot) store(l link, ids idSet) {
-	if l.relation == ofType || l.relation == ofStack {
-		delete(x.sorted, l)
-	}
-	if x.linked[l.relation][l.value] = ids; ids.len() == 0 {
-		delete(x.linked[l.relation], l.value)
-	}
-}
-
 // set stores a resource, or with nil forgets the ID. The caller holds the lock.
 func (x *Snapshot) set(id string, r *cloud.Resource) {
 	x.unshare()
 	if old := x.byID[id]; old != nil {
-		x.eachLink(id, old, x.disconnect)
+		x.relink(old, index[*cloud.Resource].remove)
 		delete(x.byID, id)
 	}
 	if r == nil || r.State == cloud.Gone {
@@ -168,7 +146,7 @@ func (x *Snapshot) set(id string, r *cloud.Resource) {
 	}
 	if r != nil {
 		x.byID[id] = r
-		x.eachLink(id, r, x.connect)
+		x.relink(r, index[*cloud.Resource].add)
 	}
 }
 
@@ -181,10 +159,10 @@ func (x *Snapshot) replaceUses(id string, uses []cloud.Use) {
 	}
 	x.unshare()
 	for _, use := range old {
-		x.disconnect(link{usersOf, use.ID}, id)
+		x.users.remove(use.ID, id)
 	}
 	for _, use := range uses {
-		x.connect(link{usersOf, use.ID}, id)
+		x.users.add(use.ID, id)
 	}
 	if x.uses[id] = uses; len(uses) == 0 {
 		delete(x.uses, id)
@@ -218,20 +196,8 @@ func (x *Snapshot) findCached(l link) []*cloud.Resource {
 }
 
 func (x *Snapshot) collect(l link) []*cloud.Resource {
-	found := x.unsorted(l)
+	found := x.linked[l.relation].items(l.value)
 	slices.SortFunc(found, cloud.CompareIDs)
-	return found
-}
-
-func (x *Snapshot) unsorted(l link) []*cloud.Resource {
-	ids := x.ids(l)
-	found := slices.Grow([]*cloud.Resource(nil), ids.len())
-	for _, id := range ids.list {
-		found = append(found, x.byID[id])
-	}
-	for id := range ids.mapped {
-		found = append(found, x.byID[id])
-	}
 	return found
 }
 
