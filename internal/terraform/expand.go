@@ -51,7 +51,10 @@ func (s *Subnet) DeepCopyObject() runtime.Object {
 // asPart returns a stack whose one Network has only this subnet, which is how validation and the drivers know one.
 func (s *Subnet) asPart(stack *v1alpha1.Stack) (*cloud.Objects, error) {
 	part := *s.Spec.DeepCopy()
-	part.Name, part.DisplayName = "only", cmp.Or(part.DisplayName, stack.Name+"-"+s.Name)
+	// The drivers would record an adopted subnet's default name as the manifest's own.
+	if part.Name = "only"; part.Adopt == nil {
+		part.DisplayName = cmp.Or(part.DisplayName, stack.Name+"-"+s.Name)
+	}
 	network := &v1alpha1.Network{ObjectMeta: metav1.ObjectMeta{Name: s.Name}, Spec: v1alpha1.NetworkSpec{Subnets: []v1alpha1.Subnet{part}}}
 	manifest.Normalize(network)
 	if stack.Spec.AWS != nil {

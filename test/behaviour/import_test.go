@@ -287,3 +287,28 @@ func TestDisowningAStackKeepsOnlyWhatCannotLoseItsMark(t *testing.T) {
 		rig.Equal(p.t, "the listener's state", field(p.made("listener")[0], "provisioning_status"), "ACTIVE")
 	})
 }
+
+func TestAnAdoptionThatHasNoRoomForItsTagsIsRefused(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		id := p.user.Create("networks", `{"network": {"name": "old"}}`)
+		for i := range 49 {
+			p.user.Do(http.MethodPut, fmt.Sprint("networks/", id, "/tags/t-", i), "")
+		}
+		p.failsUnwritten(strict(rig.Manifest("s", "Network lan: adopt: {id: "+id+"}, tags: [t-0]")), "too many tags", "remove 1")
+	})
+}
+
+func TestAnAdoptedServersRootVolumeIsNeverRecordedAsAttached(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		const server = "Server a: rootVolume: {sizeGiB: 2}, "
+		p.Apply(rig.Manifest("s", rig.LAN, server+rig.Tiny+onePort))
+		id, port, root := p.one("server/a").ID, p.one("server/a/port/main").ID, p.made("volume")[0].ID
+		p.Must(rig.Job{Stack: "s", Request: engine.Request{Disown: true, Targets: []cloud.Key{"server/a"}}})
+		other := p.user.Create("volumes", `{"volume": {"size": 1}}`)
+		time.Sleep(time.Minute)
+		p.user.Do(http.MethodPost, "servers/"+id+"/os-volume_attachments", `{"volumeAttachment": {"volumeId": %q}}`, other)
+		time.Sleep(time.Minute)
+		p.Apply(rig.Manifest("s", rig.LAN, server+rig.Tiny+"adopt: {id: "+id+"}, volumes: [{volume: {id: "+root+"}}], ports: [{name: main, network: {ref: lan}, adopt: {id: "+port+"}}]"))
+		rig.Equal(p.t, "whether a volume is recorded", strings.Contains(field(p.byID(id), "metadata"), "berth.volume."), false)
+	})
+}

@@ -136,3 +136,14 @@ func TestResourcesMoveFromTheOpenStackProvider(t *testing.T) {
 	equal(t, "the port", []any{rig.KeyOf(port), port.Fields["name"], port.Fields["device_id"], firstAddress(port)}, []any{"port/a", "old", server, address})
 	s.wantEmptyPlan()
 }
+
+func TestAnAdoptedSubnetKeepsItsNameAndGetsNoRecordOfIt(t *testing.T) {
+	t.Parallel()
+	s, simulated := onOpenStack(t, "")
+	ids := theirs(simulated.Client("lab"))
+	s.write("main.tf", block("subnet", "main", `name = "main"`, fmt.Sprintf("network_id = %q\ncidr = %q\nadopt = { id = %q }", ids["network"], s.record(ids["subnet"]).Fields["cidr"], ids["subnet"])))
+	s.apply()
+	s.wantEmptyPlan()
+	subnet := s.record(ids["subnet"]).Fields
+	equal(t, "its name, and whether it has a record", []any{subnet["name"], strings.Contains(fmt.Sprint(subnet["tags"]), "berth.set.")}, "[old false]")
+}

@@ -48,6 +48,12 @@ func TestDataVolumesOutlastEveryKindOfReplacement(t *testing.T) {
 		equal(f.t, "the volumes after an edit that drops one", volumes(), cloud.Without(before, dropped))
 		f.wantEmptyPlan()
 
+		f.write("main.tf", strings.Replace(f.read("main.tf"), "size_gib = 1", "size_gib = 2", 1))
+		f.apply()
+		f.generation++
+		configure("a", "data")
+		f.fails("sizeGiB cannot change", "plan")
+
 		configure("b", "data")
 		f.says(f.run("plan"), "server/a/volume/data has retain = false", "set renamed_from")
 		f.destroyClean()

@@ -33,23 +33,23 @@ const virtualOwner = "berth:virtual"
 
 type portRecord struct {
 	standard
-	NetworkID    string         `json:"network_id"`
-	MAC          string         `json:"mac_address"`
-	FixedIPs     []fixedIP      `json:"fixed_ips"`
-	Allocation   string         `json:"ip_allocation"`
-	DeviceID     string         `json:"device_id"`
-	DeviceOwner  string         `json:"device_owner"`
-	Groups       []string       `json:"security_groups"`
-	Pairs        []addressPair  `json:"allowed_address_pairs"`
-	PortSecurity *bool          `json:"port_security_enabled"`
-	AdminStateUp bool           `json:"admin_state_up"`
-	VNICType     string         `json:"binding:vnic_type"`
-	Profile      map[string]any `json:"binding:profile"`
-	HostID       string         `json:"binding:host_id"`
-	QoSPolicy    string         `json:"qos_policy_id"`
-	DNSName      string         `json:"dns_name"`
-	DHCPOptions  []dhcpOption   `json:"extra_dhcp_opts"`
-	Uplink       bool           `json:"propagate_uplink_status"`
+	NetworkID    string        `json:"network_id"`
+	MAC          string        `json:"mac_address"`
+	FixedIPs     []fixedIP     `json:"fixed_ips"`
+	Allocation   string        `json:"ip_allocation"`
+	DeviceID     string        `json:"device_id"`
+	DeviceOwner  string        `json:"device_owner"`
+	Groups       []string      `json:"security_groups"`
+	Pairs        []addressPair `json:"allowed_address_pairs"`
+	PortSecurity *bool         `json:"port_security_enabled"`
+	AdminStateUp bool          `json:"admin_state_up"`
+	VNICType     string        `json:"binding:vnic_type"`
+	Profile      profile       `json:"binding:profile"`
+	HostID       string        `json:"binding:host_id"`
+	QoSPolicy    string        `json:"qos_policy_id"`
+	DNSName      string        `json:"dns_name"`
+	DHCPOptions  []dhcpOption  `json:"extra_dhcp_opts"`
+	Uplink       bool          `json:"propagate_uplink_status"`
 
 	// routerTags holds the tag on its router that an interface has for a mark.
 	routerTags []string

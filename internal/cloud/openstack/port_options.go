@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -157,6 +158,15 @@ func neutronPortFields(v cloud.View, options v1alpha1.OpenStackPort) []cloud.Fie
 		fields = append(fields, dhcpField(options.DHCPOptions, live.DHCPOptions))
 	}
 	return fields
+}
+
+// profile is a port's binding profile. Others' keys are sent back, so its numbers keep every digit.
+type profile map[string]any
+
+func (p *profile) UnmarshalJSON(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return decoder.Decode((*map[string]any)(p))
 }
 
 // profileFields sends others' keys too, since Neutron replaces the whole profile.

@@ -123,7 +123,7 @@ func (e *expansion) serverSpec(v cloud.View, server *cloud.Server) cloud.Spec {
 		e.checkBoot(v, server, spec.Field(fieldName).Value, &b)
 		planSuccession(v, server, b, &spec)
 	} else if v.Live().Mark == nil {
-		spec.Records = adoptionRecords(v.Live(), spec)
+		spec.Records = adoptionRecords(spec)
 	}
 	for _, port := range server.Ports {
 		key := server.PortKey(port)

@@ -38,18 +38,27 @@ func volumesField(v cloud.View, server *cloud.Server) cloud.Field {
 }
 
 // adoptionRecords makes Berth's own of the volumes and metadata that the manifest gives a server that it adopts.
-func adoptionRecords(live *cloud.Resource, spec cloud.Spec) map[string]string {
-	rec, records := recordOf[serverRecord](live), map[string]string{}
+func adoptionRecords(spec cloud.Spec) map[string]string {
+	records := map[string]string{}
 	if metadata, _ := nativeOf[map[string]string](spec.Fields, fieldMetadata); len(metadata) > 0 {
 		records[keyRecord] = withKeyRecord(metadata)[keyRecord]
 	}
-	// If it lists all the volumes of a server without an image, one of them is the root.
-	if volumes, _ := nativeOf[[]volumeAttachment](spec.Fields, fieldVolumes); rec.imageID() != "" || len(volumes) < len(rec.Volumes) {
-		for _, volume := range volumes {
-			records[volumeRecordPrefix+volume.ID] = volumeAttached
-		}
+	volumes, _ := nativeOf[[]volumeAttachment](spec.Fields, fieldVolumes)
+	for _, volume := range volumes {
+		records[volumeRecordPrefix+volume.ID] = volumeAttached
 	}
 	return records
+}
+
+// withoutRoot leaves the root volume out of an adoption's records, should the manifest list it. Only Nova's attachments tell which it is.
+func (d *Driver) withoutRoot(ctx context.Context, live *cloud.Resource, mark cloud.Mark) (cloud.Mark, error) {
+	if len(mark.Records) == 0 || recordOf[serverRecord](live).imageID() != "" {
+		return mark, nil
+	}
+	root, err := d.rootID(ctx, live)
+	mark.Records = maps.Clone(mark.Records)
+	delete(mark.Records, volumeRecordPrefix+root)
+	return mark, err
 }
 
 // volumesText also shows the changes that Berth has begun. Nova carries them out after it has replied, and may fail to.

@@ -91,7 +91,7 @@ func recordedHashes(live *cloud.Resource) map[string]bool {
 // recordedSpec returns as much of the spec that a resource was last given as its record tells.
 func recordedSpec(live *cloud.Resource, recorded map[string]bool) cloud.Spec {
 	tags := slices.DeleteFunc(userTags(live.Tags), func(tag string) bool { return !recorded[tagHash(tag)] })
-	profile := maps.Clone(recordOf[portRecord](live).Profile)
+	profile := maps.Clone[map[string]any](recordOf[portRecord](live).Profile)
 	maps.DeleteFunc(profile, func(key string, value any) bool { return !recorded[profileHash(key, value)] })
 	spec := cloud.Spec{Fields: []cloud.Field{{Name: fieldTags, Native: tags}, {Name: fieldWrittenProfile, Native: profile}}}
 	for _, name := range optionalSettings {
@@ -134,6 +134,9 @@ func withRecord(v cloud.View, s service, adopted bool, spec cloud.Spec) cloud.Sp
 		return spec
 	case live == nil:
 	case live.Mark == nil:
+		if excess := len(live.Tags) + len(record) + 1 - mostNeutronTags; s == neutron && excess > 0 {
+			v.Refuse("%s has too many tags to take the mark and the record of which are Berth's; remove %d", live.Ref(), excess)
+		}
 		records := map[string]string{writtenKey: field.Value}
 		maps.Copy(records, spec.Records)
 		spec.Records = records

@@ -40,7 +40,7 @@ func (s *Scope) decideAdopting(d *Decision, desired *cloud.Desired, candidate *c
 		d.refuse(RuleAdoption, "cannot adopt %s: it is in state %s", candidate.Ref(), candidate.Status)
 	default:
 		d.Mark.Records = d.Spec.Records
-		d.plan(Adopt, OpMark, "it exists and matches the spec, so only the mark is written")
+		d.plan(Adopt, OpMark, "it exists and matches the spec, so only marks are written")
 	}
 }
 

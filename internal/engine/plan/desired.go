@@ -42,7 +42,7 @@ type DesiredState struct {
 	retained, keepsDisk map[string]bool
 }
 
-// NewDesiredState checks a request against its objects. Expand is the driver's, and makes no call.
+// NewDesiredState checks a request against its objects. Expand turns those into desired resources.
 func NewDesiredState(request Request, expand func(*cloud.Objects) (*cloud.Expansion, error)) (*DesiredState, error) {
 	d := &DesiredState{
 		Request: request, objects: request.Objects, review: request.Review.index(),
