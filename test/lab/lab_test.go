@@ -157,7 +157,9 @@ func (s *stack) shape() []string {
 		shape[i] = names.Replace(shape[i])
 	}
 	// Neutron copies a port's status from OVN in the background, which on a busy lab takes a minute.
-	return slices.DeleteFunc(shape, func(line string) bool { return strings.HasPrefix(line, "port ") && strings.Contains(line, ": status: ") })
+	return slices.DeleteFunc(shape, func(line string) bool {
+		return strings.HasPrefix(line, "port ") && strings.Contains(line, ": status: ")
+	})
 }
 
 func (s *stack) one(state rig.State, key cloud.Key) wire.Record {
