@@ -56,7 +56,7 @@ const (
 	MaxPartName   = 24
 )
 
-// These are checked without regular expressions, which took a tenth of a large plan's time.
+// Marks are checked against these without regular expressions, since a plan reads every resource's.
 const (
 	digits        = "0123456789"
 	letters       = "abcdefghijklmnopqrstuvwxyz"

@@ -20,11 +20,7 @@ func CompareKeys(a, b Key) int {
 // sortKey returns the kind, the name without the number at its end, and the name's length.
 func (k Key) sortKey() (kind Kind, stem string, length int) {
 	name := k.Name()
-	end := len(name)
-	for end > 0 && '0' <= name[end-1] && name[end-1] <= '9' {
-		end--
-	}
-	return k.Kind(), name[:end], len(name)
+	return k.Kind(), strings.TrimRight(name, digits), len(name)
 }
 
 // CompareIDs orders resources by ID.

@@ -20,7 +20,7 @@ import (
 // novaVersion has tags at boot and flavor names, and every release since Queens has it.
 const novaVersion = "2.60"
 
-// decoding reads JSON as encoding/json does, but in one pass, and has equal strings share their memory. Lists are most of a large plan's work.
+// decoding reads JSON as encoding/json does, but in one pass, and has equal strings share their memory.
 var decoding = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
 // attribute is one of a request's.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -115,7 +114,7 @@ func changedAttributes(live *cloud.Resource, changed []cloud.Field) attributes {
 
 // creationAttributes leaves out empty defaults: policy refuses some attributes whatever their value.
 func creationAttributes(spec cloud.Spec) attributes {
-	all := attributesOf(slices.DeleteFunc(slices.Clone(spec.Fields), func(f cloud.Field) bool { return f.Default && f.Value == "" }))
+	all := attributesOf(cloud.Where(spec.Fields, func(f cloud.Field) bool { return !f.Default || f.Value != "" }))
 	if a, ok := spec.Native.(attributes); ok {
 		maps.Copy(all, a)
 	}

@@ -112,7 +112,7 @@ func (p *portRecord) resource(d *Driver) *cloud.Resource {
 	r.SetField("propagateUplinkStatus", strconv.FormatBool(p.Uplink))
 	r.SetField("qosPolicy", p.QoSPolicy)
 	r.SetField("dnsName", p.DNSName)
-	r.SetField("bindingProfile", profileText(p.Profile))
+	r.SetField(fieldProfile, profileText(p.Profile))
 	r.SetField("dhcpOptions", setOf(p.DHCPOptions))
 	return r
 }
