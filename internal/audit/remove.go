@@ -183,5 +183,5 @@ func unchanged(was, is *cloud.Resource) bool {
 	return cmp.Or(is.Holder, was.Holder) == was.Holder && cmp.Or(is.Reserved, was.Reserved) == was.Reserved &&
 		is.Port == was.Port && is.State == was.State && slices.Equal(is.Tags, was.Tags) && reflect.DeepEqual(is.Mark, was.Mark) &&
 		(is.Type != cloud.TypePort || is.Status == was.Status) &&
-		is.Fields[cloud.FieldNextHop] == was.Fields[cloud.FieldNextHop]
+		is.Text(cloud.FieldNextHop) == was.Text(cloud.FieldNextHop)
 }

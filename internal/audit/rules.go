@@ -148,7 +148,7 @@ func (p *project) automaticAddresses() []*inventory.Item {
 
 // judgeRoute never finds a leak: a route names no owner, and its next hop may be a machine that the cloud does not know.
 func (p *project) judgeRoute(route *inventory.Item) *judgement {
-	hop, at := route.Fields[cloud.FieldNextHop], place{route.Network, route.NextHop}
+	hop, at := route.Text(cloud.FieldNextHop), place{route.Network, route.NextHop}
 	target := p.byID[hop]
 	switch {
 	case route.Blackhole && target != nil && target.Server != "":

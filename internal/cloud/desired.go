@@ -108,8 +108,8 @@ const (
 type Field struct {
 	// Name is the manifest's word for it.
 	Name string
-	// Value is canonical text, compared with Resource.Fields[Name] and shown in plans.
-	Value  string
+	// Value is compared with Resource.Fields[Name], and shown in plans.
+	Value  Value
 	Change Behaviour
 	// Default is set when the manifest does not write the value, so that it
 	// applies to no borrowed or adopted resource.
@@ -144,20 +144,8 @@ func (s Spec) Field(name string) Field {
 	return Field{}
 }
 
-const setSeparator = ", "
-
-// Set returns the canonical text of an unordered list.
-func Set(values ...string) string {
-	if len(values) < 2 {
-		return strings.Join(values, "")
-	}
-	return strings.Join(slices.Compact(slices.Sorted(slices.Values(values))), setSeparator)
-}
-
-// SetMembers returns the members of what Set returned.
-func SetMembers(set string) []string {
-	return slices.DeleteFunc(strings.Split(set, setSeparator), func(member string) bool { return member == "" })
-}
+// Text returns the text of the field with that name.
+func (s Spec) Text(field string) string { return s.Field(field).Value.String() }
 
 // Pool is a set of resources that are claimed one at a time.
 type Pool struct {
@@ -208,7 +196,7 @@ func (s Selector) Matches(r *Resource) bool {
 
 func (s Selector) String() string {
 	var terms []string
-	for _, term := range [][2]string{{"id", s.ID}, {"name", s.Name}, {"tags", Set(s.Tags...)}, {"network", s.Network}} {
+	for _, term := range [][2]string{{"id", s.ID}, {"name", s.Name}, {"tags", Set(s.Tags...).String()}, {"network", s.Network}} {
 		if term[1] != "" {
 			terms = append(terms, term[0]+": "+term[1])
 		}

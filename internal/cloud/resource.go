@@ -47,6 +47,8 @@ type Resource struct {
 	Name    string
 	Tags    []string
 	Created time.Time
+	// Placeholder is set on what stands for a resource that only an apply will tell. Its ID and name then only label it.
+	Placeholder bool
 
 	// Mark is nil for what no stack owns.
 	Mark *Mark
@@ -73,7 +75,7 @@ type Resource struct {
 	Pristine bool
 
 	// Fields are compared with a Spec's, by name.
-	Fields map[string]string
+	Fields Fields
 	// Identity is what the cloud allows, or Berth can tell apart, only once, such as a route.
 	Identity string
 
@@ -170,13 +172,30 @@ type Member struct {
 	Backup, Disabled *bool
 }
 
+// NewPlaceholder returns what stands for a resource that only an apply will tell.
+func NewPlaceholder(t Type, what string) *Resource {
+	label := Placeholder(what).String()
+	return &Resource{Type: t, ID: label, Name: label, Placeholder: true}
+}
+
+// Fields holds a resource's values by the name of their field.
+type Fields map[string]Value
+
 // SetField is for a driver that is filling in a resource. Most fields are empty, and those take no room.
-func (r *Resource) SetField(name, value string) {
-	if value == "" {
+func SetField[T Valued](r *Resource, name string, value T) {
+	if v := ValueOf(value); v.IsZero() {
 		delete(r.Fields, name)
 	} else {
-		r.Fields[name] = value
+		r.Fields[name] = v
 	}
+}
+
+// Text returns the text of a field, and "" for a nil resource.
+func (r *Resource) Text(field string) string {
+	if r == nil {
+		return ""
+	}
+	return r.Fields[field].String()
 }
 
 // Ref names the resource in a message.

@@ -2,14 +2,13 @@ package cloud
 
 import (
 	"net/netip"
-	"strings"
 
 	"github.com/berth/berth/api/v1alpha1"
 )
 
 // View is what a Spec sees of the cloud. No method fails or returns nil unless it
-// says so: what is not there yet comes as a placeholder, whose ID IsPlaceholder
-// and whose Native is nil, and the engine then sends nothing built from it.
+// says so: what is not there yet comes as a Resource that is a Placeholder.
+// A field that is worked out from one must not be Known, as with IDOf.
 type View interface {
 	Index
 
@@ -64,36 +63,28 @@ type View interface {
 	Warn(format string, args ...any)
 }
 
+// ResolveAll returns the set of the IDs that the references lead to.
+func ResolveAll(v View, t Type, refs []v1alpha1.Reference) Value {
+	return Set(Each(refs, func(ref v1alpha1.Reference) Value { return IDOf(v.Resolve(t, ref)) })...)
+}
+
 // PublicRange stands for all public addresses in View.RequestAddress.
 const PublicRange = "public"
 
-// AddressText is the canonical text of a port's addresses.
-func AddressText(addresses []Address) string {
-	texts := make([]string, len(addresses))
-	for i, address := range addresses {
-		texts[i] = "any on " + address.Subnet
-		if address.IP.IsValid() {
-			texts[i] = address.IP.String()
-		}
-	}
-	return Set(texts...)
+// AddressSet returns the value of a port's addresses.
+func AddressSet(addresses []Address) Value {
+	return Set(Each(addresses, func(a Address) string { return a.IP.String() })...)
 }
 
 // Endpoint is a chosen address.
 type Endpoint struct {
-	// Address has no IP while it is not known.
+	// Address has no IP while that is not known, and likewise no Subnet.
 	Address
-	// Text is the address, or a placeholder.
-	Text string
+	// Value is the address or a balancer's DNS name.
+	Value Value
 	// Port is the port that has it, or nil for a literal or public address.
 	Port *Resource
 }
-
-// Placeholder stands in a plan for a value that only an apply will tell.
-func Placeholder(what string) string { return "<" + what + ">" }
-
-// IsPlaceholder reports whether a value came from Placeholder.
-func IsPlaceholder(value string) bool { return strings.HasPrefix(value, "<") }
 
 // FamilyOf returns the family of an address.
 func FamilyOf(address netip.Addr) v1alpha1.IPFamily {

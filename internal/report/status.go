@@ -71,7 +71,7 @@ func (r *reporter) objectsFromMarks() []v1alpha1.Object {
 		object.SetName(key.Name())
 		r.withStatus(key, object)
 		if route, ok := object.(*v1alpha1.Route); ok && routes[key] != nil {
-			route.Status.ID, route.Status.NextHop = routes[key].ID, routes[key].Fields[cloud.FieldNextHop]
+			route.Status.ID, route.Status.NextHop = routes[key].ID, routes[key].Text(cloud.FieldNextHop)
 		}
 		objects = append(objects, object)
 	}
@@ -136,7 +136,7 @@ func (r *reporter) withStatus(key cloud.Key, object v1alpha1.Object) v1alpha1.Ob
 		o.Status = v1alpha1.RouterStatus{Addresses: r.addressesOf(key, live)}
 	case *v1alpha1.Route:
 		if o.Status = (v1alpha1.RouteStatus{}); live != nil {
-			o.Status.NextHop = live.Fields[cloud.FieldNextHop]
+			o.Status.NextHop = live.Text(cloud.FieldNextHop)
 		}
 	case *v1alpha1.Port:
 		o.Status = v1alpha1.PortStatus{PortDetails: r.portDetails(live, key, "")}

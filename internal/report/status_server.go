@@ -57,8 +57,8 @@ func (r *reporter) serverStatus(key cloud.Key) v1alpha1.ServerStatus {
 	}
 	primary := addressing.Primary(withoutUnbound(nics), primarySubnet)
 	if primary.IP.IsValid() {
-		status.PrimaryAddress = primary.Text
-		status.Addresses = []v1alpha1.Address{{Type: v1alpha1.InternalIP, Address: primary.Text}}
+		status.PrimaryAddress = primary.Value.String()
+		status.Addresses = []v1alpha1.Address{{Type: v1alpha1.InternalIP, Address: primary.Value.String()}}
 	}
 	for _, n := range nics {
 		port := n.Port()

@@ -124,7 +124,7 @@ func (s *session) undo(v cloud.View, earlier, present cloud.Spec) (fields []clou
 	for _, field := range earlier.Fields {
 		// On AWS each tag is a field, and one without a value is removed.
 		if strings.HasPrefix(field.Name, "tags[") && present.Field(field.Name).Name == "" {
-			field.Value = ""
+			field.Value = cloud.Value{}
 			fields = append(fields, field)
 		}
 	}
@@ -135,7 +135,7 @@ func (s *session) undo(v cloud.View, earlier, present cloud.Spec) (fields []clou
 type pastView struct{ cloud.View }
 
 func unknownOf(t cloud.Type) *cloud.Resource {
-	return &cloud.Resource{Type: t, ID: cloud.Placeholder("earlier")}
+	return cloud.NewPlaceholder(t, "earlier")
 }
 
 func (pastView) Need(cloud.Key) *cloud.Resource                             { return unknownOf("") }

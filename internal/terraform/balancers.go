@@ -44,7 +44,7 @@ func (r *objectResource) behindBalancers(set *v1alpha1.ServerSet, seen *engine.P
 }
 
 func firstSubnet(balancer *cloud.Resource) string {
-	return append(listed(balancer.Fields["subnets"]), balancer.Fields["subnet"])[0]
+	return append(balancer.Fields["subnets"].Texts(), balancer.Text("subnet"))[0]
 }
 
 // listenerOf describes a pool's members, with a reference for each of the set's servers, and reports whether it has one.

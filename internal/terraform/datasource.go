@@ -61,7 +61,7 @@ func lookups() []lookup {
 			{"mac_address", "The hardware address.", text, true, func(r *cloud.Resource) any { return r.MAC }},
 			{"server_id", "The ID of the server that has it, or an empty string.", text, true, func(r *cloud.Resource) any { return r.Holder }},
 			{"all_fixed_ips", "Its private addresses, IPv4 first.", list, false, addresses},
-			{attrGroupIDs, "The IDs of its security groups.", list, false, func(r *cloud.Resource) any { return anyList(listed(r.Fields[fieldGroups])) }},
+			{attrGroupIDs, "The IDs of its security groups.", list, false, func(r *cloud.Resource) any { return anyList(groupsOf(r)) }},
 		}},
 		{name: "security_group", doc: "A security group", of: cloud.TypeSecurityGroup, facts: []fact{
 			id, name, tags, {attrNetworkID, "The ID of its VPC (AWS).", text, true, network.of},

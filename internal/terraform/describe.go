@@ -93,31 +93,30 @@ func (r *objectResource) describeLive(ctx context.Context, live *cloud.Resource,
 
 // describeByFields is for the types that the drivers describe only along with another, or not at all.
 func describeByFields(live *cloud.Resource) values {
-	f := live.Fields
 	switch live.Type {
 	case cloud.TypeSubnet:
 		return describeSubnet(live)
 	case cloud.TypeRoute:
 		hop := "next_hop"
-		if !strings.ContainsAny(f[cloud.FieldNextHop], ".:") {
+		if !strings.ContainsAny(live.Text(cloud.FieldNextHop), ".:") {
 			hop = "next_hop_port_id"
 		}
-		return values{"router_id": f["router"], "destination_cidr": f["destination"], hop: f[cloud.FieldNextHop]}
+		return values{"router_id": live.Text("router"), "destination_cidr": live.Text("destination"), hop: live.Text(cloud.FieldNextHop)}
 	case cloud.TypeServerGroup:
 		strategies := map[string]v1alpha1.PlacementPolicy{"cluster": v1alpha1.Affinity, "spread": v1alpha1.AntiAffinity, "partition": v1alpha1.SoftAntiAffinity}
-		return values{"policy": cmp.Or(f["policy"], string(strategies[f["strategy"]]))}
+		return values{"policy": cmp.Or(live.Text("policy"), string(strategies[live.Text("strategy")]))}
 	}
 	return nil
 }
 
 func describeSubnet(live *cloud.Resource) values {
-	f, inputs := live.Fields, values{attrAdopt: map[string]any{attrID: live.ID}}
+	inputs := values{attrAdopt: map[string]any{attrID: live.ID}}
 	var pools, routes []any
-	for _, route := range listed(f["hostRoutes"]) {
+	for _, route := range live.Fields["hostRoutes"].Texts() {
 		destination, hop, _ := strings.Cut(route, " via ")
 		routes = append(routes, map[string]any{"destination": destination, "next_hop": hop})
 	}
-	for _, span := range listed(f["allocationPools"]) {
+	for _, span := range live.Fields["allocationPools"].Texts() {
 		start, end, _ := strings.Cut(span, "-")
 		pools = append(pools, map[string]any{"start": start, "end": end})
 	}
@@ -126,15 +125,15 @@ func describeSubnet(live *cloud.Resource) values {
 		return cloud.IsReserved(key) || key == "Name" || key == "Description" || strings.HasPrefix(key, "aws:")
 	})
 	for at, value := range map[string]any{
-		attrNetworkID: live.Network, "cidr": f["cidr"], "zone": live.Zone, "display_name": f["displayName"], "description": f["description"],
-		attrTags: anyList(tags), "gateway": f["gateway"], "dns_servers": anyList(listed(f["dnsServers"])), "allocation_pools": pools, "host_routes": routes,
-		"openstack.ipv6_mode": f["ipv6Mode"], "aws.map_public_ip_on_launch": f["aws.mapPublicIPOnLaunch"] == "true",
+		attrNetworkID: live.Network, "cidr": live.Text("cidr"), "zone": live.Zone, "display_name": live.Text("displayName"), "description": live.Text("description"),
+		attrTags: anyList(tags), "gateway": live.Text("gateway"), "dns_servers": anyList(strings.Fields(strings.ReplaceAll(live.Text("dnsServers"), ",", " "))), "allocation_pools": pools, "host_routes": routes,
+		"openstack.ipv6_mode": live.Text("ipv6Mode"), "aws.map_public_ip_on_launch": live.Text("aws.mapPublicIPOnLaunch") == "true",
 	} {
 		if all, isList := value.([]any); !reflect.ValueOf(value).IsZero() && (!isList || len(all) > 0) {
 			put(inputs, strings.Split(at, "."), value)
 		}
 	}
-	if f["dhcp"] == "false" {
+	if live.Text("dhcp") == "false" {
 		put(inputs, []string{"openstack", "dhcp"}, false)
 	}
 	return inputs
@@ -143,7 +142,7 @@ func describeSubnet(live *cloud.Resource) values {
 // describeDataVolumes moves a server's own volumes out of those that it only attaches.
 func describeDataVolumes(inputs values, server cloud.Key, seen *engine.Plan) {
 	for _, volume := range ownedAs(seen, func(key cloud.Key) bool { return key == server.Part("volume", key.Last()) }) {
-		size, _ := strconv.ParseFloat(volume.Fields[compute.FieldSize], 64)
+		size, _ := strconv.ParseFloat(volume.Text(compute.FieldSize), 64)
 		own := map[string]any{attrName: volume.Mark.Key.Last(), "size_gib": size, "retain": volume.Mark.Retain}
 		others := slices.DeleteFunc(items(inputs["volumes"]), func(attachment any) bool {
 			if fieldsOf(attachment)["volume_id"] != volume.ID {
@@ -186,7 +185,7 @@ func nameParts(inputs values, live *cloud.Resource, seen *engine.Plan) {
 	for _, item := range items(inputs["listeners"]) {
 		for _, part := range seen.Owned() {
 			key, listener := cloud.OrZero(part.Mark).Key, fieldsOf(item)
-			if key == object.Part("listener", key.Last()) && part.Fields["port"] == fmt.Sprint(listener["port"]) && part.Fields["protocol"] == listener["protocol"] {
+			if key == object.Part("listener", key.Last()) && part.Text("port") == fmt.Sprint(listener["port"]) && part.Text("protocol") == listener["protocol"] {
 				listener[attrName] = key.Last()
 			}
 		}
@@ -218,7 +217,7 @@ func describePool(seen *engine.Plan, key cloud.Key) values {
 		case member.Network != "":
 			inputs[attrNetworkID] = member.Network
 		}
-		if groups := listed(member.Fields[fieldGroups]); len(groups) > 0 {
+		if groups := groupsOf(member); len(groups) > 0 {
 			inputs[attrGroupIDs] = anyList(groups)
 		}
 	}

@@ -110,7 +110,7 @@ func driftOf(plan *engine.Plan, key cloud.Key) (lines []any, extent reach) {
 		}
 		for _, change := range step.Changes {
 			if step.Action != engine.Create {
-				line += fmt.Sprintf("; %s is %s, not %s", change.Field, cmp.Or(change.Old, "empty"), cmp.Or(change.New, "empty"))
+				line += fmt.Sprintf("; %s is %s, not %s", change.Field, cmp.Or(change.Old.String(), "empty"), cmp.Or(change.New.String(), "empty"))
 			}
 		}
 		lines = append(lines, line)

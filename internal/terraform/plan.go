@@ -244,7 +244,7 @@ func (r *objectResource) checkHasEffect(plan *engine.Plan, config values, change
 	live := cloud.OrZero(plan.Observed().ByID(main.ID))
 	// Nova does not tell what another tool booted a server with. Two differences may be one value in another form.
 	atBoot := slices.DeleteFunc(slices.Clone(changes), func(d difference) bool { return !d.remakes() })
-	if len(atBoot) == 1 && config[attrWriteOnlyUserData] == nil && live.Type == cloud.TypeServer && r.stack.Spec.AWS == nil && live.Fields["userData"] == "" {
+	if len(atBoot) == 1 && config[attrWriteOnlyUserData] == nil && live.Type == cloud.TypeServer && r.stack.Spec.AWS == nil && live.Text("userData") == "" {
 		return fmt.Errorf("%s applies only to a new server, and this one was imported; set it back, or raise generation with it", atBoot[0].at)
 	}
 	return nil

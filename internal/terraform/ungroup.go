@@ -18,7 +18,7 @@ const (
 	fieldGroups  = "securityGroups"
 )
 
-func groupsOf(port *cloud.Resource) []string { return listed(port.Fields[fieldGroups]) }
+func groupsOf(port *cloud.Resource) []string { return port.Fields[fieldGroups].Texts() }
 
 func (s *session) removeGroup(ctx context.Context, key cloud.Key, request engine.Request) (*engine.Plan, error) {
 	s.driver.end()

@@ -3,7 +3,6 @@ package terraform
 import (
 	"math/big"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -53,9 +52,6 @@ func textsUnder(v values, name string) (texts []string) {
 	}
 	return texts
 }
-
-// listed undoes cloud.Set.
-func listed(field string) []string { return strings.Fields(strings.ReplaceAll(field, ",", " ")) }
 
 func anyList(texts []string) []any { return cloud.Each(texts, func(text string) any { return text }) }
 

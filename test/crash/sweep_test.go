@@ -94,7 +94,9 @@ func record(t *testing.T, s scenario) *reference {
 		}
 		planning := r.job
 		planning.PlanOnly = true
-		r.review = c.Must(planning).Plan.Details().Review()
+		planned := c.Must(planning).Plan
+		rig.CheckPlaceholders(t, planned)
+		r.review = planned.Details().Review()
 		clean := c.Run(r.job)
 		if err := s.failure(clean); err != nil {
 			t.Fatal(err)

@@ -49,7 +49,7 @@ func TestAuditFindsWhatNothingUses(t *testing.T) {
 		if err != nil || json.Unmarshal(output, &report) != nil {
 			t.Fatalf("%v:\n%s", err, output)
 		}
-		return cloud.Set(cloud.Each(report.Findings, func(f audit.Finding) string { return string(f.Problem) })...)
+		return cloud.Set(cloud.Each(report.Findings, func(f audit.Finding) string { return string(f.Problem) })...).String()
 	}
 	s.apply(rig.Manifest("s", idle...))
 	rig.Equal(t, "the problems", problems(), cloud.Set(want...))

@@ -121,6 +121,7 @@ func checkPlan(t *testing.T, driver cloud.Driver, objects *cloud.Objects) {
 				t.Fatalf("%s: %s", step.Key, step.Message)
 			}
 		}
+		rig.CheckPlaceholders(t, plan)
 		report.Objects(plan)
 	}
 	if plans[0] != plans[1] {

@@ -34,8 +34,8 @@ const shortestID = 12
 
 var word = regexp.MustCompile(`arn:[^\s,]+|[\w-]+`)
 
-func (n names) show(value string) string {
-	return word.ReplaceAllStringFunc(cmp.Or(value, "(none)"), func(id string) string {
+func (n names) show(value cloud.Value) string {
+	return word.ReplaceAllStringFunc(cmp.Or(value.String(), "(none)"), func(id string) string {
 		if key := n.keys[id]; key != "" || len(id) < shortestID {
 			return cmp.Or(string(key), id)
 		}
@@ -46,7 +46,7 @@ func (n names) show(value string) string {
 // pair keeps to the IDs where names would hide the difference, as between two images of one name.
 func (n names) pair(change engine.Change) (before, after string) {
 	if before, after = n.show(change.Old), n.show(change.New); before == after {
-		return change.Old, change.New
+		return change.Old.String(), change.New.String()
 	}
 	return before, after
 }
@@ -61,17 +61,17 @@ func (s *Screen) changes(step *engine.Step, n names) {
 		if change.Behaviour == cloud.Replace {
 			note = s.paint(magenta, " (forces replacement)")
 		}
-		removed, added, isSet := setDifference(change)
-		if !isSet {
+		had, gets := change.Old.Members(), change.New.Members()
+		if max(len(had), len(gets)) < 2 {
 			before, after := n.pair(change)
 			s.put(changeIndent, field, " ", s.paint(red, before), " -> ", s.paint(green, after), note)
 			continue
 		}
 		s.put(changeIndent, field, note)
-		for _, member := range removed {
+		for _, member := range slices.DeleteFunc(slices.Clone(had), cloud.Among(gets, cloud.Value.String)) {
 			s.put(changeIndent, "  ", s.paint(red, "- "+n.show(member)))
 		}
-		for _, member := range added {
+		for _, member := range slices.DeleteFunc(slices.Clone(gets), cloud.Among(had, cloud.Value.String)) {
 			s.put(changeIndent, "  ", s.paint(green, "+ "+n.show(member)))
 		}
 	}
@@ -86,16 +86,4 @@ func (s *Screen) settings(step *engine.Step, n names) {
 	if len(settings) > 0 {
 		s.put(changeIndent, s.paint(faint, strings.Join(settings, "; ")))
 	}
-}
-
-var freeTextFields = []string{"description", "displayName"}
-
-// setDifference compares two values in the form of cloud.Set, if either has several members.
-func setDifference(change engine.Change) (removed, added []string, isSet bool) {
-	before, after := cloud.SetMembers(change.Old), cloud.SetMembers(change.New)
-	if max(len(before), len(after)) < 2 || slices.Contains(freeTextFields, change.Field) ||
-		cloud.Set(before...) != change.Old || cloud.Set(after...) != change.New {
-		return nil, nil, false
-	}
-	return cloud.Without(before, after), cloud.Without(after, before), true
 }

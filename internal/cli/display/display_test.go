@@ -31,12 +31,12 @@ func TestPlanReadsAtAGlance(t *testing.T) {
 		{Key: "network/lan", ID: "net-1", Action: engine.None, Outcome: engine.Done},
 		{Key: "network/lan/facet", ID: "net-1", Action: engine.None, Outcome: engine.Done, Warnings: []string{"take care"}},
 		{Key: "port/new", Type: "port", Action: engine.Create, Outcome: engine.Planned, Why: "it does not exist", Changes: []engine.Change{
-			{Field: "network", New: "net-1"}, {Field: "subnet", New: "net-12"},
+			{Field: "network", New: cloud.ValueOf("net-1")}, {Field: "subnet", New: cloud.ValueOf("net-12")},
 		}},
 		{Key: "server/a", Type: "server", Action: engine.Replace, Outcome: engine.Planned, Why: "image cannot change in place", Changes: []engine.Change{
-			{Field: "image", Old: "one", New: "two", Behaviour: cloud.Replace},
-			{Field: "description", Old: "", New: "a, b"},
-			{Field: "tags", Old: "a, b", New: "b, c"},
+			{Field: "image", Old: cloud.ValueOf("one"), New: cloud.ValueOf("two"), Behaviour: cloud.Replace},
+			{Field: "description", New: cloud.ValueOf("a, b")},
+			{Field: "tags", Old: cloud.Set("a", "b"), New: cloud.Set("b", "c")},
 		}},
 		{Key: "server/b", Action: engine.Create, Outcome: engine.Blocked, Message: "no such image"},
 		{Key: "route/b", Action: engine.Create, Outcome: engine.Waiting, Message: "waiting for server/b"},
@@ -78,7 +78,7 @@ func serverIn(state string) []v1alpha1.Object {
 func TestForeignTextCannotSteerATerminal(t *testing.T) {
 	step := &engine.Step{
 		Type: "port", Name: hostile, Action: engine.Update, Outcome: engine.Planned, Why: hostile, Message: hostile,
-		Warnings: []string{hostile}, Changes: []engine.Change{{Field: hostile, Old: hostile, New: hostile}},
+		Warnings: []string{hostile}, Changes: []engine.Change{{Field: hostile, Old: cloud.ValueOf(hostile), New: cloud.ValueOf(hostile)}},
 	}
 	plan := &engine.Plan{Steps: []*engine.Step{step}}
 	for name, write := range map[string]func(*Screen){

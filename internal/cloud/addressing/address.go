@@ -19,7 +19,7 @@ func Of(of cloud.View, source v1alpha1.AddressSource, family v1alpha1.IPFamily) 
 	v := view{of}
 	query := addressQuery{family: cmp.Or(source.Family, family)}
 	if source.Subnet != nil {
-		query.subnet = v.Resolve(cloud.TypeSubnet, *source.Subnet).ID
+		query.subnet = cloud.IDOf(v.Resolve(cloud.TypeSubnet, *source.Subnet))
 	}
 	switch {
 	case source.Server != nil:
@@ -37,7 +37,11 @@ func Of(of cloud.View, source v1alpha1.AddressSource, family v1alpha1.IPFamily) 
 		return v.addressOf(v.Resolve(cloud.TypeLoadBalancer, *source.LoadBalancer), query)
 	}
 	ip, _ := netip.ParseAddr(source.Address)
-	return cloud.Endpoint{Address: cloud.Address{IP: ip, Subnet: query.subnet}, Text: ip.String()}
+	literal := cloud.Endpoint{Address: cloud.Address{IP: ip}, Value: cloud.ValueOf(ip.String())}
+	if query.subnet.Known() {
+		literal.Subnet = query.subnet.String()
+	}
+	return literal
 }
 
 // OfPort picks an address of the port with that key, by the same rule.
@@ -53,8 +57,8 @@ func (v view) keyedPortAddress(key cloud.Key, query addressQuery) cloud.Endpoint
 }
 
 func (v view) addressOf(r *cloud.Resource, query addressQuery) cloud.Endpoint {
-	if cloud.IsPlaceholder(r.ID) || cloud.IsPlaceholder(query.subnet) {
-		return v.unknownAddress(strings.Trim(r.ID, "<>"), r)
+	if r.Placeholder || !query.subnet.Known() {
+		return v.unknownAddress(labelOf(r), r)
 	}
 	endpoint := portAddress(r, "", query)
 	if r.Type != cloud.TypePort {
@@ -63,7 +67,7 @@ func (v view) addressOf(r *cloud.Resource, query addressQuery) cloud.Endpoint {
 	switch {
 	case endpoint.IP.IsValid():
 	case r.DNSName != "":
-		endpoint.Text = r.DNSName
+		endpoint.Value = cloud.ValueOf(r.DNSName)
 	default:
 		v.Wait("waiting for %s to have %s", v.Describe(r), query)
 		return v.unknownAddress(r.Ref(), r)
@@ -72,16 +76,16 @@ func (v view) addressOf(r *cloud.Resource, query addressQuery) cloud.Endpoint {
 }
 
 func (v view) unknownAddress(of string, port *cloud.Resource) cloud.Endpoint {
-	return cloud.Endpoint{
-		Address: cloud.Address{Subnet: cloud.Placeholder("subnet of " + of)},
-		Text:    v.Unknown("", "address of "+of).ID, Port: port,
-	}
+	return cloud.Endpoint{Value: cloud.IDOf(v.Unknown("", "address of "+of)), Port: port}
 }
+
+// labelOf names a resource within the label of a placeholder.
+func labelOf(r *cloud.Resource) string { return strings.Trim(r.ID, "<>") }
 
 // addressed returns the port with that key once its addresses are final, and nil until then.
 func (v view) addressed(key cloud.Key) *cloud.Resource {
 	port := v.Need(key)
-	if cloud.IsPlaceholder(port.ID) || v.Changing(key, cloud.FieldAddresses) {
+	if port.Placeholder || v.Changing(key, cloud.FieldAddresses) {
 		return nil
 	}
 	if port.Allocation != cloud.Deferred || len(port.Addresses) > 0 {
@@ -127,8 +131,8 @@ func (v view) serverAddress(ref v1alpha1.Reference, query addressQuery) cloud.En
 		}
 	} else {
 		live := v.Resolve(cloud.TypeServer, ref)
-		if cloud.IsPlaceholder(live.ID) {
-			return v.unknownAddress(strings.Trim(live.ID, "<>"), live)
+		if live.Placeholder {
+			return v.unknownAddress(labelOf(live), live)
 		}
 		name = live.Ref()
 		nics, primarySubnet = LiveNICs(v, live)
@@ -137,7 +141,7 @@ func (v view) serverAddress(ref v1alpha1.Reference, query addressQuery) cloud.En
 	if endpoint.IP.IsValid() {
 		return endpoint
 	}
-	if known && !cloud.IsPlaceholder(query.subnet) {
+	if known && query.subnet.Known() {
 		v.Wait("waiting for %s to have %s", name, query)
 	}
 	return v.unknownAddress(name, v.Unknown(cloud.TypePort, "port of "+name))

@@ -74,8 +74,9 @@ func Notes(v cloud.View, server *cloud.Server) map[string]string {
 	}
 	notes[notePorts] = strings.Join(digests[:min(len(digests), cloud.MaxNote/(cloud.DigestLength+1))], " ")
 	if server.PrimarySubnet != nil {
-		notes[notePrimarySubnet] = v.Resolve(cloud.TypeSubnet, *server.PrimarySubnet).ID
-		warnOfIdlePrimarySubnet(v, server, notes[notePrimarySubnet])
+		subnet := v.Resolve(cloud.TypeSubnet, *server.PrimarySubnet)
+		notes[notePrimarySubnet] = subnet.ID
+		warnOfIdlePrimarySubnet(v, server, subnet)
 	}
 	return notes
 }
@@ -87,10 +88,10 @@ const (
 	notePrimarySubnet = "primary-subnet"
 )
 
-func warnOfIdlePrimarySubnet(v cloud.View, server *cloud.Server, subnet string) {
+func warnOfIdlePrimarySubnet(v cloud.View, server *cloud.Server, subnet *cloud.Resource) {
 	for _, spec := range server.Ports {
 		port := v.Need(server.PortKey(spec))
-		if cloud.IsPlaceholder(subnet) || len(port.Addresses) == 0 && port.Allocation != cloud.NoAllocation || port.IsOn(subnet) {
+		if subnet.Placeholder || len(port.Addresses) == 0 && port.Allocation != cloud.NoAllocation || port.IsOn(subnet.ID) {
 			return
 		}
 	}

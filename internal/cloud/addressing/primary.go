@@ -13,13 +13,14 @@ import (
 type addressQuery struct {
 	family v1alpha1.IPFamily
 	// subnet is an ID, and port a NIC's name.
-	subnet, port string
+	subnet cloud.Value
+	port   string
 }
 
 func (q addressQuery) String() string {
 	text := strings.Join(strings.Fields("an "+string(q.family)+" address"), " ")
-	if q.subnet != "" {
-		text += " on subnet " + q.subnet
+	if !q.subnet.IsZero() {
+		text += " on subnet " + q.subnet.String()
 	}
 	if q.port != "" {
 		text += " on its port " + q.port
@@ -74,8 +75,8 @@ func consider(n NIC, eligible bool, subnet string) (bool, *cloud.Resource) {
 // portAddress picks within a port: the named subnet, then IPv4 before IPv6, then the lowest address.
 func portAddress(port *cloud.Resource, namedSubnet string, query addressQuery) cloud.Endpoint {
 	for _, address := range Ordered(port.Addresses, namedSubnet) {
-		if (query.family == "" || cloud.FamilyOf(address.IP) == query.family) && (query.subnet == "" || address.Subnet == query.subnet) {
-			return cloud.Endpoint{Address: address, Text: address.IP.String(), Port: port}
+		if (query.family == "" || cloud.FamilyOf(address.IP) == query.family) && (query.subnet.IsZero() || address.Subnet == query.subnet.String()) {
+			return cloud.Endpoint{Address: address, Value: cloud.ValueOf(address.IP.String()), Port: port}
 		}
 	}
 	return cloud.Endpoint{}

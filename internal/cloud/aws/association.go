@@ -29,7 +29,7 @@ const longestAssociationName = 40
 func associationKey(router *v1alpha1.Router, subnet v1alpha1.Reference) cloud.Key {
 	name := cmp.Or(subnet.Ref, subnet.ID)
 	if !cloud.IsLabel(strings.Replace(name, "/", "-", 1), longestAssociationName) {
-		name = cloud.Hash(cloud.DigestLength, name, subnet.Name, cloud.Set(subnet.Tags...))
+		name = cloud.Hash(cloud.DigestLength, name, subnet.Name, cloud.Set(subnet.Tags...).String())
 	}
 	return cloud.KeyOf(router).Part("subnet", strings.Replace(name, "/", ".", 1))
 }
@@ -46,7 +46,7 @@ func (x *expander) expandAssociation(router *v1alpha1.Router, ref v1alpha1.Refer
 				refuseOthersAssociation(v, table, subnet, router.Spec.Adopt != nil)
 			}
 			return cloud.Spec{
-				Fields:   []cloud.Field{replacing(fieldRouter, table.ID), replacing(fieldSubnet, subnet.ID), installedField(v)},
+				Fields:   []cloud.Field{replacing(fieldRouter, cloud.IDOf(table)), replacing(fieldSubnet, cloud.IDOf(subnet)), installedField(v)},
 				Identity: associationIdentity(subnet.ID),
 				Native:   entry{prefix: subnetPrefix, table: table.ID, subject: subnet.ID},
 			}
@@ -66,7 +66,7 @@ func refuseOthersAssociation(v cloud.View, table, subnet *cloud.Resource, adopts
 func associationIdentity(subnet string) string { return "association of " + subnet }
 
 func readAssociation(e entry) *cloud.Resource {
-	return e.resource(cloud.Resource{Type: typeAssociation, Identity: associationIdentity(e.subject), Fields: map[string]string{fieldSubnet: e.subject}})
+	return e.resource(cloud.Resource{Type: typeAssociation, Identity: associationIdentity(e.subject), Fields: cloud.Fields{fieldSubnet: cloud.ValueOf(e.subject)}})
 }
 
 func associationsOf(table types.RouteTable, t tags) []*cloud.Resource {

@@ -46,9 +46,9 @@ func attributeField(v cloud.View, name, value string) []cloud.Field {
 func attributeOf(field cloud.Field) (key, value *string) {
 	a := attributes[field.Name]
 	if a.on != "" {
-		return &a.key, new(strconv.FormatBool(field.Value == a.on))
+		return &a.key, new(strconv.FormatBool(field.Value.String() == a.on))
 	}
-	return &a.key, new(cmp.Or(field.Value, a.usual))
+	return &a.key, new(cmp.Or(field.Value.String(), a.usual))
 }
 
 // inManifest returns AWS's value in the manifest's words.
@@ -68,7 +68,7 @@ func (d *Driver) withAttributes(ctx context.Context, r *cloud.Resource) (*cloud.
 	if read == nil {
 		return r, nil
 	}
-	names := slices.DeleteFunc(slices.Collect(maps.Keys(attributes)), func(name string) bool { return r.Fields[name] == "" })
+	names := slices.DeleteFunc(slices.Collect(maps.Keys(attributes)), func(name string) bool { return r.Text(name) == "" })
 	if len(names) == 0 {
 		return r, nil
 	}

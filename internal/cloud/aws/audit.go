@@ -57,7 +57,7 @@ func (d *Driver) itemsOf(found []*cloud.Resource) []*inventory.Item {
 		item := &inventory.Item{Resource: r, Changed: r.Created, Managed: r.Reserved != "", Blackhole: blackholes[r.ID]}
 		switch r.Type {
 		case cloud.TypePublicIP:
-			item.Uses, item.Billed = []string{r.Port}, r.Fields[fieldIPv4Pool] == amazon
+			item.Uses, item.Billed = []string{r.Port}, r.Text(fieldIPv4Pool) == amazon
 		case cloud.TypeSecurityGroup:
 			item.Uses = cloud.Each(securityGroupUses(r, nil), func(use cloud.Use) string { return use.ID })
 			item.Managed, item.Foreign = r.Name == defaultGroup, d.isAnothers(rawOf[securityGroup](r).owner)
@@ -128,7 +128,7 @@ func (d *Driver) surveyBalancers(ctx context.Context) ([]*inventory.Item, error)
 	items := d.itemsOf(slices.DeleteFunc(found, func(r *cloud.Resource) bool { return r.Type != cloud.TypeLoadBalancer }))
 	for _, item := range items {
 		// An application balancer can redirect or answer by itself.
-		item.Empty = len(groups[item.ID]) > 0 || item.Fields[fieldType] != string(elbtypes.LoadBalancerTypeEnumApplication)
+		item.Empty = len(groups[item.ID]) > 0 || item.Text(fieldType) != string(elbtypes.LoadBalancerTypeEnumApplication)
 		for _, group := range groups[item.ID] {
 			reply, err := d.elb.DescribeTargetHealth(ctx, &elb.DescribeTargetHealthInput{TargetGroupArn: &group})
 			if unlessMissing(err) != nil {

@@ -19,7 +19,7 @@ type firstInterface struct {
 
 func firstInterfaceOf(v cloud.View, port *cloud.Resource) firstInterface {
 	first := firstInterface{NetworkInterface: rawOf[types.NetworkInterface](port), borrowed: port.Mark == nil, subnetAssigns: true}
-	if subnet := v.ByID(port.Fields[fieldSubnet]); subnet != nil {
+	if subnet := v.ByID(port.Text(fieldSubnet)); subnet != nil {
 		first.subnetAssigns = assignsAddresses(subnet)
 	}
 	return first

@@ -41,9 +41,9 @@ func readBalancer(balancer elbtypes.LoadBalancer, t tags) *cloud.Resource {
 			r.Addresses = append(r.Addresses, addresses(address.PrivateIPv4Address, cloud.OrZero(zone.SubnetId), "")...)
 		}
 	}
-	r.Fields = map[string]string{
-		fieldType: string(balancer.Type), fieldScheme: string(balancer.Scheme), fieldSubnets: cloud.Set(subnets...),
-		fieldPublicIP: cloud.Set(allocationsOf(balancer)...), fieldAddress: cloud.AddressText(r.Addresses), fieldGroup: cloud.Set(balancer.SecurityGroups...),
+	r.Fields = cloud.Fields{
+		fieldType: cloud.ValueOf(balancer.Type), fieldScheme: cloud.ValueOf(balancer.Scheme), fieldSubnets: cloud.Set(subnets...),
+		fieldPublicIP: cloud.Set(allocationsOf(balancer)...), fieldAddress: cloud.AddressSet(r.Addresses), fieldGroup: cloud.Set(balancer.SecurityGroups...),
 	}
 	return resource(r, balancer, t)
 }

@@ -62,7 +62,7 @@ func (d *Driver) listBalancers(ctx context.Context, ofInterest, isNeighbour func
 	}
 	served := map[string]string{}
 	for _, listener := range slices.SortedFunc(slices.Values(listeners), cloud.CompareIDs) {
-		served[listener.Fields[fieldTargetGroup]] = listener.Identity
+		served[listener.Text(fieldTargetGroup)] = listener.Identity
 	}
 	found := listeners
 	for _, r := range all {

@@ -96,26 +96,26 @@ func (s specPath) expandBalancer(spec v1alpha1.LoadBalancerSpec) {
 
 	s.declare(cloud.Desired{Key: s.object, Type: cloud.TypeLoadBalancer, Ownership: spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
 		plan := balancerPlan{name: s.elbName(s.object)}
-		var subnets, allocations []string
+		var subnets, allocations []cloud.Value
 		for i, ref := range spec.Subnets {
 			subnet := v.Resolve(cloud.TypeSubnet, ref)
 			if v.Live() == nil {
 				v.RequestAddress(subnet.ID, i == 0 && spec.Address != "")
 			}
-			subnets, plan.mappings = append(subnets, subnet.ID), append(plan.mappings, elbtypes.SubnetMapping{SubnetId: &subnet.ID})
+			subnets, plan.mappings = append(subnets, cloud.IDOf(subnet)), append(plan.mappings, elbtypes.SubnetMapping{SubnetId: &subnet.ID})
 			if spec.PublicIP != nil {
 				s.needInternet(v, vpcRef{subnet: &ref}, subnet.Network)
-				allocations = append(allocations, v.Need(publicIPs[i]).ID)
-				plan.mappings[i].AllocationId = &allocations[i]
+				address := v.Need(publicIPs[i])
+				allocations, plan.mappings[i].AllocationId = append(allocations, cloud.IDOf(address)), &address.ID
 			}
 		}
 		plan.mappings[0].PrivateIPv4Address = optional(spec.Address)
 
-		scheme := fixed(fieldScheme, string(elbtypes.LoadBalancerSchemeEnumInternetFacing))
+		scheme := fixed(fieldScheme, elbtypes.LoadBalancerSchemeEnumInternetFacing)
 		if spec.PublicIP == nil {
-			scheme.Value, scheme.Default = string(elbtypes.LoadBalancerSchemeEnumInternal), true
+			scheme.Value, scheme.Default = cloud.ValueOf(elbtypes.LoadBalancerSchemeEnumInternal), true
 		}
-		result := specOf(labels, fixed(fieldType, string(elbtypes.LoadBalancerTypeEnumNetwork)), fixed(fieldSubnets, cloud.Set(subnets...)), scheme)
+		result := specOf(labels, fixed(fieldType, elbtypes.LoadBalancerTypeEnumNetwork), fixed(fieldSubnets, cloud.Set(subnets...)), scheme)
 		// A balancer shows its addresses only once it is up.
 		if up := v.Live() == nil || v.Live().State == cloud.Ready; up && spec.PublicIP != nil {
 			result.Fields = append(result.Fields, fixed(fieldPublicIP, cloud.Set(allocations...)))
@@ -124,7 +124,7 @@ func (s specPath) expandBalancer(spec v1alpha1.LoadBalancerSpec) {
 		}
 		if group != "" && (v.Live() == nil || limited) {
 			v.Need(rulesKey(group))
-			result.Fields = append(result.Fields, fixed(fieldGroup, v.Need(group).ID))
+			result.Fields = append(result.Fields, fixed(fieldGroup, cloud.IDOf(v.Need(group))))
 		}
 		result.Fields = append(result.Fields, attributeField(v, fieldCrossZone, crossZone)...)
 		result.Identity, result.Native = "balancer named "+plan.name, plan

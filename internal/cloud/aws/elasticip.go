@@ -41,7 +41,7 @@ func readElasticIP(address types.Address, t tags) *cloud.Resource {
 	r := cloud.Resource{
 		Type: cloud.TypePublicIP, ID: cloud.OrZero(address.AllocationId), Name: cloud.OrZero(address.PublicIp),
 		Addresses: addresses(address.PublicIp, "", source), Port: cloud.OrZero(address.NetworkInterfaceId),
-		Fields: map[string]string{fieldAddress: cloud.OrZero(address.PublicIp), fieldIPv4Pool: source, cloud.FieldPort: cloud.OrZero(address.NetworkInterfaceId)},
+		Fields: cloud.Fields{fieldAddress: valueAt(address.PublicIp), fieldIPv4Pool: cloud.ValueOf(source), cloud.FieldPort: valueAt(address.NetworkInterfaceId)},
 	}
 	if len(r.Addresses) == 0 {
 		// The reply to an allocation from an own pool may lack the address, which a list then shows.
@@ -119,10 +119,10 @@ func (d *Driver) associate(ctx context.Context, live *cloud.Resource, field clou
 		return nil, err
 	}
 	address := rawOf[types.Address](live)
-	address.AssociationId, address.NetworkInterfaceId = nil, optional(field.Value)
-	if field.Value != "" {
+	address.AssociationId, address.NetworkInterfaceId = nil, optional(field.Value.String())
+	if address.NetworkInterfaceId != nil {
 		reply, err := d.ec2.AssociateAddress(ctx, &ec2.AssociateAddressInput{
-			AllocationId: &live.ID, NetworkInterfaceId: &field.Value, PrivateIpAddress: optional(field.Native.(string)),
+			AllocationId: &live.ID, NetworkInterfaceId: address.NetworkInterfaceId, PrivateIpAddress: optional(field.Native.(string)),
 			// By default EC2 takes the address from whoever has it.
 			AllowReassociation: new(false),
 		})

@@ -72,9 +72,9 @@ func (s specPath) declareElasticIP(key cloud.Key, request v1alpha1.PublicIPReque
 		if request.Address != "" && (v.Live() == nil || v.Live().State != cloud.Pending) {
 			spec.Fields = append(spec.Fields, fixed(fieldAddress, request.Address))
 		}
-		fellBack := mayFallBack && v.Live() != nil && v.Live().Fields[fieldIPv4Pool] == amazon
+		fellBack := mayFallBack && v.Live() != nil && v.Live().Text(fieldIPv4Pool) == amazon
 		if source.PublicIPv4Pool != nil && !fellBack {
-			spec.Fields = append(spec.Fields, atCreation(fieldIPv4Pool, v.Resolve(typeIPv4Pool, *source.PublicIPv4Pool).ID))
+			spec.Fields = append(spec.Fields, atCreation(fieldIPv4Pool, cloud.IDOf(v.Resolve(typeIPv4Pool, *source.PublicIPv4Pool))))
 		}
 		spec.Native = mayFallBack
 		return spec
@@ -106,13 +106,13 @@ func (s specPath) expandPortAddress(request *v1alpha1.PublicIPRequest, to attach
 			v.Need(to.server)
 		}
 		s.needInternet(v, to.where, port.Network)
-		private := addressing.OfPort(v, to.port, v1alpha1.IPv4).Text
+		private := addressing.OfPort(v, to.port, v1alpha1.IPv4).Value.String()
 		for _, own := range rawOf[types.NetworkInterface](port).PrivateIpAddresses {
 			// EC2 would displace it without a word.
 			if other := v.ByID(cloud.OrZero(cloud.OrZero(own.Association).AllocationId)); cloud.OrZero(own.PrivateIpAddress) == private && other != nil && other.Port == port.ID && !v.Owns(other) {
 				v.Refuse("%s has the public address %s already, which is not the stack's; disassociate it, or remove publicIP", port.Ref(), other.Name)
 			}
 		}
-		return specOf(nil, inPlace(cloud.FieldPort, port.ID, private))
+		return specOf(nil, inPlace(cloud.FieldPort, cloud.IDOf(port), private))
 	}})
 }

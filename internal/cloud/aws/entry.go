@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/berth/berth/internal/cloud"
@@ -14,7 +13,7 @@ import (
 const fieldInstalled = "installed"
 
 func installedField(v cloud.View) cloud.Field {
-	installed := inPlace(fieldInstalled, "true", true)
+	installed := inPlace(fieldInstalled, true, true)
 	installed.Default, installed.Preset = v.Live() == nil, true
 	return installed
 }
@@ -45,7 +44,8 @@ func (e entry) text() string { return strings.TrimSpace(e.subject + " " + e.targ
 func (e entry) resource(base cloud.Resource) *cloud.Resource {
 	base.ID, base.Name, base.Mark = entryID(e.table, e.subject), e.subject, e.mark
 	base.MarkIncomplete = e.formerSlot != ""
-	base.Fields[fieldRouter], base.Fields[fieldInstalled] = e.table, strconv.FormatBool(e.installed)
+	cloud.SetField(&base, fieldRouter, e.table)
+	cloud.SetField(&base, fieldInstalled, e.installed)
 	return resource(base, e, nil)
 }
 

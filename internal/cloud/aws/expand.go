@@ -1,7 +1,6 @@
 package aws
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -111,16 +110,19 @@ func (l vpcRef) object() string {
 }
 
 // id returns the VPC's ID, or nothing if the vpcRef does not tell.
-func (l vpcRef) id(v cloud.View) string {
+func (l vpcRef) id(v cloud.View) cloud.Value {
 	switch {
 	case l.object() != "":
-		return v.Need(cloud.KindNetwork.Key(l.object())).ID
+		return cloud.IDOf(v.Need(cloud.KindNetwork.Key(l.object())))
 	case l.network != nil:
-		return v.Resolve(cloud.TypeNetwork, *l.network).ID
-	case l.subnet != nil:
-		return cmp.Or(v.Resolve(cloud.TypeSubnet, *l.subnet).Network, cloud.Placeholder("network"))
+		return cloud.IDOf(v.Resolve(cloud.TypeNetwork, *l.network))
+	case l.subnet == nil:
+		return cloud.Value{}
 	}
-	return ""
+	if subnet := v.Resolve(cloud.TypeSubnet, *l.subnet); !subnet.Placeholder {
+		return cloud.ValueOf(subnet.Network)
+	}
+	return cloud.Placeholder("network")
 }
 
 func onlyNetwork(objects *cloud.Objects) vpcRef {
@@ -138,13 +140,13 @@ func onlyNetwork(objects *cloud.Objects) vpcRef {
 // users are, or else where it is already, or else in the stack's only Network.
 func (x *expander) networkField(v cloud.View, users vpcRef, wayOut string) cloud.Field {
 	id := users.id(v)
-	if id == "" && v.Live() != nil {
-		id = v.Live().Network
+	if id.IsZero() && v.Live() != nil {
+		id = cloud.ValueOf(v.Live().Network)
 	}
-	if id == "" {
+	if id.IsZero() {
 		id = x.onlyNetwork.id(v)
 	}
-	if id == "" {
+	if id.IsZero() {
 		v.Refuse("on AWS it belongs to a VPC, and nothing tells which; %s", wayOut)
 	}
 	return fixed(fieldNetwork, id)

@@ -31,34 +31,38 @@ const (
 	mostUserTags = 30
 )
 
-func inPlace(name, value string, native any) cloud.Field {
-	return cloud.Field{Name: name, Value: value, Change: cloud.InPlace, Native: native}
+func inPlace[T cloud.Valued](name string, value T, native any) cloud.Field {
+	return cloud.Field{Name: name, Value: cloud.ValueOf(value), Change: cloud.InPlace, Native: native}
 }
 
-func fixed(name, value string) cloud.Field {
-	return cloud.Field{Name: name, Value: value, Change: cloud.Refused}
+func fixed[T cloud.Valued](name string, value T) cloud.Field {
+	return cloud.Field{Name: name, Value: cloud.ValueOf(value), Change: cloud.Refused}
 }
 
-func replacing(name, value string) cloud.Field {
-	return cloud.Field{Name: name, Value: value, Change: cloud.Replace}
+func replacing[T cloud.Valued](name string, value T) cloud.Field {
+	return cloud.Field{Name: name, Value: cloud.ValueOf(value), Change: cloud.Replace}
 }
 
 // atCreation is a field that only a new resource takes. It is a default when it has no value.
-func atCreation(name, value string) cloud.Field {
-	return cloud.Field{Name: name, Value: value, Change: cloud.NextCreation, Default: value == ""}
+func atCreation[T cloud.Valued](name string, value T) cloud.Field {
+	v := cloud.ValueOf(value)
+	return cloud.Field{Name: name, Value: v, Change: cloud.NextCreation, Default: v.IsZero()}
 }
+
+// valueAt returns an optional field of a reply.
+func valueAt[T cloud.Valued](pointer *T) cloud.Value { return cloud.ValueOf(cloud.OrZero(pointer)) }
 
 // flag is a setting that is changed in place, and has a default.
 func flag(name string, set *bool, byDefault bool) cloud.Field {
 	value := *cmp.Or(set, &byDefault)
-	field := inPlace(name, strconv.FormatBool(value), value)
+	field := inPlace(name, value, value)
 	field.Default, field.HasDefault = set == nil, true
 	return field
 }
 
 // recorded stores a field in a tag of the create request, since no list would show it.
 func recorded(field cloud.Field) cloud.Field {
-	field.Native = tag{recordedPrefix + field.Name, field.Value}
+	field.Native = tag{recordedPrefix + field.Name, field.Value.String()}
 	return field
 }
 

@@ -117,7 +117,7 @@ func (im *importer) labelling(r *cloud.Resource) v1alpha1.Labelling {
 		}
 		return text
 	}
-	l := v1alpha1.Labelling{DisplayName: writable(r.Fields[fieldDisplayName]), Description: writable(r.Fields[fieldDescription])}
+	l := v1alpha1.Labelling{DisplayName: writable(r.Text(fieldDisplayName)), Description: writable(r.Text(fieldDescription))}
 	for _, key := range slices.Sorted(maps.Keys(tagsOf(r))) {
 		own := key == nameTag || key == descriptionTag || isReserved(key) || strings.Contains(key, "=")
 		if text := writable(key + "=" + tagsOf(r)[key]); text != "" && !own && len(l.Tags) < mostUserTags {
@@ -127,8 +127,8 @@ func (im *importer) labelling(r *cloud.Resource) v1alpha1.Labelling {
 		}
 	}
 	im.OmitWhere(r, map[string]bool{
-		"its name":        l.DisplayName != r.Fields[fieldDisplayName] || r.Type == cloud.TypePublicIP && l.DisplayName != "",
-		"its description": l.Description != r.Fields[fieldDescription],
+		"its name":        l.DisplayName != r.Text(fieldDisplayName) || r.Type == cloud.TypePublicIP && l.DisplayName != "",
+		"its description": l.Description != r.Text(fieldDescription),
 	})
 	return l
 }

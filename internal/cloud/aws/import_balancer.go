@@ -23,7 +23,7 @@ func (im *importer) balancer(r *cloud.Resource) {
 	}
 	subnets := cloud.Each(balancer.AvailabilityZones, func(zone elbtypes.AvailabilityZone) string { return cloud.OrZero(zone.SubnetId) })
 	spec := v1alpha1.LoadBalancerSpec{Labelling: im.labelling(r), Ownership: im.Adopt(r), Subnets: cloud.Each(slices.Sorted(slices.Values(subnets)), im.Ref)}
-	if address := im.byID[r.Fields[fieldPublicIP]]; address != nil && len(subnets) == 1 {
+	if address := im.byID[r.Text(fieldPublicIP)]; address != nil && len(subnets) == 1 {
 		spec.PublicIP = im.publicIPRequest(address)
 	}
 	im.Omit(r, "its security groups, and its own, its listeners' and its target groups' attributes, such as the PROXY protocol")
@@ -32,17 +32,17 @@ func (im *importer) balancer(r *cloud.Resource) {
 		"that it is dualstack": cmp.Or(balancer.IpAddressType, elbtypes.IpAddressTypeIpv4) != elbtypes.IpAddressTypeIpv4,
 	})
 	for _, listener := range im.byType[typeListener] {
-		if listener.Fields[fieldBalancer] != r.ID {
+		if listener.Text(fieldBalancer) != r.ID {
 			continue
 		}
-		pool := im.byID[listener.Fields[fieldTargetGroup]]
+		pool := im.byID[listener.Text(fieldTargetGroup)]
 		if reason := im.whyNotAListener(listener, pool); reason != "" {
 			im.Omit(listener, "all of it, with its target groups, since %s", reason)
 			continue
 		}
 		im.Adopt(pool)
 		im.omitOfListener(listener, pool)
-		protocols := []v1alpha1.ListenerProtocol{v1alpha1.ListenerProtocol(listener.Fields[fieldProtocol])}
+		protocols := []v1alpha1.ListenerProtocol{v1alpha1.ListenerProtocol(listener.Text(fieldProtocol))}
 		if protocols[0] == tcpAndUDP {
 			protocols = []v1alpha1.ListenerProtocol{v1alpha1.TCP, v1alpha1.UDP}
 		}
@@ -56,19 +56,19 @@ func (im *importer) balancer(r *cloud.Resource) {
 
 // whyNotAListener says why no listener of a manifest could adopt this one without changing it.
 func (im *importer) whyNotAListener(r, pool *cloud.Resource) string {
-	switch protocol := r.Fields[fieldProtocol]; {
+	switch protocol := r.Text(fieldProtocol); {
 	case !slices.Contains([]v1alpha1.ListenerProtocol{v1alpha1.TCP, v1alpha1.UDP, tcpAndUDP}, v1alpha1.ListenerProtocol(protocol)):
 		return "it speaks " + protocol
 	case pool == nil || slices.ContainsFunc(im.byType[typeListener], func(other *cloud.Resource) bool {
-		return other != r && slices.Contains(cloud.SetMembers(other.Fields[fieldTargetGroup]), pool.ID)
+		return other != r && slices.Contains(forwardsTo(rawOf[elbtypes.Listener](other)), pool.ID)
 	}):
 		return "it has no single target group of its own"
 	case im.Except[r.ID]+im.Except[pool.ID] != "":
 		return "it or its target group is left out"
-	case pool.Fields[fieldType] != string(elbtypes.TargetTypeEnumIp) || slices.ContainsFunc(pool.Members, func(m cloud.Member) bool { return m.Address.Addr().Is6() }):
+	case pool.Text(fieldType) != string(elbtypes.TargetTypeEnumIp) || slices.ContainsFunc(pool.Members, func(m cloud.Member) bool { return m.Address.Addr().Is6() }):
 		return "its targets are not IPv4 addresses"
-	case pool.Fields[fieldProtocol] != protocol:
-		return "its target group speaks " + pool.Fields[fieldProtocol]
+	case pool.Text(fieldProtocol) != protocol:
+		return "its target group speaks " + pool.Text(fieldProtocol)
 	}
 	return ""
 }

@@ -89,13 +89,13 @@ func (im *importer) gateway(r *cloud.Resource) *v1alpha1.Gateway {
 		im.OmitWhere(r, map[string]bool{"its tags": len(r.Tags) > 0})
 		return &v1alpha1.Gateway{Ownership: im.Adopt(r)}
 	}
-	address := im.byID[r.Fields[fieldPublicIP]]
+	address := im.byID[r.Text(fieldPublicIP)]
 	if address == nil || im.Adopted[r.ID] {
 		// It is private, or another of the routers has it.
 		return nil
 	}
 	im.OmitWhere(r, map[string]bool{"its tags": len(r.Tags) > 0})
-	return &v1alpha1.Gateway{Ownership: im.Adopt(r), NAT: &v1alpha1.NATGateway{Subnet: im.Ref(r.Fields[fieldSubnet]), PublicIP: im.publicIPRequest(address)}}
+	return &v1alpha1.Gateway{Ownership: im.Adopt(r), NAT: &v1alpha1.NATGateway{Subnet: im.Ref(r.Text(fieldSubnet)), PublicIP: im.publicIPRequest(address)}}
 }
 
 func (im *importer) securityGroup(r *cloud.Resource) {

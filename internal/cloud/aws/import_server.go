@@ -21,11 +21,11 @@ func named(name string) *v1alpha1.Reference {
 func (im *importer) server(r *cloud.Resource) {
 	template := v1alpha1.ServerTemplate{
 		Labelling: im.labelling(r), Ownership: im.Adopt(r), Zone: r.Zone,
-		Image: &v1alpha1.Reference{ID: r.Fields[fieldImage]}, Flavor: named(r.Fields[fieldFlavor]),
-		SSHKey: named(r.Fields[fieldSSHKey]), ServerGroup: named(r.Fields[fieldServerGroup]),
-		AWS: &v1alpha1.AWSServer{InstanceProfile: r.Fields[fieldProfile], RequireIMDSv2: new(r.Fields[fieldIMDSv2] == "true")},
+		Image: &v1alpha1.Reference{ID: r.Text(fieldImage)}, Flavor: named(r.Text(fieldFlavor)),
+		SSHKey: named(r.Text(fieldSSHKey)), ServerGroup: named(r.Text(fieldServerGroup)),
+		AWS: &v1alpha1.AWSServer{InstanceProfile: r.Text(fieldProfile), RequireIMDSv2: new(r.Text(fieldIMDSv2) == "true")},
 	}
-	if r.Fields[fieldSpot] != "" {
+	if r.Text(fieldSpot) != "" {
 		template.AWS.Spot = &v1alpha1.AWSSpot{}
 	}
 	instance := rawOf[types.Instance](r)
@@ -57,8 +57,8 @@ func (im *importer) server(r *cloud.Resource) {
 func (im *importer) volumes(r *cloud.Resource, server *v1alpha1.ServerTemplate) {
 	instance := rawOf[types.Instance](r)
 	// Plans go by the record of what Berth launched, where there is one.
-	root := v1alpha1.RootVolume{Retain: r.Fields[fieldRetainRoot] == "true"}
-	if read, _ := fmt.Sscanf(r.Fields[fieldRootVolume], "%d GiB %s", &root.SizeGiB, &root.Type); read > 0 {
+	root := v1alpha1.RootVolume{Retain: r.Text(fieldRetainRoot) == "true"}
+	if read, _ := fmt.Sscanf(r.Text(fieldRootVolume), "%d GiB %s", &root.SizeGiB, &root.Type); read > 0 {
 		server.RootVolume = &root
 	}
 	for _, id := range attachedVolumes(instance) {
@@ -68,7 +68,7 @@ func (im *importer) volumes(r *cloud.Resource, server *v1alpha1.ServerTemplate) 
 		case im.TakesOwned && !slices.Contains(r.Attached, id):
 		case volume != nil && im.isRoot(volume):
 			raw := rawOf[types.Volume](volume)
-			if r.Fields[fieldRootVolume] == "" {
+			if r.Text(fieldRootVolume) == "" {
 				server.RootVolume = &v1alpha1.RootVolume{SizeGiB: cloud.OrZero(raw.Size), Type: string(raw.VolumeType), Retain: !goes}
 			}
 			im.OmitWhere(volume, map[string]bool{"its tags": len(volume.Tags) > 0, "its key, IOPS and throughput": ebsOptionsOf(raw) != nil})
@@ -138,7 +138,7 @@ func (im *importer) portOptions(r *cloud.Resource) v1alpha1.PortOptions {
 	if groups := slices.Sorted(slices.Values(groupsOf(eni))); len(groups) > 0 {
 		options.SecurityGroups = new(cloud.Each(groups, im.Ref))
 	}
-	if r.Fields[fieldSourceDestCheck] == "false" {
+	if r.Text(fieldSourceDestCheck) == "false" {
 		options.AWS = &v1alpha1.AWSPort{SourceDestCheck: new(false)}
 	}
 	return options
@@ -155,7 +155,7 @@ func (im *importer) addressOn(port *cloud.Resource) *v1alpha1.PublicIPRequest {
 
 func (im *importer) publicIPRequest(r *cloud.Resource) *v1alpha1.PublicIPRequest {
 	l := im.labelling(r)
-	im.OmitWhere(r, map[string]bool{"that it is from pool " + r.Fields[fieldIPv4Pool]: r.Fields[fieldIPv4Pool] != amazon})
+	im.OmitWhere(r, map[string]bool{"that it is from pool " + r.Text(fieldIPv4Pool): r.Text(fieldIPv4Pool) != amazon})
 	return &v1alpha1.PublicIPRequest{Ownership: im.Adopt(r), Description: l.Description, Tags: l.Tags}
 }
 

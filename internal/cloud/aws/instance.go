@@ -2,9 +2,7 @@ package aws
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -55,25 +53,25 @@ func readInstance(instance types.Instance, t tags) *cloud.Resource {
 		State: stateOf(state), Status: string(state), KeepsDisk: keepsRoot(instance, t), Attached: managedVolumes(instance, t),
 		// One that is being resized counts as down throughout, so that a resumed roll finishes it first.
 		Down: isStopped(instance) || t[resizeTag] != "",
-		Fields: map[string]string{
-			fieldImage: cloud.OrZero(instance.ImageId), fieldFlavor: string(instance.InstanceType), fieldZone: cloud.OrZero(placement.AvailabilityZone),
-			fieldSSHKey: cloud.OrZero(instance.KeyName), fieldServerGroup: cloud.OrZero(placement.GroupName), fieldFirstPort: interfaceAtIndex(instance, 0),
-			fieldProfile:    profileName(cloud.OrZero(cloud.OrZero(instance.IamInstanceProfile).Arn)),
-			fieldIMDSv2:     strconv.FormatBool(metadata.HttpTokens == types.HttpTokensStateRequired),
-			fieldHopLimit:   fmt.Sprint(cloud.OrZero(metadata.HttpPutResponseHopLimit)),
-			fieldRetainRoot: retainRootText(instance, t),
-			fieldResize:     resizeText(instance, t),
-			fieldVolumes:    volumesText(instance, t),
+		Fields: cloud.Fields{
+			fieldImage: valueAt(instance.ImageId), fieldFlavor: cloud.ValueOf(instance.InstanceType), fieldZone: valueAt(placement.AvailabilityZone),
+			fieldSSHKey: valueAt(instance.KeyName), fieldServerGroup: valueAt(placement.GroupName), fieldFirstPort: cloud.ValueOf(interfaceAtIndex(instance, 0)),
+			fieldProfile:    cloud.ValueOf(profileName(cloud.OrZero(cloud.OrZero(instance.IamInstanceProfile).Arn))),
+			fieldIMDSv2:     cloud.ValueOf(metadata.HttpTokens == types.HttpTokensStateRequired),
+			fieldHopLimit:   valueAt(metadata.HttpPutResponseHopLimit),
+			fieldRetainRoot: retainRootValue(instance, t),
+			fieldResize:     cloud.ValueOf(resizeText(instance, t)),
+			fieldVolumes:    volumesValue(instance, t),
 		},
 	}
-	if r.Fields[compute.FieldPower] = string(v1alpha1.PowerRunning); isStopped(instance) {
-		r.Fields[compute.FieldPower] = string(v1alpha1.PowerStopped)
+	if cloud.SetField(&r, compute.FieldPower, v1alpha1.PowerRunning); isStopped(instance) {
+		cloud.SetField(&r, compute.FieldPower, v1alpha1.PowerStopped)
 	}
 	if state == types.InstanceStateNameStopping {
 		r.State, r.Doing, r.Down = cloud.Pending, "stop", true
 	}
 	if instance.InstanceLifecycle == types.InstanceLifecycleTypeSpot {
-		r.Fields[fieldSpot] = isSpot
+		cloud.SetField(&r, fieldSpot, isSpot)
 	}
 	// EC2 also gives a reason for one that is starting, and may keep that of an earlier stop.
 	if state != types.InstanceStateNamePending && state != types.InstanceStateNameRunning {
@@ -94,7 +92,7 @@ func readInstance(instance types.Instance, t tags) *cloud.Resource {
 func instanceUses(r *cloud.Resource, index cloud.Index) (uses []cloud.Use) {
 	uses = standsOn(attachedVolumes(rawOf[types.Instance](r))...)
 	for _, group := range index.OfType(cloud.TypeServerGroup) {
-		if group.Name == r.Fields[fieldServerGroup] {
+		if group.Name == r.Text(fieldServerGroup) {
 			return append(uses, standsOn(group.ID)...)
 		}
 	}
@@ -116,7 +114,7 @@ func (d *Driver) listInstances(ctx context.Context, selector cloud.Selector) ([]
 func (d *Driver) updateInstance(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
 	switch field.Name {
 	case fieldFlavor:
-		return d.beginResize(ctx, live, field.Value)
+		return d.beginResize(ctx, live, field.Value.String())
 	case fieldResize:
 		return d.continueResize(ctx, live, field.Native.(string))
 	case compute.FieldPower:

@@ -25,9 +25,10 @@ const (
 	// fieldFirstPort is the interface that an instance was launched on, and keeps for life.
 	fieldFirstPort = "first port"
 
-	needsDevice     = "EC2 needs a device name; add device: /dev/sdf or the like"
-	isSpot          = "yes"
-	longestUserData = 16 << 10
+	needsDevice        = "EC2 needs a device name; add device: /dev/sdf or the like"
+	isSpot             = "yes"
+	longestUserData    = 16 << 10
+	userDataHashLength = 32
 )
 
 func expandServers(x *expander) {
@@ -77,12 +78,13 @@ func (s specPath) expandServerPort(server *cloud.Server, port v1alpha1.ServerPor
 
 func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud.Field) cloud.Spec {
 	image, flavor := v.Choose(fieldImage, cloud.TypeImage, cloud.OrZero(server.Image)), v.Choose(fieldFlavor, cloud.TypeFlavor, cloud.OrZero(server.Flavor))
-	userData, known := compute.UserData(v, server.UserData)
+	data := compute.UserData(v, server.UserData)
+	userData := data.String()
 	if len(userData) > longestUserData {
 		v.Refuse("userData has %d bytes, and EC2 takes %d; shorten it, or have it fetch the rest", len(userData), longestUserData)
 	}
 	spec := specOf(labels, slices.Concat(
-		[]cloud.Field{replacing(fieldImage, image.ID)}, flavorFields(v, server, flavor), []cloud.Field{userDataField(v, server, userData, known)},
+		[]cloud.Field{replacing(fieldImage, cloud.IDOf(image))}, flavorFields(v, server, flavor), []cloud.Field{recorded(compute.UserDataField(v, server, data, userDataHashLength, ""))},
 		rootVolumeFields(v, server.RootVolume), []cloud.Field{ebsField(server)}, launchFields(v, server),
 	)...)
 	if server.Zone != "" {
@@ -102,8 +104,8 @@ func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud
 			x.needWayOut(v, wanted.PortOptions, port)
 		}
 	}
-	if live := v.Live(); live != nil && live.Fields[fieldFirstPort] != "" && len(spec.Holds) > 0 && !slices.Contains(spec.Holds, live.Fields[fieldFirstPort]) {
-		spec.Fields = append(spec.Fields, replacing(fieldFirstPort, spec.Holds[0]))
+	if live := v.Live(); live != nil && live.Text(fieldFirstPort) != "" && len(spec.Holds) > 0 && !slices.Contains(spec.Holds, live.Text(fieldFirstPort)) {
+		spec.Fields = append(spec.Fields, replacing(fieldFirstPort, cloud.IDOf(v.Need(server.PortKey(server.Ports[0])))))
 	}
 	if v.Live() == nil {
 		zone = launchZone(v, server, zone)
@@ -141,7 +143,7 @@ func launchZone(v cloud.View, server *cloud.Server, known string) string {
 // needWayOut has a new server wait for its subnet's gateway, since its first boot will want to reach out.
 func (x *expander) needWayOut(v cloud.View, options v1alpha1.PortOptions, port *cloud.Resource) {
 	subnet := cloud.SubnetKey(cloud.OrZero(portVPC(options).subnet).Ref)
-	if on := v.ByID(port.Fields[fieldSubnet]); v.Owns(on) {
+	if on := v.ByID(port.Text(fieldSubnet)); v.Owns(on) {
 		subnet = on.Mark.Key
 	}
 	for _, key := range x.waysOut[subnet] {
@@ -149,18 +151,10 @@ func (x *expander) needWayOut(v cloud.View, options v1alpha1.PortOptions, port *
 	}
 }
 
-func userDataField(v cloud.View, server *cloud.Server, text string, known bool) cloud.Field {
-	field := compute.UserDataField(v, server, text, 32, "")
-	if !known {
-		field.Value = cloud.Placeholder("user data")
-	}
-	return recorded(field)
-}
-
 // powerFields waits for a resize, which starts the instance at its end.
 func powerFields(v cloud.View, server *cloud.Server) []cloud.Field {
 	live := v.Live()
-	if live != nil && live.Fields[fieldResize] != "" {
+	if live != nil && live.Text(fieldResize) != "" {
 		return nil
 	}
 	if live != nil && !live.Down && server.PowerState == v1alpha1.PowerStopped {
@@ -172,14 +166,14 @@ func powerFields(v cloud.View, server *cloud.Server) []cloud.Field {
 // launchFields are the settings that only a new instance takes.
 func launchFields(v cloud.View, server *cloud.Server) []cloud.Field {
 	options := cloud.OrZero(server.AWS)
-	key, group := cloud.OrZero(server.SSHKey).Name, ""
+	key, group := cloud.ValueOf(cloud.OrZero(server.SSHKey).Name), cloud.Value{}
 	// A key pair may be deleted once its servers run.
-	if server.SSHKey != nil && (v.Live() == nil || key == "") {
-		key = v.Resolve(typeKeyPair, *server.SSHKey).Name
+	if server.SSHKey != nil && (v.Live() == nil || key.IsZero()) {
+		key = cloud.NameOf(v.Resolve(typeKeyPair, *server.SSHKey))
 	}
 	if server.ServerGroup != nil {
 		found := v.Resolve(cloud.TypeServerGroup, *server.ServerGroup)
-		group = cmp.Or(cloud.OrZero(rawOf[types.PlacementGroup](found).GroupName), found.Name)
+		group = cloud.ValueOf(cmp.Or(cloud.OrZero(rawOf[types.PlacementGroup](found).GroupName), found.Name)).UnknownIf(found.Placeholder)
 	}
 	imdsV2 := flag(fieldIMDSv2, options.RequireIMDSv2, true)
 	imdsV2.Change = cloud.NextCreation
@@ -192,7 +186,7 @@ func launchFields(v cloud.View, server *cloud.Server) []cloud.Field {
 		imdsV2, atCreation(fieldSpot, spot),
 	}
 	if options.MetadataHopLimit != nil {
-		fields = append(fields, atCreation(fieldHopLimit, fmt.Sprint(*options.MetadataHopLimit)))
+		fields = append(fields, atCreation(fieldHopLimit, *options.MetadataHopLimit))
 	}
 	return fields
 }

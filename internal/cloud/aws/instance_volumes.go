@@ -42,10 +42,15 @@ func recordedVolumes(t tags) (ids []string) {
 	return ids
 }
 
-// volumesText also shows a record without its volume, which would make Berth's own of one that somebody attaches later.
-func volumesText(instance types.Instance, t tags) string {
-	attached := managedVolumes(instance, t)
-	return cloud.Set(append(attached, cloud.Each(cloud.Without(recordedVolumes(t), attached), func(id string) string { return id + " (not attached)" })...)...)
+// volumesValue also shows a record without its volume, which would make Berth's own of one that somebody attaches later.
+func volumesValue(instance types.Instance, t tags) cloud.Value {
+	attached := attachedVolumes(instance)
+	return cloud.Set(cloud.Each(recordedVolumes(t), func(id string) cloud.Value {
+		if !slices.Contains(attached, id) {
+			return cloud.ValueOf(id).WithStatus("not attached")
+		}
+		return cloud.ValueOf(id)
+	})...)
 }
 
 // volumesField leaves out what others have attached, since that stays. Zone is the server's, where that is known.
@@ -53,20 +58,20 @@ func volumesText(instance types.Instance, t tags) string {
 func volumesField(v cloud.View, server *cloud.Server, zone string) (_ cloud.Field, found tags) {
 	live, devices := cloud.OrZero(v.Live()), map[string]string{}
 	has := attachedVolumes(rawOf[types.Instance](&live))
+	var ids []cloud.Value
+	found = tags{}
 	for _, volume := range compute.Attachments(v, server, has) {
 		if zone != "" && volume.Zone != "" && volume.Zone != zone {
 			v.Refuse("%s is in %s, and the server in %s; a volume cannot leave its zone", v.Describe(volume.Resource), volume.Zone, zone)
 		}
-		devices[volume.ID] = volume.Device
-	}
-	found = tags{}
-	for _, id := range cloud.Without(has, live.Attached) {
-		if _, listed := devices[id]; listed && id != rootID(&live) {
-			found[volumePrefix+id] = cloud.OrZero(mappingOf(rawOf[types.Instance](&live), id).DeviceName)
+		switch {
+		case !slices.Contains(has, volume.ID) || slices.Contains(live.Attached, volume.ID):
+			ids, devices[volume.ID] = append(ids, cloud.IDOf(volume.Resource)), volume.Device
+		case volume.ID != rootID(&live):
+			found[volumePrefix+volume.ID] = cloud.OrZero(mappingOf(rawOf[types.Instance](&live), volume.ID).DeviceName)
 		}
-		delete(devices, id)
 	}
-	return inPlace(fieldVolumes, cloud.Set(slices.Collect(maps.Keys(devices))...), devices), found
+	return inPlace(fieldVolumes, cloud.Set(ids...), devices), found
 }
 
 // setVolumes writes a volume's tag before it attaches it, and removes the tag after it has detached it.

@@ -3,13 +3,13 @@ package aws
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/addressing"
 )
 
 func init() {
@@ -49,11 +49,11 @@ func readInterface(eni types.NetworkInterface, t tags) *cloud.Resource {
 	for _, ip := range ipv4Of(eni) {
 		r.Addresses = append(r.Addresses, addresses(&ip, subnet, "")...)
 	}
-	r.Fields = map[string]string{
-		fieldNetwork: r.Network, fieldSubnet: subnet, fieldZone: r.Zone, fieldDescription: cloud.OrZero(eni.Description),
-		cloud.FieldAddresses: cloud.AddressText(r.Addresses), fieldFirstAddress: cloud.OrZero(eni.PrivateIpAddress),
+	r.Fields = cloud.Fields{
+		fieldNetwork: cloud.ValueOf(r.Network), fieldSubnet: cloud.ValueOf(subnet), fieldZone: cloud.ValueOf(r.Zone), fieldDescription: valueAt(eni.Description),
+		cloud.FieldAddresses: cloud.AddressSet(r.Addresses), fieldFirstAddress: valueAt(eni.PrivateIpAddress),
 		fieldSecurityGroups:  cloud.Set(groupsOf(eni)...),
-		fieldSourceDestCheck: strconv.FormatBool(eni.SourceDestCheck == nil || *eni.SourceDestCheck),
+		fieldSourceDestCheck: cloud.ValueOf(eni.SourceDestCheck == nil || *eni.SourceDestCheck),
 	}
 	for _, address := range eni.Ipv6Addresses {
 		r.Addresses = append(r.Addresses, addresses(address.Ipv6Address, subnet, "")...)
@@ -104,7 +104,7 @@ func (d *Driver) listInterfaces(ctx context.Context, selector cloud.Selector) ([
 
 // fixedIPs returns the addresses that are asked for by value, and how many more are left to EC2.
 func fixedIPs(field cloud.Field) (ips []string, open int32) {
-	wanted, _ := field.Native.([]cloud.Address)
+	wanted, _ := field.Native.([]addressing.Request)
 	for _, address := range wanted {
 		if address.IP.IsValid() {
 			ips = append(ips, address.IP.String())
@@ -150,7 +150,8 @@ func (d *Driver) updateInterface(ctx context.Context, live *cloud.Resource, fiel
 	case cloud.FieldAddresses:
 		return d.setPrivateAddresses(ctx, live, field)
 	case fieldDescription:
-		eni.Description, input.Description = &field.Value, &types.AttributeValue{Value: &field.Value}
+		eni.Description = new(field.Value.String())
+		input.Description = &types.AttributeValue{Value: eni.Description}
 	case fieldSecurityGroups:
 		input.Groups = field.Native.([]string)
 		eni.Groups = cloud.Each(input.Groups, func(id string) types.GroupIdentifier { return types.GroupIdentifier{GroupId: &id} })

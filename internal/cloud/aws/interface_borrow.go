@@ -63,7 +63,7 @@ func (d *Driver) reserveAutoAssigning(ctx context.Context, ports []*cloud.Resour
 		assigning[subnet.ID] = assignsAddresses(subnet)
 	}
 	for _, port := range idle {
-		if !assigning[port.Fields[fieldSubnet]] {
+		if !assigning[port.Text(fieldSubnet)] {
 			continue
 		}
 		assigns, err := d.autoAssigns(ctx, port.ID, true)

@@ -118,30 +118,30 @@ func (p portRequest) placeFields(v cloud.View) (fields []cloud.Field) {
 		return fields
 	}
 	placement := addressing.Place(v, p.options, zone)
-	wanted := slices.DeleteFunc(slices.Clone(placement.Addresses), func(a cloud.Address) bool { return a.IP.Is6() })
+	wanted := slices.DeleteFunc(slices.Clone(placement.Addresses), func(a addressing.Request) bool { return a.IP.Is6() })
 	if len(wanted) == 0 {
 		return fields
 	}
 	subnet := fixed(fieldSubnet, wanted[0].Subnet)
 	subnet.Default = placement.Field.Default
-	if slices.ContainsFunc(wanted, func(a cloud.Address) bool { return a.Subnet != subnet.Value }) {
+	if slices.ContainsFunc(wanted, func(a addressing.Request) bool { return !a.Subnet.Equal(subnet.Value) }) {
 		v.Refuse("an interface on AWS is on one subnet; give each subnet a port of its own")
 	}
-	if on := v.ByID(subnet.Value); on != nil && live == nil && zone != "" && on.Zone != zone {
+	if on := v.ByID(subnet.Value.String()); on != nil && live == nil && zone != "" && on.Zone != zone {
 		v.Refuse("subnet %s is in %s, and the server is to be in %s; name only the network, and the subnet follows the zone", on.ID, on.Zone, zone)
 	}
-	fields = append(fields, fixed(fieldNetwork, placement.Network.ID), subnet)
-	if live != nil && live.Fields[fieldSubnet] == subnet.Value {
+	fields = append(fields, fixed(fieldNetwork, cloud.IDOf(placement.Network)), subnet)
+	if live != nil && live.Fields[fieldSubnet].Equal(subnet.Value) {
 		fields = append(fields, p.keepFirstAddress(live, wanted)...)
 	}
-	placement.Field.Value, placement.Field.Native = cloud.AddressText(wanted), wanted
+	placement.Field.Value, placement.Field.Native = cloud.Set(cloud.Each(wanted, addressing.Request.Value)...), wanted
 	return append(fields, placement.Field)
 }
 
 // keepFirstAddress lets the address that cannot go stand for one that the spec leaves open.
-func (p portRequest) keepFirstAddress(live *cloud.Resource, wanted []cloud.Address) []cloud.Field {
-	first, _ := netip.ParseAddr(live.Fields[fieldFirstAddress])
-	if slices.ContainsFunc(wanted, func(a cloud.Address) bool { return a.IP == first }) {
+func (p portRequest) keepFirstAddress(live *cloud.Resource, wanted []addressing.Request) []cloud.Field {
+	first, _ := netip.ParseAddr(live.Text(fieldFirstAddress))
+	if slices.ContainsFunc(wanted, func(a addressing.Request) bool { return a.IP == first }) {
 		return nil
 	}
 	if open := slices.IndexFunc(cloud.OrZero(p.options.Addresses), func(a v1alpha1.PortAddress) bool { return a.Address == "" }); open >= 0 && open < len(wanted) {
@@ -152,9 +152,9 @@ func (p portRequest) keepFirstAddress(live *cloud.Resource, wanted []cloud.Addre
 }
 
 func (p portRequest) groupFields(v cloud.View) []cloud.Field {
-	var ids []string
+	var ids []cloud.Value
 	for _, ref := range cloud.OrZero(p.options.SecurityGroups) {
-		ids = append(ids, v.Resolve(cloud.TypeSecurityGroup, ref).ID)
+		ids = append(ids, cloud.IDOf(v.Resolve(cloud.TypeSecurityGroup, ref)))
 		if ref.Ref != "" {
 			// Until its rules are set, a group lets everything out.
 			v.Need(rulesKey(cloud.KindSecurityGroup.Key(ref.Ref)))
@@ -163,14 +163,15 @@ func (p portRequest) groupFields(v cloud.View) []cloud.Field {
 	if live := v.Live(); len(ids) == 0 && live != nil {
 		for _, group := range v.OfType(cloud.TypeSecurityGroup) {
 			if group.Name == defaultGroup && group.Network == live.Network {
-				ids = append(ids, group.ID)
+				ids = append(ids, cloud.IDOf(group))
 			}
 		}
 	}
 	if len(ids) == 0 {
 		return nil
 	}
-	field := inPlace(fieldSecurityGroups, cloud.Set(ids...), slices.Compact(slices.Sorted(slices.Values(ids))))
+	groups := cloud.Set(ids...)
+	field := inPlace(fieldSecurityGroups, groups, groups.Texts())
 	field.Default, field.HasDefault = p.options.SecurityGroups == nil, true
 	return []cloud.Field{field}
 }

@@ -48,26 +48,26 @@ func expandInternetGateways(x *expander) {
 		key := internetGatewayKey(network.Name())
 		labels := x.in(network).labels(key, v1alpha1.Labelling{}, nil)
 		x.declare(cloud.Desired{Key: key, Type: typeInternetGateway, Ownership: ownership, Spec: func(v cloud.View) cloud.Spec {
-			vpc := v.Need(network).ID
-			spec := specOf(labels, inPlace(fieldNetwork, vpc, nil))
-			spec.Identity = gatewayIdentity(vpc)
+			vpc := v.Need(network)
+			spec := specOf(labels, inPlace(fieldNetwork, cloud.IDOf(vpc), nil))
+			spec.Identity = gatewayIdentity(vpc.ID)
 			return spec
 		}})
 	}
 }
 
 // internetGateway returns the ID of a VPC's gateway: the stack's own, or the one that the VPC has.
-func (x *expander) internetGateway(v cloud.View, network, vpc string) string {
+func (x *expander) internetGateway(v cloud.View, network, vpc string) cloud.Value {
 	if len(x.publicRouters[network]) > 0 {
-		return v.Need(internetGatewayKey(network)).ID
+		return cloud.IDOf(v.Need(internetGatewayKey(network)))
 	}
 	if id := gatewayOf(v, vpc); id != "" {
-		return id
+		return cloud.ValueOf(id)
 	}
 	switch {
 	case network != "":
 		v.Refuse("network %s has no way to the internet; %s", network, cloud.Diagnostic{Code: cloud.AddInternetGateway})
-	case vpc != "" && !cloud.IsPlaceholder(vpc):
+	case vpc != "":
 		v.Refuse("%s has no internet gateway, %s", vpc, cloud.Diagnostic{Code: cloud.AttachInternetGateway})
 	}
 	return cloud.Placeholder("internet gateway")
@@ -103,7 +103,7 @@ func gatewayIdentity(vpc string) string {
 
 func readInternetGateway(id, vpc string, t tags) *cloud.Resource {
 	return resource(cloud.Resource{
-		Type: typeInternetGateway, ID: id, Network: vpc, Identity: gatewayIdentity(vpc), Fields: map[string]string{fieldNetwork: vpc},
+		Type: typeInternetGateway, ID: id, Network: vpc, Identity: gatewayIdentity(vpc), Fields: cloud.Fields{fieldNetwork: cloud.ValueOf(vpc)},
 	}, nil, t)
 }
 
@@ -131,8 +131,8 @@ func (d *Driver) createInternetGateway(ctx context.Context, c creation) (*cloud.
 }
 
 func (d *Driver) attachInternetGateway(ctx context.Context, live *cloud.Resource, field cloud.Field) (*cloud.Resource, error) {
-	_, err := d.ec2.AttachInternetGateway(ctx, &ec2.AttachInternetGatewayInput{InternetGatewayId: &live.ID, VpcId: &field.Value})
-	return readInternetGateway(live.ID, field.Value, tagsOf(live)), err
+	_, err := d.ec2.AttachInternetGateway(ctx, &ec2.AttachInternetGatewayInput{InternetGatewayId: &live.ID, VpcId: new(field.Value.String())})
+	return readInternetGateway(live.ID, field.Value.String(), tagsOf(live)), err
 }
 
 func (d *Driver) deleteInternetGateway(ctx context.Context, live *cloud.Resource) error {

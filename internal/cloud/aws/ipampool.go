@@ -3,7 +3,6 @@ package aws
 import (
 	"cmp"
 	"context"
-	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -45,8 +44,8 @@ func poolFields(v cloud.View, vpc string, subnet v1alpha1.Subnet) (fields []clou
 	live, length := v.Live(), subnet.PrefixLength
 	if live == nil || live.Mark != nil {
 		pool := v.Resolve(cloud.TypeSubnetPool, *subnet.SubnetPool)
-		field := recorded(fixed(fieldSubnetPool, pool.ID))
-		if live != nil && live.Fields[fieldSubnetPool] == "" && subnet.Adopt != nil {
+		field := recorded(fixed(fieldSubnetPool, cloud.IDOf(pool)))
+		if live != nil && live.Text(fieldSubnetPool) == "" && subnet.Adopt != nil {
 			// Nothing tells the pool of an adopted subnet, so the manifest's word for it is recorded.
 			field.Change, field.Quiet = cloud.InPlace, true
 		}
@@ -56,7 +55,7 @@ func poolFields(v cloud.View, vpc string, subnet v1alpha1.Subnet) (fields []clou
 		}
 	}
 	if length != nil {
-		fields = append(fields, cloud.Field{Name: fieldPrefixLength, Value: strconv.Itoa(int(*length)), Change: cloud.Refused, Native: length})
+		fields = append(fields, cloud.Field{Name: fieldPrefixLength, Value: cloud.ValueOf(*length), Change: cloud.Refused, Native: length})
 	}
 	return fields
 }

@@ -43,7 +43,7 @@ type creation struct {
 }
 
 // value returns the value of one of the spec's fields, or nil if it has none.
-func (c creation) value(field string) *string { return optional(c.Spec.Field(field).Value) }
+func (c creation) value(field string) *string { return optional(c.Spec.Text(field)) }
 
 var kinds = map[cloud.Type]kind{}
 

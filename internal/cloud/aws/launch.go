@@ -26,7 +26,7 @@ type launch struct {
 // launchInput is the whole request, less its token, so that a dry run meets the same policies as the launch.
 func launchInput(spec cloud.Spec, t tags) *ec2.RunInstancesInput {
 	plan := spec.Native.(launch)
-	if spec.Field(fieldRetainRoot).Value == "true" {
+	if spec.Text(fieldRetainRoot) == "true" {
 		t[rootPendingTag] = "true"
 	}
 	// These go on every volume of the launch, so they hold no mark.
@@ -35,8 +35,8 @@ func launchInput(spec cloud.Spec, t tags) *ec2.RunInstancesInput {
 
 	input := &ec2.RunInstancesInput{
 		MinCount: new(int32(1)), MaxCount: new(int32(1)),
-		ImageId: new(spec.Field(fieldImage).Value), InstanceType: types.InstanceType(spec.Field(fieldFlavor).Value),
-		KeyName:             optional(spec.Field(fieldSSHKey).Value),
+		ImageId: new(spec.Text(fieldImage)), InstanceType: types.InstanceType(spec.Text(fieldFlavor)),
+		KeyName:             optional(spec.Text(fieldSSHKey)),
 		UserData:            optional(base64.StdEncoding.EncodeToString([]byte(plan.userData))),
 		BlockDeviceMappings: plan.disks,
 		TagSpecifications:   append(t.on(types.ResourceTypeInstance), volumeTags.on(types.ResourceTypeVolume)...),
@@ -53,7 +53,7 @@ func launchInput(spec cloud.Spec, t tags) *ec2.RunInstancesInput {
 	if spec.Field(fieldIMDSv2).Native.(bool) {
 		input.MetadataOptions.HttpTokens = types.HttpTokensStateRequired
 	}
-	if group := spec.Field(fieldServerGroup).Value; group != "" {
+	if group := spec.Text(fieldServerGroup); group != "" {
 		input.Placement = &types.Placement{GroupName: &group}
 	}
 	if profile := plan.options.InstanceProfile; arn.IsARN(profile) {

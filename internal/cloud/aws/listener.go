@@ -99,16 +99,16 @@ func (s specPath) expandListener(balancer v1alpha1.LoadBalancerSpec, listener v1
 	}
 	group := s.expandTargetGroup(balancer, listener)
 	s.declare(cloud.Desired{Key: s.object.Part("listener", listener.Name), Type: typeListener, Spec: func(v cloud.View) cloud.Spec {
-		arn := v.Need(s.object).ID
+		owner := v.Need(s.object)
 		settings := append(attributeField(v, fieldIdleTimeout, idle), inPlace(fieldCertificate, tls.String(), tls))
 		if tls.certificate == "" {
 			// The idle timeout can be written only while the listener is not TLS.
 			slices.Reverse(settings)
 		}
 		spec := specOf(settings,
-			replacing(fieldBalancer, arn), replacing(fieldProtocol, protocolOf(listener)),
-			replacing(fieldListenPort, fmt.Sprint(listener.Port)), replacing(fieldTargetGroup, v.Need(group).ID))
-		spec.Identity, spec.Native = listenerIdentity(arn, listener.Port), listener.Port
+			replacing(fieldBalancer, cloud.IDOf(owner)), replacing(fieldProtocol, protocolOf(listener)),
+			replacing(fieldListenPort, listener.Port), replacing(fieldTargetGroup, cloud.IDOf(v.Need(group))))
+		spec.Identity, spec.Native = listenerIdentity(owner.ID, listener.Port), listener.Port
 		return spec
 	}})
 }
@@ -132,15 +132,15 @@ func readListener(listener elbtypes.Listener, t tags) *cloud.Resource {
 	}
 	return resource(cloud.Resource{
 		Type: typeListener, ID: cloud.OrZero(listener.ListenerArn), Identity: listenerIdentity(cloud.OrZero(listener.LoadBalancerArn), cloud.OrZero(listener.Port)),
-		Fields: map[string]string{
-			fieldBalancer: cloud.OrZero(listener.LoadBalancerArn), fieldProtocol: string(protocol), fieldCertificate: readTermination(listener).String(),
-			fieldListenPort: fmt.Sprint(cloud.OrZero(listener.Port)), fieldTargetGroup: cloud.Set(forwardsTo(listener)...),
+		Fields: cloud.Fields{
+			fieldBalancer: valueAt(listener.LoadBalancerArn), fieldProtocol: cloud.ValueOf(protocol), fieldCertificate: cloud.ValueOf(readTermination(listener).String()),
+			fieldListenPort: valueAt(listener.Port), fieldTargetGroup: cloud.Set(forwardsTo(listener)...),
 		},
 	}, listener, t)
 }
 
 func listenerUses(r *cloud.Resource, _ cloud.Index) []cloud.Use {
-	return standsOn(append(forwardsTo(rawOf[elbtypes.Listener](r)), r.Fields[fieldBalancer])...)
+	return standsOn(append(forwardsTo(rawOf[elbtypes.Listener](r)), r.Text(fieldBalancer))...)
 }
 
 func (d *Driver) listListeners(ctx context.Context, balancers []string) ([]*cloud.Resource, error) {

@@ -69,7 +69,7 @@ func (s specPath) checkTLS(listener v1alpha1.Listener) {
 
 func (d *Driver) setTermination(ctx context.Context, live *cloud.Resource, tls termination) (*cloud.Resource, error) {
 	reply, err := d.elb.ModifyListener(ctx, &elb.ModifyListenerInput{
-		ListenerArn: &live.ID, Protocol: tls.protocol(live.Fields[fieldProtocol]), Certificates: tls.certificates(), SslPolicy: optional(tls.policy),
+		ListenerArn: &live.ID, Protocol: tls.protocol(live.Text(fieldProtocol)), Certificates: tls.certificates(), SslPolicy: optional(tls.policy),
 	})
 	if err != nil {
 		return nil, err

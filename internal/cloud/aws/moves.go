@@ -26,7 +26,7 @@ const launchTakes = 5 * time.Second
 // volumesToMove names the volumes that were attached to an instance by hand, and that its successor's spec lacks.
 func volumesToMove(old *cloud.Resource, spec cloud.Spec) (moves []string) {
 	instance := rawOf[types.Instance](old)
-	launched := cloud.OrZero(attachmentOf(instance, old.Fields[fieldFirstPort]).AttachTime)
+	launched := cloud.OrZero(attachmentOf(instance, old.Text(fieldFirstPort)).AttachTime)
 	for _, id := range cloud.Without(attachedVolumes(instance), managedVolumes(instance, tagsOf(old))) {
 		attached := cloud.OrZero(mappingOf(instance, id).Ebs).AttachTime
 		fromImage := id == rootID(old) || attached != nil && attached.Before(launched.Add(launchTakes))

@@ -35,9 +35,9 @@ func (s specPath) expandNATGateway(nat v1alpha1.NATGateway, ownership v1alpha1.O
 		if v.Live() == nil {
 			v.RequestAddress(subnet.ID, false)
 		}
-		spec := specOf(labels, fixed(fieldSubnet, subnet.ID))
+		spec := specOf(labels, fixed(fieldSubnet, cloud.IDOf(subnet)))
 		// One that failed has let go of its address.
-		if allocation := v.Need(address).ID; v.Live() == nil || v.Live().Fields[fieldPublicIP] != "" {
+		if allocation := cloud.IDOf(v.Need(address)); v.Live() == nil || v.Live().Text(fieldPublicIP) != "" {
 			spec.Fields = append(spec.Fields, fixed(fieldPublicIP, allocation))
 		}
 		return spec
@@ -51,11 +51,12 @@ func readNATGateway(nat types.NatGateway, t tags) *cloud.Resource {
 		State: stateOf(nat.State), Status: string(nat.State), Fault: cloud.OrZero(nat.FailureMessage),
 		// Only a creation ends in this state.
 		NeverServed: nat.State == types.NatGatewayStateFailed,
-		Fields:      map[string]string{fieldSubnet: cloud.OrZero(nat.SubnetId)},
+		Fields:      cloud.Fields{fieldSubnet: valueAt(nat.SubnetId)},
 	}
 	for _, address := range nat.NatGatewayAddresses {
 		if cloud.OrZero(address.IsPrimary) || len(nat.NatGatewayAddresses) == 1 {
-			r.Port, r.Fields[fieldPublicIP] = cloud.OrZero(address.NetworkInterfaceId), cloud.OrZero(address.AllocationId)
+			r.Port = cloud.OrZero(address.NetworkInterfaceId)
+			cloud.SetField(&r, fieldPublicIP, cloud.OrZero(address.AllocationId))
 		}
 	}
 	return resource(r, nat, t)
@@ -66,7 +67,7 @@ func natGatewayUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
 		// It holds nothing, and EC2 lists it for an hour.
 		return nil
 	}
-	uses := standsOn(r.Fields[fieldSubnet])
+	uses := standsOn(r.Text(fieldSubnet))
 	for _, address := range rawOf[types.NatGateway](r).NatGatewayAddresses {
 		if address.AllocationId != nil {
 			uses = append(uses, standsOn(*address.AllocationId, gatewayOf(index, r.Network))...)

@@ -47,7 +47,7 @@ func readPlacementGroup(group types.PlacementGroup, t tags) *cloud.Resource {
 	return resource(cloud.Resource{
 		Type: cloud.TypeServerGroup, ID: cloud.OrZero(group.GroupId), Name: cloud.OrZero(group.GroupName),
 		State: stateOf(group.State), Status: string(group.State),
-		Fields: map[string]string{fieldStrategy: string(group.Strategy)},
+		Fields: cloud.Fields{fieldStrategy: cloud.ValueOf(group.Strategy)},
 	}, group, t)
 }
 

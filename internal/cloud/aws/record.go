@@ -23,12 +23,13 @@ type record struct {
 func resource(base cloud.Resource, raw any, t tags) *cloud.Resource {
 	r := base
 	r.Native, r.Name = record{base, raw, t}, cmp.Or(base.Name, t[nameTag])
-	r.Fields = map[string]string{fieldDisplayName: t[nameTag], fieldDescription: t[descriptionTag]}
+	r.Fields = cloud.Fields{fieldDisplayName: cloud.ValueOf(t[nameTag]), fieldDescription: cloud.ValueOf(t[descriptionTag])}
 	for _, key := range slices.Sorted(maps.Keys(t)) {
 		text := key + "=" + t[key]
-		r.Tags, r.Fields[tagFieldName(key)] = append(r.Tags, text), text
+		r.Tags = append(r.Tags, text)
+		cloud.SetField(&r, tagFieldName(key), text)
 		if field, ok := strings.CutPrefix(key, recordedPrefix); ok {
-			r.Fields[field] = t[key]
+			cloud.SetField(&r, field, t[key])
 		}
 		if move, ok := strings.CutPrefix(key, movePrefix); ok && r.Type == cloud.TypePort {
 			r.Moves = append(r.Moves, strings.Replace(move, ".", " ", 1))

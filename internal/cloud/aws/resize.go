@@ -62,7 +62,7 @@ func (d *Driver) beginResize(ctx context.Context, live *cloud.Resource, flavor s
 	if isStopped(rawOf[types.Instance](live)) {
 		return d.setInstanceType(ctx, live, flavor)
 	}
-	live, err := d.tagResize(ctx, live, live.Fields[fieldFlavor], flavor)
+	live, err := d.tagResize(ctx, live, live.Text(fieldFlavor), flavor)
 	if err != nil {
 		return nil, err
 	}
@@ -145,6 +145,6 @@ func (d *Driver) withFailedResize(instance *cloud.Resource) *cloud.Resource {
 	}
 	own := instance.Native.(record)
 	own.base.Fields = maps.Clone(own.base.Fields)
-	own.base.Fields[fieldFailedResize+failed.flavor] = failed.reason
+	cloud.SetField(&own.base, fieldFailedResize+failed.flavor, failed.reason)
 	return resource(own.base, own.raw, own.tags)
 }

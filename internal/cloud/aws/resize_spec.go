@@ -13,14 +13,14 @@ import (
 
 // flavorFields resize an instance. A resize that has begun is finished first, and needs no consent again.
 func flavorFields(v cloud.View, server *cloud.Server, flavor *cloud.Resource) []cloud.Field {
-	field, live := cloud.Field{Name: fieldFlavor, Value: flavor.ID, Change: cloud.Restart, OrReplace: true}, v.Live()
+	field, live := cloud.Field{Name: fieldFlavor, Value: cloud.IDOf(flavor), Change: cloud.Restart, OrReplace: true}, v.Live()
 	switch {
 	case live == nil || isCandidate(v):
-	case live.Fields[fieldResize] != "" && live.State == cloud.Ready:
+	case live.Text(fieldResize) != "" && live.State == cloud.Ready:
 		return []cloud.Field{{Name: fieldResize, Change: cloud.InPlace, First: true, Native: flavor.ID}}
-	case live.Fields[fieldResize] != "":
+	case live.Text(fieldResize) != "":
 		return nil
-	case live.Fields[fieldFlavor] != flavor.ID:
+	case live.Text(fieldFlavor) != flavor.ID:
 		if field.Impossible = whyNoResize(v, server, flavor); field.Impossible == "" && !live.Down {
 			warnOfStop(v, live)
 		}
@@ -43,12 +43,12 @@ func whyNoResize(v cloud.View, server *cloud.Server, flavor *cloud.Resource) str
 	live, found := v.Live(), &objection{View: v}
 	instance := rawOf[types.Instance](live)
 	switch {
-	case live.Fields[fieldSpot] != "":
+	case live.Text(fieldSpot) != "":
 		return "EC2 does not change the type of a Spot Instance"
 	case instance.RootDeviceType == types.DeviceTypeInstanceStore:
 		return "EC2 cannot stop an instance whose root device is an instance store"
-	case live.Fields[fieldFailedResize+flavor.ID] != "":
-		return live.Fields[fieldFailedResize+flavor.ID]
+	case live.Text(fieldFailedResize+flavor.ID) != "":
+		return live.Text(fieldFailedResize + flavor.ID)
 	}
 	f := fit{View: found, server: server, flavor: flavor.ID, info: rawOf[types.InstanceTypeInfo](flavor)}
 	// The image may be gone, and the instance tells as much.
@@ -68,7 +68,7 @@ func whyNoResize(v cloud.View, server *cloud.Server, flavor *cloud.Resource) str
 
 // warnOfStop names what does not outlast a stop.
 func warnOfStop(v cloud.View, live *cloud.Resource) {
-	current, _ := v.Find(cloud.Selector{Type: cloud.TypeFlavor, Name: live.Fields[fieldFlavor]})
+	current, _ := v.Find(cloud.Selector{Type: cloud.TypeFlavor, Name: live.Text(fieldFlavor)})
 	if slices.ContainsFunc(current, func(r *cloud.Resource) bool {
 		return cloud.OrZero(rawOf[types.InstanceTypeInfo](r).InstanceStorageSupported)
 	}) {

@@ -21,7 +21,7 @@ const rootPendingTag = "berth.dev/root-volume-pending"
 
 func rootVolumeFields(v cloud.View, root *v1alpha1.RootVolume) []cloud.Field {
 	if root == nil {
-		if live := v.Live(); live != nil && live.Fields[fieldRootVolume] == "" {
+		if live := v.Live(); live != nil && live.Text(fieldRootVolume) == "" {
 			// Berth did not launch it.
 			return nil
 		}
@@ -29,7 +29,7 @@ func rootVolumeFields(v cloud.View, root *v1alpha1.RootVolume) []cloud.Field {
 		size.Default = true
 		return []cloud.Field{size}
 	}
-	retain := inPlace(fieldRetainRoot, strconv.FormatBool(root.Retain), root.Retain)
+	retain := inPlace(fieldRetainRoot, root.Retain, root.Retain)
 	retain.Default, retain.First = !root.Retain, root.Retain
 	return append(rootSizeFields(v, root), retain)
 }
@@ -37,10 +37,10 @@ func rootVolumeFields(v cloud.View, root *v1alpha1.RootVolume) []cloud.Field {
 // rootSizeFields goes by what Berth last asked for, so that growing the volume by hand is no difference.
 func rootSizeFields(v cloud.View, root *v1alpha1.RootVolume) []cloud.Field {
 	anew, live := recorded(replacing(fieldRootVolume, strings.TrimSpace(fmt.Sprintf("%d GiB %s", root.SizeGiB, root.Type)))), v.Live()
-	if live == nil || live.Fields[fieldRootVolume] == anew.Value || rawOf[types.Instance](live).RootDeviceType == types.DeviceTypeInstanceStore {
+	if live == nil || live.Fields[fieldRootVolume].Equal(anew.Value) || rawOf[types.Instance](live).RootDeviceType == types.DeviceTypeInstanceStore {
 		return []cloud.Field{anew}
 	}
-	had := live.Fields[fieldRootVolume]
+	had := live.Text(fieldRootVolume)
 	hadSize, hadType, _ := strings.Cut(had, " GiB")
 	asked, _ := strconv.ParseInt(hadSize, 10, 32)
 	volume, known := findRootVolume(v, live)
@@ -86,12 +86,11 @@ func keepsRoot(instance types.Instance, t tags) bool {
 	return t[rootPendingTag] != ""
 }
 
-func retainRootText(instance types.Instance, t tags) string {
-	text := strconv.FormatBool(keepsRoot(instance, t))
+func retainRootValue(instance types.Instance, t tags) cloud.Value {
 	if t[rootPendingTag] != "" {
-		text += " (not marked yet)"
+		return cloud.ValueOf(keepsRoot(instance, t)).WithStatus("not marked yet")
 	}
-	return text
+	return cloud.ValueOf(keepsRoot(instance, t))
 }
 
 // setRetainRoot changes the mark first, so that a run that is cut short leaves a difference for the next to see.

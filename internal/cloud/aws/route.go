@@ -61,36 +61,36 @@ func expandRoutes(x *expander) {
 	}
 }
 
-func interfaceAt(v cloud.View, hop cloud.Endpoint, table *cloud.Resource) string {
+func interfaceAt(v cloud.View, hop cloud.Endpoint, table *cloud.Resource) cloud.Value {
 	if hop.Port != nil {
-		return hop.Port.ID
+		return cloud.IDOf(hop.Port)
 	}
 	ports := v.AtAddress(hop.IP)
 	if i := slices.IndexFunc(ports, func(port *cloud.Resource) bool { return port.Network == table.Network }); i >= 0 {
-		return ports[i].ID
+		return cloud.IDOf(ports[i])
 	}
-	if !cloud.IsPlaceholder(table.ID) {
-		v.Wait("waiting for a network interface in %s to have the address %s", table.Network, hop.Text)
+	if !table.Placeholder {
+		v.Wait("waiting for a network interface in %s to have the address %s", table.Network, hop.Value)
 	}
-	return cloud.Placeholder("interface at " + hop.Text)
+	return cloud.Placeholder("interface at " + hop.Value.String())
 }
 
-func routeSpec(v cloud.View, table *cloud.Resource, destination, target string) cloud.Spec {
+func routeSpec(v cloud.View, table *cloud.Resource, destination string, target cloud.Value) cloud.Spec {
 	id := entryID(table.ID, destination)
 	if other := v.ByID(id); other != nil && v.Live() != nil && strings.HasPrefix(v.Live().ID, id+displaced) {
-		v.Refuse("somebody has pointed %s in %s at %s; delete that route, and Berth puts its own back", destination, table.ID, other.Fields[cloud.FieldNextHop])
+		v.Refuse("somebody has pointed %s in %s at %s; delete that route, and Berth puts its own back", destination, table.ID, other.Text(cloud.FieldNextHop))
 	}
 	return cloud.Spec{
-		Fields:   []cloud.Field{replacing(fieldRouter, table.ID), replacing(fieldDestination, destination), replacing(cloud.FieldNextHop, target), installedField(v)},
+		Fields:   []cloud.Field{replacing(fieldRouter, cloud.IDOf(table)), replacing(fieldDestination, destination), replacing(cloud.FieldNextHop, target), installedField(v)},
 		Identity: id,
-		Native:   entry{prefix: routePrefix, table: table.ID, subject: destination, target: target},
+		Native:   entry{prefix: routePrefix, table: table.ID, subject: destination, target: target.String()},
 	}
 }
 
 func readRoute(e entry) *cloud.Resource {
 	return e.resource(cloud.Resource{
 		Type: cloud.TypeRoute, Identity: entryID(e.table, e.subject),
-		Fields: map[string]string{fieldDestination: e.subject, cloud.FieldNextHop: e.target},
+		Fields: cloud.Fields{fieldDestination: cloud.ValueOf(e.subject), cloud.FieldNextHop: cloud.ValueOf(e.target)},
 	})
 }
 

@@ -45,10 +45,10 @@ func expandRouters(x *expander) {
 			continue
 		}
 		s.at("gateway").openStackOnly(map[string]bool{"network": gateway.Network != nil})
-		target := func(v cloud.View) string { return x.internetGateway(v, x.homeOf(router), v.Need(key).Network) }
+		target := func(v cloud.View) cloud.Value { return x.internetGateway(v, x.homeOf(router), v.Need(key).Network) }
 		if gateway.NAT != nil {
 			nat := s.at("gateway.nat").expandNATGateway(*gateway.NAT, gateway.Ownership)
-			target = func(v cloud.View) string { return v.Need(nat).ID }
+			target = func(v cloud.View) cloud.Value { return cloud.IDOf(v.Need(nat)) }
 		} else if x.homeOf(router) == "" && gateway.Ownership != (v1alpha1.Ownership{}) {
 			s.refuse("gateway", "the internet gateway of a VPC that is only referred to stays its owner's; remove adopt and retain")
 		}
@@ -118,7 +118,7 @@ func routeTableUses(table *cloud.Resource, _ cloud.Index) []cloud.Use {
 func readRouteTable(table types.RouteTable, t tags) *cloud.Resource {
 	return resource(cloud.Resource{
 		Type: cloud.TypeRouter, ID: cloud.OrZero(table.RouteTableId), Network: cloud.OrZero(table.VpcId),
-		Fields: map[string]string{fieldNetwork: cloud.OrZero(table.VpcId)},
+		Fields: cloud.Fields{fieldNetwork: valueAt(table.VpcId)},
 	}, table, t)
 }
 

@@ -23,6 +23,8 @@ type rule struct {
 	// peer is a CIDR, or the ID of a group or prefix list.
 	peer        string
 	description string
+	// unknown is set while only an apply will tell the peer.
+	unknown bool
 }
 
 const (
@@ -82,12 +84,14 @@ func openingsOf(rules []rule) (openings []cloud.Opening) {
 	return openings
 }
 
-func rulesText(rules []rule) string { return cloud.Set(cloud.Each(rules, rule.String)...) }
+func rulesValue(rules []rule) cloud.Value {
+	return cloud.Set(cloud.Each(rules, func(r rule) cloud.Value { return cloud.ValueOf(r.String()).UnknownIf(r.unknown) })...)
+}
 
 // rulesField keeps the first of the rules that allow the same, since EC2 refuses a second.
 func rulesField(direction string, rules []rule) cloud.Field {
 	distinct := cloud.Distinct(rules, rule.traffic)
-	field := inPlace(direction, rulesText(distinct), distinct)
+	field := inPlace(direction, rulesValue(distinct), distinct)
 	field.Preset = direction == egress
 	return field
 }
@@ -104,7 +108,8 @@ func (s specPath) expandRules(specs []cloud.PlacedRule) func(cloud.View) []rule 
 			if r.protocol == "icmp" && strings.Contains(specs[i].CIDR, ":") {
 				v.Warn("on AWS, ICMP is IPv4's and lets nothing pass for %s; use ICMPv6", specs[i].CIDR)
 			}
-			for _, r.peer = range peersOf(v, specs[i].Rule, r.protocol) {
+			for _, peer := range peersOf(v, specs[i].Rule, r.protocol).Members() {
+				r.peer, r.unknown = peer.String(), !peer.Known()
 				rules = append(rules, r)
 			}
 		}
@@ -143,18 +148,18 @@ func (s specPath) ruleTemplate(spec v1alpha1.Rule) rule {
 	return r
 }
 
-func peersOf(v cloud.View, spec v1alpha1.Rule, protocol string) []string {
+func peersOf(v cloud.View, spec v1alpha1.Rule, protocol string) cloud.Value {
 	switch {
 	case spec.SecurityGroup != nil:
-		return []string{v.Resolve(cloud.TypeSecurityGroup, *spec.SecurityGroup).ID}
+		return cloud.IDOf(v.Resolve(cloud.TypeSecurityGroup, *spec.SecurityGroup))
 	case spec.CIDR != "":
-		return []string{canonicalCIDR(spec.CIDR)}
+		return cloud.Set(canonicalCIDR(spec.CIDR))
 	case spec.Family == v1alpha1.IPv4 || protocol == "icmp":
-		return []string{anywhere}
+		return cloud.Set(anywhere)
 	case spec.Family == v1alpha1.IPv6 || protocol == "icmpv6":
-		return []string{anywhereIPv6}
+		return cloud.Set(anywhereIPv6)
 	}
-	return []string{anywhere, anywhereIPv6}
+	return cloud.Set(anywhere, anywhereIPv6)
 }
 
 // canonicalCIDR writes a valid range as EC2 gives it back.

@@ -108,7 +108,7 @@ type nothingYet struct{ cloud.View }
 
 var noObjects = cloud.NewObjects(&v1alpha1.Stack{})
 
-var upcoming = &cloud.Resource{ID: cloud.Placeholder("resource")}
+var upcoming = cloud.NewPlaceholder("", "resource")
 
 func (nothingYet) Live() *cloud.Resource                                         { return nil }
 func (nothingYet) ByID(string) *cloud.Resource                                   { return nil }

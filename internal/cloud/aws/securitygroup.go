@@ -114,7 +114,7 @@ func (x *expander) groupHomes() map[string]vpcRef {
 func readSecurityGroup(group securityGroup, t tags) *cloud.Resource {
 	return resource(cloud.Resource{
 		Type: cloud.TypeSecurityGroup, ID: group.id, Name: group.name, Network: group.vpc, Openings: openingsOf(group.rules[ingress]),
-		Fields: map[string]string{fieldNetwork: group.vpc, ingress: rulesText(group.rules[ingress]), egress: rulesText(group.rules[egress])},
+		Fields: cloud.Fields{fieldNetwork: cloud.ValueOf(group.vpc), ingress: rulesValue(group.rules[ingress]), egress: rulesValue(group.rules[egress])},
 	}, group, t)
 }
 

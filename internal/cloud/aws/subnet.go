@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/netip"
 	"slices"
-	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -41,7 +40,8 @@ func (s specPath) expandSubnet(subnet v1alpha1.Subnet, ranges []netip.Prefix) {
 	key := s.object.Part("subnet", subnet.Name)
 	labels := s.labels(key, subnet.Labelling, nil)
 	s.declare(cloud.Desired{Key: key, Type: cloud.TypeSubnet, Ownership: subnet.Ownership, Spec: func(v cloud.View) cloud.Spec {
-		vpc := v.Need(s.object).ID
+		network := v.Need(s.object)
+		vpc := network.ID
 		source, identity := []cloud.Field{fixed(fieldCIDR, subnet.CIDR)}, vpc+" "+subnet.CIDR
 		if v.Live() == nil {
 			v.RequestAddress(vpc, subnet.SubnetPool == nil)
@@ -49,7 +49,7 @@ func (s specPath) expandSubnet(subnet v1alpha1.Subnet, ranges []netip.Prefix) {
 		if subnet.SubnetPool != nil {
 			source, identity = poolFields(v, vpc, subnet), ""
 		}
-		spec := specOf(labels, slices.Concat([]cloud.Field{fixed(fieldNetwork, vpc)}, source, []cloud.Field{flag(fieldMapPublicIP, cloud.OrZero(subnet.AWS).MapPublicIPOnLaunch, false)})...)
+		spec := specOf(labels, slices.Concat([]cloud.Field{fixed(fieldNetwork, cloud.IDOf(network))}, source, []cloud.Field{flag(fieldMapPublicIP, cloud.OrZero(subnet.AWS).MapPublicIPOnLaunch, false)})...)
 		if subnet.Zone != "" {
 			spec.Fields = append(spec.Fields, fixed(fieldZone, subnet.Zone))
 		}
@@ -64,9 +64,9 @@ func readSubnet(subnet types.Subnet, t tags) *cloud.Resource {
 		Type: cloud.TypeSubnet, ID: cloud.OrZero(subnet.SubnetId), State: stateOf(subnet.State), Status: string(subnet.State),
 		Network: cloud.OrZero(subnet.VpcId), Zone: cloud.OrZero(subnet.AvailabilityZone), CIDR: cidr,
 		Identity: cloud.OrZero(subnet.VpcId) + " " + cidr.String(),
-		Fields: map[string]string{
-			fieldNetwork: cloud.OrZero(subnet.VpcId), fieldCIDR: cloud.OrZero(subnet.CidrBlock), fieldZone: cloud.OrZero(subnet.AvailabilityZone),
-			fieldPrefixLength: strconv.Itoa(cidr.Bits()), fieldMapPublicIP: strconv.FormatBool(cloud.OrZero(subnet.MapPublicIpOnLaunch)),
+		Fields: cloud.Fields{
+			fieldNetwork: valueAt(subnet.VpcId), fieldCIDR: valueAt(subnet.CidrBlock), fieldZone: valueAt(subnet.AvailabilityZone),
+			fieldPrefixLength: cloud.ValueOf(cidr.Bits()), fieldMapPublicIP: valueAt(subnet.MapPublicIpOnLaunch),
 		},
 	}, subnet, t)
 }

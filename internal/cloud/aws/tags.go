@@ -41,7 +41,7 @@ func tagChanges(fields []cloud.Field) (set tags, remove []string) {
 	set = tags{}
 	for _, field := range fields {
 		switch t, isTag := field.Native.(tag); {
-		case isTag && field.Value == "":
+		case isTag && field.Value.IsZero():
 			remove = append(remove, t.key)
 		case isTag:
 			set[t.key] = t.value

@@ -29,20 +29,20 @@ func (t target) description() elbtypes.TargetDescription {
 }
 
 func (x *expander) membersField(v cloud.View, listener v1alpha1.Listener, vpc *cloud.Resource) cloud.Field {
-	var texts []string
+	var values []cloud.Value
 	targets := map[netip.AddrPort]target{}
 	seen := map[string]bool{}
 	for _, member := range listener.Members {
 		port := cmp.Or(cloud.OrZero(member.TargetPort), listener.Port)
 		for _, source := range x.sourcesOf(v, member) {
 			endpoint := addressing.Of(v, source, v1alpha1.IPv4)
-			text := fmt.Sprintf("%s:%d", endpoint.Text, port)
+			text := fmt.Sprintf("%s:%d", endpoint.Value, port)
 			// The first entry for an address counts. AWS has no disabled target, so one is left out.
 			skipped := seen[text] || cloud.OrZero(member.Disabled)
 			if seen[text] = true; skipped {
 				continue
 			}
-			texts = append(texts, text)
+			values = append(values, cloud.ValueOf(text).UnknownIf(!endpoint.Value.Known()))
 			t := target{Member: cloud.Member{Address: netip.AddrPortFrom(endpoint.IP, uint16(port)), Unhealthy: true}}
 			if vpc != nil && !holds(vpc, endpoint.IP) {
 				t.zone = "all"
@@ -50,7 +50,7 @@ func (x *expander) membersField(v cloud.View, listener v1alpha1.Listener, vpc *c
 			targets[t.Address] = t
 		}
 	}
-	return inPlace(fieldMembers, cloud.Set(texts...), targets)
+	return inPlace(fieldMembers, cloud.Set(values...), targets)
 }
 
 func holds(vpc *cloud.Resource, ip netip.Addr) bool {

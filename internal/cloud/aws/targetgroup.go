@@ -79,7 +79,7 @@ func (s specPath) expandTargetGroup(balancer v1alpha1.LoadBalancerSpec, listener
 			attributeField(v, fieldProxyProtocol, string(listener.ProxyProtocol)),
 			attributeField(v, fieldDrainDelay, delay),
 			attributeField(v, fieldClientIP, preserve),
-		), replacing(fieldNetwork, where.id(v)), replacing(fieldProtocol, protocolOf(listener)), replacing(fieldType, string(elbtypes.TargetTypeEnumIp)), check)
+		), replacing(fieldNetwork, where.id(v)), replacing(fieldProtocol, protocolOf(listener)), replacing(fieldType, elbtypes.TargetTypeEnumIp), check)
 		spec.Native = targetGroupPlan{s.elbName(key), listener.Port}
 		if balancer.Adopt != nil {
 			spec.Identity = "members of " + listenerIdentity(balancer.Adopt.ID, listener.Port)
@@ -87,7 +87,7 @@ func (s specPath) expandTargetGroup(balancer v1alpha1.LoadBalancerSpec, listener
 		return spec
 	}})
 	s.declare(cloud.Desired{Key: key.Part(fieldMembers), Type: typeTargetGroup, Of: key, Spec: func(v cloud.View) cloud.Spec {
-		return specOf(nil, s.membersField(v, listener, v.ByID(where.id(v))))
+		return specOf(nil, s.membersField(v, listener, v.ByID(where.id(v).String())))
 	}})
 	return key
 }
@@ -96,9 +96,9 @@ func readTargetGroup(group targetGroup, t tags) *cloud.Resource {
 	r := cloud.Resource{
 		Type: typeTargetGroup, ID: cloud.OrZero(group.TargetGroupArn), Name: cloud.OrZero(group.TargetGroupName), Network: cloud.OrZero(group.VpcId),
 		Members: cloud.Each(group.targets, func(t target) cloud.Member { return t.Member }),
-		Fields: map[string]string{
-			fieldNetwork: cloud.OrZero(group.VpcId), fieldProtocol: string(group.Protocol), fieldType: string(group.TargetType),
-			fieldHealthCheck: healthCheckOf(group.TargetGroup).String(), fieldMembers: cloud.Set(cloud.Each(group.targets, target.String)...),
+		Fields: cloud.Fields{
+			fieldNetwork: valueAt(group.VpcId), fieldProtocol: cloud.ValueOf(group.Protocol), fieldType: cloud.ValueOf(group.TargetType),
+			fieldHealthCheck: cloud.ValueOf(healthCheckOf(group.TargetGroup).String()), fieldMembers: cloud.Set(cloud.Each(group.targets, target.String)...),
 		},
 	}
 	if group.listener != "" {

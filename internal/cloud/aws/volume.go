@@ -3,7 +3,6 @@ package aws
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -31,10 +30,10 @@ func readVolume(volume types.Volume) *cloud.Resource {
 	r := cloud.Resource{
 		Type: cloud.TypeVolume, ID: cloud.OrZero(volume.VolumeId), Zone: cloud.OrZero(volume.AvailabilityZone),
 		Created: cloud.OrZero(volume.CreateTime), State: stateOf(volume.State), Status: string(volume.State), MultiAttach: cloud.OrZero(volume.MultiAttachEnabled),
-		Fields: map[string]string{
-			compute.FieldSize: fmt.Sprint(cloud.OrZero(volume.Size)), fieldVolumeType: string(volume.VolumeType), fieldZone: cloud.OrZero(volume.AvailabilityZone),
-			fieldEncrypted: fmt.Sprint(cloud.OrZero(volume.Encrypted)),
-			fieldIOPS:      fmt.Sprint(cloud.OrZero(volume.Iops)), fieldThroughput: fmt.Sprint(cloud.OrZero(volume.Throughput)),
+		Fields: cloud.Fields{
+			compute.FieldSize: valueAt(volume.Size), fieldVolumeType: cloud.ValueOf(volume.VolumeType), fieldZone: valueAt(volume.AvailabilityZone),
+			fieldEncrypted: valueAt(volume.Encrypted),
+			fieldIOPS:      valueAt(volume.Iops), fieldThroughput: valueAt(volume.Throughput),
 		},
 	}
 	for _, attachment := range volume.Attachments {

@@ -49,7 +49,7 @@ func expandNetworks(x *expander) {
 			spec := specOf(labels, fixed(fieldFirstCIDR, options.CIDRs[0]), inPlace(fieldCIDRs, cloud.Set(options.CIDRs...), options.CIDRs))
 			if options.DNSHostnames != nil && !isCandidate(v) {
 				spec.Fields = append(spec.Fields, flag(fieldDNSHostnames, options.DNSHostnames, false))
-			} else if live := v.Live(); v.Owns(live) && live.Fields[fieldDNSHostnames] != "" {
+			} else if live := v.Live(); v.Owns(live) && live.Text(fieldDNSHostnames) != "" {
 				// The manifest has dropped it.
 				spec.Fields = append(spec.Fields, inPlace(fieldDNSHostnames, "", false))
 			}
@@ -90,7 +90,7 @@ func readVPC(vpc types.Vpc, t tags) *cloud.Resource {
 	cidrs, _ := rangesOf(vpc)
 	return resource(cloud.Resource{
 		Type: cloud.TypeNetwork, ID: cloud.OrZero(vpc.VpcId), State: stateOf(vpc.State), Status: string(vpc.State),
-		Fields: map[string]string{fieldFirstCIDR: cidrs[0], fieldCIDRs: cloud.Set(cidrs...)},
+		Fields: cloud.Fields{fieldFirstCIDR: cloud.ValueOf(cidrs[0]), fieldCIDRs: cloud.Set(cidrs...)},
 	}, vpc, t)
 }
 

@@ -21,10 +21,10 @@ func keyHash(key string) string { return cloud.Hash(keyHashLength, key) }
 func withTagRecord(live *cloud.Resource, key cloud.Key, adopted bool, spec cloud.Spec) cloud.Spec {
 	var hashes []string
 	set, changes := map[string]bool{}, live == nil
-	had := cloud.OrZero(live).Fields[fieldTagKeys]
+	had := live.Text(fieldTagKeys)
 	for i, field := range spec.Fields {
 		if field.HasDefault && field.Change == cloud.InPlace && (adopted || had != "") {
-			hash, differs := cloud.Hash(keyHashLength, "setting", field.Name), field.Value != cloud.OrZero(live).Fields[field.Name]
+			hash, differs := cloud.Hash(keyHashLength, "setting", field.Name), !field.Value.Equal(cloud.OrZero(live).Fields[field.Name])
 			// A dropped one stays in the record until it has been reset.
 			if known := strings.Contains(had, hash); known && (differs || !field.Default) || adopted && !field.Default {
 				hashes, changes, spec.Fields[i].Default = append(hashes, hash), changes || differs, false
@@ -33,7 +33,7 @@ func withTagRecord(live *cloud.Resource, key cloud.Key, adopted bool, spec cloud
 		t, isTag := field.Native.(tag)
 		set[t.key] = true
 		if isTag && field.Name == tagFieldName(t.key) && !field.Default {
-			hashes, changes = append(hashes, keyHash(t.key)), changes || live.Fields[field.Name] != field.Value
+			hashes, changes = append(hashes, keyHash(t.key)), changes || !live.Fields[field.Name].Equal(field.Value)
 		}
 	}
 	slices.Sort(hashes)
@@ -52,7 +52,7 @@ func withTagRecord(live *cloud.Resource, key cloud.Key, adopted bool, spec cloud
 	record := recorded(inPlace(fieldTagKeys, strings.Join(hashes, " "), nil))
 	record.Quiet = true
 	spec.Fields = append(slices.Clip(spec.Fields), record)
-	if had == "" || had == record.Value {
+	if had == "" || had == record.Value.String() {
 		return spec
 	}
 	for _, dropped := range slices.Sorted(maps.Keys(tagsOf(live))) {

@@ -14,5 +14,5 @@ func PowerFields(live *cloud.Resource, server *cloud.Server) []cloud.Field {
 	if server.PowerState == "" || stops && cloud.OrZero(live).Down {
 		return nil
 	}
-	return []cloud.Field{{Name: FieldPower, Value: string(server.PowerState), Change: cloud.InPlace, Preset: true, Stops: stops, Native: server.PowerState}}
+	return []cloud.Field{{Name: FieldPower, Value: cloud.ValueOf(server.PowerState), Change: cloud.InPlace, Preset: true, Stops: stops, Native: server.PowerState}}
 }

@@ -14,13 +14,14 @@ import (
 const FieldUserData = "userData"
 
 // UserDataField compares a hash of that length with the server's record. None is the value of no user data.
-func UserDataField(v cloud.View, server *cloud.Server, text string, length int, none string) cloud.Field {
+func UserDataField(v cloud.View, server *cloud.Server, data cloud.Value, length int, none string) cloud.Field {
+	text := data.String()
 	hash := func(key cloud.Key) string { return cloud.Hash(length, v.Manifest().Stack.Name, string(key), text) }
-	field := cloud.Field{Name: FieldUserData, Value: none, Change: cloud.NextCreation, Default: text == "", Sensitive: true}
+	field := cloud.Field{Name: FieldUserData, Value: cloud.ValueOf(none), Change: cloud.NextCreation, Default: text == "", Sensitive: true}
 	if text != "" {
-		field.Value = hash(server.Key)
+		field.Value = cloud.ValueOf(hash(server.Key)).UnknownIf(!data.Known())
 	}
-	switch recorded := cloud.OrZero(v.Live()).Fields[FieldUserData]; {
+	switch recorded := v.Live().Text(FieldUserData); {
 	case server.RenamedFrom != "" && recorded == hash(cloud.KindServer.Key(server.RenamedFrom)):
 		// The hash is salted with the name, so a rename has to record it anew.
 		field.Change, field.Quiet = cloud.InPlace, true
@@ -30,12 +31,12 @@ func UserDataField(v cloud.View, server *cloud.Server, text string, length int, 
 	return field
 }
 
-// UserData returns the text with its variables filled in, and whether all of them are known.
-func UserData(v cloud.View, data *v1alpha1.UserData) (text string, known bool) {
+// UserData returns the text with its variables filled in. It is known once they all are.
+func UserData(v cloud.View, data *v1alpha1.UserData) cloud.Value {
 	if data == nil {
-		return "", true
+		return cloud.Value{}
 	}
-	text, known = data.Value, true
+	text, known := data.Value, true
 	if ref := data.SecretRef; ref != nil {
 		value, found := v.Manifest().Secrets[ref.Name][ref.Key]
 		if !found {
@@ -47,10 +48,10 @@ func UserData(v cloud.View, data *v1alpha1.UserData) (text string, known bool) {
 	for _, name := range slices.Sorted(maps.Keys(data.Vars)) {
 		value := data.Vars[name].Value
 		if source := data.Vars[name].AddressOf; source != nil {
-			value = addressing.Of(v, *source, "").Text
-			known = known && !cloud.IsPlaceholder(value)
+			address := addressing.Of(v, *source, "").Value
+			value, known = address.String(), known && address.Known()
 		}
 		replacements = append(replacements, "${berth."+name+"}", value)
 	}
-	return strings.NewReplacer(replacements...).Replace(text), known
+	return cloud.ValueOf(strings.NewReplacer(replacements...).Replace(text)).UnknownIf(!known)
 }

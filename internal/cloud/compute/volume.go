@@ -14,8 +14,8 @@ const FieldSize = "sizeGiB"
 
 // SizeField extends a volume, and refuses to shrink one.
 func SizeField(live *cloud.Resource, size int32) cloud.Field {
-	field := cloud.Field{Name: FieldSize, Value: strconv.Itoa(int(size)), Change: cloud.InPlace, Native: size}
-	if has, _ := strconv.Atoi(cloud.OrZero(live).Fields[FieldSize]); has > int(size) {
+	field := cloud.Field{Name: FieldSize, Value: cloud.ValueOf(size), Change: cloud.InPlace, Native: size}
+	if has, _ := strconv.Atoi(live.Text(FieldSize)); has > int(size) {
 		field.Change = cloud.Refused
 	}
 	return field

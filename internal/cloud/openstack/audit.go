@@ -152,7 +152,7 @@ func (d *Driver) surveyBalancers(ctx context.Context, own url.Values) ([]*invent
 	}
 	served := map[string]bool{}
 	for _, pool := range parts {
-		served[pool.Fields[fieldBalancer]] = served[pool.Fields[fieldBalancer]] || !pool.Empty
+		served[pool.Text(fieldBalancer)] = served[pool.Text(fieldBalancer)] || !pool.Empty
 	}
 	for _, balancer := range found {
 		balancer.Empty = !served[balancer.ID]
@@ -168,16 +168,16 @@ func placeNextHops(items []*inventory.Item) {
 		case item.Type == cloud.TypeSubnet && !item.Foreign:
 			subnets[item.ID] = item
 		case item.Type == typeInterface:
-			reached[item.Fields[fieldRouter]] = append(reached[item.Fields[fieldRouter]], subnetIDs(item.Resource)...)
+			reached[item.Text(fieldRouter)] = append(reached[item.Text(fieldRouter)], subnetIDs(item.Resource)...)
 		}
 	}
 	for _, route := range items {
 		if route.Type != cloud.TypeRoute {
 			continue
 		}
-		hop, _ := netip.ParseAddr(route.Fields[cloud.FieldNextHop])
-		for _, id := range reached[route.Fields[fieldRouter]] {
-			if subnet := subnets[id]; subnet != nil && subnet.CIDR.Contains(hop) && subnet.Fields[fieldGateway] != hop.String() {
+		hop, _ := netip.ParseAddr(route.Text(cloud.FieldNextHop))
+		for _, id := range reached[route.Text(fieldRouter)] {
+			if subnet := subnets[id]; subnet != nil && subnet.CIDR.Contains(hop) && subnet.Text(fieldGateway) != hop.String() {
 				route.NextHop, route.Network = hop, subnet.Network
 			}
 		}

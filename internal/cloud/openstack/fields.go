@@ -24,25 +24,21 @@ const (
 const longestText = 255
 
 // setting returns a field that is one attribute.
-func setting(name string, change cloud.Behaviour, attribute string, value any) cloud.Field {
-	text, isText := value.(string)
-	if !isText {
-		text = fmt.Sprint(value)
-	}
-	return shownAs(text, name, change, attribute, value)
+func setting[T cloud.Valued](name string, change cloud.Behaviour, sentAs string, value T) cloud.Field {
+	return shownAs(value, name, change, sentAs, value)
 }
 
-// shownAs is setting for a value whose canonical text is not the one that it prints as.
-func shownAs(text, name string, change cloud.Behaviour, sentAs string, value any) cloud.Field {
-	return cloud.Field{Name: name, Value: text, Change: change, Native: attribute{sentAs, value}}
+// shownAs is setting for a value that the API spells in another way than the manifest.
+func shownAs[T cloud.Valued](shown T, name string, change cloud.Behaviour, sentAs string, sent any) cloud.Field {
+	return cloud.Field{Name: name, Value: cloud.ValueOf(shown), Change: change, Native: attribute{sentAs, sent}}
 }
 
 // optional returns the field only if the manifest writes it.
-func optional[T any](name string, change cloud.Behaviour, attribute string, value *T) []cloud.Field {
+func optional[T cloud.Valued](name string, change cloud.Behaviour, sentAs string, value *T) []cloud.Field {
 	if value == nil {
 		return nil
 	}
-	return []cloud.Field{setting(name, change, attribute, *value)}
+	return []cloud.Field{setting(name, change, sentAs, *value)}
 }
 
 func defaultIf(leftOut bool, field cloud.Field) cloud.Field {
@@ -108,7 +104,7 @@ func canonicalAddress(text string) string {
 	return text
 }
 
-func setOf[T fmt.Stringer](items []T) string { return cloud.Set(cloud.Each(items, T.String)...) }
+func setOf[T fmt.Stringer](items []T) cloud.Value { return cloud.Set(cloud.Each(items, T.String)...) }
 
 // keyOf reads a table of words backwards.
 func keyOf[K comparable](words map[K]string, word string) K {
@@ -123,5 +119,5 @@ func keyOf[K comparable](words map[K]string, word string) K {
 
 // written returns those of the fields that have a value.
 func written(fields ...cloud.Field) []cloud.Field {
-	return slices.DeleteFunc(fields, func(f cloud.Field) bool { return f.Value == "" })
+	return slices.DeleteFunc(fields, func(f cloud.Field) bool { return f.Value.IsZero() })
 }

@@ -67,8 +67,10 @@ func (f *floatingIPRecord) resource(d *Driver) *cloud.Resource {
 	if f.Status == "ERROR" {
 		r.State = cloud.Failed
 	}
-	r.Fields[fieldNetwork], r.Fields["address"] = f.NetworkID, f.Address
-	r.Fields[cloud.FieldPort], r.Fields[fieldFixedAddress] = f.PortID, f.FixedAddress
+	cloud.SetField(r, fieldNetwork, f.NetworkID)
+	cloud.SetField(r, "address", f.Address)
+	cloud.SetField(r, cloud.FieldPort, f.PortID)
+	cloud.SetField(r, fieldFixedAddress, f.FixedAddress)
 	return r
 }
 
@@ -84,7 +86,7 @@ func floatingIPUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
 	uses := append(hardUses(f.NetworkID), attachedTo(f.PortID), attachedTo(f.RouterID))
 	fixed, _ := netip.ParseAddr(f.FixedAddress)
 	for _, attached := range index.OfType(typeInterface) {
-		if attached.Fields[fieldRouter] == f.RouterID && mayReach(index, attached, fixed) {
+		if attached.Text(fieldRouter) == f.RouterID && mayReach(index, attached, fixed) {
 			uses = append(uses, attachedTo(attached.ID))
 		}
 	}

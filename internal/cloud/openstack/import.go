@@ -139,14 +139,14 @@ func (im *importer) adopt(r *cloud.Resource) v1alpha1.Ownership {
 	}
 	// These are adopted along with their object, so no spec has their labels.
 	if slices.Contains([]cloud.Type{typeInterface, typeListener, typePool, typeMonitor}, r.Type) {
-		im.OmitWhere(r, map[string]bool{"its name, description or tags": r.Name+r.Fields[fieldDescription]+r.Fields[fieldTags] != ""})
+		im.OmitWhere(r, map[string]bool{"its name, description or tags": r.Name+r.Text(fieldDescription)+r.Text(fieldTags) != ""})
 	}
 	return ownership
 }
 
 // labels leaves out text that a manifest cannot hold, which an adopted resource then keeps as it is.
 func (im *importer) labels(r *cloud.Resource, key cloud.Key) v1alpha1.Labelling {
-	labels := v1alpha1.Labelling{DisplayName: plain(r.Fields[fieldName]), Description: plain(r.Fields[fieldDescription])}
+	labels := v1alpha1.Labelling{DisplayName: plain(r.Text(fieldName)), Description: plain(r.Text(fieldDescription))}
 	if r.Type != cloud.TypeServer && r.Type != cloud.TypeVolume && utf8.RuneCountInString(labels.Description) > roomBesideMark(strings.Repeat("s", cloud.MaxStackName), key) {
 		labels.Description = ""
 	}
@@ -159,7 +159,7 @@ func (im *importer) labels(r *cloud.Resource, key cloud.Key) v1alpha1.Labelling 
 		labels.Tags = labels.Tags[:min(len(labels.Tags), mostServerTags)]
 	}
 	im.OmitWhere(r, map[string]bool{
-		"its name": labels.DisplayName != r.Fields[fieldName], "its description": labels.Description != r.Fields[fieldDescription],
+		"its name": labels.DisplayName != r.Text(fieldName), "its description": labels.Description != r.Text(fieldDescription),
 		"some of its tags": len(labels.Tags) < len(userTags(r.Tags)),
 	})
 	return labels

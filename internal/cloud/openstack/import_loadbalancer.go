@@ -16,7 +16,7 @@ import (
 func (im *importer) balancer(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 	rec := recordOf[balancerRecord](r)
 	spec := v1alpha1.LoadBalancerSpec{
-		Labelling: im.labels(r, key), Ownership: im.adopt(r), Subnets: []v1alpha1.Reference{im.Ref(rec.SubnetID)}, Address: r.Fields["address"],
+		Labelling: im.labels(r, key), Ownership: im.adopt(r), Subnets: []v1alpha1.Reference{im.Ref(rec.SubnetID)}, Address: r.Text("address"),
 		PublicIP: im.addressOn(r.Port, r.Addresses, key), OpenStack: &v1alpha1.OpenStackLoadBalancer{Provider: rec.Provider, Zone: rec.Zone},
 	}
 	if rec.FlavorID != "" {
@@ -29,7 +29,7 @@ func (im *importer) balancer(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 	for _, ref := range rec.Listeners {
 		listener := im.byID(typeListener, ref.ID)
 		pool := &cloud.Resource{}
-		if id := listener.Fields[fieldPool]; id != "" {
+		if id := listener.Text(fieldPool); id != "" {
 			pool = im.byID(typePool, id)
 		}
 		if reason := im.whyNotAListener(listener, pool, r); reason != "" {
@@ -55,7 +55,7 @@ func (im *importer) whyNotAListener(listener, resource, balancer *cloud.Resource
 	rec, pool, vip := recordOf[listenerRecord](listener), recordOf[poolRecord](resource), balancer.FirstAddress()
 	protocol := plainProtocol(rec.Protocol)
 	switch {
-	case strings.Contains(listener.Name+" "+listener.Fields[fieldTags], ofAService) && !strings.HasPrefix(balancer.Name, ofAService):
+	case strings.Contains(listener.Name+" "+listener.Text(fieldTags), ofAService) && !strings.HasPrefix(balancer.Name, ofAService):
 		// A Service's own balancer is imported only when it is asked for, and then whole.
 		return "a Kubernetes Service has it"
 	case !slices.Contains([]v1alpha1.ListenerProtocol{v1alpha1.TCP, v1alpha1.UDP, v1alpha1.HTTP}, protocol):
@@ -75,7 +75,7 @@ func (im *importer) whyNotAListener(listener, resource, balancer *cloud.Resource
 		}
 	}
 	if len(pool.members) > 0 && pool.members[0].MonitorPort != nil &&
-		(pool.MonitorID == "" || keyOf(checkTypes, im.byID(typeMonitor, pool.MonitorID).Fields[fieldProtocol]) == "") {
+		(pool.MonitorID == "" || keyOf(checkTypes, im.byID(typeMonitor, pool.MonitorID).Text(fieldProtocol)) == "") {
 		return "its members have a monitor port, and no check that a manifest can have"
 	}
 	return ""

@@ -40,10 +40,10 @@ func (im *importer) subnetsOf(network string) []*cloud.Resource {
 
 func (im *importer) subnet(r *cloud.Resource, name string) v1alpha1.Subnet {
 	rec := recordOf[subnetRecord](r)
-	options := v1alpha1.OpenStackSubnet{DHCP: unless(rec.DHCP, true), IPv6Mode: v1alpha1.IPv6Mode(r.Fields["ipv6Mode"])}
+	options := v1alpha1.OpenStackSubnet{DHCP: unless(rec.DHCP, true), IPv6Mode: v1alpha1.IPv6Mode(r.Text("ipv6Mode"))}
 	subnet := v1alpha1.Subnet{
 		Name: name, Labelling: im.labels(r, cloud.SubnetKey(im.Refs[r.ID])), Ownership: im.adopt(r),
-		CIDR: r.CIDR.String(), Gateway: r.Fields["gateway"], AllocationPools: rec.Pools, DNSServers: orNil(rec.DNSServers),
+		CIDR: r.CIDR.String(), Gateway: r.Text("gateway"), AllocationPools: rec.Pools, DNSServers: orNil(rec.DNSServers),
 		HostRoutes: orNil(cloud.Each(rec.HostRoutes, func(route extraRoute) v1alpha1.HostRoute { return v1alpha1.HostRoute(route) })),
 		OpenStack:  unless(options, v1alpha1.OpenStackSubnet{}),
 	}
@@ -63,10 +63,10 @@ func (im *importer) subnet(r *cloud.Resource, name string) v1alpha1.Subnet {
 // router brings its routes along, as objects of their own.
 func (im *importer) router(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 	spec := v1alpha1.RouterSpec{Labelling: im.labels(r, key), Ownership: im.adopt(r)}
-	if network := r.Fields[fieldGateway]; network != "" {
+	if network := r.Text(fieldGateway); network != "" {
 		spec.Gateway = &v1alpha1.Gateway{Network: new(im.Ref(network))}
 	}
-	for _, attached := range im.where(ports, "device_id", r.ID, func(p *cloud.Resource) string { return p.Fields[fieldRouter] }) {
+	for _, attached := range im.where(ports, "device_id", r.ID, func(p *cloud.Resource) string { return p.Text(fieldRouter) }) {
 		if len(attached.Addresses) != 1 || isForeign(attached) || attached.Mark == nil && !im.isGateway(attached.Addresses[0]) {
 			im.Omit(attached, "all of it: a Router's interface is the project's own, and has the gateway address of one subnet")
 			continue
@@ -78,9 +78,9 @@ func (im *importer) router(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 		if why := im.Except[route.ID]; why != "" {
 			im.Omit(route, "all of it: %s", why)
 		} else if route.Mark == nil {
-			im.Add(route, im.name(cloud.KindRoute, "to "+route.Fields[fieldDestination]), &v1alpha1.Route{Spec: v1alpha1.RouteSpec{
+			im.Add(route, im.name(cloud.KindRoute, "to "+route.Text(fieldDestination)), &v1alpha1.Route{Spec: v1alpha1.RouteSpec{
 				Ownership: im.adopt(route), Router: im.Ref(r.ID),
-				Destination: route.Fields[fieldDestination], NextHop: v1alpha1.AddressSource{Address: route.Fields[cloud.FieldNextHop]},
+				Destination: route.Text(fieldDestination), NextHop: v1alpha1.AddressSource{Address: route.Text(cloud.FieldNextHop)},
 			}})
 		}
 	}
@@ -95,7 +95,7 @@ func (im *importer) router(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 }
 
 func (im *importer) isGateway(address cloud.Address) bool {
-	return im.byID(cloud.TypeSubnet, address.Subnet).Fields["gateway"] == address.IP.String()
+	return im.byID(cloud.TypeSubnet, address.Subnet).Text("gateway") == address.IP.String()
 }
 
 func (im *importer) securityGroup(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
@@ -141,7 +141,7 @@ func (im *importer) port(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 		im.Refuse("%s belongs to %s %s; import that instead", r.Ref(), owner, recordOf[portRecord](r).DeviceID)
 	}
 	return &v1alpha1.Port{Spec: v1alpha1.PortSpec{
-		PortOptions: im.portOptions(r, key), Virtual: r.Fields["virtual"] != "", PublicIP: im.addressOn(r.ID, r.Addresses, key), Trunk: im.trunkOn(r, key),
+		PortOptions: im.portOptions(r, key), Virtual: r.Text("virtual") != "", PublicIP: im.addressOn(r.ID, r.Addresses, key), Trunk: im.trunkOn(r, key),
 	}}
 }
 
@@ -182,7 +182,7 @@ func (im *importer) portOptions(r *cloud.Resource, key cloud.Key) v1alpha1.PortO
 }
 
 func (im *importer) trunkOn(parent *cloud.Resource, owner cloud.Key) *v1alpha1.Trunk {
-	found := im.where(trunks, "port_id", parent.ID, func(t *cloud.Resource) string { return t.Fields["parent"] })
+	found := im.where(trunks, "port_id", parent.ID, func(t *cloud.Resource) string { return t.Text("parent") })
 	if len(found) == 0 {
 		return nil
 	}
@@ -200,7 +200,7 @@ func (im *importer) trunkOn(parent *cloud.Resource, owner cloud.Key) *v1alpha1.T
 func (im *importer) addressOn(port string, addresses []cloud.Address, owner cloud.Key) *v1alpha1.PublicIPRequest {
 	im.Adopted[port] = true
 	for _, address := range im.where(floatingIPs, "port_id", port, func(f *cloud.Resource) string { return f.Port }) {
-		if len(addresses) > 0 && address.Fields[fieldFixedAddress] == addresses[0].IP.String() {
+		if len(addresses) > 0 && address.Text(fieldFixedAddress) == addresses[0].IP.String() {
 			return new(im.addressRequest(address, owner.PublicIP()))
 		}
 	}

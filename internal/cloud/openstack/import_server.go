@@ -92,7 +92,7 @@ func (im *importer) volumes(r *cloud.Resource, server *v1alpha1.ServerTemplate) 
 			} else if !im.TakesOwned {
 				server.RootVolume.Type = rec.Type
 				im.omitOthers(volume)
-				im.OmitWhere(volume, map[string]bool{"its name": volume.Fields[fieldName] != "", "its description": volume.Fields[fieldDescription] != ""})
+				im.OmitWhere(volume, map[string]bool{"its name": volume.Text(fieldName) != "", "its description": volume.Text(fieldDescription) != ""})
 			}
 		case im.whole && !im.Adopted[attached.ID]:
 			im.Omit(r, "that it has volume %s", attached.ID)

@@ -20,7 +20,7 @@ var interfaceKind = kind{
 	collection: ports,
 	expand:     expandInterfaces,
 	uses: func(r *cloud.Resource, _ cloud.Index) []cloud.Use {
-		return hardUses(append(subnetIDs(r), r.Network, r.Fields[fieldRouter])...)
+		return hardUses(append(subnetIDs(r), r.Network, r.Text(fieldRouter))...)
 	},
 	get:     (*Driver).getInterface,
 	create:  (*Driver).createInterface,
@@ -32,7 +32,8 @@ var interfaceOwners = []string{"network:router_interface", "network:router_inter
 
 func (p *portRecord) asInterface(r *cloud.Resource) *cloud.Resource {
 	r.Type = typeInterface
-	r.Fields[fieldRouter], r.Fields[fieldSubnet] = p.DeviceID, cloud.Set(subnetIDs(r)...)
+	cloud.SetField(r, fieldRouter, p.DeviceID)
+	cloud.SetField(r, fieldSubnet, cloud.Set(subnetIDs(r)...))
 	if len(r.Addresses) > 0 {
 		r.Identity = interfaceIdentity(r.Addresses[0].Subnet, r.Addresses[0].IP.String())
 	}
@@ -46,7 +47,7 @@ func interfaceKey(router cloud.Key, subnet v1alpha1.Reference) cloud.Key {
 	if subnet.Ref != "" {
 		return router.Part("interface", strings.ReplaceAll(subnet.Ref, "/", "."))
 	}
-	return router.Part("interface", cloud.Hash(cloud.DigestLength, subnet.ID, subnet.Name, cloud.Set(subnet.Tags...)))
+	return router.Part("interface", cloud.Hash(cloud.DigestLength, subnet.ID, subnet.Name, cloud.Set(subnet.Tags...).String()))
 }
 
 func expandInterfaces(e *expansion) {
@@ -82,25 +83,25 @@ func (e *expansion) declaredSubnet(ref v1alpha1.Reference) v1alpha1.Subnet {
 }
 
 func interfaceSpec(v cloud.View, name string, router, subnet *cloud.Resource) cloud.Spec {
-	gateway := subnet.Fields["gateway"]
+	gateway := subnet.Text("gateway")
 	spec := cloud.Spec{
 		Fields: []cloud.Field{
-			{Name: fieldRouter, Value: router.ID, Change: cloud.Replace},
-			{Name: fieldSubnet, Value: subnet.ID, Change: cloud.Replace},
+			{Name: fieldRouter, Value: cloud.IDOf(router), Change: cloud.Replace},
+			{Name: fieldSubnet, Value: cloud.IDOf(subnet), Change: cloud.Replace},
 			defaultIf(true, setting(fieldName, cloud.InPlace, "name", name)),
 		},
 		Identity: interfaceIdentity(subnet.ID, gateway),
 		Queue:    router.ID,
 	}
 	for _, existing := range interfacesOn(v, subnet.ID) {
-		if existing.Fields[fieldRouter] == router.ID {
+		if existing.Text(fieldRouter) == router.ID {
 			spec.Identity = existing.Identity
 			return spec
 		}
 	}
 	for _, other := range v.OfType(typeInterface) {
 		// Neutron would add an IPv6 subnet to the router's IPv6 port on that network, so that port has to go first.
-		if subnet.CIDR.Addr().Is6() && other.Fields[fieldRouter] == router.ID && other.Network == subnet.Network &&
+		if subnet.CIDR.Addr().Is6() && other.Text(fieldRouter) == router.ID && other.Network == subnet.Network &&
 			slices.ContainsFunc(other.Addresses, func(a cloud.Address) bool { return a.IP.Is6() }) {
 			spec.Identity = other.Identity
 		}
@@ -131,12 +132,12 @@ func (e *expansion) refersTo(v cloud.View, ref v1alpha1.Reference, id string) bo
 	if subnet := v.ByID(id); v.Owns(subnet) && subnet.Mark != nil {
 		return cloud.OrZero(v.Existing(cloud.SubnetKey(ref.Ref))).ID == id
 	}
-	return cloud.OrZero(e.declaredSubnet(ref).Adopt).ID == id || id == cloud.Placeholder(string(cloud.SubnetKey(ref.Ref)))
+	return cloud.OrZero(e.declaredSubnet(ref).Adopt).ID == id
 }
 
 // deleteInterface has the router let go, which deletes the port too.
 func (d *Driver) deleteInterface(ctx context.Context, live *cloud.Resource) error {
-	if router := live.Fields[fieldRouter]; router != "" {
+	if router := live.Text(fieldRouter); router != "" {
 		err := d.send(ctx, routers.at(http.MethodPut, router, "remove_router_interface").with(attributes{"port_id": live.ID}))
 		if statusOf(err) != http.StatusNotFound {
 			return err

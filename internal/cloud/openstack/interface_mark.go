@@ -13,7 +13,7 @@ import (
 // drags that subnet along when it is meant for another. Neutron's port has no mark, so a tag on the router owns it
 // from before it exists until it has one.
 func (d *Driver) createInterface(ctx context.Context, creation cloud.Creation) (*cloud.Resource, error) {
-	router, subnet := creation.Spec.Field(fieldRouter).Value, creation.Spec.Field(fieldSubnet).Value
+	router, subnet := creation.Spec.Text(fieldRouter), creation.Spec.Text(fieldSubnet)
 	tag := []string{cloud.Tag{Role: cloud.InterfaceTag, Mark: creation.Mark, Part: cloud.InterfaceHash(subnet)}.String()}
 	if _, err := d.swapTags(ctx, routers, router, nil, nil, tag); err != nil {
 		return nil, err
@@ -26,7 +26,7 @@ func (d *Driver) createInterface(ctx context.Context, creation cloud.Creation) (
 	if err := d.send(ctx, r); err != nil {
 		return nil, err
 	}
-	port, err := d.put(ctx, ports, reply.Port, attributes{"name": creation.Spec.Field(fieldName).Value, "description": creation.Mark.String()})
+	port, err := d.put(ctx, ports, reply.Port, attributes{"name": creation.Spec.Text(fieldName), "description": creation.Mark.String()})
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func markFromRouters(found, routers []*cloud.Resource) {
 				tag.Mark.ObjectDigest = router.Mark.Key.ObjectDigest()
 			}
 			for _, r := range found {
-				if isUnmarkedInterface(r) && r.Fields[fieldRouter] == router.ID && cloud.InterfaceHash(r.Fields[fieldSubnet]) == tag.Part {
+				if isUnmarkedInterface(r) && r.Text(fieldRouter) == router.ID && cloud.InterfaceHash(r.Text(fieldSubnet)) == tag.Part {
 					r.Mark, r.MarkIncomplete, recordOf[portRecord](r).routerTags = &tag.Mark, true, []string{text}
 				}
 			}
@@ -85,7 +85,7 @@ func (d *Driver) markInterface(ctx context.Context, live *cloud.Resource, mark *
 		return nil, err
 	}
 	tags := recordOf[portRecord](live).routerTags
-	_, err = d.swapTags(ctx, routers, live.Fields[fieldRouter], tags, tags, nil)
+	_, err = d.swapTags(ctx, routers, live.Text(fieldRouter), tags, tags, nil)
 	return marked, err
 }
 

@@ -48,7 +48,7 @@ type keyPairRecord struct {
 
 func (k *keyPairRecord) resource(d *Driver) *cloud.Resource {
 	k = cmp.Or(k.Listed, k)
-	r := &cloud.Resource{Type: typeKeyPair, ID: k.Name, Name: k.Name, Fields: map[string]string{fieldPublicKey: k.PublicKey.Fingerprint()}}
+	r := &cloud.Resource{Type: typeKeyPair, ID: k.Name, Name: k.Name, Fields: cloud.Fields{fieldPublicKey: cloud.ValueOf(k.PublicKey.Fingerprint())}}
 	if words := strings.SplitN(strings.TrimSpace(string(k.PublicKey)), " ", 3); len(words) == 3 {
 		if mark, project := cloud.ParseMark(words[2]); mark != nil && project == d.project.ID {
 			r.Mark, mark.Manager = mark, ""
@@ -66,7 +66,7 @@ type newKeyPair struct {
 func expandKeyPairs(e *expansion) {
 	for key, pair := range cloud.All[*v1alpha1.KeyPair](e.objects) {
 		spec := cloud.Spec{
-			Fields: []cloud.Field{{Name: fieldPublicKey, Value: pair.Spec.PublicKey.Fingerprint(), Change: cloud.Replace}},
+			Fields: []cloud.Field{{Name: fieldPublicKey, Value: cloud.ValueOf(pair.Spec.PublicKey.Fingerprint()), Change: cloud.Replace}},
 			Native: newKeyPair{e.objects.CloudName(key), pair.Spec.PublicKey},
 		}
 		e.in(key).declare(keyPairs, cloud.Desired{Key: key, Type: typeKeyPair, Spec: func(cloud.View) cloud.Spec { return spec }})
@@ -83,9 +83,9 @@ func (d *Driver) createKeyPair(ctx context.Context, creation cloud.Creation) (*c
 }
 
 // keyNameOf returns the name of a server's key pair. Only a new server needs it to exist.
-func keyNameOf(v cloud.View, ref v1alpha1.Reference) string {
+func keyNameOf(v cloud.View, ref v1alpha1.Reference) cloud.Value {
 	if ref.Ref != "" {
-		return v.Resolve(typeKeyPair, ref).Name
+		return cloud.NameOf(v.Resolve(typeKeyPair, ref))
 	}
 	name := ref.Name + ref.ID
 	if v.Live() == nil {
@@ -93,5 +93,5 @@ func keyNameOf(v cloud.View, ref v1alpha1.Reference) string {
 			v.Refuse("sshKey: this user has no key pair %s; correct the name, or import the key", name)
 		}
 	}
-	return name
+	return cloud.ValueOf(name)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -32,7 +31,7 @@ var listenerKind = octaviaKind(kind{
 	TypeInfo:   cloud.TypeInfo{Type: typeListener, Cascades: []cloud.Type{typeListener}},
 	collection: listeners,
 	uses: func(r *cloud.Resource, index cloud.Index) []cloud.Use {
-		return append(balancerUse(r, index), hardUses(r.Fields[fieldPool])...)
+		return append(balancerUse(r, index), hardUses(r.Text(fieldPool))...)
 	},
 	delete: func(d *Driver, ctx context.Context, live *cloud.Resource) error {
 		if policy := firstID(recordOf[listenerRecord](live).Policies); policy != "" {
@@ -81,15 +80,18 @@ func milliseconds(count int64) time.Duration { return time.Duration(count) * tim
 func (l *listenerRecord) resource(d *Driver) *cloud.Resource {
 	r := l.describe(d, typeListener)
 	r.Identity = listenerIdentity(firstID(l.LoadBalancers), plainProtocol(l.Protocol), l.Port)
-	r.Fields[fieldBalancer], r.Fields[fieldPool] = firstID(l.LoadBalancers), l.PoolID
-	r.Fields[fieldProtocol], r.Fields["port"] = string(plainProtocol(l.Protocol)), strconv.Itoa(int(l.Port))
-	r.Fields[fieldCertificate], r.Fields["insertHeaders"] = l.Certificate, cloud.Set(l.insertedHeaders()...)
+	cloud.SetField(r, fieldBalancer, firstID(l.LoadBalancers))
+	cloud.SetField(r, fieldPool, l.PoolID)
+	cloud.SetField(r, fieldProtocol, plainProtocol(l.Protocol))
+	cloud.SetField(r, "port", l.Port)
+	cloud.SetField(r, fieldCertificate, l.Certificate)
+	cloud.SetField(r, "insertHeaders", cloud.Set(l.insertedHeaders()...))
 	if l.ConnectionLimit != noConnectionLimit {
-		r.Fields["connectionLimit"] = strconv.Itoa(int(l.ConnectionLimit))
+		cloud.SetField(r, "connectionLimit", l.ConnectionLimit)
 	}
-	r.Fields["allowedCIDRs"] = setOf(cloud.Each(l.AllowedCIDRs, parseRange))
-	r.Fields["idleTimeout"] = cloud.Set(milliseconds(l.ClientTimeout).String(), milliseconds(l.MemberTimeout).String())
-	r.Fields["connectTimeout"] = milliseconds(l.ConnectTimeout).String()
+	cloud.SetField(r, "allowedCIDRs", setOf(cloud.Each(l.AllowedCIDRs, parseRange)))
+	cloud.SetField(r, "idleTimeout", cloud.Set(milliseconds(l.ClientTimeout).String(), milliseconds(l.MemberTimeout).String()))
+	cloud.SetField(r, "connectTimeout", milliseconds(l.ConnectTimeout).String())
 	return r
 }
 
@@ -119,16 +121,16 @@ func (s specPath) declareListener(f frontend) {
 	s.declare(listeners, cloud.Desired{Key: key, Type: typeListener, Spec: func(v cloud.View) cloud.Spec {
 		balancer := f.needBalancer(v)
 		fields := append(labelFields(v, v1alpha1.Labelling{}, s.objects.CloudName(key)),
-			setting(fieldBalancer, cloud.Replace, "loadbalancer_id", balancer.ID),
+			setting(fieldBalancer, cloud.Replace, "loadbalancer_id", cloud.IDOf(balancer)),
 			setting("port", cloud.Replace, "protocol_port", f.Port),
-			setting(fieldPool, cloud.InPlace, "default_pool_id", v.Need(f.balancer.Members(f.Name)).ID),
+			setting(fieldPool, cloud.InPlace, "default_pool_id", cloud.IDOf(v.Need(f.balancer.Members(f.Name)))),
 			defaultIf(len(f.AllowedCIDRs) == 0, shownAs(cloud.Set(f.AllowedCIDRs...), "allowedCIDRs", cloud.InPlace, "allowed_cidrs", append([]string{}, f.AllowedCIDRs...))),
 		)
 		fields = slices.Concat(fields, f.protocolFields(v.Live()), optional("connectionLimit", cloud.InPlace, "connection_limit", f.ConnectionLimit))
 		if f.IdleTimeout != nil {
 			idle := f.IdleTimeout.Milliseconds()
 			both := attributes{"timeout_client_data": idle, "timeout_member_data": idle}
-			fields = append(fields, cloud.Field{Name: "idleTimeout", Value: milliseconds(idle).String(), Change: cloud.InPlace, Native: both})
+			fields = append(fields, cloud.Field{Name: "idleTimeout", Value: cloud.ValueOf(milliseconds(idle).String()), Change: cloud.InPlace, Native: both})
 		}
 		if f.ConnectTimeout != nil {
 			connect := f.ConnectTimeout.Milliseconds()
@@ -161,7 +163,7 @@ func (f frontend) protocolFields(live *cloud.Resource) []cloud.Field {
 // needBalancer also refuses what the provider of a balancer that exists lacks. A new balancer checks that itself.
 func (f frontend) needBalancer(v cloud.View) *cloud.Resource {
 	balancer := v.Need(f.balancer)
-	for _, limit := range slices.Concat(f.limits(balancer.Fields[fieldProvider]), f.memberLimits(v, balancer.Fields[fieldProvider])) {
+	for _, limit := range slices.Concat(f.limits(balancer.Text(fieldProvider)), f.memberLimits(v, balancer.Text(fieldProvider))) {
 		v.Refuse("%s", limit)
 	}
 	return balancer

@@ -1,7 +1,6 @@
 package openstack
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -21,7 +20,7 @@ var balancerKind = octaviaKind(kind{
 	collection: balancers,
 	expand:     expandBalancers,
 	uses: func(r *cloud.Resource, _ cloud.Index) []cloud.Use {
-		return hardUses(r.Network, r.Fields[fieldSubnet], r.Port)
+		return hardUses(r.Network, r.Text(fieldSubnet), r.Port)
 	},
 	list:   (*Driver).listBalancers,
 	filter: byName,
@@ -57,8 +56,11 @@ func (b *balancerRecord) resource(d *Driver) *cloud.Resource {
 	// Only an active balancer takes a listener or pool, so one without any has carried nothing.
 	r.Pristine = len(b.Listeners)+len(b.Pools) == 0
 	r.NeverServed = r.Pristine && r.State != cloud.Ready
-	r.Fields[fieldSubnet], r.Fields["address"] = b.SubnetID, canonicalAddress(b.Address)
-	r.Fields[fieldProvider], r.Fields[fieldFlavor], r.Fields[fieldZone] = b.Provider, b.FlavorID, b.Zone
+	cloud.SetField(r, fieldSubnet, b.SubnetID)
+	cloud.SetField(r, "address", canonicalAddress(b.Address))
+	cloud.SetField(r, fieldProvider, b.Provider)
+	cloud.SetField(r, fieldFlavor, b.FlavorID)
+	cloud.SetField(r, fieldZone, b.Zone)
 	return r
 }
 
@@ -96,20 +98,20 @@ func (d *Driver) listBalancers(ctx context.Context, stack string) ([]*cloud.Reso
 
 // relatePart fills in what only the other parts tell.
 func relatePart(part *cloud.Resource, byID map[string]*cloud.Resource) {
-	if pool := byID[part.Fields[fieldPool]]; part.Type == typeMonitor && pool != nil {
-		part.Fields[fieldBalancer] = pool.Fields[fieldBalancer]
+	if pool := byID[part.Text(fieldPool)]; part.Type == typeMonitor && pool != nil {
+		cloud.SetField(part, fieldBalancer, pool.Text(fieldBalancer))
 	}
 	// A pool that has no mark can be told only by its listener.
 	if listener := byID[firstID(recordOf[poolRecord](part).Listeners)]; listener != nil && part.Mark == nil {
 		part.Identity = poolIdentity(listener.Identity)
 	}
 	// Only the balancer tells whether a change is under way: parts that were made in one request with it may stay pending for ever.
-	if balancer := byID[part.Fields[fieldBalancer]]; balancer != nil && (part.State == cloud.Ready || part.State == cloud.Pending) {
+	if balancer := byID[part.Text(fieldBalancer)]; balancer != nil && (part.State == cloud.Ready || part.State == cloud.Pending) {
 		if part.State = cloud.Ready; balancer.State == cloud.Pending {
 			part.State, part.Status = cloud.Pending, balancer.Status
 		}
 		// The ovn provider reports the balancer active after each member of a batch.
-		if balancer.Fields[fieldProvider] == providerOVN && recordOf[poolRecord](part).membersPending {
+		if balancer.Text(fieldProvider) == providerOVN && recordOf[poolRecord](part).membersPending {
 			part.State, part.Status = cloud.Pending, "PENDING_UPDATE"
 		}
 	}
@@ -150,7 +152,7 @@ const fieldVIPTag = "tag of its port"
 func vipTagFields(v cloud.View) []cloud.Field {
 	live := cloud.OrZero(v.Live())
 	if port := v.ByID(live.Port); port != nil && port.MadeFor == "" && live.Mark != nil && slices.Contains(live.Tags, madeForPrefix+live.Mark.Stack) {
-		return []cloud.Field{{Name: fieldVIPTag, Value: live.Mark.Stack, Change: cloud.InPlace, First: true, Quiet: true, On: port, Native: live.Mark.Stack}}
+		return []cloud.Field{{Name: fieldVIPTag, Value: cloud.ValueOf(live.Mark.Stack), Change: cloud.InPlace, First: true, Quiet: true, On: port, Native: live.Mark.Stack}}
 	}
 	return nil
 }
@@ -161,15 +163,15 @@ func (d *Driver) tagVIP(ctx context.Context, balancer *cloud.Resource, stack str
 }
 
 func balancerFields(v cloud.View, spec v1alpha1.LoadBalancerSpec) []cloud.Field {
-	subnet, options, flavor := v.Resolve(cloud.TypeSubnet, spec.Subnets[0]), cloud.OrZero(spec.OpenStack), ""
+	subnet, options, flavor := v.Resolve(cloud.TypeSubnet, spec.Subnets[0]), cloud.OrZero(spec.OpenStack), cloud.Value{}
 	if v.Live() == nil {
 		v.RequestAddress(subnet.ID, spec.Address != "")
 	}
 	if options.Flavor != nil {
-		flavor = v.Resolve(typeBalancerFlavor, *options.Flavor).ID
+		flavor = cloud.IDOf(v.Resolve(typeBalancerFlavor, *options.Flavor))
 	}
 	return written(
-		setting(fieldSubnet, cloud.Refused, "vip_subnet_id", subnet.ID),
+		setting(fieldSubnet, cloud.Refused, "vip_subnet_id", cloud.IDOf(subnet)),
 		setting("address", cloud.Refused, "vip_address", spec.Address),
 		setting(fieldFlavor, cloud.Refused, "flavor_id", flavor),
 		setting(fieldZone, cloud.Refused, "availability_zone", options.Zone),
@@ -182,10 +184,13 @@ func balancerTarget(key cloud.Key, subnetRef v1alpha1.Reference) *target {
 		if subnet.CIDR.Addr().Is6() {
 			v.Refuse("public addresses are IPv4, and the balancer's subnet is IPv6; remove publicIP")
 		}
-		return cloud.Endpoint{
-			Address: cloud.Address{Subnet: subnet.ID},
-			Text:    cmp.Or(balancer.Fields["address"], cloud.Placeholder("address of "+string(key))),
-			Port:    &cloud.Resource{Type: cloud.TypePort, ID: cmp.Or(balancer.Port, cloud.Placeholder("port of "+string(key)))},
+		at := cloud.Endpoint{Value: balancer.Fields["address"], Port: &cloud.Resource{Type: cloud.TypePort, ID: balancer.Port}}
+		if !subnet.Placeholder {
+			at.Subnet = subnet.ID
 		}
+		if at.Value.IsZero() || balancer.Port == "" {
+			at.Value, at.Port = cloud.Placeholder("address of "+string(key)), cloud.NewPlaceholder(cloud.TypePort, "port of "+string(key))
+		}
+		return at
 	}}
 }

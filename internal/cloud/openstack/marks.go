@@ -36,8 +36,8 @@ func readMarks(r *cloud.Resource, long *cloud.Mark, tags []string, tagExpected b
 	tags = append([]string(nil), tags...)
 	slices.Sort(tags)
 	r.Tags, r.Mark, r.Claims, r.Moves = tags, long, nil, movesIn(tags)
-	r.SetField(fieldTags, cloud.Set(userTags(tags)...))
-	r.SetField(fieldWritten, cloud.Set(writtenTags(tags)...))
+	cloud.SetField(r, fieldTags, cloud.Set(userTags(tags)...))
+	cloud.SetField(r, fieldWritten, cloud.Set(writtenTags(tags)...))
 	var owners []string
 	for _, text := range tags {
 		if stack, ok := strings.CutPrefix(text, madeForPrefix); ok && r.Type == cloud.TypePort {
@@ -68,7 +68,7 @@ func (d *Driver) retagged(r *cloud.Resource, tags []string) *cloud.Resource {
 
 // markNeutron writes the description before the tag and removes it after, so that an interruption leaves the key.
 func (d *Driver) markNeutron(ctx context.Context, live *cloud.Resource, mark *cloud.Mark) (*cloud.Resource, error) {
-	c, text := d.kinds[live.Type].collection, live.Fields[fieldDescription]
+	c, text := d.kinds[live.Type].collection, live.Text(fieldDescription)
 	if hasKey(mark) && (!hasKey(live.Mark) || live.Mark.String() != mark.String()) {
 		description, err := markedDescription(live, mark)
 		if err != nil {
@@ -99,7 +99,7 @@ func (d *Driver) markNeutron(ctx context.Context, live *cloud.Resource, mark *cl
 
 // markedDescription returns the user's text with the mark's long form, if it has one, before it.
 func markedDescription(live *cloud.Resource, mark *cloud.Mark) (string, error) {
-	text := live.Fields[fieldDescription]
+	text := live.Text(fieldDescription)
 	if hasKey(mark) {
 		text = mark.Describe(text)
 	}

@@ -11,9 +11,9 @@ import (
 )
 
 func marksIn(description string, tags []string) *cloud.Resource {
-	r := &cloud.Resource{Fields: map[string]string{}}
-	var mark *cloud.Mark
-	mark, r.Fields[fieldDescription] = cloud.ParseMark(description)
+	r := &cloud.Resource{Fields: cloud.Fields{}}
+	mark, text := cloud.ParseMark(description)
+	cloud.SetField(r, fieldDescription, text)
 	readMarks(r, mark, tags, true)
 	return r
 }
@@ -34,7 +34,7 @@ func FuzzNeutronMarks(f *testing.F) {
 		}
 		mark := cloud.NewMark("s", cloud.ManagerCLI, "port/p")
 		ours := marksIn(mark.Describe(description), append(userTags(tags), ownerTag(mark)))
-		if !reflect.DeepEqual(ours.Mark, &mark) || ours.MarkIncomplete || ours.Fields[fieldDescription] != description || ours.Fields[fieldTags] != read.Fields[fieldTags] {
+		if !reflect.DeepEqual(ours.Mark, &mark) || ours.MarkIncomplete || ours.Text(fieldDescription) != description || !ours.Fields[fieldTags].Equal(read.Fields[fieldTags]) {
 			t.Fatalf("beside a user's text and tags, the mark reads as %+v", ours)
 		}
 	})
@@ -73,7 +73,7 @@ func FuzzServerMetadata(f *testing.F) {
 		mark := cloud.NewMark("s", cloud.ManagerCLI, "server/web")
 		mark.Notes = map[string]string{note: noted}
 		maps.Copy(metadata, markMetadata(mark))
-		if read := serverMark(metadata); !reflect.DeepEqual(read, &mark) || metadataText(metadata) != key+"="+value {
+		if read := serverMark(metadata); !reflect.DeepEqual(read, &mark) || metadataValue(metadata).String() != key+"="+value {
 			t.Fatalf("%q reads as %+v", metadata, read)
 		}
 	})

@@ -54,17 +54,24 @@ type member struct {
 
 	// isServer is set on one that is wanted as a server of the stack.
 	isServer bool
+	// unknown is set while only an apply will tell its address.
+	unknown bool
 }
 
 func (m member) endpoint() string {
 	return net.JoinHostPort(canonicalAddress(m.Address), strconv.Itoa(int(m.Port)))
 }
 
-func (m member) String() string {
-	if m.MonitorPort == nil {
-		return m.endpoint() + m.memberOptions.String()
+func (m member) value() cloud.Value {
+	text := m.endpoint() + m.memberOptions.String()
+	if m.MonitorPort != nil {
+		text += fmt.Sprintf(" checked on %d", *m.MonitorPort)
 	}
-	return fmt.Sprintf("%s%s checked on %d", m.endpoint(), m.memberOptions, *m.MonitorPort)
+	return cloud.ValueOf(text).UnknownIf(m.unknown)
+}
+
+func membersValue(members []member) cloud.Value {
+	return cloud.Set(cloud.Each(members, member.value)...)
 }
 
 type memberRecord struct {
@@ -90,22 +97,22 @@ func (d *Driver) readMembers(ctx context.Context, pool *cloud.Resource) error {
 		return err
 	}
 	rec.members = []member{}
-	var texts []string
+	var values []cloud.Value
 	for _, r := range found {
 		m := recordOf[memberRecord](r)
-		text := m.String()
+		value := m.value()
 		rec.membersPending = rec.membersPending || strings.HasPrefix(m.Provisioning, "PENDING")
 		if m.Provisioning == statusError {
-			text += " (failed)"
+			value = value.WithStatus("failed")
 		}
 		address, _ := netip.ParseAddrPort(m.endpoint())
 		seen := cloud.Member{Address: address, Unhealthy: rec.MonitorID != "" && m.takesTraffic() && m.Operating != "ONLINE", Subnet: m.Subnet, CheckPort: m.MonitorPort}
 		seen.Weight, seen.Backup, seen.Disabled = m.unusual()
 		pool.Members = append(pool.Members, seen)
-		rec.members, texts = append(rec.members, m.member), append(texts, text)
+		rec.members, values = append(rec.members, m.member), append(values, value)
 	}
 	slices.SortFunc(pool.Members, func(a, b cloud.Member) int { return a.Address.Compare(b.Address) })
-	pool.Fields[fieldMembers] = cloud.Set(texts...)
+	cloud.SetField(pool, fieldMembers, cloud.Set(values...))
 	return nil
 }
 
@@ -136,12 +143,12 @@ func (s specPath) declareMembers(f frontend) {
 		live := v.Live()
 		if live == nil || recordOf[poolRecord](live).members != nil {
 			wanted := s.membersOf(v, f, live)
-			spec := cloud.Spec{Fields: []cloud.Field{{Name: fieldMembers, Value: setOf(wanted), Change: cloud.InPlace, Native: wanted}}}
+			spec := cloud.Spec{Fields: []cloud.Field{{Name: fieldMembers, Value: membersValue(wanted), Change: cloud.InPlace, Native: wanted}}}
 			spec.Delay, spec.ProofTime = s.waitsOf(v, f, wanted)
 			return spec
 		}
 		if found, _ := v.Find(cloud.Selector{Type: typeMembers, ID: membersPrefix + live.ID}); len(found) == 1 {
-			if have, wanted := found[0].Fields[fieldMembers], setOf(s.membersOf(v, f, found[0])); have != wanted {
+			if have, wanted := found[0].Fields[fieldMembers], membersValue(s.membersOf(v, f, found[0])); !have.Equal(wanted) {
 				v.Refuse("cannot adopt %s: its members are %q, and the spec says %q", live.Ref(), have, wanted)
 			}
 		}
@@ -152,7 +159,7 @@ func (s specPath) declareMembers(f frontend) {
 // waitsOf is for the ovn provider, which calls a new member healthy, and sends it traffic, until a check has failed.
 // So a server joins others only once it has had the time to start that a check would give it, or its set's minReadySeconds.
 func (e *expansion) waitsOf(v cloud.View, f frontend, wanted []member) (delay, proof time.Duration) {
-	if f.HealthCheck == nil || v.Need(f.balancer).Fields[fieldProvider] != providerOVN {
+	if f.HealthCheck == nil || v.Need(f.balancer).Text(fieldProvider) != providerOVN {
 		return 0, 0
 	}
 	have := map[string]bool{}
@@ -179,7 +186,7 @@ func (e *expansion) membersOf(v cloud.View, f frontend, pool *cloud.Resource) []
 		have[m.endpoint()] = &m
 	}
 	family, cidr := v1alpha1.IPv4, v.Resolve(cloud.TypeSubnet, f.subnet).CIDR
-	onOVN := v.Need(f.balancer).Fields[fieldProvider] == providerOVN
+	onOVN := v.Need(f.balancer).Text(fieldProvider) == providerOVN
 	if cidr.Addr().Is6() {
 		family = v1alpha1.IPv6
 	}
@@ -190,8 +197,8 @@ func (e *expansion) membersOf(v cloud.View, f frontend, pool *cloud.Resource) []
 			if onOVN && at.Subnet == "" && !cidr.Contains(at.IP) {
 				at.Subnet = subnetHolding(v, at.IP)
 			}
-			m := member{Address: at.Text, Port: valueOr(spec.TargetPort, f.Port), Subnet: at.Subnet, MonitorPort: cloud.OrZero(f.HealthCheck).Port}
-			m.isServer = cloud.OrZero(source.Server).Ref != ""
+			m := member{Address: at.Value.String(), Port: valueOr(spec.TargetPort, f.Port), Subnet: at.Subnet, MonitorPort: cloud.OrZero(f.HealthCheck).Port}
+			m.isServer, m.unknown = cloud.OrZero(source.Server).Ref != "", !at.Value.Known()
 			if seen[m.endpoint()] {
 				continue
 			}

@@ -2,7 +2,6 @@ package openstack
 
 import (
 	"cmp"
-	"strconv"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,7 +28,7 @@ var monitorKind = octaviaKind(kind{
 	TypeInfo:   cloud.TypeInfo{Type: typeMonitor},
 	collection: monitors,
 	uses: func(r *cloud.Resource, index cloud.Index) []cloud.Use {
-		return append(balancerUse(r, index), hardUses(r.Fields[fieldPool])...)
+		return append(balancerUse(r, index), hardUses(r.Text(fieldPool))...)
 	},
 })
 
@@ -60,10 +59,14 @@ func seconds(count int64) time.Duration { return time.Duration(count) * time.Sec
 func (m *monitorRecord) resource(d *Driver) *cloud.Resource {
 	m.Description = m.Name
 	r := m.describe(d, typeMonitor)
-	r.Name, r.Identity = r.Fields[fieldDescription], monitorIdentity(firstID(m.Pools))
-	r.Fields[fieldPool], r.Fields[fieldProtocol], r.Fields["path"] = firstID(m.Pools), m.Type, m.Path
-	r.Fields["interval"], r.Fields["timeout"] = seconds(m.Delay).String(), seconds(m.Timeout).String()
-	r.Fields["healthyThreshold"], r.Fields["unhealthyThreshold"] = strconv.Itoa(int(m.Healthy)), strconv.Itoa(int(m.Unhealthy))
+	r.Name, r.Identity = r.Text(fieldDescription), monitorIdentity(firstID(m.Pools))
+	cloud.SetField(r, fieldPool, firstID(m.Pools))
+	cloud.SetField(r, fieldProtocol, m.Type)
+	cloud.SetField(r, "path", m.Path)
+	cloud.SetField(r, "interval", seconds(m.Delay).String())
+	cloud.SetField(r, "timeout", seconds(m.Timeout).String())
+	cloud.SetField(r, "healthyThreshold", m.Healthy)
+	cloud.SetField(r, "unhealthyThreshold", m.Unhealthy)
 	return r
 }
 
@@ -99,10 +102,10 @@ func (s specPath) declareMonitor(f frontend) {
 	}
 	s.declare(monitors, cloud.Desired{Key: f.balancer.Part("monitor", f.Name), Type: typeMonitor, Spec: func(v cloud.View) cloud.Spec {
 		pool := v.Need(f.balancer.Members(f.Name))
-		if live := v.Live(); protocol == v1alpha1.CheckUDP && interval < shortestUDPInterval && (live == nil || live.Fields["interval"] != interval.String()) {
+		if live := v.Live(); protocol == v1alpha1.CheckUDP && interval < shortestUDPInterval && (live == nil || live.Text("interval") != interval.String()) {
 			v.Refuse("healthCheck.interval: Octavia checks by UDP at most every %s; lengthen it", shortestUDPInterval)
 		}
-		return cloud.Spec{Identity: monitorIdentity(pool.ID), Fields: append([]cloud.Field{setting(fieldPool, cloud.Replace, "pool_id", pool.ID)}, fields...)}
+		return cloud.Spec{Identity: monitorIdentity(pool.ID), Fields: append([]cloud.Field{setting(fieldPool, cloud.Replace, "pool_id", cloud.IDOf(pool))}, fields...)}
 	}})
 }
 

@@ -3,7 +3,6 @@ package openstack
 import (
 	"context"
 	"slices"
-	"strconv"
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
@@ -36,8 +35,8 @@ type networkRecord struct {
 
 func (n *networkRecord) resource(d *Driver) *cloud.Resource {
 	r := n.describe(d, cloud.TypeNetwork)
-	r.Fields["mtu"] = strconv.Itoa(int(n.MTU))
-	r.Fields[fieldPortSecurity] = strconv.FormatBool(valueOr(n.PortSecurity, true))
+	cloud.SetField(r, "mtu", n.MTU)
+	cloud.SetField(r, fieldPortSecurity, valueOr(n.PortSecurity, true))
 	if !valueOr(n.L2Adjacency, true) {
 		r.Allocation = cloud.Deferred
 	}
@@ -76,11 +75,11 @@ func (d *Driver) deleteNetwork(ctx context.Context, live *cloud.Resource) error 
 }
 
 // soleExternalNetwork serves where the manifest names none.
-func soleExternalNetwork(v cloud.View, field string) string {
+func soleExternalNetwork(v cloud.View, field string) cloud.Value {
 	found, known := v.Find(cloud.Selector{Type: cloud.TypeNetwork, External: true})
 	switch {
 	case len(found) == 1:
-		return found[0].ID
+		return cloud.IDOf(found[0])
 	case known:
 		names := cloud.Each(found, func(r *cloud.Resource) string { return r.Name })
 		v.Refuse("the cloud has %d external networks %q, not one; choose with %s", len(found), names, field)

@@ -48,9 +48,9 @@ func isShared(r *cloud.Resource) bool {
 // identify returns a resource with its identity and labels, but no mark yet.
 func (s *standard) identify(d *Driver, t cloud.Type) *cloud.Resource {
 	s.foreign = cmp.Or(s.ProjectID, s.TenantID) != d.project.ID
-	r := &cloud.Resource{Type: t, ID: s.ID, Name: s.Name, Status: s.Status, Created: time.Time(s.Created), Fields: map[string]string{}}
-	r.SetField(fieldName, s.Name)
-	r.SetField(fieldDescription, s.Description)
+	r := &cloud.Resource{Type: t, ID: s.ID, Name: s.Name, Status: s.Status, Created: time.Time(s.Created), Fields: cloud.Fields{}}
+	cloud.SetField(r, fieldName, s.Name)
+	cloud.SetField(r, fieldDescription, s.Description)
 	return r
 }
 
@@ -58,7 +58,7 @@ func (s *standard) identify(d *Driver, t cloud.Type) *cloud.Resource {
 func (s *standard) describe(d *Driver, t cloud.Type) *cloud.Resource {
 	r := s.identify(d, t)
 	mark, text := cloud.ParseMark(s.Description)
-	r.SetField(fieldDescription, text)
+	cloud.SetField(r, fieldDescription, text)
 	readMarks(r, mark, s.Tags, d.hasTags())
 	r.Pristine = r.MarkIncomplete && len(s.Tags) == 0 && s.Revision <= 1
 	return r
@@ -114,7 +114,7 @@ func changedAttributes(live *cloud.Resource, changed []cloud.Field) attributes {
 
 // creationAttributes leaves out empty defaults: policy refuses some attributes whatever their value.
 func creationAttributes(spec cloud.Spec) attributes {
-	all := attributesOf(cloud.Where(spec.Fields, func(f cloud.Field) bool { return !f.Default || f.Value != "" }))
+	all := attributesOf(cloud.Where(spec.Fields, func(f cloud.Field) bool { return !f.Default || !f.Value.IsZero() }))
 	if a, ok := spec.Native.(attributes); ok {
 		maps.Copy(all, a)
 	}
@@ -128,7 +128,7 @@ func (d *Driver) createNeutron(ctx context.Context, creation cloud.Creation) (*c
 
 func markedAttributes(creation cloud.Creation) attributes {
 	a := creationAttributes(creation.Spec)
-	a["description"] = creation.Mark.Describe(creation.Spec.Field(fieldDescription).Value)
+	a["description"] = creation.Mark.Describe(creation.Spec.Text(fieldDescription))
 	return a
 }
 

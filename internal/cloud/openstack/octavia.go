@@ -48,8 +48,8 @@ func firstID(refs []idRef) string {
 
 func (p *provisioned) describe(d *Driver, t cloud.Type) *cloud.Resource {
 	r := p.identify(d, t)
-	var mark *cloud.Mark
-	mark, r.Fields[fieldDescription] = cloud.ParseMark(p.Description)
+	mark, text := cloud.ParseMark(p.Description)
+	cloud.SetField(r, fieldDescription, text)
 	readMarks(r, mark, p.Tags, true)
 	switch r.Status = p.Provisioning; {
 	case r.Status == "DELETED":
@@ -79,7 +79,7 @@ func (d *Driver) createOctavia(ctx context.Context, creation cloud.Creation) (*c
 		tags = append(tags, madeForPrefix+creation.Mark.Stack)
 	}
 	a["tags"] = tags
-	a[markAttribute(creation.Type)] = creation.Mark.Describe(creation.Spec.Field(fieldDescription).Value)
+	a[markAttribute(creation.Type)] = creation.Mark.Describe(creation.Spec.Text(fieldDescription))
 	made, err := d.post(ctx, d.kinds[creation.Type].collection, a)
 	if err == nil && made.Port != "" && d.hasTags() {
 		// If this fails, the spec sees that the tag is missing.
@@ -139,7 +139,7 @@ func (d *Driver) putOctavia(ctx context.Context, live *cloud.Resource, a attribu
 // balancerUse returns a part's use of its balancer. A failed balancer refuses to
 // let go of any part, so the stack's own do not stand in its way, and go with it.
 func balancerUse(part *cloud.Resource, index cloud.Index) []cloud.Use {
-	id := part.Fields[fieldBalancer]
+	id := part.Text(fieldBalancer)
 	if b := index.ByID(id); b != nil && b.State == cloud.Failed && b.Mark != nil && part.Mark != nil && b.Mark.Stack == part.Mark.Stack {
 		return nil
 	}

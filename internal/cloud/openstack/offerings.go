@@ -42,14 +42,15 @@ func (d *Driver) getOffering(ctx context.Context, id string) (*cloud.Resource, e
 		r.service = cinder
 	}
 	err := d.send(ctx, r)
-	offering := &cloud.Resource{Type: typeOffering, ID: id, Fields: map[string]string{}}
+	offering := &cloud.Resource{Type: typeOffering, ID: id, Fields: cloud.Fields{}}
 	for _, zone := range reply.AvailabilityZoneInfo {
 		if zone.ZoneState.Available {
-			offering.Fields[zone.ZoneName] = zone.ZoneName
+			cloud.SetField(offering, zone.ZoneName, zone.ZoneName)
 		}
 	}
 	for _, volumeType := range reply.Types {
-		offering.Fields[volumeType.Name], offering.Fields[volumeType.ID] = volumeType.Name, volumeType.Name
+		cloud.SetField(offering, volumeType.Name, volumeType.Name)
+		cloud.SetField(offering, volumeType.ID, volumeType.Name)
 	}
 	return offering, unlessHidden(err)
 }
@@ -60,9 +61,9 @@ func checkOffered(v cloud.View, field, name, list string) string {
 		return ""
 	}
 	found, _ := v.Find(cloud.Selector{Type: typeOffering, ID: list})
-	names := cloud.OrZero(cmp.Or(found...)).Fields
-	if len(names) > 0 && names[name] == "" {
+	offering := cmp.Or(found...)
+	if names := cloud.OrZero(offering).Fields; len(names) > 0 && offering.Text(name) == "" {
 		v.Refuse("%s: this cloud has no %q; its %s are %s", field, name, list, cloud.Set(slices.Collect(maps.Values(names))...))
 	}
-	return cmp.Or(names[name], name)
+	return cmp.Or(offering.Text(name), name)
 }

@@ -50,9 +50,10 @@ type poolRecord struct {
 
 func (p *poolRecord) resource(d *Driver) *cloud.Resource {
 	r := p.describe(d, typePool)
-	r.Fields[fieldBalancer], r.Fields[fieldProtocol] = firstID(p.LoadBalancers), string(plainProtocol(p.Protocol))
-	r.Fields["algorithm"] = string(keyOf(algorithms, p.Algorithm))
-	r.Fields["sessionPersistence"] = cmp.Or(string(keyOf(persistences, p.Persistence.Type)), p.Persistence.Type)
+	cloud.SetField(r, fieldBalancer, firstID(p.LoadBalancers))
+	cloud.SetField(r, fieldProtocol, plainProtocol(p.Protocol))
+	cloud.SetField(r, "algorithm", keyOf(algorithms, p.Algorithm))
+	cloud.SetField(r, "sessionPersistence", cmp.Or(string(keyOf(persistences, p.Persistence.Type)), p.Persistence.Type))
 	if len(p.Members) == 0 {
 		p.members = []member{}
 	}
@@ -65,16 +66,16 @@ func (s specPath) declarePool(f frontend) {
 	key := f.balancer.Members(f.Name)
 	s.declare(pools, cloud.Desired{Key: key, Type: typePool, Spec: func(v cloud.View) cloud.Spec {
 		balancer, algorithm := f.needBalancer(v), cmp.Or(f.Algorithm, v1alpha1.RoundRobin)
-		if f.Algorithm == "" && cmp.Or(f.provider, balancer.Fields[fieldProvider]) == providerOVN {
+		if f.Algorithm == "" && cmp.Or(f.provider, balancer.Text(fieldProvider)) == providerOVN {
 			algorithm = v1alpha1.SourceIPPort
 		}
-		if live := v.Live(); live == nil || live.Fields["algorithm"] != string(algorithm) {
-			for _, limit := range f.algorithmLimits(balancer.Fields[fieldProvider]) {
+		if live := v.Live(); live == nil || live.Text("algorithm") != string(algorithm) {
+			for _, limit := range f.algorithmLimits(balancer.Text(fieldProvider)) {
 				v.Refuse("%s", limit)
 			}
 		}
 		fields := append(labelFields(v, v1alpha1.Labelling{}, s.objects.CloudName(key)),
-			setting(fieldBalancer, cloud.Replace, "loadbalancer_id", balancer.ID),
+			setting(fieldBalancer, cloud.Replace, "loadbalancer_id", cloud.IDOf(balancer)),
 			setting(fieldProtocol, cloud.Replace, "protocol", cmp.Or(proxyProtocols[f.ProxyProtocol], string(f.Protocol))),
 			defaultIf(f.Algorithm == "", shownAs(string(algorithm), "algorithm", cloud.InPlace, "lb_algorithm", algorithms[algorithm])),
 		)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/berth/berth/api/v1alpha1"
@@ -93,27 +92,28 @@ func (p *portRecord) resource(d *Driver) *cloud.Resource {
 	case p.isVIP():
 		r.Reserved = "is a load balancer's VIP"
 	case p.DeviceOwner == virtualOwner:
-		r.Reserved, r.Fields["virtual"] = "is virtual", "true"
+		r.Reserved = "is virtual"
+		cloud.SetField(r, "virtual", "true")
 	case p.DeviceOwner != "" || p.DeviceID != "":
 		r.Reserved = "belongs to " + strings.TrimSpace(p.DeviceOwner+" "+p.DeviceID)
 	}
 	if r.Holder == "" && r.Mark != nil && p.DeviceOwner != inventory.SubportOwner {
 		r.AttachedTo = p.DeviceID
 	}
-	r.SetField(fieldNetwork, p.NetworkID)
-	r.SetField(cloud.FieldAddresses, cloud.AddressText(r.Addresses))
-	r.SetField(fieldGroups, cloud.Set(p.Groups...))
-	r.SetField(fieldPairs, pairsText(p.Pairs, p.MAC))
-	r.SetField("mac", strings.ToLower(p.MAC))
-	r.SetField("vnicType", p.VNICType)
-	r.SetField("hostID", p.HostID)
-	r.SetField(fieldPortSecurity, strconv.FormatBool(valueOr(p.PortSecurity, true)))
-	r.SetField("adminStateUp", strconv.FormatBool(p.AdminStateUp))
-	r.SetField("propagateUplinkStatus", strconv.FormatBool(p.Uplink))
-	r.SetField("qosPolicy", p.QoSPolicy)
-	r.SetField("dnsName", p.DNSName)
-	r.SetField(fieldProfile, profileText(p.Profile))
-	r.SetField("dhcpOptions", setOf(p.DHCPOptions))
+	cloud.SetField(r, fieldNetwork, p.NetworkID)
+	cloud.SetField(r, cloud.FieldAddresses, cloud.AddressSet(r.Addresses))
+	cloud.SetField(r, fieldGroups, cloud.Set(p.Groups...))
+	cloud.SetField(r, fieldPairs, pairsValue(p.Pairs, p.MAC))
+	cloud.SetField(r, "mac", strings.ToLower(p.MAC))
+	cloud.SetField(r, "vnicType", p.VNICType)
+	cloud.SetField(r, "hostID", p.HostID)
+	cloud.SetField(r, fieldPortSecurity, valueOr(p.PortSecurity, true))
+	cloud.SetField(r, "adminStateUp", p.AdminStateUp)
+	cloud.SetField(r, "propagateUplinkStatus", p.Uplink)
+	cloud.SetField(r, "qosPolicy", p.QoSPolicy)
+	cloud.SetField(r, "dnsName", p.DNSName)
+	cloud.SetField(r, fieldProfile, profileText(p.Profile))
+	cloud.SetField(r, "dhcpOptions", setOf(p.DHCPOptions))
 	return r
 }
 
@@ -217,13 +217,13 @@ func placementFields(v cloud.View, port portRequest, placement addressing.Placem
 		warnOfOwnersOptions(v, port.PortOptions, placement.Network)
 	}
 	addresses := placement.Field
-	addresses.Native = attribute{"fixed_ips", cloud.Each(placement.Addresses, func(a cloud.Address) fixedIP {
+	addresses.Native = attribute{"fixed_ips", cloud.Each(placement.Addresses, func(a addressing.Request) fixedIP {
 		if !a.IP.IsValid() {
-			return fixedIP{Subnet: a.Subnet}
+			return fixedIP{Subnet: a.Subnet.String()}
 		}
-		return fixedIP{Subnet: a.Subnet, Address: a.IP.String()}
+		return fixedIP{Subnet: a.Subnet.String(), Address: a.IP.String()}
 	})}
-	return []cloud.Field{setting(fieldNetwork, cloud.Refused, "network_id", placement.Network.ID), addresses}
+	return []cloud.Field{setting(fieldNetwork, cloud.Refused, "network_id", cloud.IDOf(placement.Network)), addresses}
 }
 
 func warnOfOwnersOptions(v cloud.View, port v1alpha1.PortOptions, network *cloud.Resource) {

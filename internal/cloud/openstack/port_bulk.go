@@ -19,7 +19,7 @@ func (e *expansion) bulkGroup(v cloud.View, port portRequest, placement addressi
 		return ""
 	}
 	for _, address := range placement.Addresses {
-		if address.IP.IsValid() || !recordOf[subnetRecord](v.ByID(address.Subnet)).holds(e.ports+v.Count(cloud.TypePort)+v.Count(typeInterface)) {
+		if address.IP.IsValid() || !recordOf[subnetRecord](v.ByID(address.Subnet.String())).holds(e.ports+v.Count(cloud.TypePort)+v.Count(typeInterface)) {
 			return ""
 		}
 	}

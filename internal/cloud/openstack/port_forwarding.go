@@ -51,7 +51,7 @@ func forwardingUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
 	address, _ := netip.ParseAddr(f.Address)
 	uses := hardUses(f.of.ID, f.PortID)
 	for _, attached := range index.OfType(typeInterface) {
-		if attached.Fields[fieldRouter] != f.of.RouterID || !mayReach(index, attached, address) {
+		if attached.Text(fieldRouter) != f.of.RouterID || !mayReach(index, attached, address) {
 			continue
 		}
 		uses = append(uses, hardUses(attached.ID)...)

@@ -49,11 +49,13 @@ func (s specPath) checkPort(port portRequest) {
 type addressPair struct {
 	Address string `json:"ip_address"`
 	MAC     string `json:"mac_address,omitempty"`
+	// unknown is set while only an apply will tell the address.
+	unknown bool
 }
 
-// pairsText leaves out the port's own MAC, which Neutron fills in.
-func pairsText(pairs []addressPair, ownMAC string) string {
-	return cloud.Set(cloud.Each(pairs, func(pair addressPair) string {
+// pairsValue leaves out the port's own MAC, which Neutron fills in.
+func pairsValue(pairs []addressPair, ownMAC string) cloud.Value {
+	return cloud.Set(cloud.Each(pairs, func(pair addressPair) cloud.Value {
 		text := pair.Address
 		if prefix := parseRange(text); prefix.IsSingleIP() {
 			text = prefix.Addr().String()
@@ -63,7 +65,7 @@ func pairsText(pairs []addressPair, ownMAC string) string {
 		if pair.MAC != "" && !strings.EqualFold(pair.MAC, ownMAC) {
 			text += " at " + strings.ToLower(pair.MAC)
 		}
-		return text
+		return cloud.ValueOf(text).UnknownIf(pair.unknown)
 	})...)
 }
 
@@ -71,73 +73,84 @@ func securityFields(v cloud.View, port v1alpha1.PortOptions) []cloud.Field {
 	pairs := []addressPair{}
 	for _, spec := range port.AllowedAddressPairs {
 		for _, address := range pairAddresses(v, spec) {
-			if pair := (addressPair{address, spec.MAC}); !slices.Contains(pairs, pair) {
+			if pair := (addressPair{address.String(), spec.MAC, !address.Known()}); !slices.Contains(pairs, pair) {
 				pairs = append(pairs, pair)
 			}
 		}
 	}
-	text := pairsText(pairs, recordOf[portRecord](v.Live()).MAC)
-	fields := []cloud.Field{defaultIf(len(pairs) == 0, shownAs(text, fieldPairs, cloud.InPlace, "allowed_address_pairs", pairs))}
+	value := pairsValue(pairs, recordOf[portRecord](v.Live()).MAC)
+	fields := []cloud.Field{defaultIf(len(pairs) == 0, shownAs(value, fieldPairs, cloud.InPlace, "allowed_address_pairs", pairs))}
 	if groups, managed := portGroups(v, port); managed {
-		groups = slices.Compact(slices.Sorted(slices.Values(groups)))
-		field := shownAs(cloud.Set(groups...), fieldGroups, cloud.InPlace, "security_groups", append([]string{}, groups...))
+		field := groupsField(groups)
 		fields = append(fields, defaultIf(port.SecurityGroups == nil, field))
 		isOthers := func(ref v1alpha1.Reference) bool {
 			return ref.Ref == "" && !v.Owns(v.Resolve(cloud.TypeSecurityGroup, ref))
 		}
-		if port.SecurityGroups != nil && (len(groups) == 0 || slices.ContainsFunc(*port.SecurityGroups, isOthers)) {
+		if port.SecurityGroups != nil && (groups.IsZero() || slices.ContainsFunc(*port.SecurityGroups, isOthers)) {
 			fields = append(fields, cloud.Field{Name: fieldOthersGroups, Change: cloud.InPlace, Quiet: true})
 		}
 	}
 	return fields
 }
 
-func pairAddresses(v cloud.View, pair v1alpha1.AddressPair) []string {
+func groupsField(ids cloud.Value) cloud.Field {
+	return shownAs(ids, fieldGroups, cloud.InPlace, "security_groups", ids.Texts())
+}
+
+func pairAddresses(v cloud.View, pair v1alpha1.AddressPair) []cloud.Value {
 	if pair.Port == nil {
-		return []string{pair.Address}
+		return []cloud.Value{cloud.ValueOf(pair.Address)}
 	}
 	// This waits until the port's addresses are final.
 	endpoint := addressing.Of(v, v1alpha1.AddressSource{Port: pair.Port}, "")
 	if !endpoint.IP.IsValid() {
-		return []string{endpoint.Text}
+		return []cloud.Value{endpoint.Value}
 	}
-	return cloud.Each(endpoint.Port.Addresses, func(a cloud.Address) string { return a.IP.String() })
+	return cloud.AddressSet(endpoint.Port.Addresses).Members()
 }
 
 // portGroups returns the IDs of a port's groups. Where the manifest lists none they are
 // left alone, except that those that Berth gave it come off, and the cloud's default takes their place.
-func portGroups(v cloud.View, port v1alpha1.PortOptions) (ids []string, managed bool) {
+func portGroups(v cloud.View, port v1alpha1.PortOptions) (_ cloud.Value, managed bool) {
 	if port.SecurityGroups != nil {
-		return cloud.Each(*port.SecurityGroups, func(ref v1alpha1.Reference) string { return v.Resolve(cloud.TypeSecurityGroup, ref).ID }), true
+		return cloud.ResolveAll(v, cloud.TypeSecurityGroup, *port.SecurityGroups), true
 	}
 	live := recordOf[portRecord](v.Live())
 	security := cloud.OrZero(port.OpenStack).PortSecurity
 	if !valueOr(security, true) {
-		return nil, true
+		return cloud.Value{}, true
 	}
 	dropped := valueOr(live.PortSecurity, true) && recordedHashes(v.Live())[settingHash(fieldOthersGroups)]
-	ids = slices.DeleteFunc(slices.Clone(live.Groups), func(id string) bool { return dropped || v.Owns(v.ByID(id)) })
+	ids := slices.DeleteFunc(slices.Clone(live.Groups), func(id string) bool { return dropped || v.Owns(v.ByID(id)) })
 	if turningOn := cloud.OrZero(security) && !valueOr(live.PortSecurity, true); len(ids) == len(live.Groups) && !turningOn && !dropped {
-		return nil, false
+		return cloud.Value{}, false
 	}
+	if len(ids) == 0 {
+		return defaultGroup(v), true
+	}
+	return cloud.Set(ids...), true
+}
+
+// defaultGroup returns the ID of the project's default group, if that is listed.
+func defaultGroup(v cloud.View) cloud.Value {
 	for _, group := range v.OfType(cloud.TypeSecurityGroup) {
-		if len(ids) == 0 && group.Name == "default" {
-			ids = []string{group.ID}
+		if group.Name == "default" {
+			return cloud.IDOf(group)
 		}
 	}
-	return ids, true
+	return cloud.Value{}
 }
 
 func neutronPortFields(v cloud.View, options v1alpha1.OpenStackPort) []cloud.Field {
 	live := recordOf[portRecord](v.Live())
-	policy := ""
+	var policy cloud.Value
 	if options.QoSPolicy != nil {
-		policy = v.Resolve(qosPolicyKind.Type, *options.QoSPolicy).ID
+		policy = cloud.IDOf(v.Resolve(qosPolicyKind.Type, *options.QoSPolicy))
 	}
 	fields := slices.Concat(
 		[]cloud.Field{
 			defaultIf(options.AdminStateUp == nil, setting("adminStateUp", cloud.InPlace, "admin_state_up", valueOr(options.AdminStateUp, true))),
-			defaultIf(policy == "", shownAs(policy, "qosPolicy", cloud.InPlace, "qos_policy_id", orNull(policy))),
+			defaultIf(policy.IsZero(), shownAs(policy, "qosPolicy", cloud.InPlace, "qos_policy_id", orNull(policy.String()))),
 		},
 		optional(fieldPortSecurity, cloud.InPlace, "port_security_enabled", options.PortSecurity),
 		optional("propagateUplinkStatus", cloud.Refused, "propagate_uplink_status", options.PropagateUplinkStatus),
@@ -216,11 +229,11 @@ func (o dhcpOption) String() string {
 // dhcpField removes dropped options by name, since Neutron merges what it is sent.
 func dhcpField(specs []v1alpha1.DHCPOption, live []dhcpOption) cloud.Field {
 	options := cloud.Each(specs, func(o v1alpha1.DHCPOption) dhcpOption { return dhcpOption{o.Name, &o.Value, ipVersion(o.Family)} })
-	text := setOf(options)
+	value := setOf(options)
 	for _, old := range live {
 		if !slices.ContainsFunc(options, func(o dhcpOption) bool { return o.Name == old.Name && o.Version == old.Version }) {
 			options = append(options, dhcpOption{Name: old.Name, Version: old.Version})
 		}
 	}
-	return defaultIf(len(specs) == 0, shownAs(text, "dhcpOptions", cloud.InPlace, "extra_dhcp_opts", options))
+	return defaultIf(len(specs) == 0, shownAs(value, "dhcpOptions", cloud.InPlace, "extra_dhcp_opts", options))
 }

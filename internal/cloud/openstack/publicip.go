@@ -88,7 +88,7 @@ func (s specPath) declarePublicIP(owner cloud.Key, request *v1alpha1.PublicIPReq
 func (s specPath) declareAddress(key cloud.Key, request v1alpha1.PublicIPRequest, origin cloud.PublicIPOrigin, to *target) {
 	labels, network := v1alpha1.Labelling{Description: request.Description, Tags: request.Tags}, request.Network
 	s.checkLabels(key, labels)
-	if origin.Range != nil {
+	if origin.Range != nil && request.Subnet == nil {
 		network = cmp.Or(network, origin.Range.Spec.Network)
 	}
 	s.declare(floatingIPs, cloud.Desired{Key: key, Type: cloud.TypePublicIP, Ownership: request.Ownership, Borrow: origin.Borrow, Spec: func(v cloud.View) cloud.Spec {
@@ -104,17 +104,15 @@ func (s specPath) declareAddress(key cloud.Key, request v1alpha1.PublicIPRequest
 		if request.Address != "" {
 			spec.Fields = append(spec.Fields, setting("address", cloud.Refused, "floating_ip_address", canonicalAddress(request.Address)))
 		}
-		network := network
+		var subnet *cloud.Resource
 		if request.Subnet != nil {
-			subnet := publicSubnet(v, request)
-			if v.Live() == nil {
-				spec.Fields = append(spec.Fields, setting(fieldSubnet, cloud.Refused, "subnet_id", subnet.ID))
+			if subnet = publicSubnet(v, request); v.Live() == nil {
+				spec.Fields = append(spec.Fields, setting(fieldSubnet, cloud.Refused, "subnet_id", cloud.IDOf(subnet)))
 			}
-			network = cmp.Or(request.Network, &v1alpha1.Reference{ID: cmp.Or(subnet.Network, cloud.Placeholder("external network"))})
 		}
 		// Only a network that the request itself names is held against a live address.
 		if request.Network != nil || request.Subnet != nil || v.Live() == nil && origin.Borrow == nil {
-			spec.Fields = append(spec.Fields, setting(fieldNetwork, cloud.Refused, "floating_network_id", s.sourceNetwork(v, network, path)))
+			spec.Fields = append(spec.Fields, setting(fieldNetwork, cloud.Refused, "floating_network_id", s.sourceNetwork(v, network, subnet, path)))
 		}
 		if origin.Borrow != nil {
 			spec.Fields = slices.DeleteFunc(spec.Fields, func(f cloud.Field) bool { return f.Default })
@@ -164,24 +162,26 @@ func hiddenSubnet(v cloud.View, id string) *cloud.Resource {
 }
 
 // sourceNetwork returns the ID of the external network that a new address comes from.
-func (e *expansion) sourceNetwork(v cloud.View, named *v1alpha1.Reference, path routerPath) string {
+func (e *expansion) sourceNetwork(v cloud.View, named *v1alpha1.Reference, subnet *cloud.Resource, path routerPath) cloud.Value {
 	switch {
 	case named != nil:
-		return externalNetwork(v, *named)
-	case path.external != "":
+		return externalID(v, v.Resolve(cloud.TypeNetwork, *named))
+	case subnet != nil:
+		return externalID(v, addressing.NetworkOf(v, subnet))
+	case !path.external.IsZero():
 		return path.external
 	case path.missing != "":
 		v.Refuse("there is no router path: %s. List that subnet in a Router with a gateway, or remove publicIP", path.missing)
 		return cloud.Placeholder("external network")
 	}
-	var gateways []string
+	var gateways []v1alpha1.Reference
 	for _, router := range e.routers {
 		if gateway := router.Spec.Gateway; gateway != nil && gateway.Network != nil {
-			gateways = append(gateways, v.Resolve(cloud.TypeNetwork, *gateway.Network).ID)
+			gateways = append(gateways, *gateway.Network)
 		}
 	}
-	if len(slices.Compact(gateways)) == 1 {
-		return gateways[0]
+	if networks := cloud.ResolveAll(v, cloud.TypeNetwork, gateways); len(networks.Members()) == 1 {
+		return networks
 	}
 	return soleExternalNetwork(v, "network")
 }
@@ -225,19 +225,19 @@ func (e *expansion) detachUntakenAddresses() {
 type routerPath struct {
 	cloud.Endpoint
 	// external is the ID of the network that the serving router's gateway is on.
-	external string
+	external cloud.Value
 	// missing says why there is no path, when that is certain.
 	missing string
 }
 
-func (p routerPath) identity() string { return associationIdentity(p.Port.ID, p.Text) }
+func (p routerPath) identity() string { return associationIdentity(p.Port.ID, p.Value.String()) }
 
 // fields both send the pair, since Neutron takes neither without the other.
 func (p routerPath) fields() []cloud.Field {
-	both := attributes{"port_id": p.Port.ID, "fixed_ip_address": p.Text}
+	both := attributes{"port_id": p.Port.ID, "fixed_ip_address": p.Value}
 	return []cloud.Field{
-		{Name: cloud.FieldPort, Value: p.Port.ID, Change: cloud.InPlace, Native: both},
-		{Name: fieldFixedAddress, Value: p.Text, Change: cloud.InPlace, Native: both},
+		{Name: cloud.FieldPort, Value: cloud.IDOf(p.Port), Change: cloud.InPlace, Native: both},
+		{Name: fieldFixedAddress, Value: p.Value, Change: cloud.InPlace, Native: both},
 	}
 }
 
@@ -247,28 +247,33 @@ func (e *expansion) pathTo(v cloud.View, to *target) routerPath {
 	if first, live := e.defaultRoutes[to.key], v.Live(); first != "" && (live == nil || live.Port == "") {
 		v.Warn("a guest's default route is on its first port, %s, so this address will not answer; list its port first, or route its replies in the guest", first)
 	}
-	known, network := !cloud.IsPlaceholder(path.Subnet), to.stackNetwork()
+	known, network := path.Subnet != "", to.stackNetwork()
+	leadsTo := func(external cloud.Value) {
+		if path.external.IsZero() {
+			path.external = external
+		}
+	}
 	for _, router := range e.routers {
 		for _, ref := range router.Spec.Subnets {
 			mayServe := !known && (network == "" && ref.Ref == "" || ref.Ref != "" && cloud.SubnetKey(ref.Ref).Object() == network)
 			if router.Spec.Gateway != nil && (mayServe || known && e.refersTo(v, ref, path.Subnet)) {
 				key := cloud.KeyOf(router)
 				v.Need(interfaceKey(key, ref))
-				path.external = cmp.Or(path.external, gatewayNetwork(v, router.Spec.Gateway, v.Need(key)))
+				leadsTo(gatewayNetwork(v, router.Spec.Gateway, v.Need(key)))
 			}
 		}
 	}
 	for _, attached := range interfacesOn(v, path.Subnet) {
-		if router := v.ByID(attached.Fields[fieldRouter]); router != nil {
-			path.external = cmp.Or(path.external, router.Fields[fieldGateway])
+		if router := v.ByID(attached.Text(fieldRouter)); router != nil {
+			leadsTo(router.Fields[fieldGateway])
 		}
 	}
 	// Another project's subnet is not listed, and nor is its router. Then only Neutron can tell.
 	switch subnet := v.ByID(path.Subnet); {
-	case path.external != "":
+	case !path.external.IsZero():
 	case subnet != nil:
 		path.missing = "no router with a gateway serves subnet " + cmp.Or(subnet.Name, subnet.ID) + ", which " + string(to.key) + " is on"
-	case !known && network != "" && cloud.IsPlaceholder(v.Need(network).ID):
+	case !known && network != "" && v.Need(network).Placeholder:
 		path.missing = "no router with a gateway serves the subnet of " + string(network) + " that " + string(to.key) + " is on"
 	case !known:
 		path.external = cloud.Placeholder("external network of " + string(to.key))

@@ -50,15 +50,16 @@ type routeRecord struct {
 func (rec routeRecord) resource(id string) *cloud.Resource {
 	r := &cloud.Resource{
 		Type: cloud.TypeRoute, ID: id, Identity: routeID(rec.router, rec.hash), Queue: rec.router, Native: &rec,
-		Fields: map[string]string{fieldRouter: rec.router}, MarkIncomplete: len(rec.tags) > 1,
+		Fields: cloud.Fields{fieldRouter: cloud.ValueOf(rec.router)}, MarkIncomplete: len(rec.tags) > 1,
 	}
 	if len(rec.tags) > 0 {
 		tag, _ := cloud.ParseTag(rec.tags[0])
 		r.Mark = &tag.Mark
 	}
 	if rec.route != (extraRoute{}) {
-		r.Fields[fieldDestination], r.Fields[cloud.FieldNextHop] = parseRange(rec.route.Destination).Masked().String(), canonicalAddress(rec.route.NextHop)
-		r.Name = r.Fields[fieldDestination] + " via " + r.Fields[cloud.FieldNextHop]
+		cloud.SetField(r, fieldDestination, parseRange(rec.route.Destination).Masked().String())
+		cloud.SetField(r, cloud.FieldNextHop, canonicalAddress(rec.route.NextHop))
+		r.Name = r.Text(fieldDestination) + " via " + r.Text(cloud.FieldNextHop)
 	}
 	return r
 }
@@ -98,11 +99,11 @@ func routesOf(router *cloud.Resource) []*cloud.Resource {
 }
 
 func routeUses(r *cloud.Resource, index cloud.Index) []cloud.Use {
-	router := r.Fields[fieldRouter]
+	router := r.Text(fieldRouter)
 	uses := hardUses(router)
-	hop, err := netip.ParseAddr(r.Fields[cloud.FieldNextHop])
+	hop, err := netip.ParseAddr(r.Text(cloud.FieldNextHop))
 	for _, attached := range index.OfType(typeInterface) {
-		if err == nil && attached.Fields[fieldRouter] == router && mayReach(index, attached, hop) {
+		if err == nil && attached.Text(fieldRouter) == router && mayReach(index, attached, hop) {
 			uses = append(uses, cloud.Use{ID: attached.ID})
 		}
 	}
@@ -136,18 +137,18 @@ func (e *expansion) routeSpec(v cloud.View, spec v1alpha1.RouteSpec) cloud.Spec 
 	}
 	hop := addressing.Of(v, spec.NextHop, cloud.FamilyOf(destination.Addr()))
 	if reached := e.needInterfaceTo(v, spec.Router, hop); !reached && v.Live() == nil && hop.IP.IsValid() && !reaches(v, router, hop.IP) {
-		v.Refuse("the next hop %s is on none of the router's subnets; add its subnet to the router", hop.Text)
+		v.Refuse("the next hop %s is on none of the router's subnets; add its subnet to the router", hop.Value)
 	}
-	rec := routeRecord{router: router.ID, route: extraRoute{destination.String(), hop.Text}}
+	rec := routeRecord{router: router.ID, route: extraRoute{destination.String(), hop.Value.String()}}
 	rec.hash = rec.route.hash()
 	change := cloud.Replace
 	if recordOf[routeRecord](v.Live()).hash == rec.hash {
 		change = cloud.InPlace
 	}
 	return cloud.Spec{Identity: routeID(rec.router, rec.hash), Queue: rec.router, Native: rec, Fields: []cloud.Field{
-		{Name: fieldRouter, Value: router.ID, Change: cloud.Replace},
-		{Name: fieldDestination, Value: rec.route.Destination, Change: change, Native: rec.route},
-		{Name: cloud.FieldNextHop, Value: hop.Text, Change: change},
+		{Name: fieldRouter, Value: cloud.IDOf(router), Change: cloud.Replace},
+		{Name: fieldDestination, Value: cloud.ValueOf(rec.route.Destination), Change: change, Native: rec.route},
+		{Name: cloud.FieldNextHop, Value: hop.Value, Change: change},
 	}}
 }
 
@@ -169,15 +170,15 @@ func (e *expansion) needInterfaceTo(v cloud.View, router v1alpha1.Reference, hop
 // reaches reports whether a router, as it is, may have a port on the subnet of an address.
 func reaches(v cloud.View, router *cloud.Resource, address netip.Addr) bool {
 	if slices.ContainsFunc(v.OfType(typeInterface), func(r *cloud.Resource) bool {
-		return r.Fields[fieldRouter] == router.ID && mayReach(v, r, address)
+		return r.Text(fieldRouter) == router.ID && mayReach(v, r, address)
 	}) {
 		return true
 	}
 	// An external network's subnets are often hidden, so only an address of the project's own is ruled out.
 	inside := slices.ContainsFunc(v.OfType(cloud.TypeSubnet), func(s *cloud.Resource) bool {
-		return s.CIDR.Contains(address) && s.Network != router.Fields[fieldGateway]
+		return s.CIDR.Contains(address) && s.Network != router.Text(fieldGateway)
 	})
-	return !inside && (router.Native == nil || router.Fields[fieldGateway] != "")
+	return !inside && (router.Native == nil || router.Text(fieldGateway) != "")
 }
 
 func (d *Driver) getRoute(ctx context.Context, id string) (*cloud.Resource, error) {

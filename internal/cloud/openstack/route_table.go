@@ -62,5 +62,5 @@ func (d *Driver) sendRoutes(ctx context.Context, router, action string, routes [
 }
 
 func routeTable(router *cloud.Resource) string {
-	return cloud.Set(cloud.Each(recordOf[routerRecord](router).Routes, extraRoute.hash)...)
+	return cloud.Set(cloud.Each(recordOf[routerRecord](router).Routes, extraRoute.hash)...).String()
 }

@@ -19,7 +19,7 @@ var routerKind = kind{
 	TypeInfo:   cloud.TypeInfo{Type: cloud.TypeRouter, Cascades: []cloud.Type{cloud.TypeRoute, typeInterface}},
 	collection: routers,
 	expand:     expandRouters,
-	uses:       func(r *cloud.Resource, _ cloud.Index) []cloud.Use { return hardUses(r.Fields[fieldGateway]) },
+	uses:       func(r *cloud.Resource, _ cloud.Index) []cloud.Use { return hardUses(r.Text(fieldGateway)) },
 	list:       (*Driver).listRouters,
 	setMark:    (*Driver).markRouter,
 }
@@ -37,7 +37,8 @@ type routerRecord struct {
 
 func (rec *routerRecord) resource(d *Driver) *cloud.Resource {
 	r := rec.describe(d, cloud.TypeRouter)
-	r.Queue, r.Fields[fieldGateway] = r.ID, rec.Gateway.NetworkID
+	r.Queue = r.ID
+	cloud.SetField(r, fieldGateway, rec.Gateway.NetworkID)
 	// An interface's tag outlasts its creation only if that was cut short.
 	r.MarkIncomplete = r.MarkIncomplete || len(interfaceTags(r)) > 0
 	for _, address := range addressesOf(rec.Gateway.Addresses) {
@@ -70,7 +71,7 @@ func expandRouters(e *expansion) {
 		s.refuseAWS("gateway.adopt", cloud.OrZero(gateway).Adopt != nil)
 		s.refuseAWS("gateway.retain", cloud.OrZero(gateway).Retain != nil)
 		s.declare(routers, cloud.Desired{Key: key, Type: cloud.TypeRouter, Ownership: router.Spec.Ownership, Spec: func(v cloud.View) cloud.Spec {
-			network, info := "", attributes{}
+			network, info := cloud.Value{}, attributes{}
 			if gateway != nil {
 				network = gatewayNetwork(v, gateway, v.Live())
 				info["network_id"] = network
@@ -84,20 +85,20 @@ func expandRouters(e *expansion) {
 }
 
 // gatewayNetwork returns the ID of a gateway's network. One that the manifest leaves open stays where the live router has it.
-func gatewayNetwork(v cloud.View, gateway *v1alpha1.Gateway, live *cloud.Resource) string {
+func gatewayNetwork(v cloud.View, gateway *v1alpha1.Gateway, live *cloud.Resource) cloud.Value {
 	switch {
 	case gateway.Network != nil:
-		return externalNetwork(v, *gateway.Network)
-	case live != nil && live.Fields[fieldGateway] != "":
+		return externalID(v, v.Resolve(cloud.TypeNetwork, *gateway.Network))
+	case live.Text(fieldGateway) != "":
 		return live.Fields[fieldGateway]
 	}
 	return soleExternalNetwork(v, "gateway.network")
 }
 
-func externalNetwork(v cloud.View, ref v1alpha1.Reference) string {
-	network := v.Resolve(cloud.TypeNetwork, ref)
-	if network.Native != nil && !isExternal(network) {
+// externalID refuses a network that is not external.
+func externalID(v cloud.View, network *cloud.Resource) cloud.Value {
+	if !network.Placeholder && !isExternal(network) {
 		v.Refuse("network %s (%s) is not external; choose one that is", network.Name, network.ID)
 	}
-	return network.ID
+	return cloud.IDOf(network)
 }

@@ -23,6 +23,8 @@ type rule struct {
 	Group        string            `json:"remote_group_id,omitempty"`
 	AddressGroup string            `json:"remote_address_group_id,omitempty"`
 	Description  string            `json:"description,omitempty"`
+	// unknown is set while only an apply will tell the Group.
+	unknown bool
 }
 
 func (r *rule) resource(*Driver) *cloud.Resource { return &cloud.Resource{ID: r.ID} }
@@ -103,6 +105,10 @@ func (r rule) String() string {
 	return r.traffic() + " (" + r.Description + ")"
 }
 
+func rulesValue(rules []rule) cloud.Value {
+	return cloud.Set(cloud.Each(rules, func(r rule) cloud.Value { return cloud.ValueOf(r.String()).UnknownIf(r.unknown) })...)
+}
+
 func portRange(text string) (first, last *int32) {
 	parse := func(text string) *int32 {
 		number, _ := strconv.ParseUint(text, 10, 16)
@@ -122,7 +128,8 @@ func rulesOf(v cloud.View, direction string, spec v1alpha1.Rule) []rule {
 		r.Min, r.Max = portRange(spec.PortRange.String())
 	}
 	if spec.SecurityGroup != nil {
-		r.Group = v.Resolve(cloud.TypeSecurityGroup, *spec.SecurityGroup).ID
+		peer := v.Resolve(cloud.TypeSecurityGroup, *spec.SecurityGroup)
+		r.Group, r.unknown = peer.ID, peer.Placeholder
 	}
 	if spec.CIDR != "" {
 		r.Family = cloud.FamilyOf(parseRange(spec.CIDR).Addr())

@@ -46,7 +46,8 @@ type securityGroupRecord struct {
 
 func (g *securityGroupRecord) resource(d *Driver) *cloud.Resource {
 	r := g.describe(d, cloud.TypeSecurityGroup)
-	r.Fields[ingress], r.Fields[egress] = setOf(g.rules(ingress)), setOf(g.rules(egress))
+	cloud.SetField(r, ingress, rulesValue(g.rules(ingress)))
+	cloud.SetField(r, egress, rulesValue(g.rules(egress)))
 	for _, rule := range g.rules(ingress) {
 		if opening, ok := rule.opening(); ok {
 			r.Openings = append(r.Openings, opening)
@@ -98,7 +99,7 @@ func rulesField(v cloud.View, direction string, specs []cloud.PlacedRule) cloud.
 		rules = append(rules, rulesOf(v, direction, spec.Rule)...)
 	}
 	rules = cloud.Distinct(rules, rule.traffic)
-	return cloud.Field{Name: direction, Value: setOf(rules), Change: cloud.InPlace, Preset: direction == egress, Native: rules}
+	return cloud.Field{Name: direction, Value: rulesValue(rules), Change: cloud.InPlace, Preset: direction == egress, Native: rules}
 }
 
 func (d *Driver) updateSecurityGroup(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {

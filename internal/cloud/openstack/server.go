@@ -30,7 +30,7 @@ var serverKind = kind{
 	collection: servers,
 	expand:     expandServers,
 	uses: func(r *cloud.Resource, _ cloud.Index) []cloud.Use {
-		return hardUses(append(recordOf[serverRecord](r).volumeIDs(), r.Fields[fieldServerGroup])...)
+		return hardUses(append(recordOf[serverRecord](r).volumeIDs(), r.Text(fieldServerGroup))...)
 	},
 	list: (*Driver).listServers,
 	filter: func(selector cloud.Selector) url.Values {
@@ -122,7 +122,7 @@ func (s *serverRecord) resource(d *Driver) *cloud.Resource {
 			r.Doing = "be resized"
 		}
 	case s.Status == statusVerifyResize:
-		r.SetField(fieldResize, "not confirmed")
+		cloud.SetField(r, fieldResize, "not confirmed")
 	}
 	if s.Locked {
 		r.Lock = "is locked"
@@ -131,17 +131,17 @@ func (s *serverRecord) resource(d *Driver) *cloud.Resource {
 	r.Standby, r.KeepsDisk = s.standby(), s.keepsRoot()
 	r.NeverServed = string(s.Launched) == "null" && (s.Status == statusBuild || s.Status == statusError)
 	for field, key := range creationRecords {
-		r.SetField(field, s.Metadata[key])
+		cloud.SetField(r, field, s.Metadata[key])
 	}
-	r.SetField(fieldImage, cmp.Or(s.imageID(), r.Fields[fieldImage]))
-	r.SetField(fieldFlavor, s.Flavor.OriginalName)
-	r.SetField(fieldZone, s.Zone)
-	r.SetField(fieldMetadata, metadataText(s.Metadata))
-	r.SetField(fieldVolumes, s.volumesText())
-	r.SetField(fieldKeepRoot, s.keepRootText())
-	r.SetField(compute.FieldPower, powerText(s.Status))
+	cloud.SetField(r, fieldImage, cmp.Or(s.imageID(), r.Text(fieldImage)))
+	cloud.SetField(r, fieldFlavor, s.Flavor.OriginalName)
+	cloud.SetField(r, fieldZone, s.Zone)
+	cloud.SetField(r, fieldMetadata, metadataValue(s.Metadata))
+	cloud.SetField(r, fieldVolumes, s.volumesValue())
+	cloud.SetField(r, fieldKeepRoot, s.keepRootValue())
+	cloud.SetField(r, compute.FieldPower, powerText(s.Status))
 	if record := s.Metadata[writtenKey]; record != "" {
-		r.SetField(fieldWritten, record)
+		cloud.SetField(r, fieldWritten, record)
 	}
 	for _, volume := range s.Volumes {
 		if !s.mayBeRoot(volume.ID) {
@@ -197,7 +197,7 @@ func (d *Driver) updateServer(ctx context.Context, live *cloud.Resource, changed
 			return nil, err
 		}
 	}
-	if hash := (cloud.Spec{Fields: changed}).Field(fieldUserData).Value; hash != "" {
+	if hash := (cloud.Spec{Fields: changed}).Text(fieldUserData); hash != "" {
 		if err := d.addMetadata(ctx, live, map[string]string{creationRecords[fieldUserData]: hash}); err != nil {
 			return nil, err
 		}

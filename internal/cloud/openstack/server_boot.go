@@ -51,7 +51,7 @@ func newServerRecord(creation cloud.Creation) *serverRecord {
 	tags, _ := nativeOf[[]string](spec.Fields, fieldTags)
 	rec := &serverRecord{
 		standard: standard{
-			Name: spec.Field(fieldName).Value, Description: spec.Field(fieldDescription).Value, Status: statusBuild,
+			Name: spec.Text(fieldName), Description: spec.Text(fieldDescription), Status: statusBuild,
 			Tags: slices.Compact(slices.Sorted(slices.Values(slices.Concat(tags, []string{cloud.StackTag(creation.Mark.Stack), ownerTag(creation.Mark)})))),
 		},
 		Made: timestamp(time.Now()), Launched: json.RawMessage("null"),
@@ -63,11 +63,11 @@ func newServerRecord(creation cloud.Creation) *serverRecord {
 		rec.Metadata[rootPendingKey] = "true"
 	}
 	for field, key := range creationRecords {
-		if value := spec.Field(field).Value; value != "" {
+		if value := spec.Text(field); value != "" {
 			rec.Metadata[key] = value
 		}
 	}
-	if record := spec.Field(fieldWritten).Value; record != "" {
+	if record := spec.Text(fieldWritten); record != "" {
 		rec.Metadata[writtenKey] = record
 	}
 	if b.hostname != "" {

@@ -90,7 +90,7 @@ func defaultHostname(name string) string {
 func (e *expansion) dnsNameOf(v cloud.View, server *cloud.Server, spec v1alpha1.ServerPort) string {
 	name := strings.ToLower(cloud.OrZero(e.portOptions(server, spec).OpenStack).DNSName)
 	if port := v.Need(server.PortKey(spec)); port.Holder == "" {
-		return cmp.Or(name, port.Fields["dnsName"])
+		return cmp.Or(name, port.Text("dnsName"))
 	}
 	return name
 }

@@ -123,7 +123,7 @@ func deletionOrder(key string) string {
 	return "1" + key
 }
 
-func metadataText(metadata map[string]string) string {
+func metadataValue(metadata map[string]string) cloud.Value {
 	var pairs []string
 	for key, value := range metadata {
 		if !cloud.IsReserved(key) {
@@ -161,7 +161,7 @@ func metadataField(live *cloud.Resource, wanted map[string]string) cloud.Field {
 		}
 	}
 	maps.Copy(all, wanted)
-	return cloud.Field{Name: fieldMetadata, Value: metadataText(all), Change: cloud.InPlace, Native: wanted}
+	return cloud.Field{Name: fieldMetadata, Value: metadataValue(all), Change: cloud.InPlace, Native: wanted}
 }
 
 func (d *Driver) setUserMetadata(ctx context.Context, live *cloud.Resource, wanted map[string]string) error {

@@ -18,10 +18,10 @@ const (
 
 // flavorFields resize a server, and confirm a resize that has led to the flavor that is wanted, whoever began it.
 func flavorFields(live, flavor *cloud.Resource) []cloud.Field {
-	field := cloud.Field{Name: fieldFlavor, Value: flavor.Name, Change: cloud.Restart, OrReplace: true, Native: flavor}
+	field := cloud.Field{Name: fieldFlavor, Value: cloud.NameOf(flavor), Change: cloud.Restart, OrReplace: true, Native: flavor}
 	switch rec, wanted := recordOf[serverRecord](live), recordOf[flavorRecord](flavor); {
 	case live == nil:
-	case live.Fields[fieldFlavor] == flavor.Name:
+	case live.Text(fieldFlavor) == flavor.Name:
 		return []cloud.Field{field, {Name: fieldResize, Change: cloud.InPlace, First: true}}
 	case flavor.Native != nil && rec.imageID() != "" && wanted.Disk < rec.Flavor.Disk && live.Status != statusVerifyResize:
 		field.Impossible = fmt.Sprintf("Nova cannot shrink a disk from %d GiB to %d", rec.Flavor.Disk, wanted.Disk)

@@ -24,7 +24,7 @@ func rootText(root *v1alpha1.RootVolume) string {
 
 // recordedRoot reads rootText back, and returns nil for a server without such a record.
 func recordedRoot(server *cloud.Resource) *v1alpha1.RootVolume {
-	text, volumeType, _ := strings.Cut(cloud.OrZero(server).Fields[fieldRootVolume], " GiB")
+	text, volumeType, _ := strings.Cut(server.Text(fieldRootVolume), " GiB")
 	size, err := strconv.ParseInt(text, 10, 32)
 	if err != nil {
 		return nil
@@ -34,7 +34,7 @@ func recordedRoot(server *cloud.Resource) *v1alpha1.RootVolume {
 
 // rootField extends the volume if only its size differs.
 func rootField(live *cloud.Resource, root *v1alpha1.RootVolume) cloud.Field {
-	field := cloud.Field{Name: fieldRootVolume, Value: rootText(root), Change: cloud.Replace, Native: root}
+	field := cloud.Field{Name: fieldRootVolume, Value: cloud.ValueOf(rootText(root)), Change: cloud.Replace, Native: root}
 	if had := recordedRoot(live); had != nil && root != nil && had.Type == root.Type {
 		if field.Change, field.OrReplace = cloud.InPlace, true; root.SizeGiB < had.SizeGiB {
 			field.Impossible = "a volume cannot shrink"
@@ -67,12 +67,11 @@ func (s *serverRecord) keepsRoot() bool {
 	return going == 0
 }
 
-func (s *serverRecord) keepRootText() string {
-	text := strconv.FormatBool(s.keepsRoot())
+func (s *serverRecord) keepRootValue() cloud.Value {
 	if s.Metadata[rootPendingKey] != "" {
-		text += " (being changed)"
+		return cloud.ValueOf(s.keepsRoot()).WithStatus("being changed")
 	}
-	return text
+	return cloud.ValueOf(s.keepsRoot())
 }
 
 // keepRootFields is left out for a server that has no root volume to keep.
@@ -80,7 +79,7 @@ func keepRootFields(live *cloud.Resource, root *v1alpha1.RootVolume) []cloud.Fie
 	if root == nil || recordOf[serverRecord](live).imageID() != "" {
 		return nil
 	}
-	return []cloud.Field{{Name: fieldKeepRoot, Value: strconv.FormatBool(root.Retain), Change: cloud.InPlace, Default: !root.Retain, First: root.Retain, Native: root.Retain}}
+	return []cloud.Field{{Name: fieldKeepRoot, Value: cloud.ValueOf(root.Retain), Change: cloud.InPlace, Default: !root.Retain, First: root.Retain, Native: root.Retain}}
 }
 
 // rootID returns "" for a server that failed before it had a root volume.

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/berth/berth/api/v1alpha1"
@@ -120,7 +119,7 @@ func (e *expansion) serverSpec(v cloud.View, server *cloud.Server) cloud.Spec {
 		powerFields(v.Live(), server),
 	)}
 	if v.Live() == nil {
-		e.checkBoot(v, server, spec.Field(fieldName).Value, &b)
+		e.checkBoot(v, server, spec.Text(fieldName), &b)
 		planSuccession(v, server, b, &spec)
 	} else if v.Live().Mark == nil {
 		spec.Records = adoptionRecords(spec)
@@ -143,17 +142,17 @@ func (e *expansion) serverSpec(v cloud.View, server *cloud.Server) cloud.Spec {
 
 // replacingFields leaves out what Nova does not tell of a live server, so that ignorance never replaces one.
 func replacingFields(live *cloud.Resource, server *cloud.Server, b boot) []cloud.Field {
-	known := func(field string) bool { return live == nil || live.Fields[field] != "" }
+	known := func(field string) bool { return live == nil || live.Text(field) != "" }
 	var fields []cloud.Field
 	if known(fieldImage) || hasKey(live.Mark) {
-		fields = append(fields, cloud.Field{Name: fieldImage, Value: b.image.ID, Change: cloud.Replace})
+		fields = append(fields, cloud.Field{Name: fieldImage, Value: cloud.IDOf(b.image), Change: cloud.Replace})
 	}
 	if known(fieldFlavor) {
 		fields = append(fields, flavorFields(live, b.flavor)...)
 	}
 	// A shelved server is in no zone, and one that is placed as ZONE:HOST reports only the zone.
 	if zone, _, _ := strings.Cut(server.Zone, ":"); zone != "" && known(fieldZone) {
-		fields = append(fields, cloud.Field{Name: fieldZone, Value: zone, Change: cloud.Replace})
+		fields = append(fields, cloud.Field{Name: fieldZone, Value: cloud.ValueOf(zone), Change: cloud.Replace})
 	}
 	if known(fieldRootVolume) || recordOf[serverRecord](live).imageID() != "" {
 		fields = append(fields, rootField(live, b.root))
@@ -163,35 +162,33 @@ func replacingFields(live *cloud.Resource, server *cloud.Server, b boot) []cloud
 
 // creationFields fills in what applies only at creation, and compares it where the live server has a record of it.
 func creationFields(v cloud.View, server *cloud.Server, b *boot) []cloud.Field {
-	var fields []cloud.Field
-	add := func(name, value string) {
-		if live := v.Live(); live == nil || live.Fields[name] != "" {
-			fields = append(fields, cloud.Field{Name: name, Value: cmp.Or(value, none), Change: cloud.NextCreation, Default: value == ""})
-		}
-	}
-	text, known := compute.UserData(v, server.UserData)
-	if known && base64.StdEncoding.EncodedLen(len(text)) > longestUserData {
+	data := compute.UserData(v, server.UserData)
+	if text := data.String(); data.Known() && base64.StdEncoding.EncodedLen(len(text)) > longestUserData {
 		v.Refuse("userData has %d bytes, and Nova takes %d; shorten or compress it", len(text), longestUserData/4*3)
 	} else if text != "" {
 		b.options["user_data"] = base64.StdEncoding.EncodeToString([]byte(text))
 	}
-	if live := v.Live(); live == nil || live.Fields[fieldUserData] != "" {
-		fields = append(fields, compute.UserDataField(v, server, text, 2*cloud.DigestLength, none))
-	}
-	keyName := ""
+	var keyName, group, drive cloud.Value
 	if server.SSHKey != nil {
 		keyName = keyNameOf(v, *server.SSHKey)
 		b.options["key_name"] = keyName
 	}
-	add(fieldSSHKey, keyName)
 	if server.ServerGroup != nil {
-		b.group = v.Resolve(cloud.TypeServerGroup, *server.ServerGroup).ID
+		group = cloud.IDOf(v.Resolve(cloud.TypeServerGroup, *server.ServerGroup))
+		b.group = group.String()
 	}
-	add(fieldServerGroup, b.group)
-	drive := ""
 	if configDrive := cloud.OrZero(server.OpenStack).ConfigDrive; configDrive != nil {
-		b.options["config_drive"], drive = *configDrive, strconv.FormatBool(*configDrive)
+		b.options["config_drive"], drive = *configDrive, cloud.ValueOf(*configDrive)
 	}
-	add(fieldConfigDrive, drive)
-	return fields
+	return cloud.Where([]cloud.Field{
+		compute.UserDataField(v, server, data, 2*cloud.DigestLength, none),
+		atCreation(fieldSSHKey, keyName), atCreation(fieldServerGroup, group), atCreation(fieldConfigDrive, drive),
+	}, func(field cloud.Field) bool { return v.Live() == nil || v.Live().Text(field.Name) != "" })
+}
+
+func atCreation(name string, value cloud.Value) cloud.Field {
+	if value.IsZero() {
+		return cloud.Field{Name: name, Value: cloud.ValueOf(none), Change: cloud.NextCreation, Default: true}
+	}
+	return cloud.Field{Name: name, Value: value, Change: cloud.NextCreation}
 }

@@ -29,9 +29,9 @@ type volumeAttachment struct {
 // volumesField asks for the root volume and those that others attached too, since they stay.
 func volumesField(v cloud.View, server *cloud.Server) cloud.Field {
 	rec := recordOf[serverRecord](v.Live())
-	all := cloud.Without(rec.volumeIDs(), cloud.OrZero(v.Live()).Attached)
+	all := cloud.Each(cloud.Without(rec.volumeIDs(), cloud.OrZero(v.Live()).Attached), cloud.ValueOf)
 	wanted := cloud.Each(compute.Attachments(v, server, rec.volumeIDs()), func(volume compute.Attachment) volumeAttachment {
-		all = append(all, volume.ID)
+		all = append(all, cloud.IDOf(volume.Resource))
 		return volumeAttachment{volume.ID, volume.Device}
 	})
 	return cloud.Field{Name: fieldVolumes, Value: cloud.Set(all...), Change: cloud.InPlace, Native: wanted}
@@ -61,20 +61,21 @@ func (d *Driver) withoutRoot(ctx context.Context, live *cloud.Resource, mark clo
 	return mark, err
 }
 
-// volumesText also shows the changes that Berth has begun. Nova carries them out after it has replied, and may fail to.
-func (s *serverRecord) volumesText() string {
+// volumesValue also shows the changes that Berth has begun. Nova carries them out after it has replied, and may fail to.
+func (s *serverRecord) volumesValue() cloud.Value {
 	ids := s.volumeIDs()
+	values := cloud.Each(ids, cloud.ValueOf)
 	for key, state := range s.Metadata {
 		id, recorded := strings.CutPrefix(key, volumeRecordPrefix)
 		switch i := slices.Index(ids, id); {
 		case !recorded:
 		case i < 0:
-			ids = append(ids, id+" (not attached)")
+			values = append(values, cloud.ValueOf(id).WithStatus("not attached"))
 		case state == volumeAttaching:
-			ids[i] += " (attaching)"
+			values[i] = values[i].WithStatus(volumeAttaching)
 		}
 	}
-	return cloud.Set(ids...)
+	return cloud.Set(values...)
 }
 
 // setVolumes takes each volume one step further. Its record is written before it is attached, and removed once it is detached.

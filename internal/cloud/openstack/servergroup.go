@@ -45,12 +45,12 @@ type serverGroupRecord struct {
 }
 
 func (g *serverGroupRecord) resource(*Driver) *cloud.Resource {
-	r := &cloud.Resource{Type: cloud.TypeServerGroup, ID: g.ID, Name: g.Name, Fields: map[string]string{}, Pristine: len(g.Members) == 0}
+	r := &cloud.Resource{Type: cloud.TypeServerGroup, ID: g.ID, Name: g.Name, Fields: cloud.Fields{}, Pristine: len(g.Members) == 0}
 	if r.Mark, _ = cloud.ParseMark(g.Name); r.Mark != nil {
 		r.Mark.Manager = ""
 	}
 	for _, policy := range g.Policies {
-		r.Fields["policy"] = string(keyOf(placementPolicies, policy))
+		cloud.SetField(r, "policy", keyOf(placementPolicies, policy))
 	}
 	return r
 }

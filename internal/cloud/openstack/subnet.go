@@ -3,7 +3,6 @@ package openstack
 import (
 	"cmp"
 	"net/netip"
-	"strconv"
 	"strings"
 
 	"github.com/berth/berth/api/v1alpha1"
@@ -53,17 +52,21 @@ func (s *subnetRecord) resource(d *Driver) *cloud.Resource {
 	mode := keyOf(ipv6Modes, cmp.Or(s.AddressMode, s.RAMode))
 	r.Automatic = mode == v1alpha1.SLAAC || mode == v1alpha1.DHCPv6Stateless
 	r.Identity = subnetIdentity(s.NetworkID, r.CIDR)
-	r.Fields[fieldNetwork], r.Fields["cidr"] = s.NetworkID, r.CIDR.String()
-	r.Fields["gateway"] = cmp.Or(canonicalAddress(s.Gateway), noGateway)
-	r.Fields["allocationPools"] = rangesText(s.Pools)
-	r.Fields["dnsServers"] = strings.Join(cloud.Each(s.DNSServers, canonicalAddress), ", ")
-	r.Fields["dhcp"], r.Fields["ipv6Mode"] = strconv.FormatBool(s.DHCP), string(mode)
-	r.Fields[fieldHostRoutes], r.Fields[fieldSubnetPool] = hostRoutesText(s.HostRoutes), s.SubnetPool
-	r.Fields[fieldPrefixLength], r.Fields["family"] = strconv.Itoa(r.CIDR.Bits()), string(cloud.FamilyOf(r.CIDR.Addr()))
+	cloud.SetField(r, fieldNetwork, s.NetworkID)
+	cloud.SetField(r, "cidr", r.CIDR.String())
+	cloud.SetField(r, "gateway", cmp.Or(canonicalAddress(s.Gateway), noGateway))
+	cloud.SetField(r, "allocationPools", rangesValue(s.Pools))
+	cloud.SetField(r, "dnsServers", strings.Join(cloud.Each(s.DNSServers, canonicalAddress), ", "))
+	cloud.SetField(r, "dhcp", s.DHCP)
+	cloud.SetField(r, "ipv6Mode", mode)
+	cloud.SetField(r, fieldHostRoutes, hostRoutesValue(s.HostRoutes))
+	cloud.SetField(r, fieldSubnetPool, s.SubnetPool)
+	cloud.SetField(r, fieldPrefixLength, r.CIDR.Bits())
+	cloud.SetField(r, "family", cloud.FamilyOf(r.CIDR.Addr()))
 	return r
 }
 
-func hostRoutesText(routes []extraRoute) string {
+func hostRoutesValue(routes []extraRoute) cloud.Value {
 	return cloud.Set(cloud.Each(routes, func(r extraRoute) string {
 		return parseRange(r.Destination).String() + " via " + canonicalAddress(r.NextHop)
 	})...)
@@ -73,7 +76,7 @@ func subnetIdentity(network string, cidr netip.Prefix) string {
 	return "subnet " + network + " " + cidr.String()
 }
 
-func rangesText(ranges []v1alpha1.AddressRange) string {
+func rangesValue(ranges []v1alpha1.AddressRange) cloud.Value {
 	return cloud.Set(cloud.Each(ranges, func(r v1alpha1.AddressRange) string { return canonicalAddress(r.Start) + "-" + canonicalAddress(r.End) })...)
 }
 
@@ -89,7 +92,7 @@ func expandSubnets(e *expansion) {
 				s.checkPoolAffinity(subnet, network.Spec.Subnets[:i])
 			}
 			s.declare(subnets, cloud.Desired{Key: key, Type: cloud.TypeSubnet, Ownership: subnet.Ownership, Spec: func(v cloud.View) cloud.Spec {
-				spec := subnetSpec(v, v.Need(networkKey).ID, subnet)
+				spec := subnetSpec(v, v.Need(networkKey), subnet)
 				spec.Fields = append(labelFields(v, subnet.Labelling, e.objects.CloudName(key)), spec.Fields...)
 				return spec
 			}})
@@ -97,13 +100,13 @@ func expandSubnets(e *expansion) {
 	}
 }
 
-func subnetSpec(v cloud.View, network string, subnet v1alpha1.Subnet) cloud.Spec {
+func subnetSpec(v cloud.View, network *cloud.Resource, subnet v1alpha1.Subnet) cloud.Spec {
 	cidr, options := cloud.RangeOf(subnet), cloud.OrZero(subnet.OpenStack)
 	servers, mode := cloud.Each(subnet.DNSServers, canonicalAddress), ipv6Modes[options.IPv6Mode]
 	spec := cloud.Spec{Native: attributes{"ip_version": ipVersion(cloud.FamilyOf(cidr.Addr()))}}
-	spec.Fields = append([]cloud.Field{setting(fieldNetwork, cloud.Refused, "network_id", network)}, poolFields(v, subnet)...)
+	spec.Fields = append([]cloud.Field{setting(fieldNetwork, cloud.Refused, "network_id", cloud.IDOf(network))}, poolFields(v, subnet)...)
 	if subnet.CIDR != "" {
-		spec.Fields, spec.Identity = append(spec.Fields, setting("cidr", cloud.Refused, "cidr", cidr.String())), subnetIdentity(network, cidr)
+		spec.Fields, spec.Identity = append(spec.Fields, setting("cidr", cloud.Refused, "cidr", cidr.String())), subnetIdentity(network.ID, cidr)
 	} else if v.Live() != nil {
 		cidr = v.Live().CIDR
 	}
@@ -118,7 +121,7 @@ func subnetSpec(v cloud.View, network string, subnet v1alpha1.Subnet) cloud.Spec
 		defaultIf(len(servers) == 0, shownAs(strings.Join(servers, ", "), "dnsServers", cloud.InPlace, "dns_nameservers", servers)),
 		defaultIf(options.DHCP == nil, setting("dhcp", cloud.InPlace, "enable_dhcp", valueOr(options.DHCP, true))),
 		cloud.Field{
-			Name: "ipv6Mode", Value: string(options.IPv6Mode), Change: cloud.Refused, Default: mode == "",
+			Name: "ipv6Mode", Value: cloud.ValueOf(options.IPv6Mode), Change: cloud.Refused, Default: mode == "",
 			Native: attributes{"ipv6_address_mode": mode, "ipv6_ra_mode": mode},
 		},
 	)
@@ -127,10 +130,10 @@ func subnetSpec(v cloud.View, network string, subnet v1alpha1.Subnet) cloud.Spec
 		pools = defaultPools(cidr, parseRange(gateway).Addr())
 	}
 	if len(pools) > 0 {
-		spec.Fields = append(spec.Fields, defaultIf(len(subnet.AllocationPools) == 0, shownAs(rangesText(pools), "allocationPools", cloud.InPlace, "allocation_pools", pools)))
+		spec.Fields = append(spec.Fields, defaultIf(len(subnet.AllocationPools) == 0, shownAs(rangesValue(pools), "allocationPools", cloud.InPlace, "allocation_pools", pools)))
 	}
 	if routes := cloud.Each(subnet.HostRoutes, func(r v1alpha1.HostRoute) extraRoute { return extraRoute(r) }); len(routes) > 0 {
-		spec.Fields = append(spec.Fields, shownAs(hostRoutesText(routes), fieldHostRoutes, cloud.InPlace, "host_routes", routes))
+		spec.Fields = append(spec.Fields, shownAs(hostRoutesValue(routes), fieldHostRoutes, cloud.InPlace, "host_routes", routes))
 	}
 	return spec
 }

@@ -45,20 +45,20 @@ func poolFields(v cloud.View, subnet v1alpha1.Subnet) []cloud.Field {
 	if subnet.SubnetPool == nil {
 		return nil
 	}
-	id := subnet.SubnetPool.ID
+	id := cloud.ValueOf(subnet.SubnetPool.ID)
 	// The pool of a subnet that exists may no longer be shared with this project.
-	if id == "" || v.Live() == nil {
+	if id.IsZero() || v.Live() == nil {
 		pool := v.Resolve(cloud.TypeSubnetPool, *subnet.SubnetPool)
-		if id = pool.ID; pool.Native != nil && v.Live() == nil {
+		if id = cloud.IDOf(pool); !pool.Placeholder && v.Live() == nil {
 			checkPool(v, pool, subnet)
 		}
 	}
 	if v.Live() == nil {
-		v.RequestAddress(id, subnet.CIDR != "")
+		v.RequestAddress(id.String(), subnet.CIDR != "")
 	}
 	fields := append(optional(fieldPrefixLength, cloud.Refused, "prefixlen", subnet.PrefixLength), setting(fieldSubnetPool, cloud.Refused, "subnetpool_id", id))
 	if subnet.CIDR == "" {
-		fields = append(fields, cloud.Field{Name: "family", Value: string(cloud.FamilyOf(cloud.RangeOf(subnet).Addr())), Change: cloud.Refused})
+		fields = append(fields, cloud.Field{Name: "family", Value: cloud.ValueOf(cloud.FamilyOf(cloud.RangeOf(subnet).Addr())), Change: cloud.Refused})
 	}
 	return fields
 }

@@ -44,14 +44,21 @@ type subport struct {
 	Port string `json:"port_id"`
 	Type string `json:"segmentation_type,omitempty"`
 	VLAN int32  `json:"segmentation_id,omitempty"`
+	// unknown is set while only an apply will tell the Port.
+	unknown bool
 }
 
-func (s subport) String() string { return fmt.Sprintf("VLAN %d on %s", s.VLAN, s.Port) }
+func subportsValue(subports []subport) cloud.Value {
+	return cloud.Set(cloud.Each(subports, func(s subport) cloud.Value {
+		return cloud.ValueOf(fmt.Sprintf("VLAN %d on %s", s.VLAN, s.Port)).UnknownIf(s.unknown)
+	})...)
+}
 
 func (t *trunkRecord) resource(d *Driver) *cloud.Resource {
 	r := t.describe(d, cloud.TypeTrunk)
 	r.Identity = trunkIdentity(t.Parent)
-	r.Fields["parent"], r.Fields[fieldSubports] = t.Parent, setOf(t.Subports)
+	cloud.SetField(r, "parent", t.Parent)
+	cloud.SetField(r, fieldSubports, subportsValue(t.Subports))
 	return r
 }
 
@@ -74,7 +81,7 @@ func (s specPath) declareTrunk(owner, parent cloud.Key, trunk *v1alpha1.Trunk) {
 		}
 		return cloud.Spec{Identity: trunkIdentity(port.ID), Fields: append(
 			labelFields(v, trunk.Labelling, s.objects.CloudName(owner)),
-			setting("parent", cloud.Replace, "port_id", port.ID),
+			setting("parent", cloud.Replace, "port_id", cloud.IDOf(port)),
 			subportsField(v, owner, trunk.Subports),
 		)}
 	}})
@@ -82,7 +89,8 @@ func (s specPath) declareTrunk(owner, parent cloud.Key, trunk *v1alpha1.Trunk) {
 
 func subportsField(v cloud.View, owner cloud.Key, specs []v1alpha1.Subport) cloud.Field {
 	wanted := cloud.Each(specs, func(spec v1alpha1.Subport) subport {
-		return subport{v.Need(owner.Subport(spec.Name)).ID, "vlan", spec.VLAN}
+		port := v.Need(owner.Subport(spec.Name))
+		return subport{port.ID, "vlan", spec.VLAN, port.Placeholder}
 	})
 	for _, have := range recordOf[trunkRecord](v.Live()).Subports {
 		port := v.ByID(have.Port)
@@ -96,7 +104,7 @@ func subportsField(v cloud.View, owner cloud.Key, specs []v1alpha1.Subport) clou
 		}
 		wanted = append(wanted, have)
 	}
-	return cloud.Field{Name: fieldSubports, Value: setOf(wanted), Change: cloud.InPlace, Native: wanted}
+	return cloud.Field{Name: fieldSubports, Value: subportsValue(wanted), Change: cloud.InPlace, Native: wanted}
 }
 
 func (d *Driver) createTrunk(ctx context.Context, creation cloud.Creation) (*cloud.Resource, error) {

@@ -28,8 +28,8 @@ func undo(v cloud.View, earlier, present cloud.Spec) []cloud.Field {
 	if dropped("dnsName") {
 		fields = append(fields, setting("dnsName", cloud.InPlace, "dns_name", ""))
 	}
-	if groups := earlier.Field(fieldGroups); dropped(fieldGroups) && !groups.Default && live.Fields[fieldGroups] != "" {
-		fields = append(fields, defaultGroup(v)...)
+	if groups := earlier.Field(fieldGroups); dropped(fieldGroups) && !groups.Default && live.Text(fieldGroups) != "" {
+		fields = append(fields, written(groupsField(defaultGroup(v)))...)
 	}
 	fields = append(fields, undoProfile(live, writtenProfile(earlier), writtenProfile(present))...)
 	if !dropped(fieldPortSecurity) {
@@ -63,14 +63,4 @@ func undoProfile(live *cloud.Resource, earlier, present map[string]any) []cloud.
 	}
 	maps.Copy(profile, present)
 	return []cloud.Field{shownAs(cloud.Set(dropped...), "bindingProfile keys to remove", cloud.InPlace, "binding:profile", profile)}
-}
-
-// defaultGroup returns the field that gives a port the project's default group alone.
-func defaultGroup(v cloud.View) []cloud.Field {
-	for _, group := range v.OfType(cloud.TypeSecurityGroup) {
-		if group.Name == "default" {
-			return []cloud.Field{shownAs(group.ID, fieldGroups, cloud.InPlace, "security_groups", []string{group.ID})}
-		}
-	}
-	return nil
 }

@@ -58,8 +58,8 @@ type volumeRecord struct {
 func (v *volumeRecord) resource(*Driver) *cloud.Resource {
 	r := &cloud.Resource{
 		Type: cloud.TypeVolume, ID: v.ID, Name: v.Name, Status: v.Status, Zone: v.Zone, Created: time.Time(v.Created), MultiAttach: v.MultiAttach,
-		Fields: map[string]string{
-			fieldName: v.Name, fieldDescription: v.Description, compute.FieldSize: fmt.Sprint(v.Size), fieldVolumeType: v.Type, fieldZone: v.Zone,
+		Fields: cloud.Fields{
+			fieldName: cloud.ValueOf(v.Name), fieldDescription: cloud.ValueOf(v.Description), compute.FieldSize: cloud.ValueOf(v.Size), fieldVolumeType: cloud.ValueOf(v.Type), fieldZone: cloud.ValueOf(v.Zone),
 		},
 	}
 	r.ReadVolumeMark(v.Metadata[markKey])

@@ -45,7 +45,7 @@ func expandVolumes(e *expansion) {
 
 func (e *expansion) volumeSpec(v cloud.View, volume cloud.Volume) cloud.Spec {
 	offered := func(field, name, list string) string {
-		if name == cloud.OrZero(v.Live()).Fields[field] {
+		if name == v.Live().Text(field) {
 			return name
 		}
 		return checkOffered(v, field, name, list)
@@ -61,11 +61,11 @@ func (e *expansion) volumeSpec(v cloud.View, volume cloud.Volume) cloud.Spec {
 	case volume.Snapshot != nil:
 		snapshot := v.Resolve(cloud.TypeSnapshot, *volume.Snapshot)
 		compute.CheckSourceFits(v, volume, snapshot, recordOf[snapshotRecord](snapshot).Size)
-		spec.Fields = append(spec.Fields, setting("snapshot", cloud.NextCreation, "snapshot_id", snapshot.ID))
+		spec.Fields = append(spec.Fields, setting("snapshot", cloud.NextCreation, "snapshot_id", cloud.IDOf(snapshot)))
 	case volume.Image != nil:
 		image := v.Resolve(cloud.TypeImage, *volume.Image)
 		compute.CheckSourceFits(v, volume, image, int32(recordOf[imageRecord](image).leastDisk()))
-		spec.Fields = append(spec.Fields, setting(fieldImage, cloud.NextCreation, "imageRef", image.ID))
+		spec.Fields = append(spec.Fields, setting(fieldImage, cloud.NextCreation, "imageRef", cloud.IDOf(image)))
 	}
 	return spec
 }

@@ -76,12 +76,12 @@ func recordFor(s service, spec cloud.Spec, settings []string) (record []string) 
 
 // recordedHashes returns nil for a resource that is new or has no record.
 func recordedHashes(live *cloud.Resource) map[string]bool {
-	if live == nil || live.Mark == nil || live.Fields[fieldWritten] == "" {
+	if live == nil || live.Mark == nil || live.Text(fieldWritten) == "" {
 		return nil
 	}
 	recorded := map[string]bool{}
-	for _, text := range cloud.SetMembers(live.Fields[fieldWritten]) {
-		for hash := range slices.Chunk([]byte(strings.TrimPrefix(text, writtenPrefix)), keyHashLength) {
+	for _, text := range live.Fields[fieldWritten].Members() {
+		for hash := range slices.Chunk([]byte(strings.TrimPrefix(text.String(), writtenPrefix)), keyHashLength) {
 			recorded[string(hash)] = true
 		}
 	}
@@ -119,7 +119,7 @@ func withRecord(v cloud.View, s service, adopted bool, spec cloud.Spec) cloud.Sp
 	record := recordFor(s, spec, settings)
 	field := cloud.Field{Name: fieldWritten, Value: cloud.Set(record...), Change: cloud.InPlace, Quiet: true, Native: record}
 	changes := func(f cloud.Field) bool {
-		return (f.Name == fieldTags || f.Name == fieldProfile || f.Name == fieldGroups || slices.Contains(settings, f.Name)) && f.Value != live.Fields[f.Name]
+		return (f.Name == fieldTags || f.Name == fieldProfile || f.Name == fieldGroups || slices.Contains(settings, f.Name)) && !f.Value.Equal(live.Fields[f.Name])
 	}
 	switch {
 	case recorded != nil:
@@ -127,7 +127,7 @@ func withRecord(v cloud.View, s service, adopted bool, spec cloud.Spec) cloud.Sp
 		spec.Fields = slices.Concat(spec.Fields, undo(v, earlier, spec))
 		for _, dropped := range earlier.Fields {
 			if reset := cloudDefaults[dropped.Name]; reset != nil && spec.Field(dropped.Name).Name == "" {
-				spec.Fields = append(spec.Fields, cloud.Field{Name: dropped.Name, Value: "the cloud's default", Change: cloud.InPlace, Native: reset})
+				spec.Fields = append(spec.Fields, cloud.Field{Name: dropped.Name, Value: cloud.ValueOf("the cloud's default"), Change: cloud.InPlace, Native: reset})
 			}
 		}
 	case len(record) == 0:
@@ -137,7 +137,7 @@ func withRecord(v cloud.View, s service, adopted bool, spec cloud.Spec) cloud.Sp
 		if excess := len(live.Tags) + len(record) + 1 - mostNeutronTags; s == neutron && excess > 0 {
 			v.Refuse("%s has too many tags to take the mark and the record of which are Berth's; remove %d", live.Ref(), excess)
 		}
-		records := map[string]string{writtenKey: field.Value}
+		records := map[string]string{writtenKey: strings.Join(record, " ")}
 		maps.Copy(records, spec.Records)
 		spec.Records = records
 	case live.MarkIncomplete:
@@ -157,7 +157,7 @@ func withRecord(v cloud.View, s service, adopted bool, spec cloud.Spec) cloud.Sp
 
 // adoptionTags returns the record that goes with an adoption's mark.
 func adoptionTags(mark *cloud.Mark) []string {
-	return cloud.SetMembers(cloud.OrZero(mark).Records[writtenKey])
+	return strings.Fields(cloud.OrZero(mark).Records[writtenKey])
 }
 
 // creationTags is for a service that takes tags in the create request.

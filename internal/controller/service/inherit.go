@@ -64,7 +64,7 @@ func (h *inheritance) hasReservedAddress(service *corev1.Service) bool {
 	} else if h.address.Mark != nil {
 		return service.Annotations[reservedAnnotation] == h.address.Name
 	}
-	return service.Spec.LoadBalancerIP == h.address.Name || !strings.Contains(h.address.Fields["description"], formerAddressText)
+	return service.Spec.LoadBalancerIP == h.address.Name || !strings.Contains(h.address.Text("description"), formerAddressText)
 }
 
 func (h *inheritance) noteReservedAddress(service *corev1.Service) {
@@ -135,7 +135,7 @@ func gather(balancer *cloud.Resource, all []*cloud.Resource) *inheritance {
 	for _, r := range all {
 		if r.Type == cloud.TypePublicIP && r.Port == balancer.Port {
 			h.address = r
-		} else if r.Fields["loadBalancer"] == balancer.ID {
+		} else if r.Text("loadBalancer") == balancer.ID {
 			h.parts = append(h.parts, r)
 		}
 	}
@@ -239,7 +239,7 @@ func (p *pass) checkRoomForMark(r *cloud.Resource, key cloud.Key) error {
 	}
 	mark := cloud.NewMark(p.stack.Name, p.manager, key)
 	mark.Retain = r.Type == cloud.TypePublicIP
-	if excess := utf8.RuneCountInString(mark.Describe(r.Fields["description"])) - descriptionLength; excess > 0 {
+	if excess := utf8.RuneCountInString(mark.Describe(r.Text("description"))) - descriptionLength; excess > 0 {
 		return fmt.Errorf("the description of its %s leaves no room for the mark. Cut %d characters from its end", r.Ref(), excess)
 	}
 	return nil

@@ -34,7 +34,7 @@ func (p *pass) readProviders(ctx context.Context) error {
 	e.providers = map[cloud.Key]string{}
 	for _, r := range balancers {
 		if r.Mark != nil && r.Mark.Stack == p.stack.Name {
-			e.providers[r.Mark.Key] = r.Fields["provider"]
+			e.providers[r.Mark.Key] = r.Text("provider")
 		}
 	}
 	if slices.ContainsFunc(p.served, func(s *corev1.Service) bool {

@@ -99,7 +99,7 @@ func (h *inheritance) keep(spec *v1alpha1.LoadBalancerSpec) {
 		if l.InsertHeaders == nil {
 			l.InsertHeaders = []string{}
 		}
-		if len(l.AllowedCIDRs) == 0 && h.balancer.Fields["provider"] != providerOVN {
+		if len(l.AllowedCIDRs) == 0 && h.balancer.Text("provider") != providerOVN {
 			l.AllowedCIDRs = []string{anywhere[h.family()]}
 		}
 	}

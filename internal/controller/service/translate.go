@@ -36,7 +36,7 @@ func (p *pass) annotated(service *corev1.Service) (annotatedService, error) {
 	svc := annotatedService{Service: service, settings: settings, provider: p.options.Provider, inherited: p.origins[client.ObjectKeyFromObject(service)].inheritance}
 	if h := svc.inherited; h != nil {
 		own, members := h.subnets()
-		svc.subnets, svc.memberSubnet, svc.provider = []string{own}, cmp.Or(svc.memberSubnet, members), h.balancer.Fields["provider"]
+		svc.subnets, svc.memberSubnet, svc.provider = []string{own}, cmp.Or(svc.memberSubnet, members), h.balancer.Text("provider")
 	}
 	return svc, err
 }

@@ -69,7 +69,7 @@ func (t *task) awaitReadiness(d *plan.Decision, position *plan.RollPosition) err
 		return nil
 	}
 	back := slices.Concat(position.After, position.Steady)
-	ids := cloud.Hash(cloud.DigestLength, cloud.Set(cloud.Each(back, t.readyID)...))
+	ids := cloud.Hash(cloud.DigestLength, cloud.Set(cloud.Each(back, t.readyID)...).String())
 	if checksHealth {
 		if err := t.awaitHealth(d, back, ids); err != nil {
 			return err

@@ -110,6 +110,8 @@ func (t *task) drive(name string, next func() *plan.Decision) *plan.Step {
 			d.Stop(plan.Waiting, "waiting for the cloud to answer: %v", t.failure)
 		case d.Op == plan.OpNone && d.Outcome == plan.Planned:
 			d.Stop(plan.Waiting, "waiting to look at it again")
+		case d.Unknown() != "":
+			d.Stop(plan.Waiting, "waiting for its %s to be known", d.Unknown())
 		case d.Op != plan.OpNone:
 			if t.advance(c, d) {
 				continue
@@ -289,7 +291,7 @@ func touches(d *plan.Decision) []cloud.Type {
 func describeChanges(d *plan.Decision) string {
 	lines := []string{d.Why}
 	for _, change := range d.Changes {
-		lines = append(lines, change.Field+" is "+change.Old+", not "+change.New)
+		lines = append(lines, fmt.Sprintf("%s is %s, not %s", change.Field, change.Old, change.New))
 	}
 	return strings.Join(lines, "; ")
 }

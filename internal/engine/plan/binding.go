@@ -18,8 +18,11 @@ func (s *Scope) decideBinding(d *Decision, server *cloud.Resource) {
 			}
 		}
 	}
+	var after []cloud.Value
 	for _, id := range d.Spec.Holds {
-		switch port := s.ByID(id); {
+		port := s.ByID(id)
+		after = append(after, cloud.ValueOf(id).UnknownIf(port == nil))
+		switch {
 		case port == nil:
 			missing = append(missing, &cloud.Resource{Type: server.Type.Traits().Holds, ID: id})
 		case port.Holder != server.ID:
@@ -29,7 +32,7 @@ func (s *Scope) decideBinding(d *Decision, server *cloud.Resource) {
 	if len(dropped)+len(missing) == 0 {
 		return
 	}
-	d.Changes = append(d.Changes, Change{Field: "ports", Old: cloud.Set(before...), New: cloud.Set(d.Spec.Holds...), Behaviour: cloud.InPlace})
+	d.Changes = append(d.Changes, newChange("ports", cloud.Set(before...), cloud.Set(after...), cloud.InPlace))
 	switch {
 	case d.Op != OpNone:
 		d.Why = "it differs from the spec"

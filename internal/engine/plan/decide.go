@@ -88,8 +88,8 @@ func (s *Scope) decideCreate(d *Decision, desired *cloud.Desired, p Progress) {
 func (s *Scope) planCreate(d *Decision, action Action, why string) {
 	d.plan(action, OpCreate, "%s", why)
 	for _, field := range d.Spec.Fields {
-		if !field.Default && !field.Quiet && field.Value != "" {
-			d.Changes = append(d.Changes, changeOf(field, ""))
+		if !field.Default && !field.Quiet && !field.Value.IsZero() {
+			d.Changes = append(d.Changes, changeOf(field, cloud.Value{}))
 		}
 	}
 	for _, id := range d.Spec.Holds {
@@ -165,7 +165,7 @@ func (s *Scope) failureAdvice(r *cloud.Resource) string {
 }
 
 func whyUpdate(d *Decision, live *cloud.Resource) string {
-	if len(live.Addresses) == 0 && d.Spec.Field(cloud.FieldAddresses).Value != "" {
+	if len(live.Addresses) == 0 && !d.Spec.Field(cloud.FieldAddresses).Value.IsZero() {
 		return "it has no address, and is repaired in place"
 	}
 	return "it differs from the spec"
@@ -175,7 +175,7 @@ func (s *Scope) decidePatch(d *Decision, desired *cloud.Desired, p Progress) *De
 	d.Part = desired.Key.Last()
 	v := s.newView(p, nil)
 	owner, ownerStep := v.need(desired.Of)
-	if !cloud.IsPlaceholder(owner.ID) {
+	if !owner.Placeholder {
 		v.live = owner
 		d.about(owner)
 	}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/internal/cloud"
@@ -105,6 +106,21 @@ func (d *Decision) Disturbs() bool {
 	return d.disturbs && (d.Op == OpReplace || d.Op == OpSupersede || d.Op == OpRestart)
 }
 
+// Unknown names a field that the operation would send and whose value is not known yet, or returns "".
+func (d *Decision) Unknown() string {
+	var sent []cloud.Field
+	switch d.Op {
+	case OpCreate, OpReplace, OpSupersede:
+		sent = d.Spec.Fields
+	case OpUpdate, OpRestart:
+		sent = d.Changed
+	}
+	if i := slices.IndexFunc(sent, func(f cloud.Field) bool { return !f.Value.Known() }); i >= 0 {
+		return sent[i].Name
+	}
+	return ""
+}
+
 // Fingerprint is the same for two decisions that would send the same request.
 func (d *Decision) Fingerprint() string {
 	parts := []string{fmt.Sprint(d.Op)}
@@ -122,7 +138,7 @@ func (d *Decision) Fingerprint() string {
 func specFingerprint(spec cloud.Spec) string {
 	values := append([]string{}, spec.Holds...)
 	for _, field := range spec.Fields {
-		values = append(values, field.Name, field.Value)
+		values = append(values, field.Name, field.Value.String())
 	}
 	return cloud.Hash(16, values...)
 }

@@ -12,7 +12,7 @@ import (
 func (d *Decision) compare(live *cloud.Resource, skipDefaults bool) map[cloud.Behaviour][]string {
 	differing := map[cloud.Behaviour][]string{}
 	for _, field := range d.Spec.Fields {
-		if field.Value == live.Fields[field.Name] || field.Default && skipDefaults {
+		if field.Value.Equal(live.Fields[field.Name]) || field.Default && skipDefaults {
 			continue
 		}
 		differing[field.Change] = append(differing[field.Change], field.Name)
@@ -36,7 +36,7 @@ func (d *Decision) First() []cloud.Field {
 func mismatches(spec cloud.Spec, r *cloud.Resource) string {
 	var lines []string
 	for _, field := range spec.Fields {
-		if !field.Default && !field.Quiet && field.Change != cloud.NextCreation && field.Value != r.Fields[field.Name] {
+		if !field.Default && !field.Quiet && field.Change != cloud.NextCreation && !field.Value.Equal(r.Fields[field.Name]) {
 			change := changeOf(field, r.Fields[field.Name])
 			lines = append(lines, fmt.Sprintf("its %s is %q, and the spec says %q", field.Name, change.Old, change.New))
 		}
@@ -44,13 +44,18 @@ func mismatches(spec cloud.Spec, r *cloud.Resource) string {
 	return strings.Join(lines, "; ")
 }
 
-func changeOf(field cloud.Field, old string) Change {
+func changeOf(field cloud.Field, old cloud.Value) Change {
 	change := Change{Field: field.Name, Old: old, New: field.Value, Behaviour: field.Change}
-	if field.Sensitive {
-		change.New = "(hidden)"
-		if old != "" {
-			change.Old = "(hidden)"
+	if hidden := cloud.ValueOf("(hidden)"); field.Sensitive {
+		change.New = hidden
+		if !old.IsZero() {
+			change.Old = hidden
 		}
 	}
 	return change
+}
+
+// newChange is for what is no field of a spec.
+func newChange[T cloud.Valued](field string, before, after T, behaviour cloud.Behaviour) Change {
+	return Change{Field: field, Old: cloud.ValueOf(before), New: cloud.ValueOf(after), Behaviour: behaviour}
 }

@@ -57,16 +57,10 @@ func (v *view) notes(desired *cloud.Desired) map[string]string {
 
 // markChanges lists the differences that a user would care to see.
 func markChanges(stored, wanted cloud.Mark) []Change {
-	var changes []Change
-	for _, change := range []Change{
-		{Field: "key", Old: string(cmp.Or(stored.Key, wanted.Key)), New: string(wanted.Key)},
-		{Field: "retain", Old: strconv.FormatBool(stored.Retain), New: strconv.FormatBool(wanted.Retain)},
-		{Field: "deletionProtection", Old: strconv.FormatBool(stored.Protect), New: strconv.FormatBool(wanted.Protect)},
-		{Field: "manager", Old: cmp.Or(stored.Manager, wanted.Manager), New: wanted.Manager},
-	} {
-		if change.Behaviour = cloud.InPlace; change.Old != change.New {
-			changes = append(changes, change)
-		}
-	}
-	return changes
+	return cloud.Where([]Change{
+		newChange("key", cmp.Or(stored.Key, wanted.Key), wanted.Key, cloud.InPlace),
+		newChange("retain", stored.Retain, wanted.Retain, cloud.InPlace),
+		newChange("deletionProtection", stored.Protect, wanted.Protect, cloud.InPlace),
+		newChange("manager", cmp.Or(stored.Manager, wanted.Manager), wanted.Manager, cloud.InPlace),
+	}, func(change Change) bool { return !change.Old.Equal(change.New) })
 }

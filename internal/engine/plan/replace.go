@@ -44,9 +44,7 @@ func (s *Scope) whyReplace(d *Decision, desired *cloud.Desired, live *cloud.Reso
 		stored, _ := strconv.ParseInt(d.Mark.Notes[noteGeneration], 10, 64)
 		if *desired.Generation > stored {
 			fields = append(fields, noteGeneration)
-			d.Changes = append(d.Changes, Change{
-				Field: noteGeneration, Old: strconv.FormatInt(stored, 10), New: strconv.FormatInt(*desired.Generation, 10), Behaviour: cloud.Replace,
-			})
+			d.Changes = append(d.Changes, newChange(noteGeneration, stored, *desired.Generation, cloud.Replace))
 		}
 	}
 	switch {

@@ -21,8 +21,30 @@ type ReviewedStep struct {
 	// KeepsDisk is set when the server's disk was to outlive it.
 	KeepsDisk bool `json:"keepsDisk,omitempty"`
 	// Follows is set when it needs something that is replaced or restarted, as a pool needs its servers.
-	// It then lets go of that for a while. Its changes, like a replacement's, also list the fields that end as they began.
+	// It then lets go of that for a while.
 	Follows bool `json:"follows,omitempty"`
+	// Values holds the changes by field. For a replacement, or a step that follows one, it also has the fields that end as they began.
+	Values map[string]ReviewedValue `json:"values,omitempty"`
+}
+
+// ReviewedValue is a change member by member, which its text does not tell.
+type ReviewedValue struct {
+	Old []string `json:"old,omitempty"`
+	New []string `json:"new,omitempty"`
+	// Unknown counts the new members that were not known yet. New leaves them out.
+	Unknown int `json:"unknown,omitempty"`
+}
+
+func reviewedValueOf(change Change) (value ReviewedValue) {
+	value.Old = cloud.Each(change.Old.Members(), func(member cloud.Value) string { return member.WithoutStatus().String() })
+	for _, member := range change.New.Members() {
+		if member.Known() {
+			value.New = append(value.New, member.String())
+		} else {
+			value.Unknown++
+		}
+	}
+	return value
 }
 
 // Review returns the plan's steps, for a later run to keep to.
@@ -32,12 +54,15 @@ func (p *Plan) Review() *Review {
 		if step.Outcome == Blocked {
 			review.Blocked = append(review.Blocked, step.Subject())
 		}
-		reviewed := ReviewedStep{Step: *step, KeepsDisk: cloud.OrZero(p.ByID(step.ID)).KeepsDisk}
+		reviewed, changes := ReviewedStep{Step: *step, KeepsDisk: cloud.OrZero(p.ByID(step.ID)).KeepsDisk, Values: map[string]ReviewedValue{}}, step.Changes
 		if d := p.decisions[step.Key]; d != nil && &d.Step == step {
 			reviewed.DeletesFirst = d.Op == OpReplace && d.Disturbs()
 			if reviewed.Follows = step.proceeds() && slices.ContainsFunc(d.Needs, p.interrupts); reviewed.Follows || d.Action == Replace {
-				reviewed.Changes = withUnchanged(d)
+				changes = withUnchanged(d)
 			}
+		}
+		for _, change := range slices.Backward(changes) {
+			reviewed.Values[change.Field] = reviewedValueOf(change)
 		}
 		// A step that waits is not shown by its action, so it counts only if it can take nothing away.
 		if step.Outcome == Planned || step.Outcome == Waiting && step.Action == Create || reviewed.Follows {
@@ -56,18 +81,11 @@ func (p *Plan) interrupts(key cloud.Key) bool {
 func withUnchanged(d *Decision) []Change {
 	changes := slices.Clone(d.Changes)
 	for _, field := range d.Spec.Fields {
-		if _, changed := changeTo(changes, field.Name); !changed && !field.Quiet {
-			same := changeOf(field, "")
+		if !field.Quiet && !slices.ContainsFunc(changes, func(c Change) bool { return c.Field == field.Name }) {
+			same := changeOf(field, cloud.Value{})
 			same.Old = same.New
 			changes = append(changes, same)
 		}
 	}
 	return changes
-}
-
-func changeTo(changes []Change, field string) (Change, bool) {
-	if i := slices.IndexFunc(changes, func(c Change) bool { return c.Field == field }); i >= 0 {
-		return changes[i], true
-	}
-	return Change{}, false
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/berth/berth/internal/cloud"
 )
@@ -45,7 +44,7 @@ func (r *ReviewedStep) yieldsResource() bool {
 }
 
 func (r *ReviewedStep) restarts() bool {
-	return slices.ContainsFunc(r.Changes, func(c Change) bool { return c.Behaviour == cloud.Restart && c.Old != c.New })
+	return slices.ContainsFunc(r.Changes, func(c Change) bool { return c.Behaviour == cloud.Restart })
 }
 
 // meant reports whether a request to replace a server by its key was reviewed for this one, and not for its predecessor.
@@ -120,32 +119,25 @@ func (r *ReviewedStep) allows(d *Decision, fresh bool) bool {
 // difference says how a change goes beyond the reviewed step, or returns "".
 func (r *ReviewedStep) difference(d *Decision, change Change, fresh bool) string {
 	field := d.Spec.Field(change.Field)
-	seen, found := changeTo(r.Changes, change.Field)
-	before, after := cloud.SetMembers(change.Old), cloud.SetMembers(change.New)
-	seenBefore, seenAfter := cloud.SetMembers(seen.Old), cloud.SetMembers(seen.New)
-	unknown := func(member string) bool { return strings.Contains(member, "<") }
-	comes := slices.DeleteFunc(cloud.Without(after, slices.Concat(before, seenAfter)), unknown)
-	lacks := slices.DeleteFunc(cloud.Without(seenAfter, after), unknown)
-	known := slices.Concat(after, seenBefore, seenAfter)
-	// A member that is on its way in or out shows its state after it, in brackets.
-	goes := slices.DeleteFunc(cloud.Without(before, known), func(member string) bool {
-		name, _, underWay := strings.Cut(member, " (")
-		return underWay && slices.Contains(known, name)
-	})
+	now := reviewedValueOf(change)
+	seen, found := r.Values[change.Field]
+	comes := cloud.Without(now.New, slices.Concat(now.Old, seen.New))
+	lacks := cloud.Without(seen.New, now.New)
+	goes := cloud.Without(now.Old, slices.Concat(now.New, seen.Old, seen.New))
 
 	// A create sends whole values. What follows it sets what the create could not, in place of the cloud's own values.
 	whole := d.Op == OpCreate || d.Op == OpReplace || d.Op == OpSupersede
 	completes := r.yieldsResource() && (d.ID != r.ID || r.Action != Replace || d.Handover)
 	switch {
-	case !found && change.Old == change.New:
-	case !found && r.restarts() && field.First && field.Value == "":
+	case !found && change.Old.Equal(change.New):
+	case !found && r.restarts() && field.First && field.Value.IsZero():
 		// It clears the record of a restart that is under way.
 	case !found && !completes:
 		return "the reviewed plan does not change " + change.Field
-	case found && len(comes) > 0 && !slices.ContainsFunc(seenAfter, unknown) && (whole || !r.Follows),
-		whole && len(lacks) > 0 && !slices.ContainsFunc(after, unknown):
-		return fmt.Sprintf("the reviewed plan sets %s to %q, and it would now be %q", change.Field, seen.New, change.New)
-	case completes && (fresh || field.Preset || found && len(before) == 1 && len(after) == 1):
+	case found && len(comes) > 0 && seen.Unknown == 0 && (whole || !r.Follows),
+		whole && len(lacks) > 0 && now.Unknown == 0:
+		return fmt.Sprintf("the reviewed plan sets %s to %q, and it would now be %q", change.Field, cloud.Set(seen.New...), change.New)
+	case completes && (fresh || field.Preset || found && len(now.Old) == 1 && len(change.New.Members()) == 1):
 	case found && field.First:
 		// It takes several writes, and shows a value of its own between them.
 	case len(goes) > 0:

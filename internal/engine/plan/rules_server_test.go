@@ -42,7 +42,7 @@ func TestRuleConsentIsNarrow(t *testing.T) {
 
 func TestRuleKeepDisk(t *testing.T) {
 	resized := declare(cloud.TypeServer, "server/a", size("large", cloud.Restart))
-	impossible := declare(cloud.TypeServer, "server/a", cloud.Field{Name: "size", Value: "large", Change: cloud.Restart, Impossible: "it cannot"})
+	impossible := declare(cloud.TypeServer, "server/a", cloud.Field{Name: "size", Value: cloud.ValueOf("large"), Change: cloud.Restart, Impossible: "it cannot"})
 	keeps := edited(declare(cloud.TypeServer, "server/a"), func(d *cloud.Desired) { d.KeepsDisk = true })
 	disk := edited(withMark(ours(cloud.TypeVolume, "v1", "server/a/root"), retained), func(r *cloud.Resource) { r.AttachedTo = "s1" })
 	check(t,
@@ -59,7 +59,7 @@ func TestRuleKeepDisk(t *testing.T) {
 func TestRuleRollback(t *testing.T) {
 	roomy := withSpec(largerServer, func(s *cloud.Spec) { s.Room, s.Holds = 1, all("p1") })
 	standing := edited(server, func(r *cloud.Resource) { r.Standby = &cloud.Standby{Ports: all("p1"), Bare: true} })
-	successor := edited(ours(cloud.TypeServer, "s2", "server/a"), func(r *cloud.Resource) { r.Fields["size"] = "large" })
+	successor := edited(ours(cloud.TypeServer, "s2", "server/a"), func(r *cloud.Resource) { cloud.SetField(r, "size", "large") })
 	failed := edited(inState(successor, cloud.Failed), func(r *cloud.Resource) { r.NeverServed = true })
 	noteFailure := func(h *History, p *Plan) { h.NoteFailure(p.DecisionFor("server/a"), "no host") }
 	for _, row := range []struct {

@@ -162,7 +162,7 @@ func TestRuleClaims(t *testing.T) {
 
 func TestRuleAttached(t *testing.T) {
 	address := edited(ours(cloud.TypePublicIP, "a1", "publicip/door"), func(r *cloud.Resource) { r.Port = "x" })
-	moved := declare(cloud.TypePublicIP, "publicip/door", cloud.Field{Name: cloud.FieldPort, Value: "p1", Change: cloud.InPlace})
+	moved := declare(cloud.TypePublicIP, "publicip/door", cloud.Field{Name: cloud.FieldPort, Value: cloud.ValueOf("p1"), Change: cloud.InPlace})
 	holding := edited(largerServer, func(d *cloud.Desired) { d.Spec = func(cloud.View) cloud.Spec { return cloud.Spec{Holds: all("p1")} } })
 	theirPort, theirServer := foreign(cloud.TypePort, "x"), foreign(cloud.TypeServer, "y")
 	check(t,

@@ -102,7 +102,7 @@ func edited[T any](value *T, edit func(*T)) *T {
 }
 
 func foreign(t cloud.Type, id string) *cloud.Resource {
-	return &cloud.Resource{Type: t, ID: id, Fields: map[string]string{"size": "small"}}
+	return &cloud.Resource{Type: t, ID: id, Fields: cloud.Fields{"size": cloud.ValueOf("small")}}
 }
 
 func ours(t cloud.Type, id string, key cloud.Key) *cloud.Resource {
@@ -123,6 +123,6 @@ func heldBy(port *cloud.Resource, server string) *cloud.Resource {
 	return edited(port, func(r *cloud.Resource) { r.Holder = server })
 }
 
-func size(value string, change cloud.Behaviour) cloud.Field {
-	return cloud.Field{Name: "size", Value: value, Change: change}
+func size[T cloud.Valued](value T, change cloud.Behaviour) cloud.Field {
+	return cloud.Field{Name: "size", Value: cloud.ValueOf(value), Change: change}
 }

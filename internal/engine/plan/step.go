@@ -103,8 +103,8 @@ func (w Wait) Verb() string {
 // Change is one field that differs.
 type Change struct {
 	Field     string          `json:"field"`
-	Old       string          `json:"old"`
-	New       string          `json:"new"`
+	Old       cloud.Value     `json:"old"`
+	New       cloud.Value     `json:"new"`
 	Behaviour cloud.Behaviour `json:"behaviour"`
 }
 

@@ -97,7 +97,7 @@ func (v *view) Changing(key cloud.Key, field string) bool {
 
 func (v *view) Unknown(t cloud.Type, what string) *cloud.Resource {
 	v.guessed = true
-	return &cloud.Resource{Type: t, ID: cloud.Placeholder(what), Name: cloud.Placeholder(what)}
+	return cloud.NewPlaceholder(t, what)
 }
 
 func (v *view) Need(key cloud.Key) *cloud.Resource {
@@ -194,16 +194,16 @@ func notExactlyOne(selector cloud.Selector, found []*cloud.Resource) string {
 }
 
 func (v *view) Choose(field string, t cloud.Type, ref v1alpha1.Reference) *cloud.Resource {
-	hash := cloud.Hash(cloud.DigestLength, ref.ID, ref.Name, cloud.Set(ref.Tags...))
+	hash := cloud.Hash(cloud.DigestLength, ref.ID, ref.Name, cloud.Set(ref.Tags...).String())
 	if v.selectors == nil {
 		v.selectors = map[string]string{}
 	}
 	v.selectors[field] = hash
 	if v.live != nil && v.stillChosen(field, t, ref) {
-		return &cloud.Resource{Type: t, ID: v.live.Fields[field], Name: v.live.Fields[field]}
+		return &cloud.Resource{Type: t, ID: v.live.Text(field), Name: v.live.Text(field)}
 	}
 	chosen := v.Resolve(t, ref)
-	if old := cloud.OrZero(v.live).Fields[field]; old != "" && old != chosen.ID && !cloud.IsPlaceholder(chosen.ID) && !t.Traits().Stable {
+	if old := v.live.Text(field); old != "" && old != chosen.ID && !chosen.Placeholder && !t.Traits().Stable {
 		// A plan can show the old value by its name only if that has been looked up.
 		v.progress.Lookup(cloud.Selector{Type: t, ID: old})
 	}
@@ -213,7 +213,7 @@ func (v *view) Choose(field string, t cloud.Type, ref v1alpha1.Reference) *cloud
 // stillChosen reports whether the live value stands for the reference. What a server was made from may have been deleted since.
 func (v *view) stillChosen(field string, t cloud.Type, ref v1alpha1.Reference) bool {
 	switch {
-	case len(ref.Tags) == 0 && v.live.Fields[field] == ref.ID+ref.Name:
+	case len(ref.Tags) == 0 && v.live.Text(field) == ref.ID+ref.Name:
 		return true
 	case !v.Marked(v.live) || v.live.Mark.Notes[noteSelector+field] != v.selectors[field]:
 		return false
@@ -229,11 +229,7 @@ func (v *view) Find(selector cloud.Selector) ([]*cloud.Resource, bool) {
 	if r := v.ByID(selector.ID); r != nil && !selector.External && selector.Matches(r) {
 		return []*cloud.Resource{r}, true
 	}
-	if !cloud.IsPlaceholder(selector.ID) && !cloud.IsPlaceholder(selector.Network) {
-		if found, known := v.progress.Lookup(selector); known {
-			return found, true
-		}
-	}
-	v.guessed = true
-	return nil, false
+	found, known := v.progress.Lookup(selector)
+	v.guessed = v.guessed || !known
+	return found, known
 }
