@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	sandbox "github.com/berth/berth/internal/sandbox/aws"
 )
 
 // recording is one reply of EC2 or of version 2 of Elastic Load Balancing.
@@ -24,11 +26,6 @@ type recording struct {
 	fields map[string]any
 	xml    string
 }
-
-const (
-	ec2Version = "2016-11-15"
-	elbVersion = "2015-12-01"
-)
 
 var (
 	placeboName = regexp.MustCompile(`^(ec2|elasticloadbalancing)\.(\w+)_\d+\.json$`)
@@ -130,10 +127,10 @@ func readCassette(path string, data []byte) (found []*recording, err error) {
 	for i, call := range cassette.Interactions {
 		form, _ := url.ParseQuery(call.Request.Body.String) // Other services send JSON.
 		version := form.Get("Version")
-		if version != ec2Version && version != elbVersion {
+		if version != sandbox.EC2Version && version != sandbox.ELBVersion {
 			continue
 		}
-		action := actionName(version == ec2Version, form.Get("Action"))
+		action := actionName(version == sandbox.EC2Version, form.Get("Action"))
 		r := &recording{source: fmt.Sprintf("%s#%d", path, i+1), action: action, status: call.Response.Status.Code, xml: call.Response.Body.String}
 		if code := errorCode.FindStringSubmatch(r.xml); code != nil && r.status >= 400 {
 			r.code = code[1]

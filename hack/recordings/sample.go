@@ -5,8 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"maps"
-	"net/http"
-	"net/http/httptest"
+	"net/url"
 	"reflect"
 	"regexp"
 	"slices"
@@ -155,14 +154,9 @@ func send(account *sandbox.Cloud, action, parameters string) reply {
 	for _, record := range account.Records() {
 		parameters = regexp.MustCompile(`\$`+record.Kind+`(&|$)`).ReplaceAllString(parameters, record.ID+"$1")
 	}
-	version := ec2Version
-	if strings.Contains(action, "LoadBalancer") {
-		version = elbVersion
-	}
-	request, got := httptest.NewRequest(http.MethodPost, "/?Action="+action+"&Version="+version+"&"+parameters, nil), httptest.NewRecorder()
-	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential="+sandbox.AccessKeyID+"/20000101/"+sandbox.Region+"/ec2/aws4_request")
-	account.ServeHTTP(got, request)
-	answer := reply{status: got.Code, body: got.Body.String()}
+	form, _ := url.ParseQuery(parameters) // They are all written in this file.
+	var answer reply
+	answer.status, answer.body = sandbox.Call(account, action, form)
 	if code := errorCode.FindStringSubmatch(answer.body); code != nil && answer.status >= 400 {
 		answer.code = code[1]
 	}

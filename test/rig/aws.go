@@ -3,7 +3,6 @@ package rig
 import (
 	"context"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"slices"
 	"time"
@@ -26,7 +25,7 @@ func NewAWS(t T, options sandbox.Options) *AWS {
 		T: t, Simulation: simulation,
 		Connect: func(ctx context.Context, transport http.RoundTripper) (cloud.Driver, error) {
 			return aws.Connect(ctx, aws.Config{
-				Region: "eu-west-1", Endpoint: baseURL, Transport: transport,
+				Region: sandbox.Region, Endpoint: baseURL, Transport: transport,
 				AccessKeyID: sandbox.AccessKeyID, SecretAccessKey: sandbox.SecretAccessKey,
 			})
 		},
@@ -36,14 +35,12 @@ func NewAWS(t T, options sandbox.Options) *AWS {
 // Do calls EC2 as another user of the account, and waits until the effect shows. Parameters are names and values in turn.
 func (a *AWS) Do(action string, parameters ...string) {
 	a.T.Helper()
-	query := url.Values{"Action": {action}, "Version": {"2016-11-15"}}
+	query := url.Values{}
 	for pair := range slices.Chunk(parameters, 2) {
 		query.Set(pair[0], pair[1])
 	}
-	request, reply := httptest.NewRequestWithContext(context.Background(), http.MethodGet, baseURL+"/?"+query.Encode(), http.NoBody), httptest.NewRecorder()
-	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential="+sandbox.AccessKeyID+"/20000101/"+sandbox.Region+"/ec2/aws4_request")
-	if a.Sandbox.ServeHTTP(reply, request); reply.Code != http.StatusOK {
-		a.T.Fatalf("%s: %s", action, reply.Body)
+	if status, body := sandbox.Call(a.Sandbox, action, query); status != http.StatusOK {
+		a.T.Fatalf("%s: %s", action, body)
 	}
 	time.Sleep(time.Minute)
 }

@@ -32,7 +32,7 @@ type association struct {
 	ID         string     `json:"associationId,omitempty"`
 }
 
-var addresses = newKind[address](kindInfo{name: "elastic-ip", prefix: "eipalloc", notFound: "InvalidAllocationID.NotFound"})
+var addresses = newKind[address](kindInfo{name: "elastic-ip", prefix: "eipalloc", parameter: "AllocationId", notFound: "InvalidAllocationID.NotFound"})
 
 func describeAddresses(c *call) object {
 	ids := c.texts("AllocationId")
@@ -59,13 +59,7 @@ func (a *address) shown(c *call) any {
 }
 
 func addressesFrom(c *call, pool string) int {
-	count := 0
-	for _, a := range addresses.all(c) {
-		if a.Pool == pool {
-			count++
-		}
-	}
-	return count
+	return len(addresses.matching(c, func(a *address) bool { return a.Pool == pool }))
 }
 
 func checkPoolID(id string) {
@@ -126,7 +120,7 @@ func allocateAddress(c *call) object {
 }
 
 func releaseAddress(c *call) object {
-	a := addresses.named(c, c.required("AllocationId"))
+	a := addresses.requested(c)
 	if c.textOr("NetworkBorderGroup", a.BorderGroup) != a.BorderGroup {
 		refuse("InvalidAddress.NotFound", "Address '%s' not found.", a.IP)
 	}
@@ -154,7 +148,7 @@ func associationTarget(c *call) *networkInterface {
 }
 
 func associateAddress(c *call) object {
-	a, n, maySteal := addresses.named(c, c.required("AllocationId")), associationTarget(c), c.flag("AllowReassociation", true)
+	a, n, maySteal := addresses.requested(c), associationTarget(c), c.flag("AllowReassociation", true)
 	target := n.address(c.textOr("PrivateIpAddress", n.PrivateIP.String()))
 	switch {
 	case target == nil:
@@ -191,11 +185,11 @@ func (a *address) disassociate(c *call) {
 
 func disassociateAddress(c *call) object {
 	id := c.required("AssociationId")
-	found := addresses.first(c, func(a *address) bool { return a.Association == id })
-	if found == nil {
+	a := addresses.editOne(c, func(a *address) bool { return a.Association == id })
+	if a == nil {
 		refuse("InvalidAssociationID.NotFound", "The association ID '%s' does not exist", id)
 	}
-	addresses.edit(c, found.ID).disassociate(c)
+	a.disassociate(c)
 	return succeeded()
 }
 

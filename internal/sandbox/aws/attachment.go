@@ -47,7 +47,7 @@ func finishAttach(c *call, id string) {
 }
 
 func attachInterface(c *call) object {
-	n, i := ownInterface(c), instances.named(c, c.required("InstanceId"))
+	n, i := ownInterface(c), instances.requested(c)
 	i.require(running, stopped)
 	n.attach(c, i, c.requiredNumber("DeviceIndex", 0, 63))
 	return object{"attachmentId": n.Attachment.ID, "networkCardIndex": 0}
@@ -63,11 +63,10 @@ func detachInterface(c *call) object {
 	if strings.HasPrefix(id, "ela-attach") {
 		refuse("OperationNotPermitted", "You are not allowed to manage 'ela-attach' attachments.")
 	}
-	found := interfaces.first(c, func(n *networkInterface) bool { return n.Attachment != nil && n.Attachment.ID == id })
-	if found == nil {
+	n := interfaces.editOne(c, func(n *networkInterface) bool { return n.Attachment != nil && n.Attachment.ID == id })
+	if n == nil {
 		refuseAttachment(id)
 	}
-	n := interfaces.edit(c, found.ID)
 	if n.Attachment.DeviceIndex == 0 {
 		refuse("OperationNotPermitted", "The network interface at device index 0 and networkCard index 0 cannot be detached.")
 	}

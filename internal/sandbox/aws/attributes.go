@@ -39,11 +39,11 @@ func (a attributes) modify(c *call, others map[string][]string) object {
 }
 
 func describeLoadBalancerAttributes(c *call) object {
-	return loadBalancers.named(c, c.required("LoadBalancerArn")).Attributes.reply()
+	return loadBalancers.requested(c).Attributes.reply()
 }
 
 func modifyLoadBalancerAttributes(c *call) object {
-	return loadBalancers.named(c, c.required("LoadBalancerArn")).Attributes.modify(c, nil)
+	return loadBalancers.requested(c).Attributes.modify(c, nil)
 }
 
 func (g *targetGroup) defaultAttributes() attributes {
@@ -55,11 +55,11 @@ func (g *targetGroup) defaultAttributes() attributes {
 }
 
 func describeTargetGroupAttributes(c *call) object {
-	return targetGroups.named(c, c.required("TargetGroupArn")).Attributes.reply()
+	return targetGroups.requested(c).Attributes.reply()
 }
 
 func modifyTargetGroupAttributes(c *call) object {
-	g := targetGroups.named(c, c.required("TargetGroupArn"))
+	g := targetGroups.requested(c)
 	reply := g.Attributes.modify(c, map[string][]string{stickinessType: {"source_ip"}, crossZone: {"true", "false", "use_load_balancer_configuration"}})
 	if carriesUDP(g.Protocol) && g.Attributes[preserveClientIP] == "false" {
 		refuse("InvalidConfigurationRequest", "Client IP preservation cannot be disabled for %s target groups", g.Protocol)
@@ -68,9 +68,9 @@ func modifyTargetGroupAttributes(c *call) object {
 }
 
 func describeListenerAttributes(c *call) object {
-	return listeners.named(c, c.required("ListenerArn")).Attributes.reply()
+	return listeners.requested(c).Attributes.reply()
 }
 
 func modifyListenerAttributes(c *call) object {
-	return listeners.named(c, c.required("ListenerArn")).Attributes.modify(c, nil)
+	return listeners.requested(c).Attributes.modify(c, nil)
 }

@@ -21,7 +21,7 @@ type image struct {
 	KeepsRoot bool `json:"keepsRoot,omitempty" wire:"-"`
 }
 
-var images = newKind[image](kindInfo{name: "image", prefix: "ami", notFound: "InvalidAMIID.NotFound", unrecorded: true})
+var images = newKind[image](kindInfo{name: "image", prefix: "ami", parameter: "ImageId", notFound: "InvalidAMIID.NotFound", unrecorded: true})
 
 // publishImages gives the two images different root devices and defaults, as real ones have.
 func publishImages(s *state) {
@@ -45,7 +45,7 @@ func (i *image) shown(*call) any {
 
 func describeImages(c *call) object {
 	c.flag("IncludeDeprecated", false) // No image is deprecated here.
-	result := images.describe(c, listing{ids: "ImageId", set: "imagesSet", maxResults: 1000, filters: map[string]string{
+	result := images.describe(c, listing{set: "imagesSet", maxResults: 1000, filters: map[string]string{
 		"image-id": "imageId", "name": "name", "owner-id": "imageOwnerId", "state": "imageState", "architecture": "architecture",
 	}})
 	if owners := c.texts("Owner"); len(owners) > 0 && !slices.Contains(owners, "self") && !slices.Contains(owners, AccountID) {

@@ -17,7 +17,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/time/rate"
 
@@ -62,7 +61,7 @@ func (cloud *Cloud) Configure(change func(*Options)) {
 func (cloud *Cloud) AmazonAddressesEver() int {
 	cloud.mutex.Lock()
 	defer cloud.mutex.Unlock()
-	cloud.catchUp(time.Now())
+	cloud.catchUp()
 	return cloud.state.AmazonAddresses
 }
 
@@ -71,9 +70,7 @@ func (cloud *Cloud) AmazonAddressesEver() int {
 func (cloud *Cloud) Records() []wire.Record {
 	cloud.mutex.Lock()
 	defer cloud.mutex.Unlock()
-	now := time.Now()
-	cloud.catchUp(now)
-	c := cloud.newCall(now)
+	c := cloud.catchUp()
 	var records []wire.Record
 	for _, name := range slices.Sorted(maps.Keys(kinds)) {
 		if kinds[name].unrecorded {
@@ -97,7 +94,7 @@ func (cloud *Cloud) Records() []wire.Record {
 func (cloud *Cloud) Edit(kind, id string, change func(fields map[string]any)) error {
 	cloud.mutex.Lock()
 	defer cloud.mutex.Unlock()
-	cloud.catchUp(time.Now())
+	cloud.catchUp()
 	stored := cloud.state.Tables[kind]
 	if stored == nil || stored.rows[id] == nil {
 		return fmt.Errorf("the sandbox has no %s %s", kind, id)

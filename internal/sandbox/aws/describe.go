@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"iter"
+	"maps"
 	"math/rand/v2"
 	"reflect"
 	"regexp"
@@ -16,8 +17,8 @@ const maxFilterValues = 200
 
 // listing says how a Describe action of EC2 selects and returns its rows.
 type listing struct {
-	// ids is the parameter that names rows, and set the element that holds the result.
-	ids, set string
+	// set is the element that holds the result.
+	set string
 	// maxResults is the largest page that may be asked for; 0 means that the action is not paginated.
 	maxResults int
 	// filters gives each filter's path in a row as shown. All kinds have the tag filters too.
@@ -25,21 +26,15 @@ type listing struct {
 }
 
 func (k kind[T]) describe(c *call, l listing) object {
-	return k.describeIDs(c, l, c.texts(l.ids))
+	return k.describeIDs(c, l, c.texts(k.parameter))
 }
 
 // describeUnlessHidden leaves out what a service manages, unless the request asks for that or names IDs.
 func (k kind[T]) describeUnlessHidden(c *call, hidden func(*T) bool, l listing) object {
-	if c.flag("IncludeManagedResources", false) || c.given(l.ids) {
+	if c.flag("IncludeManagedResources", false) || c.given(k.parameter) {
 		return k.describe(c, l)
 	}
-	return list(c, l, func(yield func(string, *T) bool) {
-		for id, row := range k.all(c) {
-			if !hidden(row) && !yield(id, row) {
-				return
-			}
-		}
-	})
+	return list(c, l, maps.All(k.matching(c, func(row *T) bool { return !hidden(row) })))
 }
 
 func (k kind[T]) describeIDs(c *call, l listing, ids []string) object {
@@ -47,7 +42,7 @@ func (k kind[T]) describeIDs(c *call, l listing, ids []string) object {
 		return list(c, l, k.all(c))
 	}
 	if c.given("MaxResults") {
-		refuse("InvalidParameterCombination", "The parameter %s cannot be used with the parameter MaxResults", l.ids)
+		refuse("InvalidParameterCombination", "The parameter %s cannot be used with the parameter MaxResults", k.parameter)
 	}
 	l.maxResults = 0
 	return list(c, l, func(yield func(string, *T) bool) {

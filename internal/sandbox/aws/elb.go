@@ -64,8 +64,7 @@ func (k kind[T]) listPage(c *call, set string, arns []string, matches func(*T) b
 	}
 	if len(arns) == 0 {
 		size = c.pageSize(size)
-		maps.Insert(rows, k.all(c))
-		maps.DeleteFunc(rows, func(_ string, row *T) bool { return !matches(row) })
+		rows = k.matching(c, matches)
 	}
 	items, next := page(c, maps.All(rows), size, c.text("Marker"), c.show)
 	if next == "" {

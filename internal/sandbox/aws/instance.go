@@ -97,7 +97,7 @@ type shownInstance struct {
 	Devices         []object         `json:"blockDeviceMapping"`
 }
 
-var instances = newKind[instance](kindInfo{name: "instance", prefix: "i", notFound: "InvalidInstanceID.NotFound"})
+var instances = newKind[instance](kindInfo{name: "instance", prefix: "i", parameter: "InstanceId", notFound: "InvalidInstanceID.NotFound"})
 
 func (i *instance) shown(c *call) any {
 	shown := shownInstance{instance: *i, RootDeviceType: "ebs"}
@@ -123,7 +123,7 @@ func (i *instance) shown(c *call) any {
 }
 
 func describeInstances(c *call) object {
-	result := instances.describeUnlessHidden(c, func(i *instance) bool { return i.Operator.Hidden }, listing{ids: "InstanceId", set: "reservationSet", maxResults: 1000, filters: map[string]string{
+	result := instances.describeUnlessHidden(c, func(i *instance) bool { return i.Operator.Hidden }, listing{set: "reservationSet", maxResults: 1000, filters: map[string]string{
 		"instance-id": "instanceId", "client-token": "clientToken", "image-id": "imageId", "instance-type": "instanceType",
 		"instance-state-name": "instanceState.name", "instance-state-code": "instanceState.code", "key-name": "keyName",
 		"availability-zone": "placement.availabilityZone", "placement-group-name": "placement.groupName",
@@ -176,16 +176,13 @@ func (i *instance) onlyInterface(c *call) *networkInterface {
 }
 
 func describeInstanceAttribute(c *call) object {
-	i, name := instances.named(c, c.required("InstanceId")), c.required("Attribute")
-	value, isKnown := object{"userData": i.UserData, "instanceType": i.Type, "disableApiTermination": i.Protected, "disableApiStop": i.Unstoppable}[name]
-	if !isKnown {
-		refuseValue("Attribute", name)
-	}
+	i := instances.requested(c)
+	name, value := c.attribute(object{"userData": i.UserData, "instanceType": i.Type, "disableApiTermination": i.Protected, "disableApiStop": i.Unstoppable})
 	return object{"instanceId": i.ID, name: object{"value": value}}
 }
 
 func modifyInstanceAttribute(c *call) object {
-	i := instances.named(c, c.required("InstanceId"))
+	i := instances.requested(c)
 	i.require(pending, running, stopping, stopped)
 	switch c.exactlyOne("DisableApiTermination", "DisableApiStop", "SourceDestCheck", "InstanceType", "BlockDeviceMapping") {
 	case "DisableApiTermination":
@@ -216,7 +213,7 @@ func (m *metadataOptions) update(p *params) {
 }
 
 func modifyMetadataOptions(c *call) object {
-	i := instances.named(c, c.required("InstanceId"))
+	i := instances.requested(c)
 	i.require(running, stopped)
 	i.Metadata.update(c.params)
 	return object{"instanceId": i.ID, "instanceMetadataOptions": i.Metadata}

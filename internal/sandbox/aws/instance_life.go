@@ -3,7 +3,6 @@ package aws
 import (
 	"fmt"
 	"slices"
-	"time"
 )
 
 func changeStates(c *call, change func(*instance)) object {
@@ -95,9 +94,7 @@ func failBoot(code, text string) func(*call, string) {
 func (cloud *Cloud) InterruptSpot(id string) error {
 	cloud.mutex.Lock()
 	defer cloud.mutex.Unlock()
-	now := time.Now()
-	cloud.catchUp(now)
-	c := cloud.newCall(now)
+	c := cloud.catchUp()
 	i := instances.edit(c, id)
 	if !i.is(pending, running) || i.Lifecycle != spot {
 		return fmt.Errorf("the sandbox has no live Spot Instance %s", id)

@@ -41,10 +41,10 @@ type ipv6Address struct {
 	IP netip.Addr `json:"ipv6Address"`
 }
 
-var interfaces = newKind[networkInterface](kindInfo{name: "network-interface", prefix: "eni", notFound: "InvalidNetworkInterfaceID.NotFound"})
+var interfaces = newKind[networkInterface](kindInfo{name: "network-interface", prefix: "eni", parameter: "NetworkInterfaceId", notFound: "InvalidNetworkInterfaceID.NotFound"})
 
 func describeInterfaces(c *call) object {
-	l := listing{ids: "NetworkInterfaceId", set: "networkInterfaceSet", maxResults: 1000, filters: map[string]string{
+	l := listing{set: "networkInterfaceSet", maxResults: 1000, filters: map[string]string{
 		"network-interface-id": "networkInterfaceId", "owner-id": "ownerId", "vpc-id": "vpcId", "subnet-id": "subnetId",
 		"availability-zone": "availabilityZone", "interface-type": "interfaceType", "description": "description",
 		"mac-address": "macAddress", "status": "status", "requester-managed": "requesterManaged",
@@ -79,9 +79,6 @@ func (n *networkInterface) address(ip string) *privateAddress {
 }
 
 func newInterface(c *call, s *subnet, base resource, primaryIP string) *networkInterface {
-	if limit := c.options.Quotas.Interfaces; limit != 0 {
-		checkQuota(interfaces.count(c), limit, "NetworkInterfaceLimitExceeded")
-	}
 	n := &networkInterface{resource: base, ID: c.newID("eni"), Owner: AccountID, VPC: s.VPC, Subnet: s.ID, Zone: s.Zone,
 		Type: "interface", Status: "available", MAC: net.HardwareAddr(binary.BigEndian.AppendUint64([]byte{2}, c.draw())[:6]).String()}
 	n.PrivateIP = s.takeAddress(c, s.CIDR, primaryIP, n.ID)
@@ -146,7 +143,7 @@ func createInterface(c *call) object {
 
 // ownInterface returns the interface that a write names, unless a service manages it.
 func ownInterface(c *call) *networkInterface {
-	n := interfaces.named(c, c.required("NetworkInterfaceId"))
+	n := interfaces.requested(c)
 	if n.Managed {
 		refuse("OperationNotPermitted", "You are not allowed to manage the interface %s, which belongs to a service.", n.ID)
 	}
@@ -176,14 +173,11 @@ func removeInterface(c *call, id string) {
 }
 
 func describeInterfaceAttribute(c *call) object {
-	n, name := interfaces.named(c, c.required("NetworkInterfaceId")), c.required("Attribute")
-	value, isKnown := object{
+	n := interfaces.requested(c)
+	name, value := c.attribute(object{
 		"description": object{"value": n.Description}, "sourceDestCheck": object{"value": n.SourceDestCheck},
 		"groupSet": n.Groups, "attachment": n.Attachment, "associatePublicIpAddress": n.WantsPublicIP,
-	}[name]
-	if !isKnown {
-		refuseValue("Attribute", name)
-	}
+	})
 	return object{"networkInterfaceId": n.ID, name: value}
 }
 

@@ -12,10 +12,10 @@ type gatewayAttachment struct {
 	State string `json:"state"`
 }
 
-var internetGateways = newKind[internetGateway](kindInfo{name: "internet-gateway", prefix: "igw", notFound: "InvalidInternetGatewayID.NotFound"})
+var internetGateways = newKind[internetGateway](kindInfo{name: "internet-gateway", prefix: "igw", parameter: "InternetGatewayId", notFound: "InvalidInternetGatewayID.NotFound"})
 
 func describeInternetGateways(c *call) object {
-	return internetGateways.describe(c, listing{ids: "InternetGatewayId", set: "internetGatewaySet", maxResults: 1000, filters: map[string]string{
+	return internetGateways.describe(c, listing{set: "internetGatewaySet", maxResults: 1000, filters: map[string]string{
 		"internet-gateway-id": "internetGatewayId", "owner-id": "ownerId",
 		"attachment.vpc-id": "attachmentSet.vpcId", "attachment.state": "attachmentSet.state",
 	}})
@@ -26,22 +26,17 @@ func (g *internetGateway) attachedTo(vpcID string) bool {
 }
 
 func gatewayOf(c *call, vpcID string) *internetGateway {
-	for _, g := range internetGateways.all(c) {
-		if g.attachedTo(vpcID) {
-			return g
-		}
-	}
-	return nil
+	return internetGateways.first(c, func(g *internetGateway) bool { return g.attachedTo(vpcID) })
 }
 
 func createInternetGateway(c *call) object {
-	checkQuota(internetGateways.count(c), setting(c.options.Quotas.InternetGateways, 5), "InternetGatewayLimitExceeded")
+	checkQuota(internetGateways.count(c), maxInternetGateways, "InternetGatewayLimitExceeded")
 	g := &internetGateway{resource: internetGateways.fresh(c), ID: c.newID("igw"), Owner: AccountID}
 	return object{"internetGateway": internetGateways.add(c, g.ID, g)}
 }
 
 func attachInternetGateway(c *call) object {
-	g, v := internetGateways.named(c, c.required("InternetGatewayId")), vpcs.named(c, c.required("VpcId"))
+	g, v := internetGateways.requested(c), vpcs.requested(c)
 	if len(g.Attachments) > 0 {
 		refuse("Resource.AlreadyAssociated", "resource %s is already attached to network %s", g.ID, g.Attachments[0].VPC)
 	}
@@ -53,7 +48,7 @@ func attachInternetGateway(c *call) object {
 }
 
 func detachInternetGateway(c *call) object {
-	g, vpcID := internetGateways.named(c, c.required("InternetGatewayId")), c.required("VpcId")
+	g, vpcID := internetGateways.requested(c), c.required("VpcId")
 	if !g.attachedTo(vpcID) {
 		refuse("Gateway.NotAttached", "resource %s is not attached to network %s", g.ID, vpcID)
 	}
@@ -65,7 +60,7 @@ func detachInternetGateway(c *call) object {
 }
 
 func deleteInternetGateway(c *call) object {
-	g := internetGateways.named(c, c.required("InternetGatewayId"))
+	g := internetGateways.requested(c)
 	if len(g.Attachments) > 0 {
 		refuseDependency("internetGateway", g.ID)
 	}

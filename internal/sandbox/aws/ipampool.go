@@ -14,10 +14,10 @@ type ipamPool struct {
 	CIDR   netip.Prefix `json:"cidr" wire:"-"`
 }
 
-var ipamPools = newKind[ipamPool](kindInfo{name: "ipam-pool", prefix: "ipam-pool", notFound: "InvalidIpamPoolId.NotFound"})
+var ipamPools = newKind[ipamPool](kindInfo{name: "ipam-pool", prefix: "ipam-pool", parameter: "IpamPoolId", notFound: "InvalidIpamPoolId.NotFound"})
 
 func describeIPAMPools(c *call) object {
-	return ipamPools.describe(c, listing{ids: "IpamPoolId", set: "ipamPoolSet", maxResults: 1000})
+	return ipamPools.describe(c, listing{set: "ipamPoolSet", maxResults: 1000})
 }
 
 func createIPAMPool(c *call) object {
@@ -27,7 +27,7 @@ func createIPAMPool(c *call) object {
 }
 
 func provisionIPAMPool(c *call) object {
-	p := ipamPools.named(c, c.required("IpamPoolId"))
+	p := ipamPools.requested(c)
 	p.CIDR = c.cidr("Cidr", false)
 	return object{"ipamPoolCidr": object{"cidr": p.CIDR.String()}}
 }

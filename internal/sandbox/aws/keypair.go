@@ -22,7 +22,7 @@ func (k *keyPair) shown(c *call) any {
 	return &shown
 }
 
-var keyPairs = newKind[keyPair](kindInfo{name: "key-pair", prefix: "key", notFound: "InvalidKeyPair.NotFound"})
+var keyPairs = newKind[keyPair](kindInfo{name: "key-pair", prefix: "key", parameter: "KeyPairId", notFound: "InvalidKeyPair.NotFound"})
 
 func (k *keyPair) name() string { return k.Name }
 

@@ -21,9 +21,11 @@ func baseOf(row any) *resource { return row.(interface{ base() *resource }).base
 
 type kindInfo struct {
 	// name is the resource type, as in a tag specification.
-	name     string
-	prefix   string
-	notFound string
+	name   string
+	prefix string
+	// parameter is where a request gives the ID of one.
+	parameter string
+	notFound  string
 	// unrecorded rows are bookkeeping or catalogue: they do not lag and are no Records.
 	unrecorded bool
 	blank      func() any
@@ -68,6 +70,9 @@ func (k kind[T]) named(c *call, id string) *T {
 	return row
 }
 
+// requested is named for the ID in the kind's own parameter, which the request must have.
+func (k kind[T]) requested(c *call) *T { return k.named(c, c.required(k.parameter)) }
+
 func (k *kindInfo) namedByWrite(c *call, id string) any {
 	row := c.state.Tables[k.name].rows[id]
 	if row == nil || baseOf(row).Created.After(c.asOf) {
@@ -98,15 +103,21 @@ func (k kind[T]) all(c *call) iter.Seq2[string, *T] {
 	}
 }
 
-// where returns the matching rows in order of ID. They are for reading only.
-func (k kind[T]) where(c *call, matches func(*T) bool) []*T {
+// matching returns the matching rows by ID. They are for reading only.
+func (k kind[T]) matching(c *call, matches func(*T) bool) map[string]*T {
 	found := map[string]*T{}
 	for id, row := range k.all(c) {
 		if matches(row) {
 			found[id] = row
 		}
 	}
+	return found
+}
+
+// where returns the matching rows in order of ID. They are for reading only.
+func (k kind[T]) where(c *call, matches func(*T) bool) []*T {
 	var rows []*T
+	found := k.matching(c, matches)
 	for _, id := range slices.Sorted(maps.Keys(found)) {
 		rows = append(rows, found[id])
 	}
@@ -117,6 +128,14 @@ func (k kind[T]) where(c *call, matches func(*T) bool) []*T {
 func (k kind[T]) first(c *call, matches func(*T) bool) *T {
 	if found := k.where(c, matches); len(found) > 0 {
 		return found[0]
+	}
+	return nil
+}
+
+// editOne returns, for editing, the only matching row, or nil.
+func (k kind[T]) editOne(c *call, matches func(*T) bool) *T {
+	for id := range k.matching(c, matches) {
+		return k.edit(c, id)
 	}
 	return nil
 }

@@ -44,7 +44,7 @@ func runInstances(c *call) object {
 // so it passes over all that would be found later, and refuses an interface that is in use.
 func rehearseLaunch(c *call) {
 	authorizeLaunch(c)
-	images.named(c, c.required("ImageId"))
+	images.requested(c)
 	requestedProfile(c)
 	for _, p := range c.list("NetworkInterface") {
 		if p.given("NetworkInterfaceId") {
@@ -116,7 +116,7 @@ func launchZone(c *call, primary *params) string {
 }
 
 func launch(c *call, reservationID, zone string, requested []*params) *instance {
-	source := images.named(c, c.required("ImageId"))
+	source := images.requested(c)
 	i := &instance{resource: instances.fresh(c), ID: c.newID("i"), Reservation: reservationID, Image: source.ID,
 		Type: checkedInstanceType(c.text("InstanceType"), source.Architecture), Architecture: source.Architecture,
 		State: pending, Reason: launching, Lifecycle: requestedMarket(c), LaunchTime: c.now, ClientToken: c.text("ClientToken"), RootDevice: source.RootDevice,

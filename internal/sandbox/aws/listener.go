@@ -52,7 +52,7 @@ type listenerAction struct {
 	TargetGroup string `json:"TargetGroupArn"`
 }
 
-var listeners = newKind[listener](kindInfo{name: "listener", notFound: "ListenerNotFound"})
+var listeners = newKind[listener](kindInfo{name: "listener", parameter: "ListenerArn", notFound: "ListenerNotFound"})
 
 func describeListeners(c *call) object {
 	var balancer string
@@ -83,12 +83,9 @@ func (l *listener) update(c *call) *listener {
 	} else if len(l.Attributes) == 0 {
 		l.Attributes = attributes{idleTimeout: "350"}
 	}
-	for _, other := range listeners.all(c) {
-		if other.Balancer == l.Balancer && other.Port == l.Port && other.ARN != l.ARN {
-			return other
-		}
-	}
-	return nil
+	return listeners.first(c, func(other *listener) bool {
+		return other.Balancer == l.Balancer && other.Port == l.Port && other.ARN != l.ARN
+	})
 }
 
 func refuseDuplicateListener() {
@@ -110,7 +107,7 @@ func createListener(c *call) object {
 }
 
 func modifyListener(c *call) object {
-	l := listeners.named(c, c.required("ListenerArn"))
+	l := listeners.requested(c)
 	if l.update(c) != nil {
 		refuseDuplicateListener()
 	}
@@ -118,6 +115,6 @@ func modifyListener(c *call) object {
 }
 
 func deleteListener(c *call) object {
-	listeners.remove(c, listeners.named(c, c.required("ListenerArn")).ARN)
+	listeners.remove(c, listeners.requested(c).ARN)
 	return object{}
 }

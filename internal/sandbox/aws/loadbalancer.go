@@ -51,7 +51,7 @@ const (
 	balancerPrefix, balancerFreeAddresses = 27, 8
 )
 
-var loadBalancers = newKind[loadBalancer](kindInfo{name: "loadbalancer", notFound: "LoadBalancerNotFound"})
+var loadBalancers = newKind[loadBalancer](kindInfo{name: "loadbalancer", parameter: "LoadBalancerArn", notFound: "LoadBalancerNotFound"})
 
 func (b *loadBalancer) name() string { return b.Name }
 
@@ -104,7 +104,7 @@ func createLoadBalancer(c *call) object {
 		}
 		return object{"LoadBalancers": []any{old}} // Whoever made it, and with the tags that it had.
 	}
-	checkQuota(loadBalancers.count(c), setting(c.options.Quotas.LoadBalancers, 50), "TooManyLoadBalancers")
+	checkQuota(loadBalancers.count(c), maxLoadBalancers, "TooManyLoadBalancers")
 	suffix := fmt.Sprintf("%016x", c.draw())
 	path := "net/" + b.Name + "/" + suffix
 	b.ARN, b.DNSName = c.arn(elbServiceName, "loadbalancer/"+path), b.Name+"-"+suffix+".elb."+c.region+".sandbox.invalid"
@@ -170,7 +170,7 @@ func activateLoadBalancer(c *call, arn string) {
 }
 
 func setSecurityGroups(c *call) object {
-	b := loadBalancers.named(c, c.required("LoadBalancerArn"))
+	b := loadBalancers.requested(c)
 	if len(b.Groups) == 0 {
 		refuse("InvalidConfigurationRequest", "You cannot set security groups on a Network Load Balancer which was created without any security groups")
 	}

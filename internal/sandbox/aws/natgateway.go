@@ -28,10 +28,10 @@ type natAddress struct {
 	IsPrimary   bool       `json:"isPrimary"`
 }
 
-var natGateways = newKind[natGateway](kindInfo{name: "natgateway", prefix: "nat", notFound: "NatGatewayNotFound"})
+var natGateways = newKind[natGateway](kindInfo{name: "natgateway", prefix: "nat", parameter: "NatGatewayId", notFound: "NatGatewayNotFound"})
 
 func describeNATGateways(c *call) object {
-	return natGateways.describe(c, listing{ids: "NatGatewayId", set: "natGatewaySet", maxResults: 1000, filters: map[string]string{
+	return natGateways.describe(c, listing{set: "natGatewaySet", maxResults: 1000, filters: map[string]string{
 		"nat-gateway-id": "natGatewayId", "state": "state", "subnet-id": "subnetId", "vpc-id": "vpcId",
 	}})
 }
@@ -40,15 +40,15 @@ func (g *natGateway) gone() bool { return g.State == "deleted" || g.State == "fa
 
 func createNATGateway(c *call) object {
 	return natGateways.once(c, "natGateway", func() string {
-		s := subnets.named(c, c.required("SubnetId"))
+		s := subnets.requested(c)
 		inZone := natGateways.where(c, func(g *natGateway) bool { return !g.gone() && subnets.peek(c, g.Subnet).Zone == s.Zone })
-		checkQuota(len(inZone), setting(c.options.Quotas.NATGateways, 5), "NatGatewayLimitExceeded")
+		checkQuota(len(inZone), maxNATGatewaysPerZone, "NatGatewayLimitExceeded")
 		g := &natGateway{resource: natGateways.fresh(c), ID: c.newID("nat"), VPC: s.VPC, Subnet: s.ID, State: "pending",
 			Connectivity: c.oneOf("ConnectivityType", "public", "private"), CreateTime: c.now}
 		n := newManagedInterface(c, s, "nat_gateway", "Interface for NAT Gateway "+g.ID, c.text("PrivateIpAddress"))
 		g.Addresses = []natAddress{{Interface: n.ID, PrivateIP: n.PrivateIP, IsPrimary: true}}
 		if g.Connectivity == "public" {
-			g.Addresses[0].Allocation = addresses.named(c, c.required("AllocationId")).ID
+			g.Addresses[0].Allocation = addresses.requested(c).ID
 		}
 		natGateways.add(c, g.ID, g)
 		c.after(c.options.bootTime(), "natgateway-ready", g.ID)
@@ -81,7 +81,7 @@ func finishNATGateway(c *call, id string) {
 }
 
 func deleteNATGateway(c *call) object {
-	g := natGateways.named(c, c.required("NatGatewayId"))
+	g := natGateways.requested(c)
 	if !g.gone() && g.State != "deleting" {
 		g.State = "deleting"
 		c.after(c.options.terminateTime(), "natgateway-deleted", g.ID)

@@ -59,19 +59,22 @@ type Options struct {
 
 // Quotas are the account's limits. Zero means the default and a negative value allows none.
 type Quotas struct {
-	// VPCs and InternetGateways default to 5.
-	VPCs, InternetGateways int
+	// VPCs defaults to 5.
+	VPCs int
 	// Addresses limits Elastic IPs from Amazon's pool. The default is 5.
 	Addresses int
-	// NATGateways is per zone. The default is 5.
-	NATGateways int
-	// RulesPerGroup is per direction. The default is 60.
-	RulesPerGroup int
-	// RoutesPerTable and LoadBalancers default to 50.
-	RoutesPerTable, LoadBalancers int
-	// Instances, Interfaces and SecurityGroups have no limit by default.
-	Instances, Interfaces, SecurityGroups int
+	// Instances has no limit by default.
+	Instances int
 }
+
+// The limits that no option changes.
+const (
+	maxInternetGateways   = 5
+	maxNATGatewaysPerZone = 5
+	maxRulesPerDirection  = 60
+	maxRoutesPerTable     = 50
+	maxLoadBalancers      = 50
+)
 
 // listedAfterDeletion is how long terminated instances and deleted NAT gateways stay in lists.
 const listedAfterDeletion = time.Hour

@@ -137,6 +137,16 @@ func (p *params) refuseUnread(path string) {
 	}
 }
 
+// attribute returns the name and the value of the one that a request asks for.
+func (p *params) attribute(values object) (string, any) {
+	name := p.required("Attribute")
+	value, isKnown := values[name]
+	if !isKnown {
+		refuseValue("Attribute", name)
+	}
+	return name, value
+}
+
 func refuseValue(name, value string) {
 	refuse("InvalidParameterValue", "Value (%s) for parameter %s is invalid.", value, name)
 }

@@ -13,7 +13,7 @@ type placementGroup struct {
 	Partitions int    `json:"partitionCount,omitempty"`
 }
 
-var placementGroups = newKind[placementGroup](kindInfo{name: "placement-group", prefix: "pg", notFound: "InvalidPlacementGroup.Unknown"})
+var placementGroups = newKind[placementGroup](kindInfo{name: "placement-group", prefix: "pg", parameter: "GroupId", notFound: "InvalidPlacementGroup.Unknown"})
 
 func (g *placementGroup) name() string { return g.Name }
 

@@ -38,10 +38,10 @@ type tableAssociation struct {
 	State  blockState `json:"associationState"`
 }
 
-var routeTables = newKind[routeTable](kindInfo{name: "route-table", prefix: "rtb", notFound: "InvalidRouteTableID.NotFound"})
+var routeTables = newKind[routeTable](kindInfo{name: "route-table", prefix: "rtb", parameter: "RouteTableId", notFound: "InvalidRouteTableID.NotFound"})
 
 func describeRouteTables(c *call) object {
-	return routeTables.describe(c, listing{ids: "RouteTableId", set: "routeTableSet", maxResults: 100, filters: map[string]string{
+	return routeTables.describe(c, listing{set: "routeTableSet", maxResults: 100, filters: map[string]string{
 		"route-table-id": "routeTableId", "vpc-id": "vpcId", "owner-id": "ownerId",
 		"association.main": "associationSet.main", "association.subnet-id": "associationSet.subnetId",
 		"association.route-table-association-id": "associationSet.routeTableAssociationId",
@@ -92,12 +92,12 @@ func newRouteTable(c *call, v *vpc, base resource) *routeTable {
 
 func createRouteTable(c *call) object {
 	return routeTables.once(c, "routeTable", func() string {
-		return newRouteTable(c, vpcs.named(c, c.required("VpcId")), routeTables.fresh(c)).ID
+		return newRouteTable(c, vpcs.requested(c), routeTables.fresh(c)).ID
 	})
 }
 
 func deleteRouteTable(c *call) object {
-	t := routeTables.named(c, c.required("RouteTableId"))
+	t := routeTables.requested(c)
 	if len(t.Associations) > 0 {
 		refuseDependency("routeTable", t.ID)
 	}
@@ -114,11 +114,7 @@ func (t *routeTable) associate(c *call, subnetID string) string {
 
 // tableWith returns, for editing, the table that has a matching association, or nil.
 func tableWith(c *call, matches func(tableAssociation) bool) *routeTable {
-	found := routeTables.first(c, func(t *routeTable) bool { return slices.ContainsFunc(t.Associations, matches) })
-	if found == nil {
-		return nil
-	}
-	return routeTables.edit(c, found.ID)
+	return routeTables.editOne(c, func(t *routeTable) bool { return slices.ContainsFunc(t.Associations, matches) })
 }
 
 func checkSameVPC(firstID, firstVPC, secondID, secondVPC string) {
@@ -128,7 +124,7 @@ func checkSameVPC(firstID, firstVPC, secondID, secondVPC string) {
 }
 
 func associateRouteTable(c *call) object {
-	t, s := routeTables.named(c, c.required("RouteTableId")), subnets.named(c, c.required("SubnetId"))
+	t, s := routeTables.requested(c), subnets.requested(c)
 	checkSameVPC(t.ID, t.VPC, s.ID, s.VPC)
 	hasSubnet := func(a tableAssociation) bool { return a.Subnet == s.ID }
 	if holder := tableWith(c, hasSubnet); holder == nil {
@@ -159,7 +155,7 @@ func disassociateRouteTable(c *call) object {
 }
 
 func replaceRouteTableAssociation(c *call) object {
-	t := routeTables.named(c, c.required("RouteTableId"))
+	t := routeTables.requested(c)
 	old, removed := removeNamedAssociation(c)
 	checkSameVPC(t.ID, t.VPC, old.ID, old.VPC)
 	return object{"newAssociationId": t.associate(c, removed.Subnet), "associationState": associated}
@@ -167,7 +163,7 @@ func replaceRouteTableAssociation(c *call) object {
 
 // namedRoute returns the request's table and destination, and the index of the route to it or -1.
 func namedRoute(c *call) (*routeTable, netip.Prefix, int) {
-	t := routeTables.named(c, c.required("RouteTableId"))
+	t := routeTables.requested(c)
 	parameter := c.exactlyOne("DestinationCidrBlock", "DestinationIpv6CidrBlock")
 	block := c.cidr(parameter, parameter != "DestinationCidrBlock")
 	return t, block, slices.IndexFunc(t.Routes, func(r route) bool { return r.destination == destinationOf(block) })
@@ -210,7 +206,7 @@ func createRoute(c *call) object {
 	if index >= 0 {
 		refuse("RouteAlreadyExists", "The route identified by %s already exists.", block)
 	}
-	checkQuota(len(t.Routes), setting(c.options.Quotas.RoutesPerTable, 50), "RouteLimitExceeded")
+	checkQuota(len(t.Routes), maxRoutesPerTable, "RouteLimitExceeded")
 	t.Routes = append(t.Routes, r)
 	return succeeded()
 }

@@ -50,7 +50,7 @@ type permission struct {
 }
 
 var (
-	rules = newKind[rule](kindInfo{name: "security-group-rule", prefix: "sgr", notFound: "InvalidSecurityGroupRuleId.NotFound"})
+	rules = newKind[rule](kindInfo{name: "security-group-rule", prefix: "sgr", parameter: "SecurityGroupRuleId", notFound: "InvalidSecurityGroupRuleId.NotFound"})
 
 	everything = ports{"-1", -1, -1}
 	anyIPv4    = netip.MustParsePrefix("0.0.0.0/0")
@@ -62,7 +62,7 @@ var (
 )
 
 func describeRules(c *call) object {
-	return rules.describe(c, listing{ids: "SecurityGroupRuleId", set: "securityGroupRuleSet", maxResults: 1000, filters: map[string]string{
+	return rules.describe(c, listing{set: "securityGroupRuleSet", maxResults: 1000, filters: map[string]string{
 		"group-id": "groupId", "security-group-rule-id": "securityGroupRuleId",
 	}})
 }
@@ -173,7 +173,7 @@ func (g *securityGroup) addRule(c *call, r *rule) {
 
 func authorize(egress bool) func(*call) object {
 	return func(c *call) object {
-		g, requested := securityGroups.named(c, c.required("GroupId")), requestedRules(c, egress)
+		g, requested := securityGroups.requested(c), requestedRules(c, egress)
 		for _, r := range requested {
 			if r.Peer.ID != "" {
 				groupInVPC(c, g.VPC, r.Peer.ID)
@@ -181,7 +181,7 @@ func authorize(egress bool) func(*call) object {
 			if g.ruleFor(c, r.traffic) != nil {
 				refuse("InvalidPermission.Duplicate", "the specified rule already exists")
 			}
-			checkQuota(len(g.rulesFor(c, egress)), setting(c.options.Quotas.RulesPerGroup, 60), "RulesPerSecurityGroupLimitExceeded")
+			checkQuota(len(g.rulesFor(c, egress)), maxRulesPerDirection, "RulesPerSecurityGroupLimitExceeded")
 			r.resource = rules.fresh(c)
 			g.addRule(c, r)
 		}
@@ -199,7 +199,7 @@ func (g *securityGroup) existingRule(c *call, t traffic) *rule {
 
 func revoke(egress bool) func(*call) object {
 	return func(c *call) object {
-		g, ids := securityGroups.named(c, c.required("GroupId")), c.texts("SecurityGroupRuleId")
+		g, ids := securityGroups.requested(c), c.texts("SecurityGroupRuleId")
 		if c.exactlyOne("SecurityGroupRuleId", "IpPermissions") == "IpPermissions" {
 			for _, r := range requestedRules(c, egress) {
 				ids = append(ids, g.existingRule(c, r.traffic).ID)
@@ -218,7 +218,7 @@ func revoke(egress bool) func(*call) object {
 
 func updateRuleDescriptions(egress bool) func(*call) object {
 	return func(c *call) object {
-		g := securityGroups.named(c, c.required("GroupId"))
+		g := securityGroups.requested(c)
 		for _, r := range requestedRules(c, egress) {
 			g.existingRule(c, r.traffic).Description = r.Description
 		}

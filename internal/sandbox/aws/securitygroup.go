@@ -27,13 +27,13 @@ type groupReference struct {
 }
 
 var (
-	securityGroups = newKind[securityGroup](kindInfo{name: "security-group", prefix: "sg", notFound: "InvalidGroup.NotFound"})
+	securityGroups = newKind[securityGroup](kindInfo{name: "security-group", prefix: "sg", parameter: "GroupId", notFound: "InvalidGroup.NotFound"})
 	// groupText is all that a group's name and description, and a rule's description, may hold.
 	groupText = regexp.MustCompile(`^[a-zA-Z0-9 ._\-:/()#,@\[\]+=&;{}!$*]{0,255}$`)
 )
 
 func describeSecurityGroups(c *call) object {
-	return securityGroups.describe(c, listing{ids: "GroupId", set: "securityGroupInfo", maxResults: 1000, filters: map[string]string{
+	return securityGroups.describe(c, listing{set: "securityGroupInfo", maxResults: 1000, filters: map[string]string{
 		"group-id": "groupId", "group-name": "groupName", "description": "groupDescription", "owner-id": "ownerId", "vpc-id": "vpcId",
 		"ip-permission.group-id": "ipPermissions.groups.groupId", "egress.ip-permission.group-id": "ipPermissionsEgress.groups.groupId",
 	}})
@@ -81,15 +81,12 @@ func createSecurityGroup(c *call) object {
 	if securityGroups.has(c, func(g *securityGroup) bool { return g.VPC == v.ID && strings.EqualFold(g.Name, name) }) {
 		refuse("InvalidGroup.Duplicate", "The security group '%s' already exists for VPC '%s'", name, v.ID)
 	}
-	if limit := c.options.Quotas.SecurityGroups; limit != 0 {
-		checkQuota(securityGroups.count(c), limit, "SecurityGroupLimitExceeded")
-	}
 	g := newGroup(c, v, securityGroups.fresh(c), name, checkedGroupText("security group description", c.required("GroupDescription")))
 	return object{"groupId": g.ID, "tagSet": g.Tags}
 }
 
 func deleteSecurityGroup(c *call) object {
-	g := securityGroups.named(c, c.required("GroupId"))
+	g := securityGroups.requested(c)
 	if g.Name == defaultGroupName {
 		refuse("CannotDelete", "the specified group: %q name: \"default\" cannot be deleted by a user", g.ID)
 	}

@@ -12,6 +12,12 @@ import (
 	"time"
 )
 
+// The versions of the APIs.
+const (
+	EC2Version = "2016-11-15"
+	ELBVersion = "2015-12-01"
+)
+
 // service is one API. A request picks it by version.
 type service struct {
 	name    string
@@ -22,7 +28,7 @@ var (
 	ec2Service = &service{"ec2", ec2Actions}
 	elbService = &service{elbServiceName, elbActions}
 	stsService = &service{"sts", stsActions}
-	services   = map[string]*service{"2016-11-15": ec2Service, "2015-12-01": elbService, "2011-06-15": stsService}
+	services   = map[string]*service{EC2Version: ec2Service, ELBVersion: elbService, "2011-06-15": stsService}
 )
 
 // refusal is an error reply.
@@ -74,10 +80,8 @@ func (cloud *Cloud) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 func (cloud *Cloud) answer(request *http.Request, header http.Header) (int, []byte) {
 	cloud.mutex.Lock()
 	defer cloud.mutex.Unlock()
-	now := time.Now()
-	cloud.catchUp(now)
+	c := cloud.catchUp()
 	cloud.state.Calls++
-	c := cloud.newCall(now)
 	c.params = parseParams(request.Form)
 	c.action = c.text("Action")
 	c.isRead = strings.HasPrefix(c.action, "Describe") || strings.HasPrefix(c.action, "Get")

@@ -82,8 +82,9 @@ func (s *state) schedule(t transition) {
 }
 
 // catchUp makes the transitions that are due, each at its own time, and drops the past that no read can reach.
-func (cloud *Cloud) catchUp(now time.Time) {
-	s := cloud.state
+// It returns a call that starts at the present.
+func (cloud *Cloud) catchUp() *call {
+	s, now := cloud.state, time.Now()
 	for len(s.Due) > 0 && !s.Due[0].At.After(now) {
 		next := s.Due[0]
 		s.Due = s.Due[1:]
@@ -97,6 +98,7 @@ func (cloud *Cloud) catchUp(now time.Time) {
 			t.past = t.past[1:]
 		}
 	}
+	return cloud.newCall(now)
 }
 
 func (t *table) MarshalJSON() ([]byte, error) {

@@ -22,10 +22,10 @@ type subnet struct {
 	AssignIPv6  bool         `json:"assignIpv6AddressOnCreation"`
 }
 
-var subnets = newKind[subnet](kindInfo{name: "subnet", prefix: "subnet", notFound: "InvalidSubnetID.NotFound"})
+var subnets = newKind[subnet](kindInfo{name: "subnet", prefix: "subnet", parameter: "SubnetId", notFound: "InvalidSubnetID.NotFound"})
 
 func describeSubnets(c *call) object {
-	return subnets.describe(c, listing{ids: "SubnetId", set: "subnetSet", maxResults: 1000, filters: map[string]string{
+	return subnets.describe(c, listing{set: "subnetSet", maxResults: 1000, filters: map[string]string{
 		"subnet-id": "subnetId", "vpc-id": "vpcId", "owner-id": "ownerId", "state": "state", "cidr-block": "cidrBlock",
 		"availability-zone": "availabilityZone", "availability-zone-id": "availabilityZoneId",
 		"default-for-az": "defaultForAz", "map-public-ip-on-launch": "mapPublicIpOnLaunch",
@@ -40,7 +40,7 @@ func (s *subnet) ipv6CIDR() netip.Prefix {
 }
 
 func createSubnet(c *call) object {
-	v := vpcs.named(c, c.required("VpcId"))
+	v := vpcs.requested(c)
 	checked := func(block netip.Prefix, shortest, longest int) netip.Prefix {
 		if block.Bits() < shortest || block.Bits() > longest || !v.covers(block) {
 			refuse("InvalidSubnet.Range", "The CIDR '%s' is invalid.", block)
@@ -65,7 +65,7 @@ func createSubnet(c *call) object {
 }
 
 func modifySubnetAttribute(c *call) object {
-	s := subnets.named(c, c.required("SubnetId"))
+	s := subnets.requested(c)
 	c.exactlyOne("MapPublicIpOnLaunch", "AssignIpv6AddressOnCreation")
 	s.MapPublicIP = c.flag("MapPublicIpOnLaunch.Value", s.MapPublicIP)
 	s.AssignIPv6 = c.flag("AssignIpv6AddressOnCreation.Value", s.AssignIPv6)
@@ -76,7 +76,7 @@ func modifySubnetAttribute(c *call) object {
 }
 
 func deleteSubnet(c *call) object {
-	s := subnets.named(c, c.required("SubnetId"))
+	s := subnets.requested(c)
 	if interfaces.has(c, func(n *networkInterface) bool { return n.Subnet == s.ID }) {
 		refuseDependency("subnet", s.ID)
 	}

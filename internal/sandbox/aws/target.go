@@ -33,12 +33,7 @@ func (g *targetGroup) requestedTargets(c *call) []target {
 
 // subnetOf returns the subnet of the group's VPC that has the address, or nil.
 func (g *targetGroup) subnetOf(c *call, ip netip.Addr) *subnet {
-	for _, s := range subnets.all(c) {
-		if s.VPC == g.VPC && (s.CIDR.Contains(ip) || s.ipv6CIDR().Contains(ip)) {
-			return s
-		}
-	}
-	return nil
+	return subnets.first(c, func(s *subnet) bool { return s.VPC == g.VPC && (s.CIDR.Contains(ip) || s.ipv6CIDR().Contains(ip)) })
 }
 
 // zoneOf checks that a target can be registered, and returns its zone.
@@ -67,7 +62,7 @@ func (g *targetGroup) zoneOf(c *call, t target) string {
 }
 
 func registerTargets(c *call) object {
-	g := targetGroups.named(c, c.required("TargetGroupArn"))
+	g := targetGroups.requested(c)
 	c.required("Targets.member.1.Id")
 	for _, t := range g.requestedTargets(c) {
 		t.Zone = g.zoneOf(c, t)
@@ -82,7 +77,7 @@ func registerTargets(c *call) object {
 
 // deregisterTargets drains for the group's delay, cut to DrainTime.
 func deregisterTargets(c *call) object {
-	g := targetGroups.named(c, c.required("TargetGroupArn"))
+	g := targetGroups.requested(c)
 	c.required("Targets.member.1.Id")
 	seconds, _ := strconv.Atoi(g.Attributes[deregistrationDelay]) // Checked when it was set.
 	delay := min(time.Duration(seconds)*time.Second, c.options.drainTime())
@@ -102,7 +97,7 @@ func removeDrainedTargets(c *call, arn string) {
 }
 
 func describeTargetHealth(c *call) object {
-	g := targetGroups.named(c, c.required("TargetGroupArn"))
+	g := targetGroups.requested(c)
 	asked, using := g.requestedTargets(c), g.listeners(c)
 	if len(asked) == 0 {
 		asked = g.Targets

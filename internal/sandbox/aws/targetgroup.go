@@ -44,7 +44,7 @@ type matcher struct {
 
 const trafficPort = "traffic-port"
 
-var targetGroups = newKind[targetGroup](kindInfo{name: "targetgroup", notFound: "TargetGroupNotFound"})
+var targetGroups = newKind[targetGroup](kindInfo{name: "targetgroup", parameter: "TargetGroupArn", notFound: "TargetGroupNotFound"})
 
 func (g *targetGroup) name() string { return g.Name }
 
@@ -117,7 +117,7 @@ func requestedProtocol(c *call, current string) string {
 
 func createTargetGroup(c *call) object {
 	g := &targetGroup{resource: freshFromELBRequest(c), Name: requestedName(c), groupSettings: groupSettings{
-		Protocol: requestedProtocol(c, ""), Port: c.requiredNumber("Port", 1, 65535), VPC: vpcs.named(c, c.required("VpcId")).ID,
+		Protocol: requestedProtocol(c, ""), Port: c.requiredNumber("Port", 1, 65535), VPC: vpcs.requested(c).ID,
 		Type: c.oneOf("TargetType", "instance", "ip"), AddressType: c.oneOf("IpAddressType", "ipv4", "ipv6"),
 		healthCheck: healthCheck{Enabled: true, CheckProtocol: "TCP", CheckPort: trafficPort, Interval: 30, Healthy: 5, Unhealthy: 2},
 	}}
@@ -133,7 +133,7 @@ func createTargetGroup(c *call) object {
 }
 
 func modifyTargetGroup(c *call) object {
-	g := targetGroups.named(c, c.required("TargetGroupArn"))
+	g := targetGroups.requested(c)
 	g.update(c)
 	return object{"TargetGroups": []any{g.shown(c)}}
 }

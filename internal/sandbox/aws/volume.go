@@ -33,11 +33,11 @@ type volumeAttachment struct {
 	DeleteOnTermination bool      `json:"deleteOnTermination"`
 }
 
-var volumes = newKind[volume](kindInfo{name: "volume", prefix: "vol", notFound: "InvalidVolume.NotFound"})
+var volumes = newKind[volume](kindInfo{name: "volume", prefix: "vol", parameter: "VolumeId", notFound: "InvalidVolume.NotFound"})
 
 func describeVolumes(c *call) object {
 	c.flag("IncludeManagedResources", false) // No service owns volumes here.
-	return volumes.describe(c, listing{ids: "VolumeId", set: "volumeSet", maxResults: 1000, filters: map[string]string{
+	return volumes.describe(c, listing{set: "volumeSet", maxResults: 1000, filters: map[string]string{
 		"volume-id": "volumeId", "status": "status", "size": "size", "volume-type": "volumeType", "availability-zone": "availabilityZone",
 		"attachment.instance-id": "attachmentSet.instanceId", "attachment.device": "attachmentSet.device", "attachment.status": "attachmentSet.status",
 	}})
@@ -157,7 +157,7 @@ func (a volumeAttachment) reply() object {
 }
 
 func attachVolume(c *call) object {
-	v, i := volumes.named(c, c.required("VolumeId")), instances.named(c, c.required("InstanceId"))
+	v, i := volumes.requested(c), instances.requested(c)
 	if !i.is(running, stopped) {
 		refuse("IncorrectState", "Instance '%s' is not 'running'.", i.ID)
 	}
@@ -166,7 +166,7 @@ func attachVolume(c *call) object {
 }
 
 func detachVolume(c *call) object {
-	v := volumes.named(c, c.required("VolumeId"))
+	v := volumes.requested(c)
 	if len(v.Attachments) == 0 {
 		refuse("IncorrectState", "Volume '%s' is in the 'available' state.", v.ID)
 	}
@@ -195,7 +195,7 @@ func finishVolumeDetach(c *call, id string) {
 }
 
 func deleteVolume(c *call) object {
-	v := volumes.named(c, c.required("VolumeId"))
+	v := volumes.requested(c)
 	v.requireFree()
 	volumes.remove(c, v.ID)
 	return succeeded()
@@ -205,7 +205,7 @@ func deleteVolume(c *call) object {
 const optimizingTime = 5 * time.Minute
 
 func modifyVolume(c *call) object {
-	v, size := volumes.named(c, c.required("VolumeId")), c.requiredNumber("Size", 1, maxVolumeSize)
+	v, size := volumes.requested(c), c.requiredNumber("Size", 1, maxVolumeSize)
 	switch {
 	case v.Type == "standard":
 		refuse("InvalidParameterValue", "Volume type EBS Magnetic is not supported.")

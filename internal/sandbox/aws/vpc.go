@@ -41,10 +41,10 @@ type ipv6Block struct {
 	State blockState   `json:"ipv6CidrBlockState"`
 }
 
-var vpcs = newKind[vpc](kindInfo{name: "vpc", prefix: "vpc", notFound: "InvalidVpcID.NotFound"})
+var vpcs = newKind[vpc](kindInfo{name: "vpc", prefix: "vpc", parameter: "VpcId", notFound: "InvalidVpcID.NotFound"})
 
 func describeVPCs(c *call) object {
-	return vpcs.describe(c, listing{ids: "VpcId", set: "vpcSet", maxResults: 1000, filters: map[string]string{
+	return vpcs.describe(c, listing{set: "vpcSet", maxResults: 1000, filters: map[string]string{
 		"vpc-id": "vpcId", "owner-id": "ownerId", "state": "state", "is-default": "isDefault", "cidr": "cidrBlock",
 		"cidr-block-association.cidr-block":     "cidrBlockAssociationSet.cidrBlock",
 		"cidr-block-association.association-id": "cidrBlockAssociationSet.associationId",
@@ -109,7 +109,7 @@ func createVPC(c *call) object {
 }
 
 func deleteVPC(c *call) object {
-	v := vpcs.named(c, c.required("VpcId"))
+	v := vpcs.requested(c)
 	tables := routeTables.where(c, func(t *routeTable) bool { return t.VPC == v.ID })
 	if len(tables) > 1 || gatewayOf(c, v.ID) != nil ||
 		subnets.has(c, func(s *subnet) bool { return s.VPC == v.ID }) ||
@@ -127,7 +127,7 @@ func refuseDependency(kind, id string) {
 }
 
 func associateVPCBlock(c *call) object {
-	v := vpcs.named(c, c.required("VpcId"))
+	v := vpcs.requested(c)
 	if c.flag("AmazonProvidedIpv6CidrBlock", false) {
 		return object{"vpcId": v.ID, "ipv6CidrBlockAssociation": v.addIPv6Block(c)}
 	}
@@ -137,11 +137,10 @@ func associateVPCBlock(c *call) object {
 func disassociateVPCBlock(c *call) object {
 	id := c.required("AssociationId")
 	isNamed := func(block ipv4Block) bool { return block.ID == id && block.State == associated }
-	found := vpcs.first(c, func(v *vpc) bool { return slices.ContainsFunc(v.Blocks, isNamed) })
-	if found == nil {
+	v := vpcs.editOne(c, func(v *vpc) bool { return slices.ContainsFunc(v.Blocks, isNamed) })
+	if v == nil {
 		refuse("InvalidVpcCidrBlockAssociationID.NotFound", "The vpc CIDR block association ID '%s' does not exist", id)
 	}
-	v := vpcs.edit(c, found.ID)
 	block := &v.Blocks[slices.IndexFunc(v.Blocks, isNamed)]
 	if block.CIDR == v.CIDR {
 		refuse("OperationNotPermitted", "The primary CIDR block of %s cannot be disassociated", v.ID)
@@ -154,16 +153,13 @@ func disassociateVPCBlock(c *call) object {
 }
 
 func describeVPCAttribute(c *call) object {
-	v, name := vpcs.named(c, c.required("VpcId")), c.required("Attribute")
-	value, isKnown := map[string]bool{"enableDnsSupport": v.DNSSupport, "enableDnsHostnames": v.DNSHostnames}[name]
-	if !isKnown {
-		refuseValue("Attribute", name)
-	}
+	v := vpcs.requested(c)
+	name, value := c.attribute(object{"enableDnsSupport": v.DNSSupport, "enableDnsHostnames": v.DNSHostnames})
 	return object{"vpcId": v.ID, name: object{"value": value}}
 }
 
 func modifyVPCAttribute(c *call) object {
-	v := vpcs.named(c, c.required("VpcId"))
+	v := vpcs.requested(c)
 	c.exactlyOne("EnableDnsSupport", "EnableDnsHostnames")
 	v.DNSSupport = c.flag("EnableDnsSupport.Value", v.DNSSupport)
 	v.DNSHostnames = c.flag("EnableDnsHostnames.Value", v.DNSHostnames)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"regexp"
 	"strings"
@@ -19,10 +18,9 @@ type awsPlanter struct {
 }
 
 const (
-	vpcName    = "shop-vpc"
-	capaOwns   = "sigs.k8s.io/cluster-api-provider-aws/cluster/shop=owned"
-	capaRole   = "sigs.k8s.io/cluster-api-provider-aws/role="
-	elbVersion = "Version=2015-12-01"
+	vpcName  = "shop-vpc"
+	capaOwns = "sigs.k8s.io/cluster-api-provider-aws/cluster/shop=owned"
+	capaRole = "sigs.k8s.io/cluster-api-provider-aws/role="
 )
 
 // AWS plants the remains of a cluster called shop in a simulated AWS, unless they are there.
@@ -64,7 +62,7 @@ func AWS(ctx context.Context, handler http.Handler) (Mess, error) {
 	p.do("CreateRoute", "RouteTableId="+table, "DestinationCidrBlock=192.168.0.0/16", "NetworkInterfaceId="+hop)
 	p.note(Thing{Label: "dead route", ID: table + "/192.168.0.0/16", Maker: "unknown", Verdict: "suspect"})
 	balancer := p.note(Thing{Label: "balancer", Maker: "unknown", Verdict: "suspect", ID: element(
-		p.do("CreateLoadBalancer", elbVersion, "Name=checkout", "Type=network", "Scheme=internal", "Subnets.member.1="+p.subnet), "LoadBalancerArn")})
+		p.do("CreateLoadBalancer", "Name=checkout", "Type=network", "Scheme=internal", "Subnets.member.1="+p.subnet), "LoadBalancerArn")})
 
 	shows := func(id, state string) string {
 		var reply string
@@ -79,7 +77,7 @@ func AWS(ctx context.Context, handler http.Handler) (Mess, error) {
 	p.do("AssociateAddress", "AllocationId="+own, "NetworkInterfaceId="+second)
 	shows(dead, "terminated")
 	p.await("the balancer", func() bool {
-		return strings.Contains(p.do("DescribeLoadBalancers", elbVersion, "LoadBalancerArns.member.1="+balancer), ">active<")
+		return strings.Contains(p.do("DescribeLoadBalancers", "LoadBalancerArns.member.1="+balancer), ">active<")
 	})
 	// Reads lag behind the last write.
 	p.pause(2 * pollInterval)
@@ -108,18 +106,15 @@ func tagged(resourceType string, tags ...string) string {
 
 // do sends an action with parameters of the form NAME=VALUE, again and again while AWS does not show what it names yet.
 func (p *awsPlanter) do(action string, parameters ...string) (body string) {
-	form := url.Values{"Action": {action}, "Version": {"2016-11-15"}}
+	form := url.Values{}
 	for parameter := range strings.SplitSeq(strings.Join(parameters, "\n"), "\n") {
 		if name, value, _ := strings.Cut(parameter, "="); value != "" {
 			form.Set(name, value)
 		}
 	}
 	p.await(action, func() bool {
-		request, reply := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(form.Encode())), httptest.NewRecorder()
-		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-		request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential="+aws.AccessKeyID+"/20000101/"+aws.Region+"/ec2/aws4_request")
-		p.handler.ServeHTTP(reply, request)
-		if body = reply.Body.String(); reply.Code == http.StatusOK {
+		var status int
+		if status, body = aws.Call(p.handler, action, form); status == http.StatusOK {
 			return true
 		}
 		if !passing.MatchString(element(body, "Code")) {
