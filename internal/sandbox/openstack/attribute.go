@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"fmt"
+	"maps"
 	"net"
 	"net/netip"
 	"regexp"
@@ -62,6 +63,16 @@ func (s schema) initial() doc {
 		d[name] = plain(a.initial)
 	}
 	return d
+}
+
+// missing returns the first mandatory field that the input lacks, or "".
+func (s schema) missing(input doc) string {
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		if s[name].is(mandatory) && !input.has(name) {
+			return name
+		}
+	}
+	return ""
 }
 
 // check returns what is wrong with a value, or nothing.

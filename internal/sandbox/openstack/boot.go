@@ -43,7 +43,7 @@ var bootFields = schema{
 // boot only checks the ports. They are bound later, so nothing stops a second boot on the same ones.
 func boot(c *call) reply {
 	input := c.novaInput("server", bootFields)
-	flavor := c.lookUp("flavor", spell(input["flavorRef"]), http.StatusBadRequest, missingFlavor)
+	flavor := c.lookUp("flavor", spell(input["flavorRef"]), http.StatusBadRequest)
 	server := doc{
 		"id": c.newID(), "project_id": c.user.project, "tenant_id": c.user.project, "user_id": c.user.id,
 		"status": "BUILD", vmState: "building", taskState: "scheduling", powerState: 0, launchedAt: nil,
@@ -61,11 +61,11 @@ func boot(c *call) reply {
 	if imageID != "" {
 		server["image"] = doc{"id": imageID}
 	} else {
-		imageID = first(keep(server.children("_volumes"), having("source_type", "image"))).text("uuid")
+		imageID = pick(server.children("_volumes"), having("source_type", "image")).text("uuid")
 	}
 	var image doc
 	if imageID != "" {
-		image = c.bootImage(imageID, flavor, first(keep(server.children("_volumes"), having("boot_index", "0"))))
+		image = c.bootImage(imageID, flavor, pick(server.children("_volumes"), having("boot_index", "0")))
 	}
 	failing := c.options.FailImage
 	server["_doomed"] = c.options.FailBoots || image[foreignTrait] == "required" || failing != "" && (failing == image.id() || failing == image.text("name"))
@@ -122,7 +122,7 @@ func (c *call) checkPlacement(server, input doc) {
 	}
 	for _, hints := range []string{"os:scheduler_hints", "OS-SCH-HNT:scheduler_hints"} {
 		if group := c.body().child(hints).text("group"); group != "" {
-			server["_group"] = c.lookUp("server_group", group, http.StatusBadRequest, missingServerGroup).id()
+			server["_group"] = c.lookUp("server_group", group, http.StatusBadRequest).id()
 			if limit := c.limit(c.user.project, "server_group_members"); limit != unlimited && c.count("server", "_group", group) >= limit {
 				refuse(http.StatusForbidden, "Quota exceeded, too many servers in group")
 			}
@@ -180,7 +180,7 @@ func (c *call) checkNetworks(input doc) []doc {
 }
 
 func (c *call) freePort(id string, missingStatus int) doc {
-	port := c.lookUp("port", id, missingStatus, "Port id %s could not be found.")
+	port := c.lookUp("port", id, missingStatus)
 	if port.text("device_id") != "" {
 		refuse(http.StatusConflict, "Port %s is still in use.", id)
 	}

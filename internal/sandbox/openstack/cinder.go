@@ -13,37 +13,36 @@ const cinderTime = "2006-01-02T15:04:05.000000"
 
 func (a *api) serveCinder() {
 	const path = " /volume/v3/{project}/volumes"
-	version := func(_ *call, version doc) doc {
-		return version.with(doc{"id": "v3.0", "min_version": "3.0", "version": "3.71"})
-	}
-	a.serveVersions("/volume", "v3", http.StatusMultipleChoices, version)
+	a.serveVersions("/volume", "v3", http.StatusMultipleChoices, func(*Options) doc {
+		return doc{"id": "v3.0", "min_version": "3.0", "version": "3.71"}
+	})
 	a.views["volume"] = func(_ *call, stored, shown doc) {
 		shown["attachments"] = []any{}
 		if server := stored.text("_server"); server != "" && stored.text("status") != "reserved" {
 			shown["attachments"] = plain([]doc{{"id": stored.id(), "volume_id": stored.id(), "server_id": server, "device": stored["_device"]}})
 		}
 	}
-	a.steps["create-volume"] = func(c *call, volume doc, _ string) { c.set(volume, doc{"status": "available"}) }
+	a.steps["create-volume"] = becomeAvailable
 	a.steps["delete-volume"] = func(c *call, volume doc, _ string) { c.drop(volume) }
-	find := func(c *call) doc { return c.lookUp("volume", c.path("id"), http.StatusNotFound, missingVolume) }
 	a.handle("GET"+path, listVolumes)
 	a.handle("GET"+path+"/detail", listVolumes)
-	a.handle("GET"+path+"/{id}", func(c *call) reply { return ok(doc{"volume": c.show(find(c))}) })
+	a.handle("GET"+path+"/{id}", showing("volume", "volume"))
 	a.handle("POST"+path, func(c *call) reply {
 		volume := c.set(c.addVolume(c.user.project, c.wrapped("volume")), doc{"status": "creating"})
 		c.schedule(delay(c.options.VolumeTime), "create-volume", volume, "")
 		return reply{http.StatusAccepted, doc{"volume": c.show(volume)}}
 	})
 	a.handle("PUT"+path+"/{id}", func(c *call) reply {
-		return ok(doc{"volume": c.show(c.set(find(c), c.wrapped("volume").only("name", "description", "metadata")))})
+		return ok(doc{"volume": c.show(c.set(c.requested("volume"), c.wrapped("volume").only("name", "description", "metadata")))})
 	})
 	a.handle("PUT"+path+"/{id}/metadata", func(c *call) reply {
-		return ok(c.set(find(c), doc{"metadata": c.wrapped("metadata")}).only("metadata"))
+		return ok(c.set(c.requested("volume"), doc{"metadata": c.wrapped("metadata")}).only("metadata"))
 	})
 	a.handle("POST"+path+"/{id}/metadata", func(c *call) reply {
-		return ok(c.set(find(c), doc{"metadata": find(c).child("metadata").with(c.wrapped("metadata"))}).only("metadata"))
+		volume := c.requested("volume")
+		return ok(c.set(volume, doc{"metadata": volume.child("metadata").with(c.wrapped("metadata"))}).only("metadata"))
 	})
-	a.handle("POST"+path+"/{id}/action", func(c *call) reply { return c.extendVolume(find(c)) })
+	a.handle("POST"+path+"/{id}/action", extendVolume)
 	a.steps["extend-volume"] = func(c *call, volume doc, status string) {
 		c.set(volume, doc{"status": status, "size": volume["_new_size"]})
 	}
@@ -59,21 +58,25 @@ func (a *api) serveCinder() {
 		return ok(doc{"limits": doc{"rate": none, "absolute": absolute}})
 	})
 	a.handle("DELETE"+path+"/{id}", func(c *call) reply {
-		if status := find(c).text("status"); status != "available" && status != "error" {
+		volume := c.requested("volume")
+		if status := volume.text("status"); status != "available" && status != "error" {
 			refuse(http.StatusBadRequest, "Invalid volume: Volume status must be available or error and must not be attached.")
 		}
-		if len(c.where("snapshot", "volume_id", c.path("id"))) > 0 {
+		if c.count("snapshot", "volume_id", volume.id()) > 0 {
 			refuse(http.StatusBadRequest, "Invalid volume: Volume must not have snapshots.")
 		}
-		c.schedule(delay(c.options.VolumeTime), "delete-volume", c.set(find(c), doc{"status": "deleting"}), "")
+		c.schedule(delay(c.options.VolumeTime), "delete-volume", c.set(volume, doc{"status": "deleting"}), "")
 		return accepted
 	})
 }
 
+func becomeAvailable(c *call, d doc, _ string) { c.set(d, doc{"status": "available"}) }
+
 var volumeTypes = []string{"__DEFAULT__", "fast", "ssd"}
 
 // extendVolume takes one that is attached from version 3.42 on.
-func (c *call) extendVolume(volume doc) reply {
+func extendVolume(c *call) reply {
+	volume := c.requested("volume")
 	size, status := c.wrapped("os-extend").number("new_size"), volume.text("status")
 	if online := c.request.Header.Get("OpenStack-API-Version") >= "volume 3.42"; status != "available" && (status != "in-use" || !online) {
 		refuse(http.StatusBadRequest, "Invalid volume: Volume %s status must be 'available' to extend, currently %s.", volume.id(), status)
@@ -86,16 +89,15 @@ func (c *call) extendVolume(volume doc) reply {
 }
 
 func listVolumes(c *call) reply {
-	query := c.request.URL.Query()
+	query := c.query()
 	var metadata doc
 	_ = json.Unmarshal([]byte(query.Get("metadata")), &metadata)
-	found, next := c.page("volume", c.table("volume").ids, func(d doc) bool {
+	return c.list("volumes", "volume", c.show, func(d doc) bool {
 		return d.project() == c.user.project &&
 			!slices.ContainsFunc(metadata.keys(), func(key string) bool { return d.child("metadata")[key] != metadata[key] }) &&
 			(!query.Has("name") || strings.EqualFold(d.text("name"), query.Get("name"))) &&
 			(!query.Has("status") || d.text("status") == query.Get("status"))
 	})
-	return listReply("volumes", collect(found, c.show), next)
 }
 
 func (c *call) addVolume(project string, input doc) doc {
@@ -111,7 +113,7 @@ func (c *call) addVolume(project string, input doc) doc {
 	if cmp.Or(input.text("availability_zone"), zone) != zone {
 		refuse(http.StatusBadRequest, "Availability zone '%s' is invalid.", input["availability_zone"])
 	}
-	if id := input.text("snapshot_id"); id != "" && input.number("size") < c.snapshot(id).number("size") {
+	if id := input.text("snapshot_id"); id != "" && input.number("size") < c.lookUp("snapshot", id, http.StatusNotFound).number("size") {
 		refuse(http.StatusBadRequest, "Invalid input received: Volume size '%d'GB cannot be smaller than the snapshot size.", input.number("size"))
 	}
 	image := c.get("image", input.text("imageRef"))

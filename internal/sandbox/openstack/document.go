@@ -106,6 +106,8 @@ func plain(value any) any {
 		return collect(v, func(s string) any { return s })
 	case int:
 		return float64(v)
+	case time.Time:
+		return v.Format(time.RFC3339Nano)
 	}
 	return value
 }
@@ -161,5 +163,8 @@ func first(docs []doc) doc {
 	}
 	return docs[0]
 }
+
+// pick returns the first that is wanted, or nil.
+func pick(docs []doc, wanted func(doc) bool) doc { return first(keep(docs, wanted)) }
 
 func distinct(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }

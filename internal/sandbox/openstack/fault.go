@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 )
@@ -23,6 +24,13 @@ func refuse(status int, format string, args ...any) {
 	refuseAs(status, "", format, args...)
 }
 
+func noSuchPath() { refuse(http.StatusNotFound, "The resource could not be found.") }
+
+// crash is what a client sees of an exception that Neutron does not handle.
+func crash() {
+	refuse(http.StatusInternalServerError, "Request Failed: internal server error while processing your request.")
+}
+
 var neutronClasses = map[int]string{
 	400: "HTTPBadRequest", 403: "HTTPForbidden", 404: "HTTPNotFound", 500: "HTTPInternalServerError",
 }
@@ -36,10 +44,7 @@ func (f *fault) reply(service string) reply {
 	case f.status == http.StatusUnauthorized || service == "identity" || service == "image":
 		return reply{f.status, doc{"error": doc{"code": f.status, "title": http.StatusText(f.status), "message": f.message}}}
 	case service == "network":
-		class := f.class
-		if class == "" {
-			class = neutronClasses[f.status]
-		}
+		class := cmp.Or(f.class, neutronClasses[f.status])
 		return reply{f.status, doc{"NeutronError": doc{"type": class, "message": f.message, "detail": ""}}}
 	case service == "load-balancer":
 		side := "Client"
@@ -48,9 +53,6 @@ func (f *fault) reply(service string) reply {
 		}
 		return reply{f.status, doc{"faultcode": side, "faultstring": f.message, "debuginfo": nil}}
 	}
-	class, known := novaClasses[f.status]
-	if !known {
-		class = "computeFault"
-	}
+	class := cmp.Or(novaClasses[f.status], "computeFault")
 	return reply{f.status, doc{class: doc{"code": f.status, "message": f.message}}}
 }

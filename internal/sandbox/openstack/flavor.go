@@ -2,18 +2,13 @@ package openstack
 
 import "net/http"
 
-const missingFlavor = "Flavor %s could not be found."
-
 func (a *api) serveFlavors() {
 	list := func(c *call, shape func(doc) doc) reply {
-		found, next := c.page("flavor", c.table("flavor").ids, func(d doc) bool { return !d.flag("_deleted") })
-		return listReply("flavors", collect(found, shape), next)
+		return c.list("flavors", "flavor", shape, func(d doc) bool { return !d.flag("_deleted") })
 	}
 	a.nova("GET", "flavors", func(c *call) reply { return list(c, func(d doc) doc { return d.only("id", "name") }) })
 	a.nova("GET", "flavors/detail", func(c *call) reply { return list(c, c.show) })
-	a.nova("GET", "flavors/{id}", func(c *call) reply {
-		return ok(doc{"flavor": c.show(c.lookUp("flavor", c.path("id"), http.StatusNotFound, missingFlavor))})
-	})
+	a.nova("GET", "flavors/{id}", showing("flavor", "flavor"))
 	manage := func(c *call, action string) {
 		if !c.user.admin {
 			refuse(http.StatusForbidden, "Policy doesn't allow os_compute_api:os-flavor-manage:%s to be performed.", action)
@@ -22,7 +17,7 @@ func (a *api) serveFlavors() {
 	a.nova("DELETE", "flavors/{id}", func(c *call) reply {
 		manage(c, "delete")
 		// Its servers keep a copy.
-		c.set(c.lookUp("flavor", c.path("id"), http.StatusNotFound, missingFlavor), doc{"_deleted": true})
+		c.set(c.requested("flavor"), doc{"_deleted": true})
 		return accepted
 	})
 	a.nova("POST", "flavors", func(c *call) reply {

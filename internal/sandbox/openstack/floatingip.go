@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"maps"
 	"net/http"
 	"slices"
 )
@@ -78,7 +79,7 @@ func (c *call) associate(floatingIP, changes doc) {
 		if wanted != "" {
 			badRequest("floatingip", "fixed_ip_address cannot be specified without a port_id")
 		}
-		changes["port_id"], changes["fixed_ip_address"], changes["router_id"] = nil, nil, nil
+		maps.Copy(changes, disassociated)
 		return
 	}
 	port := c.find("port", changes.text("port_id"))

@@ -9,9 +9,7 @@ import (
 
 func (a *api) serveGlance() {
 	const path = " /image/v2/images"
-	a.serveVersions("/image", "v2", http.StatusMultipleChoices, func(_ *call, version doc) doc {
-		return version.with(doc{"id": "v2.15"})
-	})
+	a.serveVersions("/image", "v2", http.StatusMultipleChoices, func(*Options) doc { return doc{"id": "v2.15"} })
 	find := func(c *call) doc {
 		image := c.get("image", c.path("id"))
 		if image == nil || !c.seesImage(image) {
@@ -20,10 +18,11 @@ func (a *api) serveGlance() {
 		return image
 	}
 	findOwn := func(c *call) doc {
-		if !c.user.admin && find(c).text("owner") != c.user.project {
+		image := find(c)
+		if !c.user.admin && image.text("owner") != c.user.project {
 			refuse(http.StatusForbidden, "You are not permitted to modify this image.")
 		}
-		return find(c)
+		return image
 	}
 	a.handle("GET"+path, listImages)
 	a.handle("GET"+path+"/{id}", func(c *call) reply { return ok(c.show(find(c))) })
@@ -72,7 +71,7 @@ func filterValues(filter string) []string {
 }
 
 func listImages(c *call) reply {
-	query := c.request.URL.Query()
+	query := c.query()
 	accepted := map[string][]string{"owner": {query.Get("owner")}}
 	for _, name := range []string{"id", "name", "status"} {
 		accepted[name] = filterValues(query.Get(name))

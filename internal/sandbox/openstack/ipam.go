@@ -126,9 +126,9 @@ func (a *allocation) requested(entries, old []doc) {
 	}
 	for _, entry := range keep(entries, having("ip_address", "")) {
 		subnet := a.subnetOf(entry)
-		kept := first(keep(old, func(ip doc) bool {
+		kept := pick(old, func(ip doc) bool {
 			return ip.text("subnet_id") == subnet.id() && !a.holds(subnet, ip.text("ip_address"))
-		}))
+		})
 		switch {
 		case kept != nil:
 			a.held = append(a.held, kept)
@@ -166,7 +166,7 @@ func (a *allocation) subnetOf(entry doc) doc {
 	if !entry.has("ip_address") {
 		invalidInput("IP allocation requires subnet_id or ip_address")
 	}
-	subnet := first(keep(a.subnets, covering(entry.text("ip_address"))))
+	subnet := pick(a.subnets, covering(entry.text("ip_address")))
 	if subnet == nil {
 		refuseAs(http.StatusBadRequest, "InvalidIpForNetwork",
 			"IP address %s is not a valid IP for any of the subnets on the specified network.", entry.text("ip_address"))

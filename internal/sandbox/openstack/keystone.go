@@ -81,9 +81,7 @@ func unauthorized() {
 }
 
 func (a *api) serveKeystone() {
-	a.serveVersions("/identity", "v3", http.StatusMultipleChoices, func(c *call, version doc) doc {
-		return version.with(doc{"id": "v3.14", "status": "stable"})
-	})
+	a.serveVersions("/identity", "v3", http.StatusMultipleChoices, func(*Options) doc { return doc{"id": "v3.14", "status": "stable"} })
 	a.open("POST /identity/v3/auth/tokens", logIn)
 	a.handle("GET /identity/v3/auth/tokens", func(c *call) reply {
 		token := c.request.Header.Get("X-Subject-Token")
@@ -94,10 +92,10 @@ func (a *api) serveKeystone() {
 }
 
 // serveVersions serves the discovery documents of a service that has one major version.
-func (a *api) serveVersions(root, major string, status int, complete func(*call, doc) doc) {
+func (a *api) serveVersions(root, major string, status int, details func(*Options) doc) {
 	version := func(c *call) doc {
-		return complete(c, doc{"id": major, "status": "CURRENT",
-			"links": []doc{{"rel": "self", "href": c.baseURL() + root + "/" + major + "/"}}})
+		links := []doc{{"rel": "self", "href": c.baseURL() + root + "/" + major + "/"}}
+		return doc{"id": major, "status": "CURRENT", "links": links}.with(details(&c.options))
 	}
 	for _, end := range []string{"", "/{$}"} {
 		a.open("GET "+root+end, func(c *call) reply {
@@ -109,8 +107,6 @@ func (a *api) serveVersions(root, major string, status int, complete func(*call,
 		a.open("GET "+root+"/"+major+end, func(c *call) reply { return ok(doc{"version": version(c)}) })
 	}
 }
-
-func unchanged(_ *call, version doc) doc { return version }
 
 func logIn(c *call) reply {
 	auth := c.wrapped("auth")

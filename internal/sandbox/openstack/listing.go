@@ -58,7 +58,7 @@ func shuffle[T any](c *call, items []T) []T {
 // page returns the wanted resources that follow the request's marker, shuffled, and the URL of the
 // next page. As in the real services, a full page has a next one even if nothing is left.
 func (c *call) page(kind string, ids []string, wanted func(doc) bool) (found []doc, next string) {
-	query := c.request.URL.Query()
+	query := c.query()
 	size := c.options.pageSize()
 	if query.Has("limit") {
 		limit, err := strconv.Atoi(query.Get("limit"))
@@ -86,6 +86,12 @@ func (c *call) page(kind string, ids []string, wanted func(doc) bool) (found []d
 		}
 	}
 	return shuffle(c, found), next
+}
+
+// list answers with a page of the wanted resources of a kind, each in its shape.
+func (c *call) list(plural, kind string, shape func(doc) doc, wanted func(doc) bool) reply {
+	found, next := c.page(kind, c.table(kind).ids, wanted)
+	return listReply(plural, collect(found, shape), next)
 }
 
 func listReply(plural string, items []doc, next string) reply {

@@ -42,15 +42,12 @@ func (a *api) serveBalancerOffers() {
 		return ok(doc{"availability_zones": []doc{{"name": zone, "description": "", "enabled": true}}})
 	})
 	a.octavia("GET", "flavors", func(c *call) reply {
-		query := c.request.URL.Query()
-		found, next := c.page("loadbalancer_flavor", c.table("loadbalancer_flavor").ids, func(d doc) bool {
+		query := c.query()
+		return c.list("flavors", "loadbalancer_flavor", c.show, func(d doc) bool {
 			return (!query.Has("name") || containsFold(query["name"], d.text("name"))) && (!query.Has("id") || query.Get("id") == d.id())
 		})
-		return listReply("flavors", collect(found, c.show), next)
 	})
-	a.octavia("GET", "flavors/{id}", func(c *call) reply {
-		return ok(doc{"flavor": c.show(c.lookUp("loadbalancer_flavor", c.path("id"), http.StatusNotFound, "Flavor %s not found."))})
-	})
+	a.octavia("GET", "flavors/{id}", showing("flavor", "loadbalancer_flavor"))
 }
 
 func createBalancer(c *call, _, d doc) {
@@ -73,12 +70,12 @@ func createBalancer(c *call, _, d doc) {
 	port := c.get("port", d.text("vip_port_id"))
 	// The ovn provider always makes a port, and so collides with the one that it was given.
 	if port != nil && isOVNBalancer(d) {
-		d["vip_address"] = first(keep(port.children("fixed_ips"), having("subnet_id", subnet.id())))["ip_address"]
+		d["vip_address"] = fixedIPOn(port, subnet.id())["ip_address"]
 	}
 	if port == nil || isOVNBalancer(d) {
 		port, d["_owns_vip"] = c.createVIP(d, subnet), true
 	}
-	ip := first(keep(port.children("fixed_ips"), having("subnet_id", subnet.id())))
+	ip := fixedIPOn(port, subnet.id())
 	if ip == nil {
 		validationFailure("Subnet %s not found on the specified VIP port.", subnet.id())
 	}
@@ -172,7 +169,7 @@ func createTree(c *call, balancer, input doc) {
 
 func (c *call) checkBalancerDelete(balancer doc) {
 	children := c.count("listener", "_loadbalancer", balancer.id()) + c.count("pool", "_loadbalancer", balancer.id())
-	if children > 0 && !strings.EqualFold(c.request.URL.Query().Get("cascade"), "true") {
+	if children > 0 && !strings.EqualFold(c.query().Get("cascade"), "true") {
 		validationFailure("Cannot delete Load Balancer %s - it has children", balancer.id())
 	}
 	if state := balancer.text(provisioning); state != "ACTIVE" && state != "ERROR" {

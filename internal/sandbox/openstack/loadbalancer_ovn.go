@@ -3,7 +3,6 @@ package openstack
 import (
 	"net/http"
 	"slices"
-	"time"
 )
 
 const ownerMonitor = "ovn-lb-hm:distributed"
@@ -43,7 +42,7 @@ func (c *call) enqueueMembers(balancer doc, added, kept, removed []string) {
 // addMember reports every member that OVN holds as ACTIVE, even one that waits to be removed.
 func addMember(c *call, balancer doc, id string) {
 	if member := c.get("member", id); member != nil && !member.has("_active_since") {
-		c.set(member, doc{"_active_since": c.now.Format(time.RFC3339Nano)})
+		c.set(member, doc{"_active_since": c.now})
 	}
 	for _, member := range c.where("member", "_loadbalancer", balancer.id()) {
 		if member.has("_active_since") && member.text(provisioning) != "ACTIVE" {
@@ -70,7 +69,7 @@ func removeMember(c *call, balancer doc, id string) {
 func (c *call) reportActive(balancer doc) {
 	c.placeMonitorPorts()
 	if balancer.text(provisioning) == "PENDING_UPDATE" {
-		c.set(balancer, doc{provisioning: "ACTIVE", "updated_at": c.now.UTC().Format(octaviaTime)})
+		c.set(balancer, doc{provisioning: "ACTIVE", "updated_at": c.octaviaTimestamp()})
 	}
 }
 

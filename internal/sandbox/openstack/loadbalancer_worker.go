@@ -3,7 +3,6 @@ package openstack
 import (
 	"slices"
 	"strings"
-	"time"
 )
 
 // serviceProject owns what Octavia makes for itself. No user can log in to it.
@@ -25,7 +24,7 @@ func provision(c *call, balancer doc, _ string) {
 			case fails:
 				c.set(d, doc{provisioning: "ERROR"})
 			case own == "PENDING_CREATE" && !d.has("_active_since"):
-				if c.set(d, doc{"_active_since": c.now.Format(time.RFC3339Nano)}); !d.flag("_stuck") {
+				if c.set(d, doc{"_active_since": c.now}); !d.flag("_stuck") {
 					c.set(d, doc{provisioning: "ACTIVE"})
 				}
 			case own == "PENDING_UPDATE" && !d.flag("_stranded"):
@@ -45,7 +44,7 @@ func provision(c *call, balancer doc, _ string) {
 	case fails || c.try(func() { c.plugAmphora(balancer) }) != nil:
 		c.set(balancer, doc{provisioning: "ERROR"})
 	default:
-		c.set(balancer, doc{provisioning: "ACTIVE", "updated_at": c.now.UTC().Format(octaviaTime)})
+		c.set(balancer, doc{provisioning: "ACTIVE", "updated_at": c.octaviaTimestamp()})
 		if isOVNBalancer(balancer) {
 			c.set(balancer, doc{"operating_status": "ONLINE"})
 		}

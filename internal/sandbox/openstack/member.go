@@ -103,7 +103,7 @@ func replaceMembers(c *call) reply {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(unlisted)) {
-		if strings.EqualFold(c.request.URL.Query().Get("additive_only"), "true") {
+		if strings.EqualFold(c.query().Get("additive_only"), "true") {
 			kept = append(kept, unlisted[key].id())
 		} else {
 			removed = append(removed, c.set(unlisted[key], doc{provisioning: "PENDING_DELETE"}).id())

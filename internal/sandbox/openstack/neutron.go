@@ -5,10 +5,8 @@ import (
 	"maps"
 	"net/http"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 const neutronRoot = "/network/v2.0/"
@@ -56,7 +54,7 @@ var (
 )
 
 func (a *api) serveNeutron() {
-	a.serveVersions("/network", "v2.0", http.StatusOK, unchanged)
+	a.serveVersions("/network", "v2.0", http.StatusOK, func(*Options) doc { return nil })
 	for _, k := range []*collection{
 		networks(), segments(), subnets(), subnetPools(), ports(), routers(), securityGroups(),
 		securityGroupRules(), floatingIPs(), trunks(), qosPolicies(),
@@ -82,7 +80,7 @@ func (a *api) neutron(method, path, extension string, serve handler) {
 
 func (c *call) needExtension(alias string) {
 	if c.options.lacks(alias) {
-		refuse(http.StatusNotFound, "The resource could not be found.")
+		noSuchPath()
 	}
 }
 
@@ -95,7 +93,7 @@ func (a *api) serveCollection(k *collection) {
 	a.neutron("GET", k.path, k.extension, k.list)
 	a.neutron("POST", k.path, k.extension, k.post)
 	a.neutron("GET", k.path+"/{id}", k.extension, func(c *call) reply {
-		return ok(doc{k.kind: selectFields(c.request.URL.Query(), c.show(c.find(k.kind, c.path("id"))))})
+		return ok(doc{k.kind: selectFields(c.query(), c.show(c.find(k.kind, c.path("id"))))})
 	})
 	a.neutron("PUT", k.path+"/{id}", k.extension, func(c *call) reply {
 		changes := c.wrapped(k.kind)
@@ -163,6 +161,13 @@ func invalidInput(format string, args ...any) {
 	refuseAs(http.StatusBadRequest, "InvalidInput", "Invalid input for operation: "+format+".", args...)
 }
 
+// refuseProblem raises what a check has found, if anything.
+func refuseProblem(problem string) {
+	if problem != "" {
+		invalidInput("%s", problem)
+	}
+}
+
 func badRequest(resource, format string, args ...any) {
 	refuseAs(http.StatusBadRequest, "BadRequest", "Bad "+resource+" request: "+format+".", args...)
 }
@@ -183,7 +188,7 @@ func (c *call) matchRevision(d doc) {
 	isUpdate := c.request.Method == http.MethodPut
 	if match[1] == strconv.Itoa(d.number("revision_number")) {
 		if isUpdate && c.options.IfMatchRace > 0 {
-			c.set(d, doc{"_matched": match[1], "_race_ends": c.now.Add(c.options.IfMatchRace).Format(time.RFC3339Nano)})
+			c.set(d, doc{"_matched": match[1], "_race_ends": c.now.Add(c.options.IfMatchRace)})
 		}
 		return
 	}
@@ -205,10 +210,8 @@ func (k *collection) validate(c *call, input doc, when access) {
 	verb := "update_"
 	if when == onCreate {
 		verb = "create_"
-		for _, name := range slices.Sorted(maps.Keys(k.fields)) {
-			if k.fields[name].is(mandatory) && !input.has(name) {
-				refuse(http.StatusBadRequest, "Failed to parse request. Required attribute '%s' not specified", name)
-			}
+		if name := k.fields.missing(input); name != "" {
+			refuse(http.StatusBadRequest, "Failed to parse request. Required attribute '%s' not specified", name)
 		}
 	}
 	for _, name := range input.keys() {

@@ -12,7 +12,7 @@ import (
 var listControls = []string{"fields", "limit", "marker", "sort_key", "sort_dir", "page_reverse"}
 
 func (k *collection) list(c *call) reply {
-	query := c.request.URL.Query()
+	query := c.query()
 	filters := k.filters(c, query)
 	if marker := query.Get("marker"); marker != "" {
 		c.find(k.kind, marker)

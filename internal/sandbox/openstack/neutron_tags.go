@@ -15,17 +15,15 @@ func (a *api) serveTags(k *collection) {
 			d := c.findOwn(k.kind, "update")
 			// The tagging controller crashes on If-Match, and concurrent writers deadlock.
 			if revisionHeader.MatchString(c.request.Header.Get("If-Match")) || c.random.Float64() < c.options.TagDeadlockRate {
-				refuse(http.StatusInternalServerError, "Request Failed: internal server error while processing your request.")
+				crash()
 			}
 			return act(c, d)
 		})
 	}
-	serve("GET", "", func(c *call, d doc) reply { return ok(c.show(d).only("tags")) })
+	serveCommonTags(serve, (*call).revise)
 	serve("PUT", "", func(c *call, d doc) reply {
 		body := c.body()
-		if problem := listOf(isLabel)(body["tags"]); problem != "" {
-			invalidInput("%s", problem)
-		}
+		refuseProblem(listOf(isLabel)(body["tags"]))
 		if len(distinct(body.texts("tags"))) != len(body.texts("tags")) {
 			invalidInput("Duplicate items in the list: '%s'", strings.Join(body.texts("tags"), ", "))
 		}
@@ -33,26 +31,29 @@ func (a *api) serveTags(k *collection) {
 		c.revise(d, doc{"tags": addTags(nil, body.texts("tags")...)})
 		return ok(body.only("tags"))
 	})
-	serve("DELETE", "", func(c *call, d doc) reply {
-		c.revise(d, doc{"tags": none})
-		return noContent
-	})
-	serve("GET", "/{tag}", func(c *call, d doc) reply {
-		withoutTag(d, c.path("tag"))
-		return noContent
-	})
 	serve("PUT", "/{tag}", func(c *call, d doc) reply {
-		if problem := isLabel(c.path("tag")); problem != "" {
-			invalidInput("%s", problem)
-		}
+		refuseProblem(isLabel(c.path("tag")))
 		c.checkTagCount(d, append(d.texts("tags"), c.path("tag")))
 		if !containsFold(d.texts("tags"), c.path("tag")) {
 			c.revise(d, doc{"tags": addTags(d.texts("tags"), c.path("tag"))})
 		}
 		return reply{status: http.StatusCreated}
 	})
+}
+
+// serveCommonTags serves the calls that Neutron and Nova answer alike: all but those that add tags.
+func serveCommonTags(serve func(method, path string, act func(*call, doc) reply), write func(c *call, d, changes doc) doc) {
+	serve("GET", "", func(c *call, d doc) reply { return ok(c.show(d).only("tags")) })
+	serve("DELETE", "", func(c *call, d doc) reply {
+		write(c, d, doc{"tags": none})
+		return noContent
+	})
+	serve("GET", "/{tag}", func(c *call, d doc) reply {
+		withoutTag(d, c.path("tag"))
+		return noContent
+	})
 	serve("DELETE", "/{tag}", func(c *call, d doc) reply {
-		c.revise(d, doc{"tags": withoutTag(d, c.path("tag"))})
+		write(c, d, doc{"tags": withoutTag(d, c.path("tag"))})
 		return noContent
 	})
 }

@@ -3,9 +3,7 @@ package openstack
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -16,8 +14,8 @@ const (
 )
 
 func (a *api) serveNova() {
-	a.serveVersions("/compute", "v2.1", http.StatusOK, func(c *call, version doc) doc {
-		return version.with(doc{"min_version": "2.1", "version": fmt.Sprint("2.", c.options.maxMicroversion())})
+	a.serveVersions("/compute", "v2.1", http.StatusOK, func(o *Options) doc {
+		return doc{"min_version": "2.1", "version": fmt.Sprint("2.", o.maxMicroversion())}
 	})
 	a.serveServers()
 	a.serveServerLife()
@@ -78,10 +76,8 @@ func (c *call) checkNova(wrapper string, input doc, fields schema) {
 			refuse(http.StatusBadRequest, invalid, name, problem)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if a := fields[name]; a.is(mandatory) && a.since <= c.microversion && !input.has(name) {
-			refuse(http.StatusBadRequest, invalid, wrapper, "'"+name+"' is a required property")
-		}
+	if name := fields.missing(input); name != "" {
+		refuse(http.StatusBadRequest, invalid, wrapper, "'"+name+"' is a required property")
 	}
 }
 
@@ -93,11 +89,30 @@ var isNovaName = expect("a valid name", func(v any) bool {
 	return isLabel(v) == "" && v != "" && spell(v) == strings.TrimSpace(spell(v))
 })
 
-// lookUp returns a resource of the caller's project, or raises the status with the message.
-func (c *call) lookUp(kind, id string, status int, missing string) doc {
+// missingMessages are what the services other than Neutron say of an ID that they do not know, by kind.
+var missingMessages = map[string]string{
+	"flavor":              "Flavor %s could not be found.",
+	"loadbalancer_flavor": "Flavor %s not found.",
+	"port":                "Port id %s could not be found.",
+	"server":              "Instance %s could not be found.",
+	"server_group":        "Instance group %s could not be found.",
+	"snapshot":            "Snapshot %s could not be found.",
+	"volume":              "Volume %s could not be found.",
+}
+
+// lookUp returns a resource of the caller's project, or raises the status.
+func (c *call) lookUp(kind, id string, status int) doc {
 	d := c.get(kind, id)
 	if d == nil || d.flag("_deleted") || d.has("project_id") && !c.owns(d) {
-		refuse(status, missing, id)
+		refuse(status, missingMessages[kind], id)
 	}
 	return d
+}
+
+// requested returns the resource that the path names.
+func (c *call) requested(kind string) doc { return c.lookUp(kind, c.path("id"), http.StatusNotFound) }
+
+// showing answers with the resource that the path names, under the wrapper.
+func showing(wrapper, kind string) handler {
+	return func(c *call) reply { return ok(doc{wrapper: c.show(c.requested(kind))}) }
 }

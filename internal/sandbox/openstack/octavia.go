@@ -5,13 +5,11 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 )
 
-const (
-	provisioning = "provisioning_status"
-	octaviaTime  = "2006-01-02T15:04:05"
-)
+const provisioning = "provisioning_status"
+
+func (c *call) octaviaTimestamp() string { return c.now.UTC().Format("2006-01-02T15:04:05") }
 
 // balancerPart is one kind of Octavia resource: a load balancer, or something that belongs to one.
 type balancerPart struct {
@@ -45,11 +43,11 @@ func balancerFields(fields schema) schema {
 }
 
 func (a *api) serveOctavia() {
-	a.serveVersions("/load-balancer", "v2", http.StatusOK, func(c *call, version doc) doc {
-		if c.options.isOVN() {
-			return version.with(doc{"id": "v2.30"})
+	a.serveVersions("/load-balancer", "v2", http.StatusOK, func(o *Options) doc {
+		if o.isOVN() {
+			return doc{"id": "v2.30"}
 		}
-		return version.with(doc{"id": "v2.26"})
+		return doc{"id": "v2.26"}
 	})
 	for _, p := range []*balancerPart{loadBalancers(), listeners(), pools(), members(), healthMonitors()} {
 		a.parts[p.kind], a.views[p.kind] = p, p.view
@@ -58,7 +56,7 @@ func (a *api) serveOctavia() {
 		a.octavia("PUT", p.path+"/{id}", p.put)
 		a.octavia("DELETE", p.path+"/{id}", p.delete)
 		a.octavia("GET", p.path+"/{id}", func(c *call) reply {
-			return ok(doc{p.kind: selectFields(c.request.URL.Query(), c.show(p.addressed(c)))})
+			return ok(doc{p.kind: selectFields(c.query(), c.show(p.addressed(c)))})
 		})
 	}
 	a.octavia("PUT", "pools/{pool}/members", replaceMembers)
@@ -102,7 +100,7 @@ func (p *balancerPart) addressed(c *call) doc {
 func (c *call) balancerOf(d doc) doc { return c.get("loadbalancer", d.text("_loadbalancer")) }
 
 func (p *balancerPart) list(c *call) reply {
-	query, ids := c.request.URL.Query(), c.table(p.kind).ids
+	query, ids := c.query(), c.table(p.kind).ids
 	if p.kind == "member" {
 		ids = c.idsWhere("member", "_pool", c.findPart("pool", c.path("pool")).id())
 	}
@@ -154,10 +152,8 @@ func (p *balancerPart) validate(input doc, when access) {
 			refuse(http.StatusBadRequest, "Invalid input for field/attribute %s. %s", name, a.check(input[name]))
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.fields)) {
-		if when == onCreate && p.fields[name].is(mandatory) && !input.has(name) {
-			refuse(http.StatusBadRequest, "Invalid input for field/attribute %s. Value: 'None'. Mandatory field missing.", name)
-		}
+	if name := p.fields.missing(input); name != "" && when == onCreate {
+		refuse(http.StatusBadRequest, "Invalid input for field/attribute %s. Value: 'None'. Mandatory field missing.", name)
 	}
 }
 
@@ -188,7 +184,7 @@ func (c *call) createPart(kind string, parent, input doc) doc {
 		refuse(http.StatusForbidden, "Quota has been met for resources: %s", p.title)
 	}
 	d := p.fields.initial().with(input).with(doc{
-		"id": c.newID(), "project_id": project, "tenant_id": project, "created_at": c.now.UTC().Format(octaviaTime),
+		"id": c.newID(), "project_id": project, "tenant_id": project, "created_at": c.octaviaTimestamp(),
 	})
 	for _, name := range nestedInputs {
 		delete(d, name)
@@ -227,7 +223,7 @@ func (c *call) updatePart(d, changes doc) doc {
 	if checking := c.api.parts[d.kind()].checking; checking != nil {
 		checking(c, c.balancerOf(d), d.with(changes))
 	}
-	return c.set(d, changes.with(doc{provisioning: "PENDING_UPDATE", "_stranded": false, "updated_at": c.now.UTC().Format(octaviaTime)}))
+	return c.set(d, changes.with(doc{provisioning: "PENDING_UPDATE", "_stranded": false, "updated_at": c.octaviaTimestamp()}))
 }
 
 func (p *balancerPart) delete(c *call) reply {
@@ -261,7 +257,7 @@ func (c *call) enqueue(balancer doc, step, detail string) {
 	if ends := c.get("loadbalancer", balancer.id()).time("_work_ends"); ends.After(c.now) {
 		after += ends.Sub(c.now)
 	}
-	c.set(balancer, doc{"_work_ends": c.now.Add(after).Format(time.RFC3339Nano)})
+	c.set(balancer, doc{"_work_ends": c.now.Add(after)})
 	c.schedule(after, step, balancer, detail)
 }
 

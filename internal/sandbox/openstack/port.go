@@ -203,7 +203,7 @@ func updatePort(c *call, old, changes doc) {
 		changes["mac_address"] = port["mac_address"]
 	}
 	if isBound(old) && port["binding:vnic_type"] != old["binding:vnic_type"] {
-		conflict("PortInUse", "Unable to complete operation on port %s for network %s. Port already has an attached device %s.", old.id(), old["network_id"], old["device_id"])
+		portInUse(old)
 	}
 	c.checkPortSecurity(port, changes)
 	if changes.has("allowed_address_pairs") {
@@ -230,6 +230,10 @@ func updatePort(c *call, old, changes doc) {
 	if c.options.isOVN() {
 		maps.DeleteFunc(changes, func(name string, value any) bool { return isScalar(value) && value == old[name] })
 	}
+}
+
+func portInUse(port doc) {
+	conflict("PortInUse", "Unable to complete operation on port %s for network %s. Port already has an attached device %s.", port.id(), port["network_id"], port["device_id"])
 }
 
 func isScalar(value any) bool {

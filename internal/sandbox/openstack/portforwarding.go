@@ -42,7 +42,7 @@ func createForwarding(c *call, floatingIP doc) reply {
 	input := c.wrapped("port_forwarding")
 	forwardings.validate(c, input, onCreate)
 	port := c.find("port", input.text("internal_port_id"))
-	fixed := first(keep(ipv4Of(port), having("ip_address", input.text("internal_ip_address"))))
+	fixed := pick(ipv4Of(port), having("ip_address", input.text("internal_ip_address")))
 	switch {
 	case c.count("floatingip", "port_id", port.id()) > 0:
 		conflict("PortHasBindingFloatingIP", "Cannot create port forwarding with port %s, as that port already has a binding floating IP.", port.id())

@@ -1,6 +1,8 @@
 package openstack
 
 import (
+	"cmp"
+	"maps"
 	"net/http"
 	"slices"
 )
@@ -10,6 +12,12 @@ var (
 	octaviaQuotas = []string{"load_balancer", "listener", "pool", "member", "health_monitor"}
 	novaQuotas    = []string{"instances", "cores", "ram", "server_groups", "server_group_members", "key_pairs", "metadata_items"}
 )
+
+// quotaKinds gives the kind that a quota counts, where its name is another.
+var quotaKinds = map[string]string{
+	"instances": "server", "server_groups": "server_group", "volumes": "volume",
+	"load_balancer": "loadbalancer", "health_monitor": "healthmonitor",
+}
 
 const unlimited = -1
 
@@ -34,25 +42,14 @@ func (c *call) reportedLimit(project, name string) int {
 }
 
 func (c *call) used(project, name string) int {
-	switch name {
-	case "instances":
-		return c.count("server", "project_id", project)
-	case "cores", "ram":
+	if name == "cores" || name == "ram" {
 		total := 0
 		for _, flavor := range c.all("flavor") {
 			total += demand(flavor)[name] * c.count("server", "sized", project+flavor.id())
 		}
 		return total
-	case "server_groups":
-		name = "server_group"
-	case "volumes":
-		name = "volume"
-	case "load_balancer":
-		name = "loadbalancer"
-	case "health_monitor":
-		name = "healthmonitor"
 	}
-	return c.count(name, "project_id", project)
+	return c.count(cmp.Or(quotaKinds[name], name), "project_id", project)
 }
 
 func demand(flavor doc) map[string]int {
@@ -81,17 +78,14 @@ func (a *api) serveQuotas(path, wrapper string, names []string, written, reset i
 		}
 		quota := c.get("quota", c.path("project")).with(doc{"id": c.path("project")})
 		change(quota)
-		if c.add("quota", quota); len(c.get("quota", quota.id())) == 2 {
-			c.put("quota", quota.id(), nil)
+		// With no limit left, it has only its ID and kind.
+		if stored := c.add("quota", quota); len(stored) == 2 {
+			c.drop(stored)
 		}
 	}
 	a.handle("GET "+path, func(c *call) reply { return limits(c, http.StatusOK) })
 	a.handle("PUT "+path, func(c *call) reply {
-		write(c, func(quota doc) {
-			for name, limit := range c.wrapped(wrapper).only(names...) {
-				quota[name] = limit
-			}
-		})
+		write(c, func(quota doc) { maps.Copy(quota, c.wrapped(wrapper).only(names...)) })
 		return limits(c, written)
 	})
 	a.handle("DELETE "+path, func(c *call) reply {

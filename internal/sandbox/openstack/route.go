@@ -66,7 +66,7 @@ func (c *call) installRoutes(router, changes doc, apply func(seen []doc) []doc) 
 	plane := doc{"_installed": apply(seen), "_listed": router.with(changes)["routes"]}
 	if changes.has("routes") {
 		c.duration = max(cmp.Or(c.options.RouteWriteTime, 100*time.Millisecond), 0)
-		plane["_committed"], plane["_write_ends"] = seen, c.now.Add(c.duration).Format(time.RFC3339Nano)
+		plane["_committed"], plane["_write_ends"] = seen, c.now.Add(c.duration)
 	}
 	c.set(router, plane)
 }

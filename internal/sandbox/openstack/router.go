@@ -66,7 +66,7 @@ func (c *call) setGateway(rule string, router, info doc) any {
 		forbid(rule, "external_gateway_info:external_fixed_ips")
 	}
 	networkID := info.text("network_id")
-	port := first(keep(c.where("port", "device_id", router.id()), having("device_owner", ownerRouterGateway)))
+	port := pick(c.where("port", "device_id", router.id()), having("device_owner", ownerRouterGateway))
 	if port != nil && port.text("network_id") != networkID {
 		if c.count("floatingip", "router_id", router.id()) > 0 {
 			conflict("RouterExternalGatewayInUseByFloatingIp",

@@ -9,45 +9,49 @@ func addRouterInterface(c *call) reply {
 	router, input := c.findOwn("router", "update"), c.body()
 	attachment := doc{"device_id": router.id(), "device_owner": ownerRouterInterface, "status": "ACTIVE"}
 	var port doc
+	var subnetIDs []string
 	switch {
 	case input.has("port_id") && input.has("subnet_id"):
 		badRequest("router", "Cannot specify both subnet-id and port-id")
 	case input.has("port_id"):
-		port = c.find("port", input.text("port_id"))
-		if port.text("device_id") != "" {
-			conflict("PortInUse", "Unable to complete operation on port %s for network %s. Port already has an attached device %s.", port.id(), port["network_id"], port["device_id"])
-		}
-		if len(port.children("fixed_ips")) == 0 {
-			badRequest("router", "Router port must have at least one fixed IP")
-		}
-		for _, subnet := range c.subnetsOf(port) {
-			checkAddressMode(subnet)
-		}
-		if other := c.ipv6Interface(router, port.text("network_id")); other != nil && c.hasIPv6(port) {
-			if !c.options.isOVN() {
-				badRequest("router", "Cannot have multiple router ports with the same network id if both contain IPv6 subnets. "+
-					"Existing port %s has IPv6 subnet(s) and network id %s", other.id(), other["network_id"])
-			}
-			badRequest("router", "Router already contains IPv6 port %s belonging to network id %s. "+
-				"Only one IPv6 port from the same network subnet can be connected to a router.", other.id(), other["network_id"])
-		}
-		for _, subnet := range c.subnetsOf(port) {
-			c.checkRouterSubnet(router, subnet)
-			c.checkBorrowedSubnet(port, subnet)
-		}
-		if len(keep(c.subnetsOf(port), having("ip_version", "4"))) > 1 {
-			badRequest("router", "Cannot have multiple IPv4 subnets on router port")
-		}
-		port = c.revise(port, attachment)
+		port = c.attachPort(router, c.find("port", input.text("port_id")), attachment)
+		subnetIDs = column(port.children("fixed_ips"), "subnet_id")
 	case input.has("subnet_id"):
 		port = c.attachSubnet(router, c.find("subnet", input.text("subnet_id")), attachment)
-		c.revise(router, nil)
-		return describeInterface(router, port, []string{input.text("subnet_id")})
+		subnetIDs = []string{input.text("subnet_id")}
 	default:
 		badRequest("router", "Either subnet_id or port_id must be specified")
 	}
 	c.revise(router, nil)
-	return describeInterface(router, port, column(port.children("fixed_ips"), "subnet_id"))
+	return describeInterface(router, port, subnetIDs)
+}
+
+func (c *call) attachPort(router, port, attachment doc) doc {
+	if port.text("device_id") != "" {
+		portInUse(port)
+	}
+	if len(port.children("fixed_ips")) == 0 {
+		badRequest("router", "Router port must have at least one fixed IP")
+	}
+	for _, subnet := range c.subnetsOf(port) {
+		checkAddressMode(subnet)
+	}
+	if other := c.ipv6Interface(router, port.text("network_id")); other != nil && c.hasIPv6(port) {
+		if !c.options.isOVN() {
+			badRequest("router", "Cannot have multiple router ports with the same network id if both contain IPv6 subnets. "+
+				"Existing port %s has IPv6 subnet(s) and network id %s", other.id(), other["network_id"])
+		}
+		badRequest("router", "Router already contains IPv6 port %s belonging to network id %s. "+
+			"Only one IPv6 port from the same network subnet can be connected to a router.", other.id(), other["network_id"])
+	}
+	for _, subnet := range c.subnetsOf(port) {
+		c.checkRouterSubnet(router, subnet)
+		c.checkBorrowedSubnet(port, subnet)
+	}
+	if len(keep(c.subnetsOf(port), having("ip_version", "4"))) > 1 {
+		badRequest("router", "Cannot have multiple IPv4 subnets on router port")
+	}
+	return c.revise(port, attachment)
 }
 
 func (c *call) attachSubnet(router, subnet, attachment doc) doc {
@@ -71,7 +75,7 @@ func (c *call) attachSubnet(router, subnet, attachment doc) doc {
 
 // checkBorrowedSubnet keeps a router off the addresses that another project holds outside its pools.
 func (c *call) checkBorrowedSubnet(port, subnet doc) {
-	ip := address(first(keep(port.children("fixed_ips"), having("subnet_id", subnet.id()))).text("ip_address"))
+	ip := address(fixedIPOn(port, subnet.id()).text("ip_address"))
 	isPooled := slices.ContainsFunc(subnet.children("allocation_pools"), func(pool doc) bool {
 		start, end := bounds(pool)
 		return within(ip, start, end)
@@ -87,13 +91,13 @@ var isIPv6 = having("ip_version", "6")
 func (c *call) hasIPv6(port doc) bool { return slices.ContainsFunc(c.subnetsOf(port), isIPv6) }
 
 func (c *call) ipv6Interface(router doc, networkID string) doc {
-	return first(keep(keep(c.interfacesOf(router.id()), having("network_id", networkID)), c.hasIPv6))
+	return pick(keep(c.interfacesOf(router.id()), having("network_id", networkID)), c.hasIPv6)
 }
 
 // checkRouterOfPort crashes as the OVN driver does, which looks up the flavor of a router that is not there.
 func (c *call) checkRouterOfPort(port doc) {
 	if c.options.isOVN() && isRouterPort(port) && c.get("router", port.text("device_id")) == nil {
-		refuse(http.StatusInternalServerError, "Request Failed: internal server error while processing your request.")
+		crash()
 	}
 }
 
@@ -122,7 +126,7 @@ func removeRouterInterface(c *call) reply {
 	var leaving []doc
 	switch {
 	case input.has("port_id"):
-		if port = first(keep(c.interfacesOf(router.id()), having("id", input.text("port_id")))); port == nil {
+		if port = pick(c.interfacesOf(router.id()), having("id", input.text("port_id"))); port == nil {
 			refuseAs(http.StatusNotFound, "RouterInterfaceNotFound", "Router %s does not have an interface with id %s", router.id(), input["port_id"])
 		}
 		if input.has("subnet_id") && !isOnSubnet(port, input.text("subnet_id")) {
@@ -131,7 +135,7 @@ func removeRouterInterface(c *call) reply {
 		leaving = c.subnetsOf(port)
 	case input.has("subnet_id"):
 		subnet := c.find("subnet", input.text("subnet_id"))
-		port = first(keep(c.interfacesOf(router.id()), func(port doc) bool { return isOnSubnet(port, subnet.id()) }))
+		port = pick(c.interfacesOf(router.id()), func(port doc) bool { return isOnSubnet(port, subnet.id()) })
 		if port == nil {
 			refuseAs(http.StatusNotFound, "RouterInterfaceNotFoundForSubnet", "Router %s has no interface on subnet %s", router.id(), subnet.id())
 		}

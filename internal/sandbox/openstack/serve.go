@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -34,7 +35,7 @@ var sharedAPI = sync.OnceValue(func() *api {
 	a.serveCinder()
 	a.serveOctavia()
 	a.open("/", func(*call) reply {
-		refuse(http.StatusNotFound, "The resource could not be found.")
+		noSuchPath()
 		return reply{}
 	})
 	return a
@@ -130,6 +131,8 @@ func (c *call) elevated() *call { return c.operator(c.now) }
 func (c *call) owns(d doc) bool { return c.user.admin || d.project() == c.user.project }
 
 func (c *call) path(name string) string { return c.request.PathValue(name) }
+
+func (c *call) query() url.Values { return c.request.URL.Query() }
 
 func (c *call) baseURL() string {
 	if c.request.TLS != nil {

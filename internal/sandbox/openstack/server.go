@@ -40,9 +40,7 @@ func (a *api) serveServers() {
 }
 
 // server returns the one that the path names.
-func (c *call) server() doc {
-	return c.lookUp("server", c.path("id"), http.StatusNotFound, "Instance %s could not be found.")
-}
+func (c *call) server() doc { return c.requested("server") }
 
 func (c *call) touch(server, changes doc) doc {
 	return c.set(server, changes.with(doc{"updated": c.timestamp()}))
@@ -114,7 +112,7 @@ var serverFilters = slices.Concat(listControls, tagFilters, []string{
 })
 
 func (c *call) listServers(shape func(doc) doc) reply {
-	query := c.request.URL.Query()
+	query := c.query()
 	for name := range query {
 		if c.microversion >= 75 && !slices.Contains(serverFilters, name) {
 			refuse(http.StatusBadRequest, "Invalid input for query parameters. Additional properties are not allowed ('%s' was unexpected)", name)
@@ -129,7 +127,7 @@ func (c *call) listServers(shape func(doc) doc) reply {
 	}
 	hasTags, status := tagFilter(query), strings.ToUpper(query.Get("status"))
 	// A deleted server still serves as a marker, since Nova keeps its row.
-	found, next := c.page("server", c.table("server").ids, func(d doc) bool {
+	return c.list("servers", "server", shape, func(d doc) bool {
 		return !c.options.HideServers &&
 			(d.project() == c.user.project || query.Has("all_tenants")) &&
 			(d.text("status") == status || status == "" && d.text("status") != "SOFT_DELETED") &&
@@ -137,7 +135,6 @@ func (c *call) listServers(shape func(doc) doc) reply {
 			(!query.Has("image") || d.child("image").id() == query.Get("image")) &&
 			(c.microversion < 26 || hasTags(d)) && name.MatchString(d.text("name"))
 	})
-	return listReply("servers", collect(found, shape), next)
 }
 
 // needState refuses an action on a server in another status. A server in BUILD takes almost none.

@@ -50,7 +50,7 @@ func (a *api) serveServerLabels() {
 	tags := func(method, path string, act func(c *call, server doc) reply) {
 		a.nova(method, "servers/{id}/tags"+path, func(c *call) reply {
 			if c.microversion < 26 {
-				refuse(http.StatusNotFound, "The resource could not be found.")
+				noSuchPath()
 			}
 			if method != http.MethodGet {
 				needState(c.server(), "update tag", settled...)
@@ -62,26 +62,14 @@ func (a *api) serveServerLabels() {
 		c.checkNova("tags", body, schema{"tags": needed(isServerTags)})
 		return c.set(server, doc{"tags": distinct(body.texts("tags"))}).only("tags")
 	}
-	tags("GET", "", func(c *call, server doc) reply { return ok(c.show(server).only("tags")) })
+	serveCommonTags(tags, (*call).set)
 	tags("PUT", "", func(c *call, server doc) reply { return ok(setTags(c, server, c.body())) })
-	tags("DELETE", "", func(c *call, server doc) reply {
-		c.set(server, doc{"tags": none})
-		return noContent
-	})
-	tags("GET", "/{tag}", func(c *call, server doc) reply {
-		withoutTag(server, c.path("tag"))
-		return noContent
-	})
 	tags("PUT", "/{tag}", func(c *call, server doc) reply {
 		if slices.Contains(server.texts("tags"), c.path("tag")) {
 			return noContent
 		}
 		setTags(c, server, doc{"tags": plain(append(server.texts("tags"), c.path("tag")))})
 		return reply{status: http.StatusCreated}
-	})
-	tags("DELETE", "/{tag}", func(c *call, server doc) reply {
-		c.set(server, doc{"tags": withoutTag(server, c.path("tag"))})
-		return noContent
 	})
 
 	setMetadata := func(c *call, metadata doc) reply {

@@ -6,7 +6,7 @@ import "net/http"
 func (c *call) resize(server doc) {
 	needIdle(server, "resize", "ACTIVE", "SHUTOFF")
 	old := c.get("flavor", server.text("_flavor"))
-	flavor := c.lookUp("flavor", spell(c.body().child("resize")["flavorRef"]), http.StatusBadRequest, missingFlavor)
+	flavor := c.lookUp("flavor", spell(c.body().child("resize")["flavorRef"]), http.StatusBadRequest)
 	if flavor.id() == old.id() {
 		refuse(http.StatusBadRequest, "When resizing, instances must change flavor!")
 	}

@@ -6,8 +6,6 @@ import (
 	"slices"
 )
 
-const missingVolume = "Volume %s could not be found."
-
 var (
 	detached = doc{"status": "available", "_server": "", "_device": "", "_delete_on_termination": false}
 
@@ -53,7 +51,7 @@ func (c *call) checkBlockDevices(input doc) []doc {
 }
 
 func (c *call) freeVolume(id string, missingStatus int) doc {
-	volume := c.lookUp("volume", id, missingStatus, missingVolume)
+	volume := c.lookUp("volume", id, missingStatus)
 	switch {
 	case volume.text("_server") != "":
 		refuse(http.StatusBadRequest, "Invalid volume: volume %s is already attached to instances: %s", id, volume["_server"])
@@ -73,7 +71,7 @@ func (c *call) reserveVolumes(server doc) {
 func (c *call) buildVolumes(server doc) {
 	for _, mapping := range server.children("_volumes") {
 		if mapping.text("source_type") == "volume" {
-			c.set(c.lookUp("volume", mapping.text("uuid"), http.StatusNotFound, missingVolume), doc{"status": "in-use"})
+			c.set(c.lookUp("volume", mapping.text("uuid"), http.StatusNotFound), doc{"status": "in-use"})
 			continue
 		}
 		volume := c.addVolume(server.project(), doc{"size": mapping["volume_size"], "volume_type": mapping["volume_type"], "imageRef": mapping["uuid"]})

@@ -5,8 +5,6 @@ import (
 	"strconv"
 )
 
-const missingServerGroup = "Instance group %s could not be found."
-
 func (a *api) serveServerGroups() {
 	a.views["server_group"] = func(c *call, stored, shown doc) {
 		shown["members"] = plain(c.idsWhere("server", "_group", stored.id()))
@@ -16,14 +14,11 @@ func (a *api) serveServerGroups() {
 			delete(shown, "rules")
 		}
 	}
-	find := func(c *call) doc {
-		return c.lookUp("server_group", c.path("id"), http.StatusNotFound, missingServerGroup)
-	}
 	a.nova("POST", "os-server-groups", createServerGroup)
-	a.nova("GET", "os-server-groups/{id}", func(c *call) reply { return ok(doc{"server_group": c.show(find(c))}) })
+	a.nova("GET", "os-server-groups/{id}", showing("server_group", "server_group"))
 	// This list pages by offset and has no links.
 	a.nova("GET", "os-server-groups", func(c *call) reply {
-		groups, query := c.where("server_group", "project_id", c.user.project), c.request.URL.Query()
+		groups, query := c.where("server_group", "project_id", c.user.project), c.query()
 		offset, _ := strconv.Atoi(query.Get("offset"))
 		groups = groups[min(max(offset, 0), len(groups)):]
 		if limit, _ := strconv.Atoi(query.Get("limit")); limit > 0 {
@@ -33,7 +28,7 @@ func (a *api) serveServerGroups() {
 	})
 	// Members do not keep a group from being deleted.
 	a.nova("DELETE", "os-server-groups/{id}", func(c *call) reply {
-		c.drop(find(c))
+		c.drop(c.requested("server_group"))
 		return noContent
 	})
 }

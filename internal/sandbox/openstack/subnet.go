@@ -3,7 +3,6 @@ package openstack
 import (
 	"net/http"
 	"net/netip"
-	"slices"
 )
 
 var isRoute = objectOf(map[string]check{"destination": isCIDR, "nexthop": isAddress}, "destination", "nexthop")
@@ -174,6 +173,9 @@ func deleteSubnet(c *call, subnet doc) {
 	c.revise(c.get("network", subnet.text("network_id")), nil)
 }
 
-func isOnSubnet(port doc, subnetID string) bool {
-	return slices.ContainsFunc(port.children("fixed_ips"), having("subnet_id", subnetID))
+// fixedIPOn returns the port's first entry on the subnet, or nil.
+func fixedIPOn(port doc, subnetID string) doc {
+	return pick(port.children("fixed_ips"), having("subnet_id", subnetID))
 }
+
+func isOnSubnet(port doc, subnetID string) bool { return fixedIPOn(port, subnetID) != nil }

@@ -84,7 +84,7 @@ func (c *call) withSubports(trunk doc, subports, added []doc) []doc {
 		case c.count("trunk", "subport", port.id())+c.count("trunk", "port_id", port.id()) > 0:
 			trunkPortInUse(port)
 		case port.text("device_id") != "":
-			conflict("PortInUse", "Unable to complete operation on port %s for network %s. Port already has an attached device %s.", port.id(), port["network_id"], port["device_id"])
+			portInUse(port)
 		case slices.ContainsFunc(subports, having("segmentation_id", spell(vlan))) || slices.ContainsFunc(subports, having("port_id", port.id())):
 			conflict("DuplicateSubPort", "segmentation_type vlan and segmentation_id %d already in use on trunk %s.", vlan, trunk.id())
 		}
@@ -97,9 +97,7 @@ func (a *api) serveSubports() {
 	change := func(action string, apply func(c *call, trunk doc, named []doc) []doc) {
 		a.neutron("PUT", "trunks/{id}/"+action, "trunk", func(c *call) reply {
 			trunk, body := c.findOwn("trunk", "update"), c.body()
-			if problem := isSubports(body["sub_ports"]); problem != "" {
-				invalidInput("%s", problem)
-			}
+			refuseProblem(isSubports(body["sub_ports"]))
 			checkTrunkEnabled(trunk)
 			subports := apply(c, trunk, body.children("sub_ports"))
 			c.wireSubports(trunk, trunk.children("sub_ports"), subports)
