@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -21,10 +20,8 @@ func (s Sandbox) AWS() (http.Handler, error) {
 }
 
 // isAWSWrite goes by the action, since every request is a POST.
-func isAWSWrite(request *http.Request) bool {
-	body, _ := request.GetBody()
-	data, _ := io.ReadAll(body)
-	form, _ := url.ParseQuery(string(data))
+func isAWSWrite(_ *http.Request, body []byte) bool {
+	form, _ := url.ParseQuery(string(body))
 	action := form.Get("Action")
 	return !strings.HasPrefix(action, "Describe") && !strings.HasPrefix(action, "Get")
 }

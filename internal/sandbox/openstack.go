@@ -18,7 +18,7 @@ func (s Sandbox) OpenStack() (http.Handler, error) {
 		func() simulation {
 			return openstack.New(openstack.Options{RouteWriteTime: -1, Providers: providers[openstack.OVN]})
 		},
-		func(r *http.Request) bool { return r.Method != http.MethodGet && r.Method != http.MethodHead })
+		func(r *http.Request, _ []byte) bool { return r.Method != http.MethodGet && r.Method != http.MethodHead })
 }
 
 // ResetTo is Reset, after which the OpenStack is of the named release.

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -15,7 +16,8 @@ import (
 )
 
 const (
-	fileVersion = 1
+	fileVersion    = 1
+	largestRequest = 16 << 20
 	// stampedBytes is how much of the start of a file is sure to hold its revision.
 	stampedBytes = 64
 )
@@ -39,7 +41,7 @@ type store struct {
 	sandbox Sandbox
 	path    string
 	fresh   func() simulation
-	isWrite func(*http.Request) bool
+	isWrite func(*http.Request, []byte) bool
 
 	queueMu sync.Mutex
 	queue   []*exchange
@@ -52,11 +54,12 @@ type store struct {
 
 type exchange struct {
 	request *http.Request
+	isWrite bool
 	reply   *httptest.ResponseRecorder
 	err     error
 }
 
-func (s Sandbox) open(name string, fresh func() simulation, isWrite func(*http.Request) bool) (http.Handler, error) {
+func (s Sandbox) open(name string, fresh func() simulation, isWrite func(*http.Request, []byte) bool) (http.Handler, error) {
 	opened := &store{sandbox: s, path: s.path(name), fresh: fresh, isWrite: isWrite}
 	if err := s.locked(opened.load); err != nil {
 		return nil, err
@@ -66,11 +69,13 @@ func (s Sandbox) open(name string, fresh func() simulation, isWrite func(*http.R
 
 func (s *store) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	// A client that stalls in mid-request must not do so under the lock.
-	if err := bufferBody(request); err != nil {
+	body, err := io.ReadAll(http.MaxBytesReader(nil, request.Body, largestRequest))
+	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	mine := &exchange{request: request, reply: httptest.NewRecorder()}
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	mine := &exchange{request: request, isWrite: s.isWrite(request, body), reply: httptest.NewRecorder()}
 	s.queueMu.Lock()
 	s.queue = append(s.queue, mine)
 	s.queueMu.Unlock()
@@ -113,7 +118,7 @@ func (s *store) answer(batch []*exchange) error {
 	}
 	wrote := false
 	for _, e := range batch {
-		wrote = wrote || s.isWrite(e.request)
+		wrote = wrote || e.isWrite
 		s.cloud.ServeHTTP(e.reply, e.request)
 	}
 	if !wrote {

@@ -33,7 +33,7 @@ func (c *counter) UnmarshalJSON(data []byte) error {
 }
 
 func openCounter(box Sandbox, loads *atomic.Int32) (http.Handler, error) {
-	return box.open(openStackFile, func() simulation { return &counter{loads: loads} }, func(r *http.Request) bool { return r.Method == http.MethodPost })
+	return box.open(openStackFile, func() simulation { return &counter{loads: loads} }, func(r *http.Request, _ []byte) bool { return r.Method == http.MethodPost })
 }
 
 func mustOpen(t *testing.T, box Sandbox) (http.Handler, *atomic.Int32) {

@@ -22,21 +22,16 @@ func (s State) Kind(kind string) State {
 
 // Without returns the records that the other state lacks.
 func (s State) Without(other State) State {
-	known := other.ids()
+	known := map[string]bool{}
+	for _, r := range other {
+		known[r.ID] = true
+	}
 	return slices.DeleteFunc(slices.Clone(s), func(r wire.Record) bool { return known[r.ID] })
 }
 
 // Marked returns the records whose own mark has that key.
 func (s State) Marked(key cloud.Key) State {
 	return slices.DeleteFunc(slices.Clone(s), func(r wire.Record) bool { return KeyOf(r) != key })
-}
-
-func (s State) ids() map[string]bool {
-	ids := map[string]bool{}
-	for _, r := range s {
-		ids[r.ID] = true
-	}
-	return ids
 }
 
 var markPattern = regexp.MustCompile(`berth/1 \S+ \S+ ([a-z0-9/.:-]+)`)

@@ -15,18 +15,28 @@ type transportFunc func(*http.Request) (*http.Response, error)
 
 func (f transportFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-// Garble answers each request that matches with a proxy's page, and the status.
-func Garble(matches func(*http.Request) bool, status int, next http.RoundTripper) http.RoundTripper {
+// answering gives the reply to each request that matches, and passes on the others.
+func answering(matches func(*http.Request) bool, status int, contentType, body string, next http.RoundTripper) http.RoundTripper {
 	return transportFunc(func(r *http.Request) (*http.Response, error) {
 		if !matches(r) {
 			return next.RoundTrip(r)
 		}
-		const page = "<html>Ask your administrator</html>"
 		return &http.Response{
-			StatusCode: status, Header: http.Header{"Content-Type": {"text/html"}}, Request: r,
-			Body: io.NopCloser(strings.NewReader(page)), ContentLength: int64(len(page)),
+			StatusCode: status, Status: http.StatusText(status), Header: http.Header{"Content-Type": {contentType}}, Request: r,
+			Body: io.NopCloser(strings.NewReader(body)), ContentLength: int64(len(body)),
 		}, nil
 	})
+}
+
+// Garble answers each request that matches with a proxy's page, and the status.
+func Garble(matches func(*http.Request) bool, status int, next http.RoundTripper) http.RoundTripper {
+	return answering(matches, status, "text/html", "<html>Ask your administrator</html>", next)
+}
+
+// Forbid answers 403, as a cloud's policy would, to each request whose path holds the text.
+func Forbid(path string, next http.RoundTripper) http.RoundTripper {
+	matches := func(r *http.Request) bool { return strings.Contains(r.URL.Path, path) }
+	return answering(matches, http.StatusForbidden, "text/plain", `{"faultstring": "Policy does not allow this request to be performed."}`, next)
 }
 
 // Lag makes OpenStack's lists show what is created some time late. Leases are spared.
