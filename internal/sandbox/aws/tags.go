@@ -72,7 +72,7 @@ func taggedResources(c *call) []*resource {
 }
 
 func kindOfID(id string) *kindInfo {
-	prefix, _, _ := strings.Cut(id, "-")
+	prefix := id[:max(strings.LastIndex(id, "-"), 0)]
 	for _, k := range kinds {
 		if k.prefix == prefix && prefix != "" {
 			return k
