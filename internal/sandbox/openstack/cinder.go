@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -78,7 +79,9 @@ var volumeTypes = []string{"__DEFAULT__", "fast", "ssd"}
 func extendVolume(c *call) reply {
 	volume := c.requested("volume")
 	size, status := c.wrapped("os-extend").number("new_size"), volume.text("status")
-	if online := c.request.Header.Get("OpenStack-API-Version") >= "volume 3.42"; status != "available" && (status != "in-use" || !online) {
+	version := c.request.Header.Get("OpenStack-API-Version")
+	minor, _ := strconv.Atoi(strings.TrimPrefix(version, "volume 3."))
+	if online := minor >= 42 || version == "volume latest"; status != "available" && (status != "in-use" || !online) {
 		refuse(http.StatusBadRequest, "Invalid volume: Volume %s status must be 'available' to extend, currently %s.", volume.id(), status)
 	}
 	if size <= volume.number("size") {
