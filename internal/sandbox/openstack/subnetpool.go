@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
-	"strconv"
 )
 
 func subnetPools() *collection {
@@ -28,10 +27,11 @@ func subnetPools() *collection {
 		public:   isShared,
 		creating: createSubnetPool,
 		view: func(c *call, stored, shown doc) {
-			// The reply to an update alone has the lengths as numbers.
+			// Neutron reports the lengths as strings, except in the reply to an update.
 			for _, name := range []string{"min_prefixlen", "default_prefixlen", "max_prefixlen"} {
+				shown[name] = spell(stored[name])
 				if c.request != nil && c.request.Method == http.MethodPut {
-					shown[name], _ = strconv.Atoi(stored.text(name))
+					shown[name] = stored.number(name)
 				}
 			}
 		},
@@ -51,7 +51,6 @@ func createSubnetPool(c *call, d, input doc) {
 	if input.has("min_prefixlen") {
 		shortest = input.number("min_prefixlen")
 	}
-	// Neutron reports the lengths as strings.
 	for name, length := range map[string]any{"min_prefixlen": shortest, "default_prefixlen": shortest, "max_prefixlen": start.BitLen()} {
 		if input.has(name) {
 			length = input[name]
@@ -69,7 +68,7 @@ func (c *call) allocateRange(subnet, input doc) {
 	isFree := func(cidr netip.Prefix) bool {
 		return !slices.ContainsFunc(keep(c.all("subnet"), having("subnetpool_id", pool.id())), func(other doc) bool { return prefix(other.text("cidr")).Overlaps(cidr) })
 	}
-	length, _ := strconv.Atoi(pool.text("default_prefixlen"))
+	length := pool.number("default_prefixlen")
 	if input.has("prefixlen") {
 		length = input.number("prefixlen")
 	}
