@@ -42,3 +42,11 @@ func RulesOf(group v1alpha1.SecurityGroupSpec, direction v1alpha1.Direction) (ru
 func AllRules(group v1alpha1.SecurityGroupSpec) []PlacedRule {
 	return append(RulesOf(group, v1alpha1.Ingress), RulesOf(group, v1alpha1.Egress)...)
 }
+
+// PortRange returns the first and last port of a valid rule that has a portRange.
+func PortRange(rule v1alpha1.Rule) (first, last int32) {
+	if count, _ := fmt.Sscanf(rule.PortRange.String(), "%d-%d", &first, &last); count == 1 {
+		last = first
+	}
+	return first, last
+}

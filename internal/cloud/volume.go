@@ -26,6 +26,13 @@ func (k Key) RootDisk() Key { return k.Part("root") }
 // IsRootDisk reports whether the key is that of a retained root volume. No spec stands for one, so its mark has no manager or protection.
 func (k Key) IsRootDisk() bool { return k.Kind() == KindServer && k == k.Object().RootDisk() }
 
+// OfRootDisk returns the mark of the root volume that a server with this mark retains.
+func (m Mark) OfRootDisk() *Mark {
+	mark := NewMark(m.Stack, m.Manager, m.Key.RootDisk())
+	mark.Retain = true
+	return &mark
+}
+
 // Volumes returns all that the stack is to make or adopt, each retained unless it says otherwise.
 func (o *Objects) Volumes() []Volume {
 	var volumes []Volume

@@ -119,8 +119,7 @@ func (d *Driver) markRoot(ctx context.Context, server *cloud.Resource) error {
 	if id == "" || cloud.OrZero(server.Mark).Key == "" {
 		return nil
 	}
-	mark := cloud.NewMark(server.Mark.Stack, server.Mark.Manager, server.Mark.Key.RootDisk())
-	mark.Retain = true
+	mark := server.Mark.OfRootDisk()
 	return d.addTags(ctx, id, tags{stackTag: mark.Stack, markTag: mark.Describe(id)})
 }
 

@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -136,10 +135,7 @@ func (s specPath) ruleTemplate(spec v1alpha1.Rule) rule {
 	case spec.PortRange != nil && !r.hasPorts():
 		s.refuse("portRange", "EC2 limits ports only for TCP and UDP, and would open them all; remove portRange to allow that")
 	case spec.PortRange != nil:
-		first, last, _ := strings.Cut(spec.PortRange.String(), "-")
-		from, _ := strconv.ParseInt(first, 10, 32)
-		to, _ := strconv.ParseInt(cmp.Or(last, first), 10, 32)
-		r.from, r.to = int32(from), int32(to)
+		r.from, r.to = cloud.PortRange(spec)
 	case r.hasPorts():
 		r.from, r.to = 0, lastPort
 	case r.isICMP():

@@ -14,6 +14,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/cloud/addressing"
+	"github.com/berth/berth/internal/cloud/compute"
 )
 
 type target struct {
@@ -28,13 +29,13 @@ func (t target) description() elbtypes.TargetDescription {
 	return elbtypes.TargetDescription{Id: new(t.Address.Addr().String()), Port: new(int32(t.Address.Port())), AvailabilityZone: optional(t.zone)}
 }
 
-func (x *expander) membersField(v cloud.View, listener v1alpha1.Listener, vpc *cloud.Resource) cloud.Field {
+func membersField(v cloud.View, listener v1alpha1.Listener, vpc *cloud.Resource) cloud.Field {
 	var values []cloud.Value
 	targets := map[netip.AddrPort]target{}
 	seen := map[string]bool{}
 	for _, member := range listener.Members {
 		port := cmp.Or(cloud.OrZero(member.TargetPort), listener.Port)
-		for _, source := range x.sourcesOf(v, member) {
+		for _, source := range compute.MemberSources(v, member) {
 			endpoint := addressing.Of(v, source, v1alpha1.IPv4)
 			text := fmt.Sprintf("%s:%d", endpoint.Value, port)
 			// The first entry for an address counts. AWS has no disabled target, so one is left out.
@@ -59,26 +60,6 @@ func holds(vpc *cloud.Resource, ip netip.Addr) bool {
 		prefix, _ := netip.ParsePrefix(cidr)
 		return prefix.Contains(ip)
 	})
-}
-
-// sourcesOf returns the addresses of a member, less those of servers that are out of service.
-func (x *expander) sourcesOf(v cloud.View, member v1alpha1.Member) (sources []v1alpha1.AddressSource) {
-	source := v1alpha1.AddressSource{Address: member.Address, Server: member.Server, Port: member.Port, Subnet: member.Subnet}
-	var servers []cloud.Key
-	switch {
-	case member.ServerSet != nil:
-		servers = cloud.Each(x.SetServers(member.ServerSet.Ref), func(server *cloud.Server) cloud.Key { return server.Key })
-	case cloud.OrZero(member.Server).Ref != "":
-		servers = []cloud.Key{cloud.KindServer.Key(member.Server.Ref)}
-	default:
-		return []v1alpha1.AddressSource{source}
-	}
-	for _, server := range servers {
-		if source.Server = (&v1alpha1.Reference{Ref: server.Name()}); v.InService(server) != nil {
-			sources = append(sources, source)
-		}
-	}
-	return sources
 }
 
 // listTargets returns those that are registered, and those that are not any more but still have their connections.

@@ -87,7 +87,7 @@ func (s specPath) expandTargetGroup(balancer v1alpha1.LoadBalancerSpec, listener
 		return spec
 	}})
 	s.declare(cloud.Desired{Key: key.Part(fieldMembers), Type: typeTargetGroup, Of: key, Spec: func(v cloud.View) cloud.Spec {
-		return specOf(nil, s.membersField(v, listener, v.ByID(where.id(v).String())))
+		return specOf(nil, membersField(v, listener, v.ByID(where.id(v).String())))
 	}})
 	return key
 }

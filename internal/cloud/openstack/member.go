@@ -16,6 +16,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/cloud/addressing"
+	"github.com/berth/berth/internal/cloud/compute"
 )
 
 func init() { register(&membersKind) }
@@ -142,13 +143,13 @@ func (s specPath) declareMembers(f frontend) {
 	s.declare(pools, cloud.Desired{Key: pool.Part(fieldMembers), Of: pool, Type: typePool, Spec: func(v cloud.View) cloud.Spec {
 		live := v.Live()
 		if live == nil || recordOf[poolRecord](live).members != nil {
-			wanted := s.membersOf(v, f, live)
+			wanted := membersOf(v, f, live)
 			spec := cloud.Spec{Fields: []cloud.Field{{Name: fieldMembers, Value: membersValue(wanted), Change: cloud.InPlace, Native: wanted}}}
 			spec.Delay, spec.ProofTime = s.waitsOf(v, f, wanted)
 			return spec
 		}
 		if found, _ := v.Find(cloud.Selector{Type: typeMembers, ID: membersPrefix + live.ID}); len(found) == 1 {
-			if have, wanted := found[0].Fields[fieldMembers], membersValue(s.membersOf(v, f, found[0])); !have.Equal(wanted) {
+			if have, wanted := found[0].Fields[fieldMembers], membersValue(membersOf(v, f, found[0])); !have.Equal(wanted) {
 				v.Refuse("cannot adopt %s: its members are %q, and the spec says %q", live.Ref(), have, wanted)
 			}
 		}
@@ -180,7 +181,7 @@ func (e *expansion) waitsOf(v cloud.View, f frontend, wanted []member) (delay, p
 }
 
 // membersOf returns the batch for a pool, which is nil while it does not exist.
-func (e *expansion) membersOf(v cloud.View, f frontend, pool *cloud.Resource) []member {
+func membersOf(v cloud.View, f frontend, pool *cloud.Resource) []member {
 	have := map[string]*member{}
 	for _, m := range recordOf[poolRecord](pool).members {
 		have[m.endpoint()] = &m
@@ -192,7 +193,7 @@ func (e *expansion) membersOf(v cloud.View, f frontend, pool *cloud.Resource) []
 	}
 	members, seen := []member{}, map[string]bool{}
 	for _, spec := range f.Members {
-		for _, source := range e.sourcesOf(v, spec) {
+		for _, source := range compute.MemberSources(v, spec) {
 			at := addressing.Of(v, source, family)
 			if onOVN && at.Subnet == "" && !cidr.Contains(at.IP) {
 				at.Subnet = subnetHolding(v, at.IP)
@@ -211,28 +212,6 @@ func (e *expansion) membersOf(v cloud.View, f frontend, pool *cloud.Resource) []
 		}
 	}
 	return members
-}
-
-// sourcesOf leaves out the stack's servers that should get no traffic now.
-func (e *expansion) sourcesOf(v cloud.View, spec v1alpha1.Member) []v1alpha1.AddressSource {
-	source := v1alpha1.AddressSource{Address: spec.Address, Server: spec.Server, Port: spec.Port, Subnet: spec.Subnet}
-	var keys []cloud.Key
-	switch {
-	case spec.ServerSet != nil:
-		keys = cloud.Each(e.objects.SetServers(spec.ServerSet.Ref), func(s *cloud.Server) cloud.Key { return s.Key })
-	case cloud.OrZero(spec.Server).Ref != "":
-		keys = []cloud.Key{cloud.KindServer.Key(spec.Server.Ref)}
-	default:
-		return []v1alpha1.AddressSource{source}
-	}
-	var sources []v1alpha1.AddressSource
-	for _, key := range keys {
-		if v.InService(key) != nil {
-			source.Server = &v1alpha1.Reference{Ref: key.Name()}
-			sources = append(sources, source)
-		}
-	}
-	return sources
 }
 
 // setMembers replaces the whole set in one change.

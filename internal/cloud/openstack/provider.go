@@ -201,10 +201,7 @@ func coversPort(r v1alpha1.Rule, number int32) bool {
 	if r.PortRange == nil {
 		return true
 	}
-	var low, high int32
-	if count, _ := fmt.Sscanf(r.PortRange.String(), "%d-%d", &low, &high); count == 1 {
-		high = low
-	}
+	low, high := cloud.PortRange(r)
 	return low <= number && number <= high
 }
 

@@ -109,15 +109,6 @@ func rulesValue(rules []rule) cloud.Value {
 	return cloud.Set(cloud.Each(rules, func(r rule) cloud.Value { return cloud.ValueOf(r.String()).UnknownIf(r.unknown) })...)
 }
 
-func portRange(text string) (first, last *int32) {
-	parse := func(text string) *int32 {
-		number, _ := strconv.ParseUint(text, 10, 16)
-		return new(int32(number))
-	}
-	from, to, _ := strings.Cut(text, "-")
-	return parse(from), parse(cmp.Or(to, from))
-}
-
 // rulesOf returns one rule for each family that a manifest's rule covers.
 func rulesOf(v cloud.View, direction string, spec v1alpha1.Rule) []rule {
 	r := rule{Direction: direction, Family: spec.Family, CIDR: spec.CIDR, Description: spec.Description, Min: spec.ICMPType, Max: spec.ICMPCode}
@@ -125,7 +116,8 @@ func rulesOf(v cloud.View, direction string, spec v1alpha1.Rule) []rule {
 		r.Protocol = spec.Protocol.String()
 	}
 	if spec.PortRange != nil {
-		r.Min, r.Max = portRange(spec.PortRange.String())
+		first, last := cloud.PortRange(spec)
+		r.Min, r.Max = &first, &last
 	}
 	if spec.SecurityGroup != nil {
 		peer := v.Resolve(cloud.TypeSecurityGroup, *spec.SecurityGroup)

@@ -99,12 +99,6 @@ func (d *Driver) rootVolume(ctx context.Context, server *cloud.Resource) (*cloud
 	return d.readSettled(ctx, id)
 }
 
-func rootMark(server *cloud.Resource) *cloud.Mark {
-	mark := cloud.NewMark(server.Mark.Stack, server.Mark.Manager, server.Mark.Key.RootDisk())
-	mark.Retain = true
-	return &mark
-}
-
 // setKeepRoot says that it has begun, so that a run that is cut short leaves a difference for the next to see.
 func (d *Driver) setKeepRoot(ctx context.Context, server *cloud.Resource, keep bool) error {
 	root, err := d.rootVolume(ctx, server)
@@ -113,7 +107,7 @@ func (d *Driver) setKeepRoot(ctx context.Context, server *cloud.Resource, keep b
 	}
 	var mark *cloud.Mark
 	if keep && hasKey(server.Mark) {
-		mark = rootMark(server)
+		mark = server.Mark.OfRootDisk()
 	}
 	if err := d.addMetadata(ctx, server, map[string]string{rootPendingKey: "true", creationRecords[fieldKeepRoot]: strconv.FormatBool(keep)}); err != nil {
 		return err
@@ -140,7 +134,7 @@ func (d *Driver) markKeptRoot(ctx context.Context, server *cloud.Resource) error
 	if err != nil {
 		return ignoreNotFound(err)
 	}
-	return d.markVolume(ctx, root, rootMark(server))
+	return d.markVolume(ctx, root, server.Mark.OfRootDisk())
 }
 
 // extendRoot records the size once the volume has it.
