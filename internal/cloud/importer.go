@@ -44,11 +44,44 @@ type Imported struct {
 	Subject *Resource
 	// TakesOwned lets it describe what a stack has already.
 	TakesOwned bool
+	// Whole is set in the import of a project.
+	Whole bool
+
+	names map[Kind]Names
+}
+
+// FindEach returns the one resource that each selector matches. Importable says which types can be objects.
+func FindEach(ctx context.Context, driver Driver, selectors []Selector, importable func(Type) bool) (selected []*Resource, err error) {
+	for _, selector := range selectors {
+		found, err := driver.Find(ctx, selector)
+		switch found = Where(found, func(r *Resource) bool { return r.State != Gone }); {
+		case err != nil:
+			return nil, err
+		case len(found) == 0:
+			return nil, Errorf(Blocked, "nothing matches %s", selector)
+		case len(found) > 1:
+			return nil, Errorf(Blocked, "%s matches %s; select one by ID", selector, Set(IDs(found)...))
+		case !importable(selector.Type):
+			return nil, Errorf(Blocked, "a %s cannot be imported by itself", selector.Type)
+		}
+		selected = append(selected, found[0])
+	}
+	return selected, nil
 }
 
 // NewImported returns an empty one.
 func NewImported(except map[string]string) Imported {
-	return Imported{Refs: map[string]string{}, Adopted: map[string]bool{}, Sources: map[Key]*Resource{}, Except: except, Refusals: map[string]string{}}
+	return Imported{
+		Refs: map[string]string{}, Adopted: map[string]bool{}, Sources: map[Key]*Resource{}, Except: except, Refusals: map[string]string{}, names: map[Kind]Names{},
+	}
+}
+
+// Name returns a name that no other object of the kind has.
+func (im *Imported) Name(kind Kind, cloudName string) string {
+	if im.names[kind] == nil {
+		im.names[kind] = Names{}
+	}
+	return im.names[kind].For(cloudName, string(kind), MaxObjectName)
 }
 
 // Add gives the object that describes a resource its name and kind, and keeps it.

@@ -21,9 +21,6 @@ type importer struct {
 	cloud.Imported
 	byID   map[string]*cloud.Resource
 	byType map[cloud.Type][]*cloud.Resource
-	names  map[cloud.Type]cloud.Names
-	// whole is set in the import of a project.
-	whole bool
 }
 
 type describer struct {
@@ -40,25 +37,18 @@ var describers = []describer{
 
 // Import implements cloud.Importer.
 func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) (cloud.Imported, error) {
-	chosen := map[string]bool{}
-	for _, selector := range selectors {
-		found, err := d.Find(ctx, selector)
-		if err != nil {
-			return cloud.Imported{}, err
-		}
-		if found = slices.DeleteFunc(found, func(r *cloud.Resource) bool { return r.State == cloud.Gone }); len(found) != 1 {
-			return cloud.Imported{}, fmt.Errorf("%s matches %d resources; select exactly one, by id", selector, len(found))
-		} else if !slices.ContainsFunc(describers, func(d describer) bool { return d.Type == selector.Type }) {
-			return cloud.Imported{}, fmt.Errorf("a %s cannot be imported by itself", selector.Type)
-		}
-		chosen[found[0].ID] = true
+	selected, err := cloud.FindEach(ctx, d, selectors, func(t cloud.Type) bool {
+		return slices.ContainsFunc(describers, func(each describer) bool { return each.Type == t })
+	})
+	if err != nil {
+		return cloud.Imported{}, err
 	}
-	isChosen := func(r *cloud.Resource) bool { return chosen[r.ID] }
+	isChosen := cloud.Among(selected, func(r *cloud.Resource) string { return r.ID })
 	im, err := d.newImporter(ctx, isChosen)
 	if err != nil {
 		return cloud.Imported{}, err
 	}
-	for id := range chosen {
+	for _, id := range cloud.IDs(selected) {
 		if im.byID[id] == nil {
 			return cloud.Imported{}, fmt.Errorf("%s has gone since it was looked up; run the import again", id)
 		}
@@ -91,7 +81,7 @@ func (d *Driver) newImporter(ctx context.Context, chosen func(*cloud.Resource) b
 			all = append(all, listed...)
 		}
 	}
-	im := &importer{Imported: cloud.NewImported(nil), byID: map[string]*cloud.Resource{}, byType: map[cloud.Type][]*cloud.Resource{}, names: map[cloud.Type]cloud.Names{}}
+	im := &importer{Imported: cloud.NewImported(nil), byID: map[string]*cloud.Resource{}, byType: map[cloud.Type][]*cloud.Resource{}}
 	for _, r := range slices.SortedFunc(slices.Values(all), cloud.CompareIDs) {
 		if r.State != cloud.Gone {
 			im.byID[r.ID], im.byType[r.Type] = r, append(im.byType[r.Type], r)
@@ -101,10 +91,7 @@ func (d *Driver) newImporter(ctx context.Context, chosen func(*cloud.Resource) b
 }
 
 func (im *importer) name(r *cloud.Resource) string {
-	if im.names[r.Type] == nil {
-		im.names[r.Type] = cloud.Names{}
-	}
-	return im.names[r.Type].For(cmp.Or(tagsOf(r)[nameTag], r.Name), strings.ReplaceAll(string(r.Type), " ", "-"), cloud.MaxObjectName)
+	return im.Name(r.Type.Kind(), cmp.Or(tagsOf(r)[nameTag], r.Name))
 }
 
 func (im *importer) add(r *cloud.Resource, object v1alpha1.Object) { im.Add(r, im.Refs[r.ID], object) }

@@ -22,7 +22,7 @@ func (im *importer) network(r *cloud.Resource) {
 	})
 	names := cloud.Names{}
 	for _, subnet := range slices.SortedStableFunc(slices.Values(im.byType[cloud.TypeSubnet]), func(a, b *cloud.Resource) int { return a.CIDR.Compare(b.CIDR) }) {
-		if subnet.Network != r.ID || im.whole && !im.IsFree(subnet) {
+		if subnet.Network != r.ID || im.Whole && !im.IsFree(subnet) {
 			continue
 		} else if !subnet.CIDR.IsValid() {
 			im.Omit(r, "its IPv6-only %s", subnet.Ref())

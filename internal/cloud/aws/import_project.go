@@ -18,7 +18,7 @@ func (d *Driver) ImportProject(ctx context.Context, except map[string]string) (c
 	if err != nil {
 		return cloud.Imported{}, err
 	}
-	im.whole, im.Except = true, map[string]string{}
+	im.Whole, im.Except = true, map[string]string{}
 	maps.Copy(im.Except, except)
 	for id, r := range im.byID {
 		if key := controllerTag(r); key != "" && except[id] == "" {

@@ -72,7 +72,7 @@ func (im *importer) volumes(r *cloud.Resource, server *v1alpha1.ServerTemplate) 
 				server.RootVolume = &v1alpha1.RootVolume{SizeGiB: cloud.OrZero(raw.Size), Type: string(raw.VolumeType), Retain: !goes}
 			}
 			im.OmitWhere(volume, map[string]bool{"its tags": len(volume.Tags) > 0, "its key, IOPS and throughput": ebsOptionsOf(raw) != nil})
-		case im.whole && !im.Adopted[id]:
+		case im.Whole && !im.Adopted[id]:
 			im.Omit(r, "that it has volume %s", id)
 		default:
 			server.Volumes = append(server.Volumes, v1alpha1.VolumeAttachment{Volume: im.Ref(id), Device: cloud.OrZero(mapping.DeviceName)})

@@ -18,13 +18,13 @@ func (d *Driver) Describe(ctx context.Context, r *cloud.Resource) (v1alpha1.Obje
 	}
 	im := d.newImporter(ctx, nil)
 	im.Subject, im.TakesOwned = r, true
-	for _, t := range importable {
+	for _, t := range describers {
 		if t.Type != r.Type {
 			continue
 		}
-		key := t.kind.Key(im.name(t.kind, r.Name))
+		key := t.Kind().Key(im.Name(t.Kind(), r.Name))
 		if hasKey(r.Mark) {
-			key = t.kind.Key(r.Mark.Key.Name())
+			key = t.Kind().Key(r.Mark.Key.Name())
 		}
 		im.Refs[r.ID] = key.Name()
 		describe := t.describe

@@ -13,57 +13,39 @@ import (
 	"github.com/berth/berth/internal/cloud"
 )
 
-type importableType struct {
+type describer struct {
 	cloud.Type
-	kind     cloud.Kind
 	describe func(*importer, *cloud.Resource, cloud.Key) v1alpha1.Object
 }
 
-// importable lists the types that can be imported, each after those that may take it in as a part or be referred to by it.
-var importable = []importableType{
-	{cloud.TypeNetwork, cloud.KindNetwork, (*importer).network},
-	{cloud.TypeRouter, cloud.KindRouter, (*importer).router},
-	{cloud.TypeSecurityGroup, cloud.KindSecurityGroup, (*importer).securityGroup},
-	{cloud.TypeVolume, cloud.KindVolume, (*importer).volume},
-	{cloud.TypeServer, cloud.KindServer, (*importer).server},
-	{cloud.TypeLoadBalancer, cloud.KindLoadBalancer, (*importer).balancer},
-	{cloud.TypePort, cloud.KindPort, (*importer).port},
-	{cloud.TypePublicIP, cloud.KindPublicIP, (*importer).publicIP},
+// describers has each type that can be imported after those that may take it in as a part or be referred to by it.
+var describers = []describer{
+	{cloud.TypeNetwork, (*importer).network}, {cloud.TypeRouter, (*importer).router}, {cloud.TypeSecurityGroup, (*importer).securityGroup},
+	{cloud.TypeVolume, (*importer).volume}, {cloud.TypeServer, (*importer).server}, {cloud.TypeLoadBalancer, (*importer).balancer},
+	{cloud.TypePort, (*importer).port}, {cloud.TypePublicIP, (*importer).publicIP},
 }
 
 // importer describes resources as objects. After its first failure, its reads give nothing.
 type importer struct {
 	*Driver
 	cloud.Imported
-	ctx   context.Context
-	err   error
-	names map[cloud.Kind]cloud.Names
+	ctx context.Context
+	err error
 	// found holds what each list gave, since many resources ask for the same.
 	found map[string][]*cloud.Resource
-	// whole is set in the import of a project.
-	whole bool
 }
 
 func (d *Driver) newImporter(ctx context.Context, except map[string]string) *importer {
-	return &importer{Driver: d, Imported: cloud.NewImported(except), ctx: ctx, names: map[cloud.Kind]cloud.Names{}, found: map[string][]*cloud.Resource{}}
+	return &importer{Driver: d, Imported: cloud.NewImported(except), ctx: ctx, found: map[string][]*cloud.Resource{}}
 }
 
 // Import implements cloud.Importer.
 func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) (cloud.Imported, error) {
-	var selected []*cloud.Resource
-	for _, selector := range selectors {
-		found, err := d.Find(ctx, selector)
-		switch {
-		case err != nil:
-			return cloud.Imported{}, err
-		case len(found) == 0:
-			return cloud.Imported{}, cloud.Errorf(cloud.Blocked, "nothing matches %s", selector)
-		case len(found) > 1:
-			return cloud.Imported{}, cloud.Errorf(cloud.Blocked, "%s matches %s; select one by ID", selector, cloud.Set(cloud.IDs(found)...))
-		case !slices.ContainsFunc(importable, func(t importableType) bool { return t.Type == selector.Type }):
-			return cloud.Imported{}, cloud.Errorf(cloud.Blocked, "a %s cannot be imported by itself", selector.Type)
-		}
-		selected = append(selected, found[0])
+	selected, err := cloud.FindEach(ctx, d, selectors, func(t cloud.Type) bool {
+		return slices.ContainsFunc(describers, func(each describer) bool { return each.Type == t })
+	})
+	if err != nil {
+		return cloud.Imported{}, err
 	}
 	im := d.newImporter(ctx, nil)
 	im.describeAll(selected)
@@ -74,29 +56,22 @@ func (d *Driver) Import(ctx context.Context, selectors []cloud.Selector) (cloud.
 }
 
 func (im *importer) describeAll(selected []*cloud.Resource) {
-	for _, t := range importable {
+	for _, t := range describers {
 		resources := slices.DeleteFunc(slices.Clone(selected), func(r *cloud.Resource) bool { return r.Type != t.Type || im.Adopted[r.ID] })
 		// Groups may refer to each other, so all of a type are named before any is described.
 		for _, r := range resources {
 			if im.Refs[r.ID] == "" {
-				im.Refs[r.ID] = im.name(t.kind, r.Name)
+				im.Refs[r.ID] = im.Name(t.Kind(), r.Name)
 			}
 		}
 		for _, im.Subject = range resources {
 			if !im.Adopted[im.Subject.ID] {
-				key := t.kind.Key(im.Refs[im.Subject.ID])
+				key := t.Kind().Key(im.Refs[im.Subject.ID])
 				im.Add(im.Subject, key.Name(), t.describe(im, im.Subject, key))
 			}
 		}
 	}
 	slices.SortFunc(im.Objects, func(a, b v1alpha1.Object) int { return cloud.CompareKeys(cloud.KeyOf(a), cloud.KeyOf(b)) })
-}
-
-func (im *importer) name(kind cloud.Kind, cloudName string) string {
-	if im.names[kind] == nil {
-		im.names[kind] = cloud.Names{}
-	}
-	return im.names[kind].For(cloudName, string(kind), cloud.MaxObjectName)
 }
 
 // where returns, oldest first, the resources that a filter asks for and that pass the same test here.

@@ -23,7 +23,7 @@ func (im *importer) network(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 	spec.OpenStack = unless(options, v1alpha1.OpenStackNetwork{})
 	names := cloud.Names{}
 	for _, subnet := range im.subnetsOf(r.ID) {
-		if isForeign(subnet) || !im.TakesOwned && !im.IsFree(subnet) && im.whole {
+		if isForeign(subnet) || !im.TakesOwned && !im.IsFree(subnet) && im.Whole {
 			im.Omit(r, "its %s, which is somebody else's", subnet.Ref())
 			continue
 		}
@@ -78,7 +78,7 @@ func (im *importer) router(r *cloud.Resource, key cloud.Key) v1alpha1.Object {
 		if why := im.Except[route.ID]; why != "" {
 			im.Omit(route, "all of it: %s", why)
 		} else if route.Mark == nil {
-			im.Add(route, im.name(cloud.KindRoute, "to "+route.Text(fieldDestination)), &v1alpha1.Route{Spec: v1alpha1.RouteSpec{
+			im.Add(route, im.Name(cloud.KindRoute, "to "+route.Text(fieldDestination)), &v1alpha1.Route{Spec: v1alpha1.RouteSpec{
 				Ownership: im.adopt(route), Router: im.Ref(r.ID),
 				Destination: route.Text(fieldDestination), NextHop: v1alpha1.AddressSource{Address: route.Text(cloud.FieldNextHop)},
 			}})

@@ -12,7 +12,7 @@ import (
 // ImportProject implements cloud.Importer.
 func (d *Driver) ImportProject(ctx context.Context, except map[string]string) (cloud.Imported, error) {
 	im := d.newImporter(ctx, except)
-	im.whole = true
+	im.Whole = true
 	var all []*cloud.Resource
 	for _, c := range []collection{networks, subnets, routers, securityGroups, volumes, servers, balancers, ports, floatingIPs, serverGroups, subnetPools} {
 		found, err := d.listProject(ctx, c)

@@ -94,7 +94,7 @@ func (im *importer) volumes(r *cloud.Resource, server *v1alpha1.ServerTemplate) 
 				im.omitOthers(volume)
 				im.OmitWhere(volume, map[string]bool{"its name": volume.Text(fieldName) != "", "its description": volume.Text(fieldDescription) != ""})
 			}
-		case im.whole && !im.Adopted[attached.ID]:
+		case im.Whole && !im.Adopted[attached.ID]:
 			im.Omit(r, "that it has volume %s", attached.ID)
 		default:
 			server.Volumes = append(server.Volumes, v1alpha1.VolumeAttachment{Volume: im.Ref(attached.ID)})
