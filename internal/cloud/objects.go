@@ -105,15 +105,6 @@ func Lookup[T v1alpha1.Object](o *Objects, kind Kind, name string) T {
 	return object
 }
 
-// Adopts reports whether the manifest adopts a desired resource, or the balancer that it is a part of.
-func (o *Objects) Adopts(desired *Desired) bool {
-	if desired.Adopt != nil || desired.Key.Kind() != KindLoadBalancer {
-		return desired.Adopt != nil
-	}
-	balancer := Lookup[*v1alpha1.LoadBalancer](o, KindLoadBalancer, desired.Key.Name())
-	return balancer != nil && balancer.Spec.Adopt != nil
-}
-
 // All yields the objects of type T in order, each with its key.
 func All[T v1alpha1.Object](o *Objects) iter.Seq2[Key, T] {
 	var keys []Key

@@ -15,6 +15,8 @@ type View interface {
 	// Live returns the resource as it is, or nil when the spec is for a new one.
 	// For a borrowed desired resource it is the candidate being checked.
 	Live() *Resource
+	// Adopts reports whether the manifest adopts the resource, by itself or along with its object.
+	Adopts() bool
 	// Replacing returns the resource that a new one is to succeed, or nil.
 	Replacing() *Resource
 	// Existing returns the resource that a key has now, or nil. Unlike Need, it does not wait.

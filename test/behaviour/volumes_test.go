@@ -182,3 +182,19 @@ func TestOnlyOneServerAttachesAVolume(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestAnAdoptedVolumeLosesOnlyTheLabelsThatItsManifestHasListed(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		id := p.user.Create("volumes", `{"volume": {"size": 1, "name": "old", "description": "theirs", "metadata": {"team": "a"}}}`)
+		for _, c := range []struct{ labels, want string }{
+			{", displayName: old", "[old theirs]"}, {"", "[s-data theirs]"}, {", description: ours", "[s-data ours]"}, {"", "[s-data ]"},
+		} {
+			manifest := rig.Manifest("s", "Volume data: sizeGiB: 1, adopt: {id: "+id+"}"+c.labels)
+			p.Apply(manifest)
+			rig.Equal(p.t, "the name and description", []string{field(p.byID(id), "name"), field(p.byID(id), "description")}, c.want)
+			p.MustBeQuiet(rig.Job{Manifest: manifest})
+		}
+		p.Must(rig.Job{Stack: "s", Request: engine.Request{Disown: true}})
+		rig.Equal(p.t, "the metadata", field(p.byID(id), "metadata"), "map[team:a]")
+	})
+}

@@ -14,6 +14,7 @@ func TestOVNVolumes(t *testing.T) {
 		s.microversion("2.79").post("nova/servers", `{"server": {"name": "$run", "flavorRef": "1", "networks": "none", "block_device_mapping_v2": [
 			{"boot_index": 0, "source_type": "image", "uuid": "$image", "destination_type": "volume", "volume_size": 1, "delete_on_termination": true}]}}`).named("server")
 		s.until(volume, available).has(`{"volume": {"bootable": "false", "multiattach": false}}`)
+		s.post(volume+"/metadata", `{"metadata": {"empty": ""}}`).is(200).has(`{"metadata": {"empty": ""}}`)
 		s.get("cinder/volumes/detail?name=$run").has(`{"volumes": [{"id": "$volume"}]}`)
 		s.get("cinder/os-availability-zone").has(`{"availabilityZoneInfo": [{"zoneName": "nova", "zoneState": {"available": true}}]}`)
 		s.post("cinder/volumes", `{"volume": {"size": 1, "availability_zone": "mars"}}`).is(400)

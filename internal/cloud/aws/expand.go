@@ -47,8 +47,7 @@ func Expand(objects *cloud.Objects) (*cloud.Expansion, error) {
 
 func (x *expander) declare(desired cloud.Desired) {
 	if spec := desired.Spec; desired.Of == "" {
-		adopted := x.Adopts(&desired)
-		desired.Spec = func(v cloud.View) cloud.Spec { return withTagRecord(v.Live(), desired.Key, adopted, spec(v)) }
+		desired.Spec = func(v cloud.View) cloud.Spec { return withTagRecord(v.Live(), desired.Key, v.Adopts(), spec(v)) }
 	}
 	x.expansion.Resources = append(x.expansion.Resources, &desired)
 }

@@ -129,13 +129,11 @@ func (s specPath) declare(c collection, desired cloud.Desired) {
 	if desired.Borrow != nil {
 		s.need(tagExtension)
 	} else if spec := desired.Spec; desired.Of == "" {
-		// Cinder has no place for a record.
-		adopted := s.objects.Adopts(&desired) && c.service != cinder
 		desired.Spec = func(v cloud.View) cloud.Spec {
 			if live := v.Live(); live != nil && live.Mark == nil && c.service != nova && c.service != cinder && desired.Type != cloud.TypeRoute {
 				checkRoomForMark(v, live, cloud.NewMark(s.objects.Stack.Name, cloud.ManagerCLI, desired.Key))
 			}
-			return withRecord(v, c.service, adopted, spec(v))
+			return withRecord(v, c.service, spec(v))
 		}
 	}
 	s.Resources = append(s.Resources, &desired)

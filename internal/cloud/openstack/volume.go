@@ -62,6 +62,7 @@ func (v *volumeRecord) resource(*Driver) *cloud.Resource {
 			fieldName: cloud.ValueOf(v.Name), fieldDescription: cloud.ValueOf(v.Description), compute.FieldSize: cloud.ValueOf(v.Size), fieldVolumeType: cloud.ValueOf(v.Type), fieldZone: cloud.ValueOf(v.Zone),
 		},
 	}
+	cloud.SetField(r, fieldWritten, v.Metadata[writtenKey])
 	r.ReadVolumeMark(v.Metadata[markKey])
 	for _, attachment := range v.Attachments {
 		r.AttachedTo = attachment.Server
@@ -98,8 +99,15 @@ func (d *Driver) createVolume(ctx context.Context, creation cloud.Creation) (*cl
 }
 
 func (d *Driver) updateVolume(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
+	record, recordDiffers := nativeOf[[]string](changed, fieldWritten)
 	if a := attributesOf(changed); len(a) > 0 {
-		return d.put(ctx, volumes, live.ID, a)
+		if renamed, err := d.put(ctx, volumes, live.ID, a); err != nil || !recordDiffers {
+			return renamed, err
+		}
+	}
+	// The record comes after the settings, so that a dropped one stays in it until it has been reset.
+	if recordDiffers {
+		return nil, d.addVolumeMetadata(ctx, live, attributes{writtenKey: strings.Join(record, "")})
 	}
 	size, _ := nativeOf[int32](changed, compute.FieldSize)
 	volume, err := d.readSettled(ctx, live.ID)
@@ -116,7 +124,11 @@ func (d *Driver) extendVolume(ctx context.Context, id string, size int32) error 
 	return d.send(ctx, r)
 }
 
-// markVolume writes or removes both keys at once, since either alone would stay for ever.
+func (d *Driver) addVolumeMetadata(ctx context.Context, volume *cloud.Resource, metadata attributes) error {
+	return d.send(ctx, volumes.at(http.MethodPost, volume.ID, "metadata").with(attributes{"metadata": metadata}))
+}
+
+// markVolume writes or removes its keys at once, since any alone would stay for ever.
 func (d *Driver) markVolume(ctx context.Context, volume *cloud.Resource, mark *cloud.Mark) error {
 	have := recordOf[volumeRecord](volume).Metadata
 	if mark != nil {
@@ -124,14 +136,18 @@ func (d *Driver) markVolume(ctx context.Context, volume *cloud.Resource, mark *c
 			return nil
 		}
 		metadata := attributes{markKey: mark.Describe(volume.ID), stackKey: mark.Stack}
-		return d.send(ctx, volumes.at(http.MethodPost, volume.ID, "metadata").with(attributes{"metadata": metadata}))
+		// A volume that is adopted may have the record of the one that it is a copy of.
+		if record := mark.Records[writtenKey]; volume.Mark == nil && record+have[writtenKey] != "" {
+			metadata[writtenKey] = record
+		}
+		return d.addVolumeMetadata(ctx, volume, metadata)
 	}
 	if have[markKey]+have[stackKey] == "" {
 		return nil
 	}
 	others := attributes{}
 	for key, value := range have {
-		if key != markKey && key != stackKey {
+		if key != markKey && key != stackKey && key != writtenKey {
 			others[key] = value
 		}
 	}

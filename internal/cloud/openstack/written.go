@@ -13,7 +13,7 @@ const (
 	// writtenPrefix starts the tags that hold a hash of each tag and optional setting that Berth wrote,
 	// so that one that the manifest drops can be told from others'. They are part of the stored format.
 	writtenPrefix = "berth.set."
-	// writtenKey is the metadata that holds a server's record instead, since its own tags may take all of Nova's room.
+	// writtenKey is the metadata that holds the record instead on a volume, and on a server, whose own tags may take all of Nova's room.
 	writtenKey = "berth.set"
 
 	fieldWritten = "record of what was set"
@@ -56,7 +56,7 @@ func hashesPerTag(hashes int) int {
 // recordSize is how many tags the record of that many takes.
 func recordSize(tags int) int { return (tags + hashesPerTag(tags) - 1) / hashesPerTag(tags) }
 
-// recordFor returns the texts that record the settings, and the tags and profile of a spec. A server's is one.
+// recordFor returns the texts that record the settings, and the tags and profile of a spec. In metadata it is one.
 func recordFor(s service, spec cloud.Spec, settings []string) (record []string) {
 	tags, _ := nativeOf[[]string](spec.Fields, fieldTags)
 	hashes := append(cloud.Each(tags, tagHash), cloud.Each(settings, settingHash)...)
@@ -65,7 +65,7 @@ func recordFor(s service, spec cloud.Spec, settings []string) (record []string) 
 	}
 	slices.Sort(hashes)
 	hashes = slices.Compact(hashes)
-	if s == nova && len(hashes) > 0 {
+	if (s == nova || s == cinder) && len(hashes) > 0 {
 		return []string{strings.Join(hashes, "")}
 	}
 	for chunk := range slices.Chunk(hashes, hashesPerTag(len(hashes))) {
@@ -105,14 +105,14 @@ func recordedSpec(live *cloud.Resource, recorded map[string]bool) cloud.Spec {
 // withRecord adds what takes back all that the manifest has dropped, and keeps the record. A resource that has none gets
 // one only when it is new or adopted, or something that belongs in it changes, so that having none is no difference.
 // A subnet's host routes are recorded at once, since removing the last would leave nothing else to go by.
-func withRecord(v cloud.View, s service, adopted bool, spec cloud.Spec) cloud.Spec {
+func withRecord(v cloud.View, s service, spec cloud.Spec) cloud.Spec {
 	live, recorded := v.Live(), recordedHashes(v.Live())
 	var settings []string
 	for i, f := range spec.Fields {
 		switch known := f.HasDefault && recorded != nil && recorded[settingHash(f.Name)]; {
 		case known && f.Default:
 			spec.Fields[i].Default = false
-		case known, adopted && f.HasDefault && !f.Default, slices.Contains(optionalSettings, f.Name):
+		case known, v.Adopts() && f.HasDefault && !f.Default, slices.Contains(optionalSettings, f.Name):
 			settings = append(settings, f.Name)
 		}
 	}

@@ -51,6 +51,7 @@ func (s *Scope) Decide(desired *cloud.Desired, p Progress) *Decision {
 // evaluate works out the desired resource's spec and mark, for the live resource or else a new one.
 func (s *Scope) evaluate(d *Decision, desired *cloud.Desired, live *cloud.Resource, p Progress) (v *view, ok bool) {
 	v = s.newView(p, live)
+	v.adopts = desired.Adopt != nil || s.adoptedWithObject(desired)
 	if live == nil {
 		v.replacing = d.Target
 	}

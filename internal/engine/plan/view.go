@@ -15,6 +15,7 @@ type view struct {
 	progress Progress
 	// live is nil for a new resource, and replacing is then the one that it succeeds, if any.
 	live, replacing *cloud.Resource
+	adopts          bool
 
 	needs, serves             []cloud.Key
 	addresses                 []addressRequest
@@ -50,6 +51,8 @@ func (v *view) stops(d *Decision) bool {
 }
 
 func (v *view) Live() *cloud.Resource { return v.live }
+
+func (v *view) Adopts() bool { return v.adopts }
 
 func (v *view) Replacing() *cloud.Resource { return v.replacing }
 
