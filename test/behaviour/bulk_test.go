@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	sandbox "github.com/berth/berth/internal/sandbox/openstack"
 	"github.com/berth/berth/internal/sandbox/wire"
@@ -39,6 +40,16 @@ func TestABulkCreateWhoseReplyIsLostIsFoundByItsMarks(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
 		result := p.Must(rig.Job{Manifest: rig.Manifest("s", rig.LAN, thirtyPorts), Inject: func(call wire.Call) wire.Fault {
 			return map[bool]wire.Fault{true: wire.ReplyLost}[strings.HasPrefix(call.Name, "POST /network/v2.0/ports")]
+		}})
+		rig.Equal(t, "the requests for ports", countWrites(result, "POST /network/v2.0/ports"), 2)
+		p.wantCount("port", 30)
+	})
+}
+
+func TestASlowBulkCreateWhoseReplyIsLostIsNotSentAgain(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		result := p.Must(rig.Job{Manifest: rig.Manifest("s", rig.LAN, thirtyPorts), Lateness: 25 * time.Second, Inject: func(call wire.Call) wire.Fault {
+			return map[bool]wire.Fault{true: wire.AppliedLate}[strings.HasPrefix(call.Name, "POST /network/v2.0/ports")]
 		}})
 		rig.Equal(t, "the requests for ports", countWrites(result, "POST /network/v2.0/ports"), 2)
 		p.wantCount("port", 30)

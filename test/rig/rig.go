@@ -53,7 +53,8 @@ type Job struct {
 	// Timeout is half an hour by default.
 	Timeout time.Duration
 	Inject  func(wire.Call) wire.Fault
-	Latency time.Duration
+	// Latency is added to every call. Lateness, if set, takes the place of the constant.
+	Latency, Lateness time.Duration
 	// Wrap, if set, stands between the line and the cloud.
 	Wrap func(http.RoundTripper) http.RoundTripper
 }
@@ -87,7 +88,7 @@ func (c *Cloud) Start(job Job) (ended <-chan struct{}, wait func() *Result) {
 		cancel()
 		close(over)
 	})
-	result := &Result{Line: &wire.Line{Next: wire.Direct(c), Inject: job.Inject, Killed: end, Latency: job.Latency, Lateness: Lateness}}
+	result := &Result{Line: &wire.Line{Next: wire.Direct(c), Inject: job.Inject, Killed: end, Latency: job.Latency, Lateness: cmp.Or(job.Lateness, Lateness)}}
 	if job.Wrap != nil {
 		result.Line.Next = job.Wrap(result.Line.Next)
 	}

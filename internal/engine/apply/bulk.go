@@ -10,8 +10,10 @@ import (
 )
 
 const (
-	// mostInBulk keeps one request well within the settle time, by which a create whose reply is lost must show.
 	mostInBulk = 20
+	// bulkSettleTimes is how many settle times a bulk request whose reply is lost gets to show. A busy cloud takes a second for each port.
+	// A writer that follows a dead one's lease waits longer than that.
+	bulkSettleTimes = 3
 	// gathering lets the steps that one resource has freed all join the first request.
 	gathering = 10 * time.Millisecond
 )
