@@ -17,7 +17,7 @@ const (
 	RuleDuplicates Rule = "duplicates"
 	// RuleAdoption: only what is free, healthy and as the spec says is adopted. See decideAdopting.
 	RuleAdoption Rule = "adoption"
-	// RuleBorrowing: only what is free and passes every check is claimed. See whyUnfit and whyLost.
+	// RuleBorrowing: only what is free and passes every check is claimed. See WhyUnfit and whyLost.
 	RuleBorrowing Rule = "borrowing"
 	// RuleFixedFields: a field that cannot change is refused, and replaces nothing. See decideOwned.
 	RuleFixedFields Rule = "fixed fields"
