@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
+	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/clusterapi"
 	"github.com/berth/berth/internal/controller/capi"
 	"github.com/berth/berth/internal/controller/service"
@@ -97,6 +98,49 @@ func TestMachinesJoinTheGroupOfTheNodePortsOnceThereIsOne(t *testing.T) {
 			}
 		}
 		w.wantQuiet()
+	})
+}
+
+func TestAServiceIsNotReadyBeforeTheMachinesHaveJoinedTheGroup(t *testing.T) {
+	test := func(w workload, machine string, credentials *corev1.Secret, options service.Options, subnet string) {
+		w.add("one", machine)
+		w.runFor(5 * time.Minute)
+		w.wantAllReady()
+		status := w.get().Status
+		options.Stack, options.NodeGroup, options.Subnets = status.ServiceStack, "node-ports", []string{status.IDs[subnet]}
+		inside := newCluster(w.T, w.cloud, "workload")
+		inside.create(&corev1.Secret{ObjectMeta: named("shop"), Data: credentials.Data}, web(), node("one", w.machine("one").Status.PrimaryAddress))
+		inside.serve(options)
+		inside.runFor(5 * time.Minute)
+		inside.wantService(web(), v1alpha1.ReasonWaiting, "to join the security group node-ports")
+		rig.Equal(w, "the addresses", len(inside.ingress()), 0)
+
+		w.converge()
+		inside.settle()
+		inside.wantService(web(), v1alpha1.ReasonConverged, "")
+		rig.Equal(w, "the addresses", len(inside.ingress()), 1)
+		inside.wantQuiet()
+	}
+	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+		credentials := cloudsSecret("", o)
+		test(k.newWorkload(namespace, "kube", onNodes, credentials), tiny+", ports: [{name: main, securityGroups: [{ref: node-ports}]}]",
+			credentials, service.Options{Cloud: "lab"}, "network/nodes/subnet/main")
+	})
+	onAWS(t, func(k *testCluster, credentials *corev1.Secret) {
+		test(k.newWorkload(namespace, "kube", onVPC+", securityGroups: [{name: nodes}]", credentials), micro+", ports: [{name: main, securityGroups: [{ref: nodes}, {ref: node-ports}]}]",
+			credentials, service.Options{Region: "eu-west-1"}, "network/vpc/subnet/a")
+	})
+}
+
+func TestAServiceDoesNotWaitForANodeWithoutPortSecurity(t *testing.T) {
+	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+		w := k.newWorkload(namespace, "kube", onNodes, cloudsSecret("", o))
+		w.add("one", tiny+", ports: [{name: main, openstack: {portSecurity: false}}]")
+		w.converge()
+		k.create(web(), node("one", w.machine("one").Status.PrimaryAddress))
+		k.serve(service.Options{Cloud: "lab", NodeGroup: "node-ports", Subnets: []string{w.get().Status.IDs["network/nodes/subnet/main"]}})
+		k.settle()
+		k.wantService(web(), v1alpha1.ReasonConverged, "")
 	})
 }
 

@@ -60,20 +60,26 @@ type annotatedService struct {
 	inherited *inheritance
 }
 
+func ofFamily(subnets []*cloud.Resource, family v1alpha1.IPFamily) []*cloud.Resource {
+	return cloud.Where(subnets, func(subnet *cloud.Resource) bool {
+		return subnet != nil && cloud.FamilyOf(subnet.CIDR.Addr()) == family
+	})
+}
+
 func (e *environment) subnetsFor(svc annotatedService, family v1alpha1.IPFamily) []*cloud.Resource {
-	ofFamily := func(subnets []*cloud.Resource) []*cloud.Resource {
-		return slices.DeleteFunc(slices.Clone(subnets), func(subnet *cloud.Resource) bool {
-			return subnet == nil || cloud.FamilyOf(subnet.CIDR.Addr()) != family
-		})
-	}
-	subnets := ofFamily(cloud.Each(svc.subnets, func(name string) *cloud.Resource { return e.named[name] }))
+	subnets := ofFamily(cloud.Each(svc.subnets, func(name string) *cloud.Resource { return e.named[name] }), family)
 	if len(subnets) > 0 {
 		return subnets
 	}
-	if subnets = ofFamily(e.defaults); !e.onAWS {
+	if subnets = ofFamily(e.defaults, family); !e.onAWS {
 		return subnets[:min(len(subnets), 1)]
 	}
 	return subnets
+}
+
+// nearSubnets returns those from which a balancer reaches its members.
+func (e *environment) nearSubnets(svc annotatedService, family v1alpha1.IPFamily) []*cloud.Resource {
+	return ofFamily(append(e.subnetsFor(svc, family), e.named[svc.memberSubnet]), family)
 }
 
 // clients returns the source ranges of one family, and whether any client of that family may connect.

@@ -44,12 +44,7 @@ func (e *environment) nodeRules(svc annotatedService) rules {
 	}
 	for _, family := range svc.ipFamilies() {
 		svc := e.inFamily(svc, family)
-		var near []netip.Prefix
-		for _, subnet := range append(e.subnetsFor(svc, family), e.named[svc.memberSubnet]) {
-			if subnet != nil && cloud.FamilyOf(subnet.CIDR.Addr()) == family {
-				near = append(near, subnet.CIDR.Masked())
-			}
-		}
+		near := cloud.Each(e.nearSubnets(svc, family), func(subnet *cloud.Resource) netip.Prefix { return subnet.CIDR.Masked() })
 		clients, admitted, _ := svc.clients(family)
 		if !admitted || len(near) == 0 {
 			continue

@@ -89,6 +89,8 @@ type pass struct {
 	// holdings are read only if a Service has a loadBalancerIP or a reserved address. promised are those that this pass has granted.
 	holdings, promised []holding
 	liveRules          rules
+	// ports holds those that have been listed, by their network's ID.
+	ports map[string][]*cloud.Resource
 	// origins has an entry for each Service without a class, if those are served.
 	origins map[client.ObjectKey]origin
 }
@@ -107,7 +109,7 @@ func (o Options) mustCleanUp(service *corev1.Service) bool {
 
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	return r.Run(ctx, request, func(ctx context.Context, base *reconciler.Pass) error {
-		p := &pass{Pass: base, options: r.options, memory: &r.memory, environment: environment{Options: r.options}}
+		p := &pass{Pass: base, options: r.options, memory: &r.memory, environment: environment{Options: r.options}, ports: map[string][]*cloud.Resource{}}
 		p.Requeue(reconciler.AtResync)
 		if err := p.read(ctx); err != nil {
 			return err

@@ -21,7 +21,11 @@ func (p *pass) publish(ctx context.Context, svc *desiredService, result *outcome
 	if p.environment.mayLackRules(svc) {
 		svc.closed = cmp.Or(svc.closed, portsClosed)
 	}
-	if obstacle := cmp.Or(svc.obstacle, reconciler.Worst(result.unready(svc.keys()...), svc.closed)); obstacle != nil {
+	obstacle := cmp.Or(svc.obstacle, reconciler.Worst(result.unready(svc.keys()...), svc.closed))
+	if obstacle == nil {
+		obstacle = p.awaitNodes(ctx, svc, result)
+	}
+	if obstacle != nil {
 		if obstacle == portsClosed || obstacle == takingOver {
 			p.Requeue(reconciler.WhileWaiting)
 		}
