@@ -14,6 +14,7 @@ import (
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/controller/capi"
 	"github.com/berth/berth/internal/controller/reconciler"
+	"github.com/berth/berth/internal/controller/service"
 	"github.com/berth/berth/internal/controller/stack"
 	"github.com/berth/berth/test/rig"
 )
@@ -85,4 +86,24 @@ func TestNothingStaysInMemoryOfAStackOrClusterThatIsGone(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestNoLoginStaysInMemoryOnceItsSecretIsGone(t *testing.T) {
+	onOpenStack(t, func(k *testCluster, o *rig.OpenStack) {
+		k.serveOnOpenStack(service.Options{})
+		stacks := trackSessions(k.reconcilers[shopRequest].(*stack.Reconciler).Base)
+		clusters := trackSessions(k.clusterAPI.(*capi.Reconciler).Base)
+		services := trackSessions(k.reconcilers[service.Request].(*service.Reconciler).Base)
+		k.apply()
+		w := k.newWorkload(namespace, "kube", onNodes, cloudsSecret("", o))
+		k.settle()
+		rig.Equal(k, "sessions at first", []int{stacks(), clusters(), services()}, []int{1, 1, 1})
+
+		for _, secret := range []string{"shop", "kube"} {
+			edit(k, w.secret(secret), func(s *corev1.Secret) { s.Finalizers = nil })
+			k.delete(w.secret(secret))
+		}
+		k.settle()
+		rig.Equal(k, "sessions at the end", []int{stacks(), clusters(), services()}, []int{0, 0, 0})
+	})
 }

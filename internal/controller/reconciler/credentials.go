@@ -47,14 +47,15 @@ func (p *Pass) ReadCredentials(ctx context.Context, field, name string) (*corev1
 		return nil, NotReady(v1alpha1.ReasonInvalid, "%s: %q is no Secret's name. Name a Secret of this namespace", field, name), nil
 	}
 	secret, err := p.ReadSecret(ctx, client.ObjectKey{Namespace: p.Request.Namespace, Name: name})
-	if secret == nil {
-		return nil, MissingSecret(name), err
+	if secret == nil && err == nil {
+		return nil, p.AwaitSecret(name), nil
 	}
-	return secret, nil, nil
+	return secret, nil, err
 }
 
-// MissingSecret is the condition of an object whose credentials do not exist yet.
-func MissingSecret(name string) *metav1.Condition {
+// AwaitSecret returns the condition of an object whose credentials do not exist. It drops the session, which must not outlive them.
+func (p *Pass) AwaitSecret(name string) *metav1.Condition {
+	p.sessions.Delete(p.Request)
 	return NotReady(v1alpha1.ReasonWaiting, "waiting for the Secret %s, with the key %s or the keys %s and %s", name, KeyCloudsYAML, keyAccessKeyID, keySecretAccessKey)
 }
 

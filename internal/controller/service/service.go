@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -70,6 +71,16 @@ type memory struct {
 	unbuilt    sets.Set[client.ObjectKey]
 }
 
+// keepOnly forgets every other Service.
+func (m *memory) keepOnly(services []*corev1.Service) {
+	keys := sets.New[client.ObjectKey]()
+	for _, service := range services {
+		keys.Insert(client.ObjectKeyFromObject(service))
+	}
+	maps.DeleteFunc(m.admissions, func(key client.ObjectKey, _ *admission) bool { return !keys.Has(key) })
+	m.unbuilt = m.unbuilt.Intersection(keys)
+}
+
 // New returns the reconciler of Services.
 func New(c reconciler.Clients, shared reconciler.Options, options Options) *Reconciler {
 	return &Reconciler{Base: reconciler.NewBase(c, shared, cloud.Wording{cloud.TakeOver: cloud.Words("the controller's --service-take-over")}), options: options}
@@ -114,6 +125,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		if err := p.read(ctx); err != nil {
 			return err
 		}
+		r.memory.keepOnly(p.served)
 		obstacle, err := p.prepare(ctx)
 		if err == nil && obstacle == nil {
 			err = p.converge(ctx)
@@ -174,8 +186,10 @@ func dropCondition(service *corev1.Service) {
 func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 	options := p.options
 	secret, err := p.ReadSecret(ctx, options.Secret)
-	if secret == nil {
-		return reconciler.MissingSecret(options.Secret.String()), err
+	if err != nil {
+		return nil, err
+	} else if secret == nil {
+		return p.AwaitSecret(options.Secret.String()), nil
 	}
 	var system corev1.Namespace
 	if err := p.API.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
