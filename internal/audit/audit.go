@@ -204,11 +204,5 @@ func pause(ctx context.Context, length time.Duration) {
 
 // usersOf returns what stands on an item and has the type.
 func (p *project) usersOf(item *inventory.Item, t cloud.Type) []*inventory.Item {
-	var found []*inventory.Item
-	for _, user := range p.users[item.ID] {
-		if user.Type == t {
-			found = append(found, user)
-		}
-	}
-	return found
+	return cloud.Where(p.users[item.ID], func(user *inventory.Item) bool { return user.Type == t })
 }

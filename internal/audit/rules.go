@@ -72,8 +72,8 @@ func (p *project) idle(item *inventory.Item, problem Problem, observed string) *
 }
 
 func (p *project) staleClaims(item *inventory.Item) []cloud.Mark {
-	return slices.DeleteFunc(slices.Clone(item.Claims), func(claim cloud.Mark) bool {
-		return claim.Version != cloud.MarkVersion || claim.Retain || p.objects[markID{claim.Stack, claim.ObjectDigest}]
+	return cloud.Where(item.Claims, func(claim cloud.Mark) bool {
+		return claim.Version == cloud.MarkVersion && !claim.Retain && !p.objects[markID{claim.Stack, claim.ObjectDigest}]
 	})
 }
 
@@ -163,12 +163,12 @@ func (p *project) judgeRoute(route *inventory.Item) *judgement {
 
 func (p *project) judgeBalancer(balancer *inventory.Item) *judgement {
 	switch {
-	case balancer.State == cloud.Failed && !balancer.Empty:
-		j := p.idle(balancer, FailedBalancer, "it is in state "+balancer.Status)
-		j.evidence = append(j.evidence, "it has members, and may still carry traffic")
-		return j
 	case balancer.State == cloud.Failed:
-		return p.idle(balancer, FailedBalancer, "it is in state "+balancer.Status)
+		j := p.idle(balancer, FailedBalancer, "it is in state "+balancer.Status)
+		if !balancer.Empty {
+			j.evidence = append(j.evidence, "it has members, and may still carry traffic")
+		}
+		return j
 	case balancer.Empty:
 		return p.idle(balancer, EmptyBalancer, "it has no members")
 	}

@@ -12,8 +12,8 @@ func (p *project) withTwins(item *inventory.Item, alone *judgement) *judgement {
 	if item.Mark == nil {
 		return alone
 	}
-	twins := slices.DeleteFunc(slices.Clone(p.twins[markID{item.Mark.Stack, item.Mark.Digest}]), func(twin *inventory.Item) bool {
-		return twin == item || twin.Type != item.Type || twin.State == cloud.Deleting
+	twins := cloud.Where(p.twins[markID{item.Mark.Stack, item.Mark.Digest}], func(twin *inventory.Item) bool {
+		return twin != item && twin.Type == item.Type && twin.State != cloud.Deleting
 	})
 	if len(twins) == 0 {
 		return alone

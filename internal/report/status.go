@@ -84,10 +84,7 @@ func (r *reporter) existing(key cloud.Key) *cloud.Resource {
 		live, _ := r.Survivor(cmp.Or(r.ByKey(desired.Of), desired))
 		return cmp.Or(live, r.StandbyOf(desired))
 	}
-	for _, resource := range append(r.MarkedAs(key.Digest()), r.ClaimedAs(key.Digest())...) {
-		return resource
-	}
-	return nil
+	return cmp.Or(slices.Concat(r.MarkedAs(key.Digest()), r.ClaimedAs(key.Digest()))...)
 }
 
 func (r *reporter) status(key cloud.Key) v1alpha1.Status {
@@ -164,9 +161,9 @@ func (r *reporter) withStatus(key cloud.Key, object v1alpha1.Object) v1alpha1.Ob
 	return object
 }
 
-// parts returns the keys of an object's parts that exist, with their resources.
+// parts returns the steps of an object's parts that exist and match.
 func (r *reporter) parts(object cloud.Key, matches func(*plan.Step) bool) []*plan.Step {
-	return slices.DeleteFunc(slices.Clone(r.stepsOf[object]), func(s *plan.Step) bool { return r.ByID(s.ID) == nil || !matches(s) })
+	return cloud.Where(r.stepsOf[object], func(s *plan.Step) bool { return r.ByID(s.ID) != nil && matches(s) })
 }
 
 func (r *reporter) subnets(network cloud.Key) []v1alpha1.SubnetStatus {

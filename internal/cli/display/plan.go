@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -24,7 +23,7 @@ type look struct {
 var (
 	actionOrder = []engine.Action{
 		engine.Create, engine.Adopt, engine.Claim, engine.Update, engine.Replace,
-		engine.Delete, engine.Release, engine.Disown, engine.Retain, engine.Orphan,
+		engine.Delete, engine.Release, engine.Disown, engine.Retain,
 	}
 	actionLooks = map[engine.Action]look{
 		engine.Create:  {"+", green, "creating", "created"},
@@ -56,13 +55,9 @@ func lookOf(step *engine.Step) look {
 // widestSubject keeps one long name from pushing every line aside.
 const widestSubject = 48
 
-func stepsWhere(plan *engine.Plan, keep func(*engine.Step) bool) []*engine.Step {
-	return slices.DeleteFunc(slices.Clone(plan.Steps), func(step *engine.Step) bool { return !keep(step) })
-}
-
 // Plan writes what is to change and why, what stays behind, and a summary.
 func (s *Screen) Plan(plan *engine.Plan) {
-	if changing := stepsWhere(plan, func(step *engine.Step) bool { return step.Outcome != engine.Done }); len(changing) > 0 {
+	if changing := cloud.Where(plan.Steps, func(step *engine.Step) bool { return step.Outcome != engine.Done }); len(changing) > 0 {
 		names, width := namesIn(plan), subjectWidth(changing)
 		for _, step := range changing {
 			s.step(step, width, describe(step))
@@ -103,7 +98,7 @@ func describe(step *engine.Step) string {
 
 // Warnings writes the plan's warnings, if it has any.
 func (s *Screen) Warnings(plan *engine.Plan) {
-	warned := stepsWhere(plan, func(step *engine.Step) bool { return len(step.Warnings) > 0 })
+	warned := cloud.Where(plan.Steps, func(step *engine.Step) bool { return len(step.Warnings) > 0 })
 	for _, step := range warned {
 		for _, warning := range step.Warnings {
 			s.put(s.paint(yellow, "Warning:"), " ", s.paint(plain, step.Subject()), ": ", s.paint(plain, warning))
@@ -126,11 +121,11 @@ func (s *Screen) RetainedDisks(plan *engine.Plan) { s.kept(retainedDisks(plan), 
 const retainedHeading = "Retained (destroy with --include-retained to remove them):"
 
 func keptSteps(plan *engine.Plan, action engine.Action) []*engine.Step {
-	return stepsWhere(plan, func(step *engine.Step) bool { return step.Outcome == engine.Done && step.Action == action })
+	return cloud.Where(plan.Steps, func(step *engine.Step) bool { return step.Outcome == engine.Done && step.Action == action })
 }
 
 func retainedDisks(plan *engine.Plan) []*engine.Step {
-	return slices.DeleteFunc(keptSteps(plan, engine.Retain), func(step *engine.Step) bool { return step.Type != cloud.TypeVolume })
+	return cloud.Where(keptSteps(plan, engine.Retain), func(step *engine.Step) bool { return step.Type == cloud.TypeVolume })
 }
 
 func (s *Screen) kept(steps []*engine.Step, heading string) {
@@ -167,9 +162,7 @@ func summary(plan *engine.Plan) string {
 	}
 	planned[engine.Update] += planned[engine.Orphan]
 	for _, action := range actionOrder {
-		if action != engine.Orphan {
-			add(planned[action], "to "+string(action))
-		}
+		add(planned[action], "to "+string(action))
 	}
 	add(plan.Count(engine.Waiting), "waiting")
 	add(plan.Count(engine.Blocked), "blocked")
@@ -188,7 +181,7 @@ const mostWaits = 10
 
 // Waits writes what a run that has stopped was still waiting for, if anything.
 func (s *Screen) Waits(obstacles []*engine.Step) {
-	waits := slices.DeleteFunc(slices.Clone(obstacles), func(step *engine.Step) bool { return step.Outcome != engine.Waiting })
+	waits := cloud.Where(obstacles, func(step *engine.Step) bool { return step.Outcome == engine.Waiting })
 	if len(waits) == 0 {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
 )
 
@@ -45,7 +46,7 @@ func (s *Screen) Progress(mayBeLive bool) *Progress {
 func (p *Progress) Expect(plan *engine.Plan) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	steps := stepsWhere(plan, func(step *engine.Step) bool { return step.Outcome == engine.Planned })
+	steps := cloud.Where(plan.Steps, func(step *engine.Step) bool { return step.Outcome == engine.Planned })
 	p.total, p.width = p.finished+len(steps), subjectWidth(steps)
 	p.expected = map[string]*engine.Step{}
 	for _, step := range steps {
