@@ -78,7 +78,7 @@ func (p *pass) converge(ctx context.Context) (*applyResult, error) {
 // has no server yet. The validator alone would choose by name, and might blame a running machine.
 func (p *pass) validateNewMachinesLast(ctx context.Context, objects clusterapi.Objects) reconciler.Validated {
 	all := p.validator.Validate(ctx, objects)
-	newMachines := slices.DeleteFunc(slices.Clone(p.machines), func(m *machine) bool { return m.mapped == nil || m.Spec.ProviderID != "" })
+	newMachines := cloud.Where(p.machines, func(m *machine) bool { return m.mapped != nil && m.Spec.ProviderID == "" })
 	if len(all.Invalid) == 0 || len(newMachines) == 0 {
 		return all
 	}
@@ -178,7 +178,7 @@ func (p *pass) applyKeepingMembers(ctx context.Context, run *applyResult, object
 	}
 	var kept map[string][]v1alpha1.Member
 	for {
-		managed := slices.DeleteFunc(slices.Clone(run.serving), func(server cloud.Key) bool { return slices.Contains(unchanged, server) })
+		managed := cloud.Without(run.serving, unchanged)
 		if objects[clusterapi.BalancerKey] != nil {
 			objects.SetMembers(&p.infra.Spec, managed, kept)
 		}

@@ -46,10 +46,8 @@ func (p *pass) capacityOf(ctx context.Context, template *infrav1.BerthMachineTem
 	if flavor.ID == "" && flavor.Name == "" {
 		return status, errors.New("the template names no flavor")
 	}
-	ctx, cancel := context.WithTimeout(ctx, reconciler.RunTimeout)
-	defer cancel()
 	selector := cloud.Select(cloud.TypeFlavor, flavor)
-	found, err := p.session.Driver.Find(ctx, selector)
+	found, err := p.session.Find(ctx, selector)
 	if err != nil {
 		return status, fmt.Errorf("looking for the %s: %w", selector, err)
 	} else if found = slices.DeleteFunc(found, func(r *cloud.Resource) bool { return !selector.Matches(r) }); len(found) != 1 {

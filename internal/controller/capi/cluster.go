@@ -275,9 +275,6 @@ func (p *pass) reconcile(ctx context.Context) error {
 	if !p.external() {
 		p.summarize(ctx, run, removing)
 	}
-	// Remove the annotation once it has worked, or it would take the stack back from the next manager.
-	if reconciler.TakesOver(p.infra) && run.Overall.Status == metav1.ConditionTrue {
-		reconciler.StoreMetadata(ctx, p.Pass, p.infra, func(c *infrav1.BerthCluster) { delete(c.Annotations, reconciler.TakeOverAnnotation) })
-	}
+	reconciler.EndTakeOver(ctx, p.Pass, p.infra, run.Applied)
 	return nil
 }

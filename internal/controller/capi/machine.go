@@ -105,8 +105,8 @@ func count(flag bool) int {
 
 // endpointHolder picks the control-plane machine that is to have the endpoint's address, and stores the choice.
 func (p *pass) endpointHolder(ctx context.Context) *machine {
-	candidates := slices.DeleteFunc(slices.Clone(p.machines), func(m *machine) bool {
-		return !m.isControlPlane() || m.isBeingRemoved() || m.mapped == nil && !isAnnotated(m, endpointAnnotation)
+	candidates := cloud.Where(p.machines, func(m *machine) bool {
+		return m.isControlPlane() && !m.isBeingRemoved() && (m.mapped != nil || isAnnotated(m, endpointAnnotation))
 	})
 	if len(candidates) == 0 {
 		return nil

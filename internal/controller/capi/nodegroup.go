@@ -2,7 +2,6 @@ package capi
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -21,21 +20,13 @@ const nodeGroupPoll = 10 * time.Second
 
 // nodeGroupSearch looks for the group in which a berth-controller inside a cluster opens the node ports.
 type nodeGroupSearch struct {
-	driver cloud.Driver
-	stack  string
+	session *reconciler.Session
+	stack   string
 }
 
-func (s nodeGroupSearch) ids(ctx context.Context) (ids []string, err error) {
-	groups, err := s.driver.Find(ctx, cloud.Selector{Type: cloud.TypeSecurityGroup})
-	if err != nil {
-		return nil, fmt.Errorf("looking for the security group of the node ports: %w", err)
-	}
-	for _, group := range groups {
-		if group.Mark != nil && group.Mark.Stack == s.stack && service.IsKey(group.Mark.Key) {
-			ids = append(ids, group.ID)
-		}
-	}
-	return ids, nil
+func (s nodeGroupSearch) ids(ctx context.Context) ([]string, error) {
+	groups, err := service.FindNodeGroups(ctx, s.session, s.stack)
+	return cloud.IDs(groups), err
 }
 
 // findNodeGroup looks for the group if a machine asks to join it. A failure must stop the pass, or the machines would leave the group.
@@ -43,9 +34,7 @@ func (p *pass) findNodeGroup(ctx context.Context) (err error) {
 	if !slices.ContainsFunc(p.machines, func(m *machine) bool { return clusterapi.JoinsNodeGroup(&p.infra.Spec, &m.Spec) }) {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, reconciler.RunTimeout)
-	defer cancel()
-	search := nodeGroupSearch{p.session.Driver, p.serviceStack()}
+	search := nodeGroupSearch{p.session, p.serviceStack()}
 	if p.nodeGroups, err = search.ids(ctx); len(p.nodeGroups) == 0 {
 		p.awaitedGroups.Store(p.Request, search)
 	}
@@ -64,8 +53,6 @@ func (r *Reconciler) WatchNodeGroups(ctx context.Context, queue workqueue.TypedR
 			}
 			go func() {
 				defer looking.Delete(request)
-				ctx, cancel := context.WithTimeout(ctx, reconciler.RunTimeout)
-				defer cancel()
 				// A failure that lasts is reported by the next resync.
 				if ids, _ := search.(nodeGroupSearch).ids(ctx); len(ids) > 0 {
 					queue.Add(request.(reconcile.Request))

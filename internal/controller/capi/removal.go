@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/berth/berth/api/v1alpha1"
@@ -35,8 +34,8 @@ func (p *pass) objectsForRetain(ctx context.Context, machines []*machine) *cloud
 
 // removeUnwanted removes the deleted machines, and what was dropped from the cluster's spec. It returns what the latter waits for.
 func (p *pass) removeUnwanted(ctx context.Context, run *applyResult) (*metav1.Condition, error) {
-	leaving := slices.DeleteFunc(slices.Clone(p.machines), func(m *machine) bool { return !m.isBeingRemoved() })
-	dropped := slices.DeleteFunc(slices.Clone(run.Leftovers), func(key cloud.Key) bool { return p.external() || clusterapi.IsMachines(key) })
+	leaving := cloud.Where(p.machines, (*machine).isBeingRemoved)
+	dropped := cloud.Where(run.Leftovers, func(key cloud.Key) bool { return !p.external() && !clusterapi.IsMachines(key) })
 	if len(leaving)+len(dropped) == 0 {
 		return nil, nil
 	} else if p.Cached {
@@ -81,7 +80,8 @@ func (p *pass) removeServices(ctx context.Context) *metav1.Condition {
 	// If another manager has the cluster's stack, this BerthCluster is a copy, and the Services' stack is not its to delete either.
 	reading, cancel := context.WithTimeout(ctx, reconciler.RunTimeout)
 	defer cancel()
-	if _, err := p.session.Plan(reading, engine.Request{Destroy: true, TakeOver: reconciler.TakesOver(p.infra)}); isManagerError(err) {
+	_, err := p.session.Plan(reading, engine.Request{Destroy: true, TakeOver: reconciler.TakesOver(p.infra)})
+	if _, foreign := errors.AsType[*engine.ManagerError](err); foreign {
 		return nil
 	} else if err != nil {
 		return p.ConditionOf(err)
@@ -114,13 +114,6 @@ func (p *pass) destroy(ctx context.Context) error {
 		p.reportCluster(ctx, pending, nil)
 		return nil
 	}
-	if removed.Manager != "" {
-		p.Event(p.infra, corev1.EventTypeWarning, "LeftInPlace", reconciler.LeftInPlace+removed.Manager)
-	}
+	p.WarnIfLeftInPlace(p.infra, removed)
 	return p.removeFinalizers(ctx)
-}
-
-func isManagerError(err error) bool {
-	_, foreign := errors.AsType[*engine.ManagerError](err)
-	return foreign
 }

@@ -28,20 +28,7 @@ func reportPausable[T v1alpha1.Object](ctx context.Context, p *pass, object T, r
 	if p.paused() || isPaused(object) {
 		paused.Status, paused.Reason, ready, edit = metav1.ConditionTrue, clusterv1.PausedReason, nil, nil
 	}
-	var changed bool
-	object, stored := reconciler.StoreStatus(ctx, p.Pass, object, func(o T) {
-		conditions := o.CommonStatus().Conditions
-		if edit != nil {
-			edit(o)
-		}
-		changed = ready != nil && reconciler.SetCondition(&conditions, *ready, o)
-		reconciler.SetCondition(&conditions, paused, o)
-		o.CommonStatus().Conditions = conditions
-	})
-	if stored && changed {
-		p.RecordCondition(object, ready)
-	}
-	return object
+	return reconciler.Report(ctx, p.Pass, object, ready, edit, paused)
 }
 
 func (p *pass) reportCluster(ctx context.Context, ready *metav1.Condition, edit func(*infrav1.BerthCluster)) {
@@ -150,7 +137,7 @@ func (p *pass) summarize(ctx context.Context, run *applyResult, removing *metav1
 	provisioned := lacking == nil || slices.ContainsFunc(p.machines, func(m *machine) bool { return reconciler.HasFinalizer(m) && m.Spec.ProviderID != "" })
 
 	ready := cmp.Or(reconciler.Worst(lacking, run.problemOf(clusterapi.BastionKey), removing), converged())
-	orphans := slices.DeleteFunc(slices.Clone(run.Leftovers), func(key cloud.Key) bool { return !clusterapi.IsMachines(key) })
+	orphans := cloud.Where(run.Leftovers, clusterapi.IsMachines)
 	host := p.infra.Spec.ControlPlaneEndpoint.Host
 	switch {
 	case reconciler.IsDeleted(p.infra):

@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
-	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/clusterapi"
 	"github.com/berth/berth/internal/controller/reconciler"
@@ -126,12 +125,9 @@ func (s *snapshot) anyHasFinalizer() bool {
 	return slices.ContainsFunc(s.machines, func(m *machine) bool { return reconciler.HasFinalizer(m) })
 }
 
-// isSteady reports whether every object is ready and unchanged, so that only drift could call for a write.
 func (s *snapshot) isSteady() bool {
-	unsteady := func(o v1alpha1.Object) bool {
-		return reconciler.IsDeleted(o) || !reconciler.HasFinalizer(o) || !reconciler.IsCurrent(reconciler.ReadyOf(o), o)
-	}
-	return (s.infra == nil || s.external() || !unsteady(s.infra)) && !slices.ContainsFunc(s.machines, func(m *machine) bool { return unsteady(m) })
+	return (s.infra == nil || s.external() || reconciler.IsSteady(s.infra)) &&
+		!slices.ContainsFunc(s.machines, func(m *machine) bool { return !reconciler.IsSteady(m) })
 }
 
 func (m *machine) isControlPlane() bool {

@@ -15,11 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	infrav1 "github.com/berth/berth/api/infrastructure/v1alpha1"
@@ -66,29 +64,20 @@ var clusterChanges = builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e e
 }})
 
 func (r *Reconciler) watch(mgr manager.Manager) error {
-	enqueue := func(clusters func(context.Context, client.Object) []string) handler.EventHandler {
-		return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) (requests []reconcile.Request) {
-			// The Services' Secret may lie outside the watched namespace.
-			if r.Namespace != "" && object.GetNamespace() != r.Namespace {
-				return nil
-			}
-			for _, name := range clusters(ctx, object) {
-				if name != "" {
-					requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: name}})
-				}
-			}
-			return requests
-		})
-	}
-	itself := enqueue(func(_ context.Context, o client.Object) []string { return []string{o.GetName()} })
-	itsCluster := enqueue(func(_ context.Context, o client.Object) []string { return []string{clusterOf(o)} })
+	itself := r.Enqueue(func(_ context.Context, o client.Object) []string { return []string{o.GetName()} })
+	itsCluster := r.Enqueue(func(_ context.Context, o client.Object) []string {
+		if name := clusterOf(o); name != "" {
+			return []string{name}
+		}
+		return nil
+	})
 	return builder.ControllerManagedBy(mgr).Named("berthcluster").WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers}).
 		Watches(&clusterv1.Cluster{}, itself, clusterChanges).
 		Watches(&clusterv1.Machine{}, itsCluster, clusterChanges).
 		Watches(&infrav1.BerthCluster{}, itsCluster, clusterChanges).
 		Watches(&infrav1.BerthMachine{}, itsCluster, clusterChanges).
 		Watches(&infrav1.BerthMachineTemplate{}, itsCluster, clusterChanges).
-		WatchesMetadata(reconciler.SecretMetadata(), enqueue(r.clustersUsingSecret)).
+		WatchesMetadata(reconciler.SecretMetadata(), r.Enqueue(r.clustersUsingSecret)).
 		WatchesRawSource(source.Func(r.WatchNodeGroups)).
 		Complete(r)
 }
@@ -105,7 +94,7 @@ func (r *Reconciler) clustersUsingSecret(ctx context.Context, secret client.Obje
 		log.FromContext(ctx).Error(err, "cannot list BerthClusters", "namespace", secret.GetNamespace())
 	}
 	for i := range infras.Items {
-		if infra := &infras.Items[i]; credentialsOf(infra) == secret.GetName() {
+		if infra := &infras.Items[i]; credentialsOf(infra) == secret.GetName() && clusterOf(infra) != "" {
 			clusters = append(clusters, clusterOf(infra))
 		}
 	}

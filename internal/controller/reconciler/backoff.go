@@ -5,18 +5,16 @@ import (
 	"maps"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
 )
 
 // backoffKey keeps the backoff of a blocked request from slowing its later waits.
 type backoffKey struct {
-	namespace, name string
-	policy          RequeuePolicy
-}
-
-func (p *Pass) backoffKey(policy RequeuePolicy) backoffKey {
-	return backoffKey{p.Request.Namespace, p.Request.Name, policy}
+	request reconcile.Request
+	policy  RequeuePolicy
 }
 
 // standstillKey is an object that is being applied or removed.
@@ -61,7 +59,7 @@ func (p *Pass) noteWaits(s *Session, plan *engine.Plan, removal bool) {
 		key := standstillKey{object, removal}
 		last := s.standstills[key]
 		if last.steps.note(steps[object], now); last.outcomes.note(outcomes[object], now) {
-			p.backoff.Forget(p.backoffKey(WhileWaiting))
+			p.backoff.Forget(backoffKey{p.Request, WhileWaiting})
 		}
 		last.seen = now
 		s.standstills[key] = last
@@ -80,15 +78,15 @@ func (p *Pass) noteWaits(s *Session, plan *engine.Plan, removal bool) {
 		if left := step.Wait.Until.Sub(now); left > 0 {
 			pause = min(pause, left)
 		}
-		p.RetryIn(pause)
+		p.retryIn(pause)
 	}
 	if plan.SettlesAt.After(p.settlesAt) {
 		p.settlesAt = plan.SettlesAt
 	}
 }
 
-// RetryIn asks for another reconcile after at most that pause.
-func (p *Pass) RetryIn(pause time.Duration) {
+// retryIn asks for another reconcile after at most that pause.
+func (p *Pass) retryIn(pause time.Duration) {
 	if p.pause == 0 || pause < p.pause {
 		p.pause = pause
 	}
@@ -98,9 +96,9 @@ func (p *Pass) RetryIn(pause time.Duration) {
 func (p *Pass) backOff() {
 	for policy, longest := range map[RequeuePolicy]time.Duration{WhileWaiting: maxWaitBackoff, WhileBlocked: p.Resync} {
 		if policy == p.requeue {
-			p.RetryIn(min(p.backoff.When(p.backoffKey(policy)), longest))
+			p.retryIn(min(p.backoff.When(backoffKey{p.Request, policy}), longest))
 		} else {
-			p.backoff.Forget(p.backoffKey(policy))
+			p.backoff.Forget(backoffKey{p.Request, policy})
 		}
 	}
 }

@@ -21,8 +21,8 @@ type Removal struct {
 	obstacle *metav1.Condition
 	// unfinished holds the step that each object waits for. A step under the empty key holds up every object.
 	unfinished map[cloud.Key]*engine.Step
-	// Manager is set when the stack is somebody else's, so that there is nothing to remove.
-	Manager string
+	// manager is set when the stack is somebody else's, so that there is nothing to remove.
+	manager string
 }
 
 var unsettled = NotReady(v1alpha1.ReasonWaiting, "waiting for the cloud to show recent writes")
@@ -37,7 +37,7 @@ func (p *Pass) Remove(ctx context.Context, s *Session, request engine.Request) *
 	request.Destroy = true
 	plan, err := p.execute(ctx, s, request)
 	if foreign, ok := errors.AsType[*engine.ManagerError](err); ok {
-		return &Removal{Manager: foreign.Manager}
+		return &Removal{manager: foreign.Manager}
 	} else if err != nil {
 		return &Removal{obstacle: p.ConditionOf(err)}
 	}
@@ -77,14 +77,18 @@ func (r *Removal) Pending(keys ...cloud.Key) *metav1.Condition {
 	return cmp.Or(Worst(waits...), r.obstacle)
 }
 
-// LeftInPlace, followed by a manager's name, is the Event for an object that went while its resources stayed.
-const LeftInPlace = "nothing was deleted from the cloud, as the stack is managed by "
-
 // Finalize removes the finalizer of an object whose removal is over, and reports whether that was stored.
 func (p *Pass) Finalize(ctx context.Context, object client.Object, r *Removal) bool {
 	released := RemoveFinalizer(ctx, p, object)
-	if released && r.Manager != "" {
-		p.Event(object, corev1.EventTypeWarning, "LeftInPlace", LeftInPlace+r.Manager)
+	if released {
+		p.WarnIfLeftInPlace(object, r)
 	}
 	return released
+}
+
+// WarnIfLeftInPlace records an Event for an object that goes while its resources stay.
+func (p *Pass) WarnIfLeftInPlace(object client.Object, r *Removal) {
+	if r.manager != "" {
+		p.Event(object, corev1.EventTypeWarning, "LeftInPlace", "nothing was deleted from the cloud, as the stack is managed by "+r.manager)
+	}
 }

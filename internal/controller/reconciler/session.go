@@ -68,24 +68,25 @@ func (p *Pass) Open(ctx context.Context, stack *v1alpha1.Stack, manager string, 
 	return s, nil
 }
 
-// ObservedResources reads what the stack owns or has borrowed, whoever manages the stack.
-func (s *Session) ObservedResources(ctx context.Context) ([]*cloud.Resource, error) {
+// Observe reads the stack from the marks in the cloud, whoever manages it.
+func (s *Session) Observe(ctx context.Context) (*engine.Plan, error) {
 	ctx, cancel := context.WithTimeout(ctx, RunTimeout)
 	defer cancel()
-	plan, err := s.Status(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	return plan.Owned(), nil
+	return s.Status(ctx, nil)
 }
 
-// ObservedObjects reads the objects of the stack from the marks in the cloud, whoever manages the stack.
+// ObservedObjects returns the objects that Observe finds, without the Stack.
 func (s *Session) ObservedObjects(ctx context.Context) ([]v1alpha1.Object, error) {
-	ctx, cancel := context.WithTimeout(ctx, RunTimeout)
-	defer cancel()
-	plan, err := s.Status(ctx, nil)
+	plan, err := s.Observe(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return report.Objects(plan)[1:], nil
+}
+
+// Find is the driver's, within RunTimeout.
+func (s *Session) Find(ctx context.Context, selector cloud.Selector) ([]*cloud.Resource, error) {
+	ctx, cancel := context.WithTimeout(ctx, RunTimeout)
+	defer cancel()
+	return s.Driver.Find(ctx, selector)
 }

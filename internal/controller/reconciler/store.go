@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -73,4 +74,12 @@ func AddFinalizer[T v1alpha1.Object](ctx context.Context, p *Pass, object T, ann
 		held, _ = StoreStatus(ctx, p, held, func(o T) { SetCondition(&o.CommonStatus().Conditions, *inProgress, o) })
 	}
 	return held, stored
+}
+
+// EndTakeOver removes the take-over annotation once it has worked, or it would take the stack back from the next manager.
+func EndTakeOver[T client.Object](ctx context.Context, p *Pass, object T, result *Applied) T {
+	if TakesOver(object) && result.Overall.Status == metav1.ConditionTrue {
+		object, _ = StoreMetadata(ctx, p, object, func(o T) { delete(o.GetAnnotations(), TakeOverAnnotation) })
+	}
+	return object
 }

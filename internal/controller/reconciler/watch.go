@@ -1,6 +1,7 @@
 package reconciler
 
 import (
+	"context"
 	"maps"
 	"slices"
 
@@ -9,8 +10,25 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/berth/berth/internal/cloud"
 )
+
+// Enqueue returns a handler that requeues the requests of these names in the namespace of the object that has changed.
+func (r *Base) Enqueue(names func(context.Context, client.Object) []string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		// The Services' Secret may lie outside the watched namespace.
+		if r.Namespace != "" && object.GetNamespace() != r.Namespace {
+			return nil
+		}
+		return cloud.Each(names(ctx, object), func(name string) reconcile.Request {
+			return reconcile.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: name}}
+		})
+	})
+}
 
 // IgnoreStatusChanges drops updates of the status alone, or each report would cause another read of the cloud.
 var IgnoreStatusChanges = builder.WithPredicates(predicate.Funcs{UpdateFunc: IsEdit})

@@ -32,11 +32,11 @@ func (p *pass) readHoldings(ctx context.Context) error {
 	}) {
 		return nil
 	}
-	resources, err := p.session.ObservedResources(ctx)
+	plan, err := p.session.Observe(ctx)
 	if err != nil {
 		return fmt.Errorf("reading the Services' addresses: %w", err)
 	}
-	for _, r := range resources {
+	for _, r := range plan.Owned() {
 		if r.Type != cloud.TypePublicIP && r.Type != cloud.TypeLoadBalancer {
 			continue
 		}
@@ -85,23 +85,23 @@ func (p *pass) pin(svc *annotatedService) *metav1.Condition {
 		svc.Spec.LoadBalancerIP, svc.pinned)
 }
 
-// reserve refuses an address that another Service has or asked for first. It does not name that one, which may be another tenant's.
-func (p *pass) reserve(svc annotatedService) error {
-	if !svc.pinned.IsValid() {
-		return nil
+// reserve blocks a Service whose address another has or asked for first. It does not name that one, which may be another tenant's.
+func (p *pass) reserve(svc *desiredService) {
+	if svc.obstacle != nil || !svc.pinned.IsValid() {
+		return
 	}
 	family := cloud.FamilyOf(svc.pinned)
 	wanted := holding{ip: svc.pinned, balancer: balancerKey(svc.Service, family).ObjectDigest()}
 	if svc.internal || family == v1alpha1.IPv6 {
-		wanted.subnet = p.environment.subnetsFor(svc, family)[0].ID
+		wanted.subnet = p.environment.subnetsFor(svc.annotatedService, family)[0].ID
 	}
 	if slices.ContainsFunc(slices.Concat(p.holdings, p.promised), func(h holding) bool {
 		return h.ip == wanted.ip && h.subnet == wanted.subnet && h.balancer != wanted.balancer
 	}) {
-		return fmt.Errorf("loadBalancerIP %s is another Service's. Choose another, or remove it", wanted.ip)
+		svc.block(reconciler.NotReady(v1alpha1.ReasonInvalid, "loadBalancerIP %s is another Service's. Choose another, or remove it", wanted.ip))
+		return
 	}
 	p.promised = append(p.promised, wanted)
-	return nil
 }
 
 // retainAddresses makes a removal spare the addresses with these keys, whatever their marks say so far.

@@ -111,7 +111,7 @@ func (svc annotatedService) ipFamilies() []v1alpha1.IPFamily {
 	return own
 }
 
-// balancers returns a balancer for each family that the Service can be reached in.
+// balancers returns a normalized balancer for each family that the Service can be reached in.
 func (e *environment) balancers(svc annotatedService) ([]*v1alpha1.LoadBalancer, error) {
 	if err := e.validate(e.inFamily(svc, svc.ipFamilies()[0])); err != nil {
 		return nil, err
@@ -136,7 +136,7 @@ func (e *environment) balancers(svc annotatedService) ([]*v1alpha1.LoadBalancer,
 			if svc.inherited != nil && svc.inherited.family() == family {
 				svc.inherited.keep(&balancer.Spec)
 			}
-			balancers = append(balancers, balancer)
+			balancers = append(balancers, reconciler.Normalized(balancer))
 			continue
 		}
 		if svc.pinned.IsValid() && cloud.FamilyOf(svc.pinned) == family {

@@ -74,7 +74,7 @@ func (h *inheritance) noteReservedAddress(service *corev1.Service) {
 }
 
 func (h *inheritance) count(t cloud.Type) int {
-	return len(slices.DeleteFunc(slices.Clone(h.parts), func(r *cloud.Resource) bool { return r.Type != t }))
+	return len(cloud.Where(h.parts, func(r *cloud.Resource) bool { return r.Type == t }))
 }
 
 func (h *inheritance) isMarked() bool {
@@ -82,14 +82,17 @@ func (h *inheritance) isMarked() bool {
 		!slices.ContainsFunc(h.parts, func(r *cloud.Resource) bool { return r.Mark == nil && formerPartName.MatchString(r.Name) })
 }
 
-// subnets returns the IDs of the balancer's subnet and of its members', which a configuration file may have chosen.
-func (h *inheritance) subnets() (own, members string) {
+// inherit keeps a Service on the subnets and the provider of its inherited balancer, if any. A configuration file may have chosen them.
+func (svc *annotatedService) inherit(h *inheritance) {
+	if h == nil {
+		return
+	}
+	svc.inherited, svc.subnets, svc.provider = h, []string{h.balancer.Addresses[0].Subnet}, h.balancer.Text("provider")
 	for _, part := range h.parts {
 		for _, member := range part.Members {
-			members = cmp.Or(members, member.Subnet)
+			svc.memberSubnet = cmp.Or(svc.memberSubnet, member.Subnet)
 		}
 	}
-	return h.balancer.Addresses[0].Subnet, members
 }
 
 // origin is where the balancer of a Service without a class comes from. It is zero if Berth makes it.
@@ -99,6 +102,10 @@ type origin struct {
 	obstacle *metav1.Condition
 }
 
+func (p *pass) originOf(service *corev1.Service) origin {
+	return p.origins[client.ObjectKeyFromObject(service)]
+}
+
 // readOrigins reads the balancers of the Services that have no class.
 func (p *pass) readOrigins(ctx context.Context) error {
 	p.origins = map[client.ObjectKey]origin{}
@@ -106,8 +113,6 @@ func (p *pass) readOrigins(ctx context.Context) error {
 	if len(services) == 0 || !p.options.WithoutClass {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, reconciler.RunTimeout)
-	defer cancel()
 	var all []*cloud.Resource
 	for _, t := range []cloud.Type{cloud.TypeLoadBalancer, cloud.TypePublicIP} {
 		listed, err := p.session.Driver.List(ctx, t, p.stack.Name)

@@ -14,9 +14,8 @@ import (
 	"github.com/berth/berth/internal/engine"
 )
 
-// removeLeaving finalizes each leaving Service once its balancers are deleted and its node ports are
-// closed. rulesPending is the node group's condition while that is not ready.
-func (p *pass) removeLeaving(ctx context.Context, validator reconciler.Validator, rulesPending *metav1.Condition) {
+// removeLeaving finalizes each leaving Service once its balancers are deleted and its node ports are closed.
+func (p *pass) removeLeaving(ctx context.Context, result *outcome) {
 	if len(p.leaving) == 0 {
 		return
 	}
@@ -40,7 +39,7 @@ func (p *pass) removeLeaving(ctx context.Context, validator reconciler.Validator
 			givenAway = append(givenAway, named.owned.Object())
 		}
 	}
-	request := engine.Request{Objects: validator.Validate(ctx, retaining).Objects, Targets: targets, Amend: retainAddresses(retained), TakeOver: p.options.TakeOver}
+	request := engine.Request{Objects: p.validator.Validate(ctx, retaining).Objects, Targets: targets, Amend: retainAddresses(retained), TakeOver: p.options.TakeOver}
 	removed := p.Remove(ctx, p.session, request)
 	// A pinned address loses its mark, so that any Service can borrow it, and none releases it.
 	givenAway = slices.DeleteFunc(givenAway, func(key cloud.Key) bool { return removed.Pending(key) != nil })
@@ -49,8 +48,9 @@ func (p *pass) removeLeaving(ctx context.Context, validator reconciler.Validator
 		disowned = p.Remove(ctx, p.session, engine.Request{Disown: true, Targets: givenAway, TakeOver: p.options.TakeOver})
 	}
 	// The node group outlives the Service, so a blocked group must not keep the Service from being deleted.
-	if rulesPending != nil && reconciler.NeedsAction(rulesPending) {
-		rulesPending = nil
+	var rulesPending *metav1.Condition
+	if group := result.unready(nodeGroupKey); p.options.NodeGroup != "" && group != nil && !reconciler.NeedsAction(group) {
+		rulesPending = group
 	}
 	p.leaving = slices.DeleteFunc(p.leaving, func(service *corev1.Service) bool {
 		if pending := cmp.Or(removed.Pending(balancerKeys(service)...), disowned.Pending(balancerKeys(service)...), rulesPending); pending != nil {

@@ -68,9 +68,7 @@ func (p *pass) portsOn(ctx context.Context, network string) ([]*cloud.Resource, 
 	if ports, listed := p.ports[network]; listed {
 		return ports, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, reconciler.RunTimeout)
-	defer cancel()
-	ports, err := p.session.Driver.Find(ctx, cloud.Selector{Type: cloud.TypePort, Network: network})
+	ports, err := p.session.Find(ctx, cloud.Selector{Type: cloud.TypePort, Network: network})
 	if err != nil {
 		return nil, fmt.Errorf("reading the nodes' ports: %w", err)
 	}

@@ -83,23 +83,27 @@ func (e *environment) nodeGroup(ingress rules) *v1alpha1.SecurityGroup {
 	return group
 }
 
+// FindNodeGroups returns the node group of a stack of Services, or none if it is yet to be made.
+func FindNodeGroups(ctx context.Context, s *reconciler.Session, stack string) ([]*cloud.Resource, error) {
+	groups, err := s.Find(ctx, cloud.Selector{Type: cloud.TypeSecurityGroup})
+	if err != nil {
+		return nil, fmt.Errorf("looking for the security group of the node ports: %w", err)
+	}
+	return cloud.Where(groups, func(group *cloud.Resource) bool {
+		return group.Mark != nil && group.Mark.Stack == stack && group.Mark.Key == nodeGroupKey
+	}), nil
+}
+
 // readRules finds the rules that the group has now.
 func (p *pass) readRules(ctx context.Context) error {
 	if p.liveRules = (rules{}); p.options.NodeGroup == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, reconciler.RunTimeout)
-	defer cancel()
-	groups, err := p.session.Driver.Find(ctx, cloud.Selector{Type: cloud.TypeSecurityGroup})
-	if err != nil {
-		return fmt.Errorf("reading the nodes' security group: %w", err)
-	}
+	groups, err := FindNodeGroups(ctx, p.session, p.stack.Name)
 	for _, group := range groups {
-		if group.Mark != nil && group.Mark.Stack == p.stack.Name && group.Mark.Key == nodeGroupKey {
-			p.liveRules.Insert(group.Openings...)
-		}
+		p.liveRules.Insert(group.Openings...)
 	}
-	return nil
+	return err
 }
 
 func isPublished(service *corev1.Service) bool { return len(service.Status.LoadBalancer.Ingress) > 0 }
@@ -142,7 +146,7 @@ func (p *pass) admit(desired []*desiredService) (fitting rules, trying []*desire
 			admissions[key], svc.closed = a, a.refusal
 			if !isPublished(svc.Service) {
 				// Its balancer could reach no node, and would only use up the quotas of the others.
-				svc.obstacle, svc.balancers = a.refusal, nil
+				svc.block(a.refusal)
 			}
 		default:
 			svc.admission = &admission{before: kept, wanted: wanted}
@@ -156,13 +160,15 @@ func (p *pass) admit(desired []*desiredService) (fitting rules, trying []*desire
 
 // applyWithRules tries the rules that Services lack. If the cloud refuses them, it takes them back and blocks
 // the Service that asked for most. The others are tried again in the next pass.
-func (p *pass) applyWithRules(desired []*desiredService, apply func(rules) (*outcome, error)) (*outcome, error) {
+func (p *pass) applyWithRules(ctx context.Context, desired []*desiredService) (*outcome, error) {
+	// Only valid Services get rules, so the balancers are validated first.
+	p.dropInvalid(ctx, desired...)
 	fitting, trying := p.admit(desired)
 	all := fitting.Clone()
 	for _, svc := range trying {
 		all.Insert(svc.admission.wanted.UnsortedList()...)
 	}
-	result, err := apply(all)
+	result, err := p.apply(ctx, desired, all)
 	if err != nil {
 		return nil, err
 	}
@@ -173,7 +179,7 @@ func (p *pass) applyWithRules(desired []*desiredService, apply func(rules) (*out
 		}
 		return result, nil
 	}
-	if result, err = apply(fitting); err != nil {
+	if result, err = p.apply(ctx, desired, fitting); err != nil {
 		return nil, err
 	}
 	// A group that is blocked without their rules too is no Service's fault.
@@ -195,7 +201,7 @@ func (p *pass) applyWithRules(desired []*desiredService, apply func(rules) (*out
 
 // noteUnbuilt remembers the Services whose balancers were blocked before they had a listener. Those get no rules.
 func (p *pass) noteUnbuilt(desired []*desiredService, result *outcome) {
-	if result.Observed == nil {
+	if p.options.NodeGroup == "" || result.Observed == nil {
 		return
 	}
 	p.memory.unbuilt = sets.New[client.ObjectKey]()

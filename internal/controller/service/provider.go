@@ -10,7 +10,6 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
-	"github.com/berth/berth/internal/controller/reconciler"
 )
 
 // octavia is the driver of a cloud whose balancers have providers.
@@ -24,8 +23,6 @@ func (p *pass) readProviders(ctx context.Context) error {
 	if !ok || p.options.Provider != "" || len(p.served) == 0 {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, reconciler.RunTimeout)
-	defer cancel()
 	balancers, err := p.session.Driver.Find(ctx, cloud.Selector{Type: cloud.TypeLoadBalancer})
 	if err != nil {
 		return fmt.Errorf("reading the balancers' providers: %w", err)

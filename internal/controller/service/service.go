@@ -4,7 +4,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -95,6 +94,7 @@ type pass struct {
 	session         *reconciler.Session
 	stack           *v1alpha1.Stack
 	manager         string
+	validator       reconciler.Validator
 	environment     environment
 	memory          *memory
 	// holdings are read only if a Service has a loadBalancerIP or a reserved address. promised are those that this pass has granted.
@@ -210,6 +210,7 @@ func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 	if p.session, obstacle = p.Open(ctx, p.stack, p.manager, secret); obstacle != nil {
 		return obstacle, nil
 	}
+	p.validator = reconciler.Validator{Stack: reconciler.Normalized(p.stack), Driver: p.session.Driver}
 	if len(p.served)+len(p.leaving) > 0 {
 		if obstacle, err = p.PinProject(ctx, p.session, secret, secretFinalizer); obstacle != nil || err != nil {
 			return obstacle, err
@@ -218,15 +219,15 @@ func (p *pass) prepare(ctx context.Context) (*metav1.Condition, error) {
 			return obstacle, nil
 		}
 	}
+	reading, cancel := context.WithTimeout(ctx, reconciler.RunTimeout)
+	defer cancel()
 	for _, read := range []func(context.Context) error{p.readOrigins, p.readProviders, p.findSubnets, p.readHoldings, p.readRules} {
-		if err := read(ctx); err != nil {
+		if err := read(reading); err != nil {
 			return p.ConditionOf(err), nil
 		}
 	}
 	return nil, p.ReleaseSecrets(ctx, secret.Namespace, secretFinalizer, secret.Name)
 }
-
-var errNoSubnet = errors.New("the cloud has none with that ID or name")
 
 // outcome is a run on the cloud, with the objects that were left out of it.
 type outcome struct {
@@ -240,12 +241,12 @@ func (o *outcome) unready(keys ...cloud.Key) *metav1.Condition {
 }
 
 // apply brings the balancers to their specs, and the node group, if there is one, to these rules.
-func (p *pass) apply(ctx context.Context, validator reconciler.Validator, desired []*desiredService, ingress rules) (*outcome, error) {
+func (p *pass) apply(ctx context.Context, desired []*desiredService, ingress rules) (*outcome, error) {
 	objects, absent := objectsOf(desired)
 	if p.options.NodeGroup != "" {
 		objects[nodeGroupKey] = reconciler.Normalized(p.environment.nodeGroup(ingress))
 	}
-	wanted := validator.Validate(ctx, objects)
+	wanted := p.validator.Validate(ctx, objects)
 	if wanted.Objects == nil {
 		return nil, reconcile.TerminalError(fmt.Errorf("the options for Services are not valid: %s", wanted.Invalid[""].Message))
 	}
@@ -258,31 +259,24 @@ func (p *pass) apply(ctx context.Context, validator reconciler.Validator, desire
 }
 
 func (p *pass) converge(ctx context.Context) (err error) {
-	validator := reconciler.Validator{Stack: reconciler.Normalized(p.stack), Driver: p.session.Driver}
-	desired := cloud.Each(p.served, func(service *corev1.Service) *desiredService { return p.translate(ctx, validator, service) })
+	desired := cloud.Each(p.served, func(service *corev1.Service) *desiredService { return p.desire(ctx, service) })
 	desired = append(desired, p.holdBackLeaving(ctx)...)
-	apply := func(ingress rules) (*outcome, error) { return p.apply(ctx, validator, desired, ingress) }
 	var result *outcome
-	var rulesPending *metav1.Condition
 	if p.options.NodeGroup == "" {
-		if result, err = apply(nil); err != nil {
-			return err
-		}
+		result, err = p.apply(ctx, desired, nil)
 	} else {
-		// Only valid Services get rules, so the balancers are validated first.
-		dropInvalid(ctx, validator, desired...)
-		if result, err = p.applyWithRules(desired, apply); err != nil {
-			return err
-		}
-		p.noteUnbuilt(desired, result)
-		rulesPending = result.unready(nodeGroupKey)
+		result, err = p.applyWithRules(ctx, desired)
 	}
+	if err != nil {
+		return err
+	}
+	p.noteUnbuilt(desired, result)
 	if len(result.Leftovers) > 0 {
 		log.FromContext(ctx).Info(reconciler.LeftoverAdvice(result.Leftovers), "stack", p.stack.Name)
 	}
 	for _, svc := range desired {
 		p.publish(ctx, svc, result)
 	}
-	p.removeLeaving(ctx, validator, rulesPending)
+	p.removeLeaving(ctx, result)
 	return nil
 }

@@ -40,24 +40,20 @@ func (p *pass) publish(ctx context.Context, svc *desiredService, result *outcome
 		ingress = []corev1.LoadBalancerIngress{{Hostname: svc.hostname}}
 	}
 	ready := *cmp.Or(svc.misaddressed, result.Ready(svc.keys()[0]))
+	ready.Type = conditionType
 	if len(svc.ignored) > 0 && svc.misaddressed == nil {
-		ready.Message = "these annotations have no effect: " + strings.Join(svc.ignored, ", ")
-		if old := ConditionOf(svc.Service); old == nil || old.Message != reconciler.Shorten(ready.Message, reconciler.LongestMessage) {
-			p.Event(svc.Service, corev1.EventTypeWarning, "IgnoredAnnotations", ready.Message)
-		}
+		p.Warn(svc.Service, &ready, "IgnoredAnnotations", "these annotations have no effect: "+strings.Join(svc.ignored, ", "))
 	}
 	p.report(ctx, svc.Service, &ready, ingress)
 }
 
+// report stores a Service's condition and, unless they are nil, its addresses.
 func (p *pass) report(ctx context.Context, service *corev1.Service, ready *metav1.Condition, ingress []corev1.LoadBalancerIngress) {
-	condition, changed := *ready, false
+	condition := *ready
 	condition.Type = conditionType
-	_, stored := reconciler.StoreStatus(ctx, p.Pass, service, func(s *corev1.Service) {
-		if changed = reconciler.SetCondition(&s.Status.Conditions, condition, s); ingress != nil {
+	reconciler.Report(ctx, p.Pass, service, &condition, func(s *corev1.Service) {
+		if ingress != nil {
 			s.Status.LoadBalancer.Ingress = ingress
 		}
 	})
-	if stored && changed {
-		p.RecordCondition(service, &condition)
-	}
 }

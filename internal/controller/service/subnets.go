@@ -10,10 +10,10 @@ import (
 	"github.com/berth/berth/internal/controller/reconciler"
 )
 
+var errNoSubnet = errors.New("the cloud has none with that ID or name")
+
 // findSubnets reads each subnet once, for its range and so its family. One that only an annotation names holds up only that Service.
 func (p *pass) findSubnets(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, reconciler.RunTimeout)
-	defer cancel()
 	names := slices.Clone(p.options.Subnets)
 	for _, service := range p.served {
 		svc, _ := p.annotated(service)

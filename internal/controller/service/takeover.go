@@ -18,20 +18,18 @@ import (
 // awaitsAdoption reports whether there is an inherited balancer of which something still lacks its mark.
 func (h *inheritance) awaitsAdoption() bool { return h != nil && h.described != nil }
 
-// takeOver adopts the inherited balancer, given those that the Service calls for or why it calls for none.
+// takeOver adopts the inherited balancer in place of those that the Service calls for.
 // A balancer that could not follow its Service stays the former controller's, and the Service gets no finalizer.
-func (p *pass) takeOver(ctx context.Context, validator reconciler.Validator, svc *desiredService, wanted []*v1alpha1.LoadBalancer, fault error) {
-	if fault != nil {
-		svc.obstacle = invalid(fault)
+func (p *pass) takeOver(ctx context.Context, svc *desiredService) {
+	if svc.obstacle != nil {
 		return
 	}
-	if err := svc.inherited.checkSameService(wanted); err != nil {
-		svc.obstacle = invalid(fmt.Errorf("cannot take over %s: %w", svc.inherited.balancer.Ref(), err))
+	if err := svc.inherited.checkSameService(svc.balancers); err != nil {
+		svc.block(invalid(fmt.Errorf("cannot take over %s: %w", svc.inherited.balancer.Ref(), err)))
 		return
 	}
-	svc.balancers = normalized(wanted)
-	dropInvalid(ctx, validator, svc)
-	if svc.balancers = nil; svc.obstacle == nil && p.storeFinalizer(ctx, svc) {
+	p.dropInvalid(ctx, svc)
+	if svc.obstacle == nil && p.storeFinalizer(ctx, svc) {
 		svc.adopt()
 	}
 }
@@ -105,6 +103,15 @@ func (h *inheritance) keep(spec *v1alpha1.LoadBalancerSpec) {
 	}
 }
 
+// noteOrigin is the edit that records where a served Service's balancer comes from.
+func (p *pass) noteOrigin(service *corev1.Service) {
+	p.dropFormerFinalizer(service)
+	p.originOf(service).noteReservedAddress(service)
+	if delete(service.Annotations, classlessAnnotation); service.Spec.LoadBalancerClass == nil {
+		reconciler.Annotate(service, classlessAnnotation, "true")
+	}
+}
+
 // dropFormerFinalizer is for a Service whose balancer is all Berth's, since nobody else would remove it.
 func (p *pass) dropFormerFinalizer(service *corev1.Service) {
 	if o, read := p.origins[client.ObjectKeyFromObject(service)]; read && o.obstacle == nil && !o.awaitsAdoption() {
@@ -116,7 +123,7 @@ func (p *pass) dropFormerFinalizer(service *corev1.Service) {
 func (p *pass) holdBackLeaving(ctx context.Context) (held []*desiredService) {
 	var leaving []*corev1.Service
 	for _, service := range p.leaving {
-		o := p.origins[client.ObjectKeyFromObject(service)]
+		o := p.originOf(service)
 		service, stored := reconciler.StoreMetadata(ctx, p.Pass, service, func(s *corev1.Service) {
 			delete(s.Annotations, classlessAnnotation)
 			o.noteReservedAddress(s)

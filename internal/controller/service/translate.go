@@ -1,12 +1,10 @@
 package service
 
 import (
-	"cmp"
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/berth/berth/api/v1alpha1"
@@ -30,45 +28,46 @@ func (svc *desiredService) keys() []cloud.Key {
 	return cloud.Each(svc.balancers, func(balancer *v1alpha1.LoadBalancer) cloud.Key { return cloud.KeyOf(balancer) })
 }
 
+// block leaves the Service out of the run.
+func (svc *desiredService) block(obstacle *metav1.Condition) {
+	svc.obstacle, svc.balancers = obstacle, nil
+}
+
 // annotated returns all that it could read, even with an error.
 func (p *pass) annotated(service *corev1.Service) (annotatedService, error) {
 	settings, err := readSettings(service, p.environment.onAWS)
-	svc := annotatedService{Service: service, settings: settings, provider: p.options.Provider, inherited: p.origins[client.ObjectKeyFromObject(service)].inheritance}
-	if h := svc.inherited; h != nil {
-		own, members := h.subnets()
-		svc.subnets, svc.memberSubnet, svc.provider = []string{own}, cmp.Or(svc.memberSubnet, members), h.balancer.Text("provider")
-	}
+	svc := annotatedService{Service: service, settings: settings, provider: p.options.Provider}
+	svc.inherit(p.originOf(service).inheritance)
 	return svc, err
 }
 
-// translate works out a Service's balancers, and stores its finalizer unless another controller's balancer is in the way.
-func (p *pass) translate(ctx context.Context, validator reconciler.Validator, service *corev1.Service) *desiredService {
-	annotated, err := p.annotated(service)
-	svc := &desiredService{annotatedService: annotated, obstacle: p.origins[client.ObjectKeyFromObject(service)].obstacle}
-	if service.Spec.LoadBalancerClass == nil && !p.options.WithoutClass {
-		svc.obstacle = reconciler.NotReady(v1alpha1.ReasonBlocked, "it has no class, so its balancer stays as it is; give the controller --service-without-class")
-	}
-	if svc.obstacle != nil {
-		return svc
-	}
-	svc.misaddressed = p.pin(&svc.annotatedService)
-	var balancers []*v1alpha1.LoadBalancer
-	if err == nil {
-		balancers, err = p.environment.balancers(svc.annotatedService)
-	}
-	if svc.inherited.awaitsAdoption() {
-		p.takeOver(ctx, validator, svc, balancers, err)
-		return svc
-	}
-	if err == nil {
-		err = p.reserve(svc.annotatedService)
-	}
-	switch {
-	case !p.storeFinalizer(ctx, svc):
-	case err != nil:
-		svc.obstacle = invalid(err)
+// desire decides what this pass is to do for a served Service.
+func (p *pass) desire(ctx context.Context, service *corev1.Service) *desiredService {
+	svc := p.translate(service)
+	switch origin := p.originOf(service); {
+	case service.Spec.LoadBalancerClass == nil && !p.options.WithoutClass:
+		svc.block(reconciler.NotReady(v1alpha1.ReasonBlocked, "it has no class, so its balancer stays as it is; give the controller --service-without-class"))
+	case origin.obstacle != nil:
+		svc.block(origin.obstacle)
+	case origin.awaitsAdoption():
+		p.takeOver(ctx, svc)
 	default:
-		svc.balancers = normalized(balancers)
+		p.reserve(svc)
+		p.storeFinalizer(ctx, svc)
+	}
+	return svc
+}
+
+// translate works out the balancers that a Service calls for. It writes nothing.
+func (p *pass) translate(service *corev1.Service) *desiredService {
+	annotated, err := p.annotated(service)
+	svc := &desiredService{annotatedService: annotated}
+	svc.misaddressed = p.pin(&svc.annotatedService)
+	if err == nil {
+		svc.balancers, err = p.environment.balancers(svc.annotatedService)
+	}
+	if err != nil {
+		svc.block(invalid(err))
 	}
 	return svc
 }
@@ -77,22 +76,14 @@ func invalid(err error) *metav1.Condition {
 	return reconciler.InvalidCondition(cloud.Unjoin(err), false)
 }
 
-func normalized(balancers []*v1alpha1.LoadBalancer) []*v1alpha1.LoadBalancer {
-	return cloud.Each(balancers, reconciler.Normalized[*v1alpha1.LoadBalancer])
-}
-
-// storeFinalizer gives the Service an obstacle if it cannot.
+// storeFinalizer blocks the Service if it cannot.
 func (p *pass) storeFinalizer(ctx context.Context, svc *desiredService) (stored bool) {
 	svc.Service, stored = reconciler.StoreMetadata(ctx, p.Pass, svc.Service, func(s *corev1.Service) {
 		controllerutil.AddFinalizer(s, reconciler.CloudFinalizer)
-		p.dropFormerFinalizer(s)
-		svc.inherited.noteReservedAddress(s)
-		if delete(s.Annotations, classlessAnnotation); s.Spec.LoadBalancerClass == nil {
-			reconciler.Annotate(s, classlessAnnotation, "true")
-		}
+		p.noteOrigin(s)
 	})
 	if !stored {
-		svc.obstacle = reconciler.NotReady(v1alpha1.ReasonWaiting, "waiting to store its finalizer")
+		svc.block(reconciler.NotReady(v1alpha1.ReasonWaiting, "waiting to store its finalizer"))
 	}
 	return stored
 }
@@ -112,13 +103,13 @@ func objectsOf(desired []*desiredService) (objects map[cloud.Key]v1alpha1.Object
 }
 
 // dropInvalid gives an obstacle to each Service that calls for an invalid balancer.
-func dropInvalid(ctx context.Context, validator reconciler.Validator, desired ...*desiredService) {
+func (p *pass) dropInvalid(ctx context.Context, desired ...*desiredService) {
 	objects, _ := objectsOf(desired)
-	checked := validator.Validate(ctx, objects)
+	checked := p.validator.Validate(ctx, objects)
 	for _, svc := range desired {
 		for _, key := range svc.keys() {
 			if fault := checked.Invalid[key]; fault != nil {
-				svc.obstacle, svc.balancers = fault, nil
+				svc.block(fault)
 			}
 		}
 	}

@@ -81,12 +81,8 @@ func (s *snapshot) any(is func(v1alpha1.Object) bool) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(s.members)), is)
 }
 
-// isSteady reports whether every object is ready and unchanged, so that only drift could call for a write.
 func (s *snapshot) isSteady() bool {
-	unsteady := func(o v1alpha1.Object) bool {
-		return reconciler.IsDeleted(o) || !reconciler.HasFinalizer(o) || !reconciler.IsCurrent(reconciler.ReadyOf(o), o)
-	}
-	return (s.stack == nil || !unsteady(s.stack)) && !s.any(unsteady)
+	return (s.stack == nil || reconciler.IsSteady(s.stack)) && !s.any(func(member v1alpha1.Object) bool { return !reconciler.IsSteady(member) })
 }
 
 // knows reports whether a key is that of a member, or of a server that one of the sets has or had.

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -22,17 +23,14 @@ func (p *pass) reportAll(ctx context.Context, condition *metav1.Condition) {
 
 // summarize reports the worst of the members on the Stack.
 func (p *pass) summarize(ctx context.Context, result *reconciler.Applied, conditions map[cloud.Key]*metav1.Condition) {
-	overall := *result.Overall
-	if reconciler.TakesOver(p.stack) && overall.Status == metav1.ConditionTrue {
-		// Remove the annotation once it has worked, or it would take the stack back from the next manager.
-		p.stack, _ = reconciler.StoreMetadata(ctx, p.Pass, p.stack, func(stack *v1alpha1.Stack) { delete(stack.Annotations, reconciler.TakeOverAnnotation) })
-	}
+	p.stack = reconciler.EndTakeOver(ctx, p.Pass, p.stack, result)
+	problems := []*metav1.Condition{result.Overall}
 	for _, key := range p.keys() {
-		condition := conditions[key]
-		if condition.Status != metav1.ConditionTrue && (overall.Status == metav1.ConditionTrue || reconciler.NeedsAction(condition) && !reconciler.NeedsAction(&overall)) {
-			overall = *reconciler.NotReady(condition.Reason, "%s is not ready: %s", key, condition.Message)
+		if condition := conditions[key]; condition.Status != metav1.ConditionTrue {
+			problems = append(problems, reconciler.NotReady(condition.Reason, "%s is not ready: %s", key, condition.Message))
 		}
 	}
+	overall := *cmp.Or(reconciler.Worst(problems...), result.Overall)
 	switch {
 	case overall.Status != metav1.ConditionTrue:
 	case reconciler.IsDeleted(p.stack):
@@ -45,21 +43,15 @@ func (p *pass) summarize(ctx context.Context, result *reconciler.Applied, condit
 
 // report stores an object's Ready condition and, if the engine observed it, the rest of its status.
 func (p *pass) report(ctx context.Context, object, observed v1alpha1.Object, ready *metav1.Condition) {
-	var changed bool
-	_, stored := reconciler.StoreStatus(ctx, p.Pass, object, func(o v1alpha1.Object) {
-		conditions := o.CommonStatus().Conditions
-		if observed != nil {
-			reflect.ValueOf(o).Elem().FieldByName("Status").Set(reflect.ValueOf(observed).Elem().FieldByName("Status"))
+	reconciler.Report(ctx, p.Pass, object, ready, func(o v1alpha1.Object) {
+		if observed == nil {
+			return
 		}
-		if set, ok := o.(*v1alpha1.ServerSet); ok && observed != nil {
+		reflect.ValueOf(o).Elem().FieldByName("Status").Set(reflect.ValueOf(observed).Elem().FieldByName("Status"))
+		if set, ok := o.(*v1alpha1.ServerSet); ok {
 			keepTransitionTimes(set, object.(*v1alpha1.ServerSet))
 		}
-		changed = reconciler.SetCondition(&conditions, *ready, o)
-		o.CommonStatus().Conditions = conditions
 	})
-	if stored && changed {
-		p.RecordCondition(object, ready)
-	}
 }
 
 // keepTransitionTimes copies the stored transition times into the conditions of

@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/controller/reconciler"
@@ -29,20 +28,12 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 
 // enqueue returns a handler that requeues the Stacks which a change of an object affects.
 func (r *Reconciler) enqueue(affected func(client.Object, []v1alpha1.Stack) []string) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
-		// The Services' Secret may lie outside the watched namespace.
-		if r.Namespace != "" && object.GetNamespace() != r.Namespace {
-			return nil
-		}
+	return r.Enqueue(func(ctx context.Context, object client.Object) []string {
 		var stacks v1alpha1.StackList
 		if err := r.Cache.List(ctx, &stacks, client.InNamespace(object.GetNamespace())); err != nil && ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "cannot list Stacks", "namespace", object.GetNamespace())
 		}
-		var requests []reconcile.Request
-		for _, name := range affected(object, stacks.Items) {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: name}})
-		}
-		return requests
+		return affected(object, stacks.Items)
 	})
 }
 
