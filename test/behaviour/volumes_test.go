@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/manifest"
 	awssandbox "github.com/berth/berth/internal/sandbox/aws"
+	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
 )
 
@@ -190,7 +191,15 @@ func TestAnAdoptedVolumeLosesOnlyTheLabelsThatItsManifestHasListed(t *testing.T)
 			{", displayName: old", "[old theirs]"}, {"", "[s-data theirs]"}, {", description: ours", "[s-data ours]"}, {"", "[s-data ]"},
 		} {
 			manifest := rig.Manifest("s", "Volume data: sizeGiB: 1, adopt: {id: "+id+"}"+c.labels)
-			p.Apply(manifest)
+			// Each run's first write of the record fails.
+			failed := false
+			p.Must(rig.Job{Manifest: manifest, Inject: func(call wire.Call) wire.Fault {
+				if failed || !strings.HasSuffix(call.Name, "/metadata") {
+					return wire.NoFault
+				}
+				failed = true
+				return wire.ServerError
+			}})
 			rig.Equal(p.t, "the name and description", []string{field(p.byID(id), "name"), field(p.byID(id), "description")}, c.want)
 			p.MustBeQuiet(rig.Job{Manifest: manifest})
 		}

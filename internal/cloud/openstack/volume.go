@@ -99,15 +99,11 @@ func (d *Driver) createVolume(ctx context.Context, creation cloud.Creation) (*cl
 }
 
 func (d *Driver) updateVolume(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
-	record, recordDiffers := nativeOf[[]string](changed, fieldWritten)
-	if a := attributesOf(changed); len(a) > 0 {
-		if renamed, err := d.put(ctx, volumes, live.ID, a); err != nil || !recordDiffers {
-			return renamed, err
-		}
+	if record, differs := nativeOf[[]string](changed, fieldWritten); differs {
+		return nil, d.relabelVolume(ctx, live, attributesOf(changed), strings.Join(record, ""))
 	}
-	// The record comes after the settings, so that a dropped one stays in it until it has been reset.
-	if recordDiffers {
-		return nil, d.addVolumeMetadata(ctx, live, attributes{writtenKey: strings.Join(record, "")})
+	if a := attributesOf(changed); len(a) > 0 {
+		return d.put(ctx, volumes, live.ID, a)
 	}
 	size, _ := nativeOf[int32](changed, compute.FieldSize)
 	volume, err := d.readSettled(ctx, live.ID)
@@ -115,6 +111,19 @@ func (d *Driver) updateVolume(ctx context.Context, live *cloud.Resource, changed
 		return volume, err
 	}
 	return nil, d.extendVolume(ctx, live.ID, size)
+}
+
+// relabelVolume keeps both records while the labels change, so that none is ever set without one.
+func (d *Driver) relabelVolume(ctx context.Context, live *cloud.Resource, labels attributes, record string) error {
+	if len(labels) > 0 {
+		if err := d.addVolumeMetadata(ctx, live, attributes{writtenKey: live.Text(fieldWritten) + record}); err != nil {
+			return err
+		}
+		if _, err := d.put(ctx, volumes, live.ID, labels); err != nil {
+			return err
+		}
+	}
+	return d.addVolumeMetadata(ctx, live, attributes{writtenKey: record})
 }
 
 func (d *Driver) extendVolume(ctx context.Context, id string, size int32) error {
