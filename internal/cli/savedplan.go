@@ -19,7 +19,7 @@ import (
 )
 
 // savedPlanVersion is the version of the file that plan --out writes.
-const savedPlanVersion = 1
+const savedPlanVersion = 2
 
 // digestIterations makes it slow to guess a password in user data from the digest.
 const digestIterations = 600_000
@@ -80,9 +80,9 @@ func readSavedPlan(path string) (*savedPlan, error) {
 	defer func() { _ = file.Close() }()
 	saved := &savedPlan{}
 	switch err := json.NewDecoder(transform.NewReader(file, unicode.BOMOverride(transform.Nop))).Decode(saved); {
-	case saved.Version > savedPlanVersion:
-		return nil, fmt.Errorf("%s is a plan of version %d, and this build knows only version %d; use a newer Berth", path, saved.Version, savedPlanVersion)
-	case err != nil || saved.Version != savedPlanVersion:
+	case saved.Version != 0 && saved.Version != savedPlanVersion:
+		return nil, fmt.Errorf("%s is a plan of version %d, and this build knows only version %d; make the plan with the build that applies it", path, saved.Version, savedPlanVersion)
+	case err != nil || saved.Version == 0:
 		return nil, fmt.Errorf("%s is not a whole plan as `berth plan --out` saves it; to apply manifests, put -f before each file", path)
 	}
 	return saved, nil

@@ -11,9 +11,9 @@ import (
 
 const (
 	mostInBulk = 20
-	// bulkSettleTimes is how many settle times a bulk request whose reply is lost gets to show. A busy cloud takes a second for each port.
-	// A writer that follows a dead one's lease waits longer than that.
-	bulkSettleTimes = 3
+	// bulkAllowance is added to the settle time of a bulk request whose reply is lost, as a busy cloud takes a second for each port.
+	// It is shorter than the time for which a dead writer's lease stands.
+	bulkAllowance = mostInBulk * time.Second
 	// gathering lets the steps that one resource has freed all join the first request.
 	gathering = 10 * time.Millisecond
 )

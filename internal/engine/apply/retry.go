@@ -28,7 +28,7 @@ func (t *task) afterFailure(c *attempts, d *plan.Decision, err error) bool {
 	if class == cloud.Unknown {
 		until := time.Now().Add(t.SettleTime)
 		if d.Op == plan.OpCreate && d.Spec.Bulk != "" {
-			until = time.Now().Add(bulkSettleTimes * t.SettleTime)
+			until = until.Add(bulkAllowance)
 		}
 		c.unconfirmed = &unconfirmedWrite{d.Op, d.ID, fingerprint, until, t.Unsettled.Add(until)}
 	}
