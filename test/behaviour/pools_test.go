@@ -208,3 +208,12 @@ func TestClaimOutlivesAReplacementAndAScaleDownWithoutPrune(t *testing.T) {
 		p.destroyClean("s")
 	})
 }
+
+func TestAPortThatNamesOnlyAnAddressBorrowsTheMemberWithIt(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		p.providerPort("", "approved")
+		second := p.providerPort("", "approved")
+		p.Apply(rig.Manifest("s", approvedPool, poolSet(1, ", addresses: [{address: "+rig.AddressOf(p.byID(second))+"}]")))
+		rig.Equal(p.t, "the server that has the second", field(p.byID(second), "device_id"), p.one("server/unit-0").ID)
+	})
+}
