@@ -21,6 +21,9 @@ const (
 	requestTimeout   = 2 * time.Minute
 	throttledResends = 8
 	longestBackOff   = 30 * time.Second
+	// longestPacing is all that a request of a run that may not pause waits. Without any wait, a cloud
+	// that allows fewer requests a second than one observation makes could never be read.
+	longestPacing = 2 * time.Second
 )
 
 type gateKey struct{}
@@ -59,13 +62,18 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 			return nil, notSent(err)
 		}
 	}
+	var waited time.Duration
 	for attempt := 0; ; attempt++ {
 		response, err := t.send(request, body)
 		if err != nil || response.StatusCode != http.StatusTooManyRequests || attempt == throttledResends {
 			return response, err
 		}
+		pause := backOff(attempt, response.Header.Get("Retry-After"))
+		if waited += pause; waited > longestPacing && !MayPause(request.Context()) {
+			return response, nil
+		}
 		select {
-		case <-time.After(backOff(attempt, response.Header.Get("Retry-After"))):
+		case <-time.After(pause):
 		case <-request.Context().Done():
 			return nil, notSent(request.Context().Err())
 		}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -53,6 +54,23 @@ func TestThrottledRequestIsResentWholeAfterRetryAfter(t *testing.T) {
 			t.Errorf("the log lacks the request ID or has a secret: %s", log)
 		}
 	})
+}
+
+func TestARunThatMayNotPauseWaitsOutOnlyABriefThrottle(t *testing.T) {
+	for retryAfter, want := range map[int]int{1: http.StatusOK, 30: http.StatusTooManyRequests} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			status, err := post(WithoutPauses(t.Context()), func(w http.ResponseWriter, _ *http.Request) {
+				if time.Since(began) < time.Duration(retryAfter)*time.Second {
+					w.Header().Set("Retry-After", strconv.Itoa(retryAfter))
+					w.WriteHeader(http.StatusTooManyRequests)
+				}
+			}, io.Discard)
+			if status != want || time.Since(began) > longestPacing {
+				t.Errorf("with Retry-After %d: status %d, error %v, after %v", retryAfter, status, err, time.Since(began))
+			}
+		})
+	}
 }
 
 func TestGateIsCheckedBeforeEachResend(t *testing.T) {

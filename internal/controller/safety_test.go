@@ -168,3 +168,19 @@ func TestAResizeThatFailsIsTriedOnceAnHour(t *testing.T) {
 		k.wantAllReady()
 	})
 }
+
+func TestACloudThatThrottlesOrFailsHoldsUpNoReconcile(t *testing.T) {
+	for fault, pacing := range map[wire.Fault]time.Duration{wire.Throttled: 4 * time.Second, wire.ServerError: 0} {
+		onOpenStack(t, func(k *testCluster, _ *rig.OpenStack) {
+			k.apply(rig.LAN)
+			// The first round meets the fault at the login, and the second after it. Each step checks its time.
+			for range 2 {
+				k.onCall, k.pacing = func(wire.Call) wire.Fault { return fault }, pacing
+				k.runFor(time.Minute)
+				k.onCall, k.pacing, k.errs = nil, 0, nil
+				k.settle()
+				k.wantAllReady()
+			}
+		})
+	}
+}

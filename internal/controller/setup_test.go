@@ -117,6 +117,8 @@ type testCluster struct {
 	onWrite func(object client.Object, send func() error) error
 	// onCall, if set, picks the fault of each call to the cloud.
 	onCall func(wire.Call) wire.Fault
+	// pacing is how long a reconcile may wait for a cloud that throttles.
+	pacing time.Duration
 
 	ctx         context.Context
 	kill        context.CancelFunc
@@ -246,7 +248,7 @@ func (k *testCluster) step(request reconcile.Request) (reconcile.Result, error) 
 	if _, onAWS := k.cloud.Simulation.(*awssandbox.Cloud); onAWS {
 		perCall = 60 * time.Millisecond
 	}
-	if took, calls := time.Since(began), len(k.calls())-before; took.Round(time.Microsecond) > time.Duration(calls)*perCall {
+	if took, calls := time.Since(began), len(k.calls())-before; took.Round(time.Microsecond) > time.Duration(calls)*perCall+k.pacing {
 		k.Errorf("a reconcile of %d calls took %s, so it slept", calls, took)
 	}
 	if names := append(k.cache.mutated(), k.api.mutated()...); len(names) > 0 {

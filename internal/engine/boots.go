@@ -45,8 +45,8 @@ func (b *boots) recent() (map[cloud.Key]string, map[cloud.Key]plan.Failure) {
 	return made, maps.Clone(b.undone)
 }
 
-// record notes what a run made, and forgets what has come up or is no longer tried.
-func (b *boots) record(history *plan.History, steps plan.Steps) {
+// record notes what a run made, and forgets what has come up, is no longer tried or has gone.
+func (b *boots) record(history *plan.History, planned *plan.Plan) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.pending == nil {
@@ -66,11 +66,14 @@ func (b *boots) record(history *plan.History, steps plan.Steps) {
 		}
 		b.pending[key] = boot{spec, pause, time.Now().Add(pause)}
 	}
-	for _, step := range steps {
+	for _, step := range planned.Steps {
 		if step.Outcome == Done || step.Action == Delete {
 			delete(b.pending, step.Key)
 			delete(b.undone, step.Key)
 		}
 	}
+	maps.DeleteFunc(b.undone, func(key cloud.Key, _ plan.Failure) bool {
+		return planned.ByKey(key) == nil && len(planned.MarkedAs(key.Digest())) == 0
+	})
 	maps.DeleteFunc(b.pending, func(_ cloud.Key, b boot) bool { return time.Since(b.retryAt) > 2*longestBootPause })
 }

@@ -129,7 +129,7 @@ func (r *run) plan(abandon func(decided int) bool) *Plan {
 func (e *Engine) Apply(ctx context.Context, request Request) (*Plan, error) {
 	ctx = cloud.WithLastError(ctx)
 	if request.NoWait {
-		ctx = pace.WithoutPauses(ctx)
+		ctx = cloud.WithoutPauses(ctx)
 	}
 	r, err := e.start(ctx, request)
 	if err != nil {
@@ -137,7 +137,7 @@ func (e *Engine) Apply(ctx context.Context, request Request) (*Plan, error) {
 	}
 	planned, err := r.converge(ctx)
 	if planned != nil && request.NoWait {
-		e.boots.record(r.history, planned.Steps)
+		e.boots.record(r.history, planned.planned)
 	}
 	if err == nil && request.Destroy && request.TakeOver && len(request.Targets) == 0 && r.lease != nil {
 		err = r.lease.RemoveJournal(ctx)

@@ -58,7 +58,7 @@ func Connect(ctx context.Context, config Config) (*Driver, error) {
 func persist(ctx context.Context, read func() error) error {
 	for attempt := 1; ; attempt++ {
 		err := read()
-		if err == nil || cloud.ClassOf(err) != cloud.Retry || attempt == connectAttempts {
+		if err == nil || cloud.ClassOf(err) != cloud.Retry || attempt == connectAttempts || !cloud.MayPause(ctx) {
 			return err
 		}
 		select {

@@ -20,7 +20,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/berth/berth/internal/cloud"
-	"github.com/berth/berth/internal/engine/pace"
 )
 
 const (
@@ -120,7 +119,7 @@ func (p *Pass) Requeue(policy RequeuePolicy) { p.requeue = max(p.requeue, policy
 // Run never sleeps. It calls work with a pass that reads from the cache. If that returns ErrCached, it calls work again
 // with a pass that reads from the API server. The result says when to requeue.
 func (r *Base) Run(ctx context.Context, request reconcile.Request, work func(context.Context, *Pass) error) (reconcile.Result, error) {
-	ctx = pace.WithoutPauses(ctx)
+	ctx = cloud.WithoutPauses(ctx)
 	p := &Pass{Base: r, Request: request, Reader: r.Cache, Cached: true}
 	err := errors.Join(work(ctx, p), p.failed())
 	if errors.Is(err, ErrCached) {

@@ -94,10 +94,10 @@ func (s *Shared) Acquire(ctx context.Context, waiting func(message string)) (*He
 		if err == nil && len(others) == 0 {
 			s.held, err = s.contend(ctx)
 			pause = pace.BackOff(min(attempt, 3))
-		} else if err == nil && !pace.MayPause(ctx) {
+		} else if err == nil && !cloud.MayPause(ctx) {
 			return nil, &HeldError{Stack: s.Stack, Holder: holderOf(others[0])}
 		}
-		if !pace.MayPause(ctx) && cloud.ClassOf(err) != cloud.Blocked && (s.held == nil || s.held.Check() != nil) {
+		if !cloud.MayPause(ctx) && cloud.ClassOf(err) != cloud.Blocked && (s.held == nil || s.held.Check() != nil) {
 			return nil, &HeldError{Stack: s.Stack, Holder: "another writer", Cause: err}
 		}
 		if err != nil {
@@ -196,7 +196,7 @@ func (s *Shared) contend(ctx context.Context) (*Held, error) {
 		if mine.ID != "" {
 			break
 		}
-		if listErr != nil || !began.Before(settled) || !pace.MayPause(ctx) {
+		if listErr != nil || !began.Before(settled) || !cloud.MayPause(ctx) {
 			return nil, err
 		}
 		_ = pace.Sleep(detached, pace.PollInterval)
@@ -233,7 +233,7 @@ func (s *Shared) renew(ctx context.Context, held *Held, sent time.Time) {
 // Release gives the lease up when its last user is done and no write is unknown.
 // A run that may not pause leaves that wait to a timer, and a later run shares the lease meanwhile.
 func (s *Shared) Release(ctx context.Context, held *Held) error {
-	if pause := time.Until(s.Unsettled.SettledAt()); pause > 0 && !pace.MayPause(ctx) {
+	if pause := time.Until(s.Unsettled.SettledAt()); pause > 0 && !cloud.MayPause(ctx) {
 		// If this fails, a later run removes the lease as a dead writer's.
 		time.AfterFunc(pause, func() { _ = s.Release(ctx, held) })
 		return nil
@@ -274,14 +274,14 @@ func (s *Shared) Reap(ctx context.Context, outwait bool, waiting func(message st
 		return false, err
 	}
 	defer s.lock.Release()
-	if s.held != nil && s.held.Check() == nil && (pace.MayPause(ctx) || !outwait) {
+	if s.held != nil && s.held.Check() == nil && (cloud.MayPause(ctx) || !outwait) {
 		return false, nil
 	}
 	first, reaped, err := s.survey(ctx, waiting)
-	if len(first) > 0 && outwait && !pace.MayPause(ctx) {
+	if len(first) > 0 && outwait && !cloud.MayPause(ctx) {
 		return false, &HeldError{Stack: s.Stack, Holder: holderOf(first[0])}
 	}
-	for standing := first; err == nil && len(standing) > 0 && pace.MayPause(ctx); {
+	for standing := first; err == nil && len(standing) > 0 && cloud.MayPause(ctx); {
 		if !slices.ContainsFunc(standing, func(l cloud.Lease) bool { return slices.Contains(first, l) }) && !outwait {
 			return false, nil
 		}

@@ -34,27 +34,17 @@ func BackOff(attempt int) time.Duration {
 	return pause/2 + rand.N(pause)
 }
 
-type noPauses struct{}
-
-// WithoutPauses returns the context of a run that may not sleep. Its reads are tried once more at once, and its polls do not wait.
-func WithoutPauses(ctx context.Context) context.Context {
-	return context.WithValue(ctx, noPauses{}, true)
-}
-
-// MayPause is false for a context that WithoutPauses made.
-func MayPause(ctx context.Context) bool { return ctx.Value(noPauses{}) == nil }
-
-// Read repeats a call that changes nothing until it has a definite answer.
+// Read repeats a call that changes nothing until it has a definite answer. A run that may not pause tries only once more, at once.
 func Read[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	for attempt := 1; ; attempt++ {
 		result, err := call()
-		if err == nil || attempt == ReadAttempts || attempt == 2 && !MayPause(ctx) {
+		if err == nil || attempt == ReadAttempts || attempt == 2 && !cloud.MayPause(ctx) {
 			return result, err
 		}
 		if class := cloud.ClassOf(err); class == cloud.Blocked || class == cloud.NotFound {
 			return result, err
 		}
-		if !MayPause(ctx) {
+		if !cloud.MayPause(ctx) {
 			continue
 		}
 		if err := Sleep(ctx, BackOff(attempt-1)); err != nil {

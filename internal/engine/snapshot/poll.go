@@ -39,7 +39,7 @@ func (o *Observer) PollAfter(ctx context.Context, t cloud.Type, waited time.Dura
 		if l.of.Traits().HoldsData {
 			pause = max(pause, time.Until(last.began.Add(o.ServerPoll)))
 		}
-		if pause <= 0 || !pace.MayPause(ctx) {
+		if pause <= 0 || !cloud.MayPause(ctx) {
 			break
 		}
 		if err := pace.Sleep(ctx, min(pause, pace.PollInterval/4)); err != nil {
