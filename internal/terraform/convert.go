@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
@@ -14,6 +15,11 @@ import (
 
 // errNotKnown says that values cannot be judged before the apply.
 var errNotKnown = errors.New("some values are not known yet")
+
+// guessPrefix begins an ID that was made up for one that is not known.
+const guessPrefix = "unknown-"
+
+func isGuess(id string) bool { return strings.HasPrefix(id, guessPrefix) }
 
 // encoder turns one resource's values into its object.
 type encoder struct {
@@ -85,7 +91,7 @@ func (e *encoder) value(a *attribute, value any) any {
 		return e.fail("it holds a null; leave that out")
 	case open && a.isID:
 		e.guesses++
-		return "unknown-" + strconv.Itoa(e.guesses)
+		return guessPrefix + strconv.Itoa(e.guesses)
 	case open:
 		e.faults = append(e.faults, errNotKnown)
 		return nil

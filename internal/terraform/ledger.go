@@ -60,6 +60,12 @@ func (l *ledger) noteRefreshed(key cloud.Key) {
 	l.at(key).refreshed = true
 }
 
+func (l *ledger) wasRefreshed(key cloud.Key) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.at(key).refreshed
+}
+
 func (l *ledger) noteRemoved(key cloud.Key) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

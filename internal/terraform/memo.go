@@ -28,6 +28,8 @@ type memo struct {
 	Import *imported `json:"import,omitempty"`
 	// Planned tells the second plan of a replacement from another block's first.
 	Planned bool `json:"planned,omitempty"`
+	// Held is the key that the state has, which the second plan of a replacement is not told.
+	Held cloud.Key `json:"held,omitempty"`
 	// Successor is set from the plan of a replacement until its delete.
 	Successor *successor `json:"successor,omitempty"`
 }

@@ -41,7 +41,8 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	}
 	notes := r.recall(ctx, req.Private, diags)
 	if state != nil || !notes.Planned {
-		r.report(diags, "One name for two resources", r.ledger.notePlan(r.held(state, config, notes), r.key(config)))
+		notes.Held = r.held(state, config, notes)
+		r.report(diags, "One name for two resources", r.ledger.notePlan(notes.Held, r.key(config)))
 	}
 	// A replacement whose delete failed may have left its successor in the state.
 	if notes.Successor = nil; config == nil {
@@ -69,6 +70,10 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	switch {
 	case state == nil:
 		extent, notes.Successor = reachesAll, r.successorOf(config)
+		if notes.Held == "" && r.ledger.wasRefreshed(r.key(config)) {
+			notes.Held = r.key(config)
+		}
+		r.checkSuccessor(ctx, notes.Held, config, diags)
 	case notes.Import != nil:
 		extent = reachesAddresses
 		r.report(diags, "Cannot import "+notes.Import.ID, r.checkImport(notes.Import, state, config))

@@ -1,6 +1,8 @@
 package terraform
 
 import (
+	"fmt"
+
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"github.com/berth/berth/internal/cloud"
@@ -30,12 +32,26 @@ func (r *objectResource) checkReplacement(state, config values, diags *diag.Diag
 		diags.AddError("Cannot rename and replace at once", "The old resource would be deleted under its old name. Apply the rename first, and then the other changes.")
 	}
 	if r.successorOf(config).mayInherit(r.key(state)) {
+		r.warnOfUnknownZone(state, config, diags)
 		return
 	}
 	volumes, err := r.unretainedVolumes(state)
 	r.report(diags, "Cannot plan "+string(r.key(state)), err)
 	for _, volume := range volumes {
 		diags.AddWarning("A data volume will be lost", string(volume)+" has retain = false, and a new name is a new resource. To keep it, set renamed_from.")
+	}
+}
+
+// warnOfUnknownZone is for a refusal that checkSuccessor cannot rule out.
+func (r *objectResource) warnOfUnknownZone(state, config values, diags *diag.Diagnostics) {
+	if r.stack.Spec.AWS == nil || config["zone"] != nil || isKnown(config[attrPorts]) {
+		return
+	}
+	for _, name := range itemNames(state[attrDataVolumes]) {
+		if itemNamed(config[attrDataVolumes], name) != nil {
+			diags.AddWarning("The successor's zone is not known yet", fmt.Sprintf("%s/volume/%s cannot leave %s. If the ports turn out to be in another zone, "+
+				"the server is deleted and its successor refused. Apply what the ports refer to first.", r.key(state), name, state["zone"]))
+		}
 	}
 }
 

@@ -293,11 +293,17 @@ func (r *objectResource) Delete(ctx context.Context, req resource.DeleteRequest,
 	}
 }
 
-// remove deletes an object, but for the volumes that are passed on and what this apply has given to another block.
-func (r *objectResource) remove(ctx context.Context, key cloud.Key, passed []cloud.Key, diags *diag.Diagnostics) (plan *engine.Plan, err error) {
-	request, taken := r.request(key, nil), r.ledger.created(key)
+// removal returns the request that deletes an object, but for the volumes that are passed on.
+func (s *session) removal(key cloud.Key, passed []cloud.Key) engine.Request {
+	request := s.request(key, nil)
 	request.Destroy, request.DetachFrom = true, cloud.KindRouter
 	amend(&request, passingOn(passed))
+	return request
+}
+
+// remove deletes an object, but for the volumes that are passed on and what this apply has given to another block.
+func (r *objectResource) remove(ctx context.Context, key cloud.Key, passed []cloud.Key, diags *diag.Diagnostics) (plan *engine.Plan, err error) {
+	request, taken := r.removal(key, passed), r.ledger.created(key)
 	if len(taken) == 0 && r.main == cloud.TypeSecurityGroup {
 		return r.removeGroup(ctx, key, request)
 	} else if len(taken) == 0 {

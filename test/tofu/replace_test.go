@@ -59,3 +59,61 @@ func TestDataVolumesOutlastEveryKindOfReplacement(t *testing.T) {
 		f.destroyClean()
 	})
 }
+
+// refusesToReplace applies a configuration that has to fail before anything is deleted.
+func (f *fleet) refusesToReplace(configuration, words string, args ...string) {
+	f.t.Helper()
+	before := f.settings()
+	f.write("main.tf", configuration)
+	f.fails(words, append([]string{"apply", "-auto-approve"}, args...)...)
+	if changed := rig.Difference(before, f.settings()); changed != "" {
+		f.t.Fatalf("the refused replacement changed the cloud:\n%s", changed)
+	}
+}
+
+func TestAServerIsNotReplacedAwayFromItsVolumes(t *testing.T) {
+	t.Parallel()
+	f := fleetOnAWS(t)
+	subnet := func(name, cidr string) string {
+		return block("subnet", name, fmt.Sprintf("name = %q\ncidr = %q", name, cidr), "network_id = berth_network.lan.id", `zone = "eu-west-1b"`)
+	}
+	server := func(port, subnet string, lines ...string) string {
+		return block("server", "a", append(lines, `name = "a"`, f.image, `flavor_name = "t3.micro"`,
+			fmt.Sprintf("ports = [{ name = %q, fixed_ips = [{ subnet_id = berth_subnet.%s.id }] }]", port, subnet))...)
+	}
+	const volumes, stays = `data_volumes = [{ name = "data", size_gib = 1, device = "/dev/sdf", retain = false }]`, "a volume cannot leave its zone"
+	f.write("far.tf", subnet("far", "10.0.1.0/24"))
+	f.write("main.tf", server("a", "lan", volumes))
+	f.apply()
+
+	f.refusesToReplace(server("b", "far", volumes), stays)
+	f.refusesToReplace(server("b", "far", volumes, `zone = "eu-west-1b"`), stays)
+	f.refusesToReplace(server("a", "far", volumes), stays, "-replace=berth_server.a")
+	unknown := subnet("new", "10.0.2.0/24")
+	f.refusesToReplace(unknown+server("b", "new", volumes, `zone = "eu-west-1b"`, "user_data = berth_subnet.new.id"), stays)
+	f.write("main.tf", unknown+server("b", "new", volumes))
+	f.says(f.run("plan"), "server/a/volume/data cannot leave eu-west-1a")
+	f.run("taint", "berth_server.a")
+	f.refusesToReplace(server("a", "far", volumes), stays)
+
+	f.write("main.tf", server("a", "far", strings.Replace(volumes, `"data"`, `"other"`, 1)))
+	f.says(f.apply(), "1 added, 0 changed, 1 destroyed")
+	f.destroyClean()
+}
+
+func TestNothingIsDeletedForASuccessorThatCannotBeMade(t *testing.T) {
+	fleets(t, func(f *fleet, _ bool) {
+		server := func(name, flavor string) string { return block("server", "a", `name = "`+name+`"`, f.template(flavor)) }
+		subnet := func(cidr string) string {
+			return block("subnet", "kept", `name = "kept"`, "network_id = berth_network.lan.id", `cidr = "`+cidr+`"`, "retain = true")
+		}
+		good := server("a", f.flavors[0]) + subnet("10.0.1.0/24")
+		f.write("main.tf", good)
+		f.apply()
+		f.refusesToReplace(server("b", "mistyped")+subnet("10.0.1.0/24"), "nothing matches flavor")
+		f.refusesToReplace(server("a", f.flavors[0])+subnet("10.0.2.0/24"), "cidr cannot change")
+
+		adopted := strings.Replace(good, `name = "a"`, fmt.Sprintf("name = \"a\"\nadopt = { id = %q }", f.servers()[0]), 1)
+		f.refusesToReplace(adopted, "Cannot replace server/a", "-replace=berth_server.a")
+	})
+}
