@@ -104,6 +104,7 @@ func (s groupPages) create(ctx context.Context, text string) (page, error) {
 type emptyView struct{ pastView }
 
 func (emptyView) Live() *cloud.Resource { return nil }
+func (emptyView) Adopts() bool          { return false }
 
 // localJournal is a folder with an empty file for each entry. It is outside the configuration, so that a copy of that does not
 // have it. It is only an aid, so what cannot be written is done without.
