@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/berth/berth/internal/cloud"
 )
 
 // field is a struct's field as manifests see it, with inline structs flattened.
@@ -38,9 +40,5 @@ func fieldsOf(t reflect.Type) []field {
 }
 
 func fieldNames(fields []field) []string {
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i] = f.name
-	}
-	return names
+	return cloud.Each(fields, func(f field) string { return f.name })
 }

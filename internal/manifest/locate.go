@@ -45,11 +45,7 @@ type location struct {
 var pathStep = regexp.MustCompile(`\[[^\]]*\]|[^.\[]+`)
 
 func splitPath(path string) []string {
-	steps := pathStep.FindAllString(path, -1)
-	for i, step := range steps {
-		steps[i] = strings.Trim(step, `[]"`)
-	}
-	return steps
+	return cloud.Each(pathStep.FindAllString(path, -1), func(step string) string { return strings.Trim(step, `[]"`) })
 }
 
 func (a *assembly) locate(e *cloud.SpecError) location {

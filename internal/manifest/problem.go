@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/berth/berth/internal/cloud"
 )
 
 // Position is a place in a file. Lines and columns count from 1; zero means unknown.
@@ -46,10 +48,7 @@ const maxShown = 200
 
 // Error gives one problem a line.
 func (p Problems) Error() string {
-	var lines []string
-	for _, problem := range p[:min(len(p), maxShown)] {
-		lines = append(lines, problem.Error())
-	}
+	lines := cloud.Each(p[:min(len(p), maxShown)], (*Problem).Error)
 	if len(p) > maxShown {
 		lines = append(lines, fmt.Sprintf("and %d more problems", len(p)-maxShown))
 	}
@@ -57,11 +56,7 @@ func (p Problems) Error() string {
 }
 
 func (p Problems) Unwrap() []error {
-	errs := make([]error, len(p))
-	for i, problem := range p {
-		errs[i] = problem
-	}
-	return errs
+	return cloud.Each(p, func(problem *Problem) error { return problem })
 }
 
 func (r *reader) report(at Position, format string, args ...any) {

@@ -121,12 +121,8 @@ func (c fieldCheck) requireUniquePort(port v1alpha1.ServerPort, object *v1alpha1
 }
 
 func setFields(settings any) []choice {
-	var choices []choice
 	value := reflect.ValueOf(settings)
-	for _, f := range fieldsOf(value.Type()) {
-		choices = append(choices, choice{f.name, !value.FieldByIndex(f.index).IsZero()})
-	}
-	return choices
+	return cloud.Each(fieldsOf(value.Type()), func(f field) choice { return choice{f.name, !value.FieldByIndex(f.index).IsZero()} })
 }
 
 // pairCycles refuses Ports whose address pairs each wait for the other's address.

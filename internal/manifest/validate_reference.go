@@ -183,7 +183,7 @@ func (c fieldCheck) addressOfServer(field string, server *cloud.Server, port *v1
 	}
 	ports, key := server.Ports, server.Key
 	if port != nil {
-		names := portNames(ports)
+		names := cloud.Each(ports, func(port v1alpha1.ServerPort) string { return port.Name })
 		i := slices.Index(names, port.Name)
 		if i < 0 {
 			c.in("port.name").fail("%s has no port %q. %s", key, port.Name, suggest(port.Name, names, "Use "+inWords(names, "or")))
@@ -196,14 +196,6 @@ func (c fieldCheck) addressOfServer(field string, server *cloud.Server, port *v1
 		return false
 	}
 	return true
-}
-
-func portNames(ports []v1alpha1.ServerPort) []string {
-	names := make([]string, len(ports))
-	for i, port := range ports {
-		names[i] = port.Name
-	}
-	return names
 }
 
 func (c fieldCheck) lacks(key cloud.Key, need addressNeed) {
