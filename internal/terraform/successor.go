@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
+	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
 )
@@ -53,7 +54,9 @@ func (r *objectResource) planSuccessor(ctx context.Context, old cloud.Key, confi
 	if err != nil {
 		return nil, err
 	}
-	amend(&request, awaitingBorrowed)
+	amend(&request, awaitingBorrowed, eachSpec(func(_ *cloud.Desired, of func(cloud.View) cloud.Spec, v cloud.View) cloud.Spec {
+		return of(guessingView{v})
+	}))
 	return engine.New(after, r.engine.Options).Plan(ctx, request)
 }
 
@@ -69,10 +72,24 @@ func awaitingBorrowed(expansion *cloud.Expansion) error {
 	return nil
 }
 
+// guessingView gives one placeholder for all the IDs that are not known, since any two may turn out the same.
+type guessingView struct{ cloud.View }
+
+func (v guessingView) Resolve(t cloud.Type, ref v1alpha1.Reference) *cloud.Resource {
+	if isGuess(ref.ID) {
+		return v.Unknown(t, string(t))
+	}
+	return v.View.Resolve(t, ref)
+}
+
 // refusalOf leaves out the public addresses on an object's ports, whose router the same apply may yet make.
 func refusalOf(plan *engine.Plan, key cloud.Key) error {
 	steps, _ := stepsOf(plan, key)
 	refused := cloud.Where(steps, func(step *engine.Step) bool {
+		if updates(step, func(c engine.Change) bool { return c.Behaviour == cloud.Refused && !c.New.Known() }) {
+			// What is retained may turn out to have that value already.
+			return false
+		}
 		return step.Refused() && (step.Type != cloud.TypePublicIP || step.Key == key) || isServerInTheWay(step)
 	})
 	if len(refused) == 0 {

@@ -117,3 +117,31 @@ func TestNothingIsDeletedForASuccessorThatCannotBeMade(t *testing.T) {
 		f.refusesToReplace(adopted, "Cannot replace server/a", "-replace=berth_server.a")
 	})
 }
+
+func TestEveryResourceMayBeReplaced(t *testing.T) {
+	t.Parallel()
+	replaceEach := func(s *site) {
+		s.apply()
+		all := []string{"plan"}
+		for at := range s.state() {
+			s.says(s.run("plan", "-replace="+at), "replaced, as requested")
+			all = append(all, "-replace="+at)
+		}
+		// No ID is known in this one.
+		s.run(all...)
+	}
+	t.Run("openstack", func(t *testing.T) {
+		t.Parallel()
+		s, _ := onOpenStack(t, "openstack")
+		s.write("borrower.tf", block("server", "borrower", `name = "borrower"`, `image_name = "cirros"`, `flavor_name = "m1.tiny"`,
+			`ports = [{ name = "a", port_id = berth_port.main.id }]`, "volumes = [{ volume_id = berth_volume.main.id }]", "key_pair_id = berth_key_pair.main.id"))
+		replaceEach(s)
+	})
+	t.Run("aws", func(t *testing.T) {
+		t.Parallel()
+		s, _ := onAWS(t, "aws")
+		s.write("kept.tf", block("port", "kept", `name = "kept"`, "retain = true", "fixed_ips = [{ subnet_id = berth_subnet.main.id }]")+
+			block("port", "two", `name = "two"`, "fixed_ips = [{ subnet_id = berth_subnet.main.id }, { subnet_id = berth_subnet.main.id }]"))
+		replaceEach(s)
+	})
+}
