@@ -257,11 +257,7 @@ func (a *attribute) read(value any) any {
 	case a.decode != nil:
 		return a.decode(value)
 	case a.shape == list:
-		all := []any{}
-		for _, item := range items(value) {
-			all = append(all, a.element.read(get(item, a.element.path)))
-		}
-		return all
+		return cloud.Each(items(value), func(item any) any { return a.element.read(get(item, a.element.path)) })
 	case a.shape == dictionary:
 		entries := map[string]any{}
 		for key, entry := range fieldsOf(value) {

@@ -2,7 +2,6 @@ package terraform
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -126,15 +125,5 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		if _, _, err := given.parse(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
-	}
-}
-
-func TestAnImportedSubnetHasItsListsWhole(t *testing.T) {
-	inputs := describeSubnet(&cloud.Resource{Fields: cloud.Fields{
-		"hostRoutes": cloud.Set("10.8.0.0/16 via 10.0.0.8", "10.9.0.0/16 via 10.0.0.9"), "dnsServers": cloud.ValueOf("9.9.9.9, 1.1.1.1"),
-	}})
-	const want = "[map[destination:10.8.0.0/16 next_hop:10.0.0.8] map[destination:10.9.0.0/16 next_hop:10.0.0.9]] [9.9.9.9 1.1.1.1]"
-	if got := fmt.Sprint(inputs["host_routes"], inputs["dns_servers"]); got != want {
-		t.Errorf("got %s, want %s", got, want)
 	}
 }

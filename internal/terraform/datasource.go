@@ -124,7 +124,7 @@ func (l *lookup) selector(config values) (selector cloud.Selector, err error) {
 		err = fmt.Errorf("nothing says which %s is meant; set its id, or another attribute that selects", l.of)
 	case config[attrID] == "" || config[attrName] == "" || config[attrNetworkID] == "" || len(selector.Tags) < len(items(config[attrTags])):
 		err = fmt.Errorf("an empty id, name, network_id or tag would match any %s; give it a value, or leave it out", l.of)
-	case config[attrExternal] != nil && (l.stack.Spec.AWS != nil || !selector.External):
+	case config[attrExternal] != nil && (l.onAWS() || !selector.External):
 		err = fmt.Errorf("external can only be true, and only on OpenStack; leave it out")
 	}
 	return selector, err

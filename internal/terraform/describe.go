@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"reflect"
+	"net/netip"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
-	"github.com/berth/berth/internal/cloud/compute"
 	"github.com/berth/berth/internal/engine"
 )
 
@@ -52,10 +48,7 @@ func (r *objectResource) describeResource(ctx context.Context, seen *engine.Plan
 	switch {
 	case err != nil || inputs == nil:
 	case live.Mark != nil:
-		nameParts(inputs, live, seen)
-		if r.main == cloud.TypeNetwork && r.stack.Spec.AWS != nil && len(ownedAs(seen, func(key cloud.Key) bool { return key.Object() == live.Mark.Key })) > 1 {
-			inputs["internet_gateway"] = map[string]any{}
-		}
+		err = r.describeOwned(ctx, inputs, live, seen)
 		// A route's mark has only the digest of its name, which then serves as the name.
 		inputs[attrName] = cmp.Or(live.Mark.Key.Name(), live.Mark.Digest)
 	case inputs[attrAdopt] != nil:
@@ -69,8 +62,16 @@ func (r *objectResource) describeResource(ctx context.Context, seen *engine.Plan
 	return inputs, err
 }
 
+// describer returns the resource of another type, to describe a part with.
+func (s *session) describer(t cloud.Type) *objectResource {
+	return &objectResource{kinds()[slices.IndexFunc(kinds(), func(k *kind) bool { return k.main == t })], s}
+}
+
 // describeLive returns inputs that have an adopt wherever a resource can be adopted as described.
 func (r *objectResource) describeLive(ctx context.Context, live *cloud.Resource, anyHolder bool) (values, error) {
+	if live.Type == cloud.TypeSubnet {
+		return r.describeSubnet(ctx, live)
+	}
 	if inputs := describeByFields(live); inputs != nil {
 		inputs[attrName] = cloud.Names{}.For(live.Name, string(cloud.KeyOf(r.blank).Kind()), cloud.MaxObjectName)
 		return inputs, nil
@@ -94,11 +95,9 @@ func (r *objectResource) describeLive(ctx context.Context, live *cloud.Resource,
 // describeByFields is for the types that the drivers describe only along with another, or not at all.
 func describeByFields(live *cloud.Resource) values {
 	switch live.Type {
-	case cloud.TypeSubnet:
-		return describeSubnet(live)
 	case cloud.TypeRoute:
 		hop := "next_hop"
-		if !strings.ContainsAny(live.Text(cloud.FieldNextHop), ".:") {
+		if _, err := netip.ParseAddr(live.Text(cloud.FieldNextHop)); err != nil {
 			hop = "next_hop_port_id"
 		}
 		return values{"router_id": live.Text("router"), "destination_cidr": live.Text("destination"), hop: live.Text(cloud.FieldNextHop)}
@@ -109,163 +108,31 @@ func describeByFields(live *cloud.Resource) values {
 	return nil
 }
 
-func describeSubnet(live *cloud.Resource) values {
-	inputs := values{attrAdopt: map[string]any{attrID: live.ID}}
-	var pools, routes []any
-	for _, route := range live.Fields["hostRoutes"].Texts() {
-		destination, hop, _ := strings.Cut(route, " via ")
-		routes = append(routes, map[string]any{"destination": destination, "next_hop": hop})
+// describeSubnet picks a subnet out of its network, as the drivers describe one only along with that.
+func (r *objectResource) describeSubnet(ctx context.Context, live *cloud.Resource) (values, error) {
+	network, err := r.connected.Get(ctx, cloud.TypeNetwork, live.Network)
+	if err != nil {
+		return nil, err
 	}
-	for _, span := range live.Fields["allocationPools"].Texts() {
-		start, end, _ := strings.Cut(span, "-")
-		pools = append(pools, map[string]any{"start": start, "end": end})
-	}
-	tags := slices.DeleteFunc(slices.Clone(live.Tags), func(tag string) bool {
-		key, _, _ := strings.Cut(tag, "=")
-		return cloud.IsReserved(key) || key == "Name" || key == "Description" || strings.HasPrefix(key, "aws:")
-	})
-	for at, value := range map[string]any{
-		attrNetworkID: live.Network, "cidr": live.Text("cidr"), "zone": live.Zone, "display_name": live.Text("displayName"), "description": live.Text("description"),
-		attrTags: anyList(tags), "gateway": live.Text("gateway"), "dns_servers": anyList(strings.Fields(strings.ReplaceAll(live.Text("dnsServers"), ",", " "))), "allocation_pools": pools, "host_routes": routes,
-		"openstack.ipv6_mode": live.Text("ipv6Mode"), "aws.map_public_ip_on_launch": live.Text("aws.mapPublicIPOnLaunch") == "true",
-	} {
-		if all, isList := value.([]any); !reflect.ValueOf(value).IsZero() && (!isList || len(all) > 0) {
-			put(inputs, strings.Split(at, "."), value)
-		}
-	}
-	if live.Text("dhcp") == "false" {
-		put(inputs, []string{"openstack", "dhcp"}, false)
-	}
-	return inputs
-}
-
-// describeDataVolumes moves a server's own volumes out of those that it only attaches.
-func describeDataVolumes(inputs values, server cloud.Key, seen *engine.Plan) {
-	for _, volume := range ownedAs(seen, func(key cloud.Key) bool { return key == server.Part("volume", key.Last()) }) {
-		size, _ := strconv.ParseFloat(volume.Text(compute.FieldSize), 64)
-		own := map[string]any{attrName: volume.Mark.Key.Last(), "size_gib": size, "retain": volume.Mark.Retain}
-		others := slices.DeleteFunc(items(inputs["volumes"]), func(attachment any) bool {
-			if fieldsOf(attachment)["volume_id"] != volume.ID {
-				return false
-			}
-			put(own, []string{"device"}, fieldsOf(attachment)["device"])
-			return true
-		})
-		if delete(inputs, "volumes"); len(others) > 0 {
-			inputs["volumes"] = others
-		}
-		inputs[attrDataVolumes] = append(items(inputs[attrDataVolumes]), own)
-	}
-}
-
-// nameParts gives the parts of a resource that the stack has the names in their marks, and turns those that it borrows into references.
-func nameParts(inputs values, live *cloud.Resource, seen *engine.Plan) {
-	object := live.Mark.Key
-	var name func(attribute string, value any)
-	name = func(attribute string, value any) {
-		for _, item := range items(value) {
-			name(attribute, item)
-		}
-		part := fieldsOf(value)
-		id := fieldsOf(part[attrAdopt]).text(attrID)
-		switch key := cloud.OrZero(cloud.OrZero(seen.Observed().ByID(id)).Mark).Key; {
-		case id == "" || id == live.ID:
-		case key.Object() == object && part[attrName] != nil:
-			part[attrName] = key.Last()
-		case key.Object() != object && (attribute == attrPorts || attribute == attrPublicIP):
-			maps.DeleteFunc(part, func(field string, _ any) bool { return field != attrName && field != attrPublicIP })
-			part[strings.TrimSuffix(attribute, "s")+"_id"] = id
-		}
-		for field, inner := range part {
-			name(field, inner)
-		}
-	}
-	name("", map[string]any(inputs))
-	describeDataVolumes(inputs, object, seen)
-	for _, item := range items(inputs["listeners"]) {
-		for _, part := range seen.Owned() {
-			key, listener := cloud.OrZero(part.Mark).Key, fieldsOf(item)
-			if key == object.Part("listener", key.Last()) && part.Text("port") == fmt.Sprint(listener["port"]) && part.Text("protocol") == listener["protocol"] {
-				listener[attrName] = key.Last()
+	// What is wrong with the network, such as that it is another project's, does not count against the subnet.
+	object, err := r.connected.Describe(ctx, network)
+	if described, ok := object.(*v1alpha1.Network); ok {
+		for _, part := range described.Spec.Subnets {
+			if part.Adopt.ID == live.ID {
+				subnet := &Subnet{Spec: SubnetSpec{Network: v1alpha1.Reference{ID: network.ID}, Subnet: part}}
+				subnet.Name = cloud.Names{}.For(live.Name, "subnet", cloud.MaxObjectName)
+				return r.inputsOf(subnet)
 			}
 		}
 	}
+	return nil, cmp.Or(err, fmt.Errorf("%s cannot be described; it may be another project's, or have no IPv4 range on AWS", live.Ref()))
 }
 
 // ownedAs returns the resources whose key passes the test, in the order of their keys.
 func ownedAs(seen *engine.Plan, test func(cloud.Key) bool) []*cloud.Resource {
-	found := slices.DeleteFunc(seen.Owned(), func(r *cloud.Resource) bool { return r.Mark == nil || r.Mark.Stack != seen.Stack || !test(r.Mark.Key) })
+	found := cloud.Where(seen.Owned(), func(r *cloud.Resource) bool { return r.Mark != nil && r.Mark.Stack == seen.Stack && test(r.Mark.Key) })
 	slices.SortFunc(found, func(a, b *cloud.Resource) int { return cloud.CompareKeys(a.Mark.Key, b.Mark.Key) })
 	return found
-}
-
-// describePool tells a pool from the members that the stack keeps. One that only matches has none.
-func describePool(seen *engine.Plan, key cloud.Key) values {
-	inputs, size := values{}, 0.0
-	var addresses []any
-	for _, member := range ownedAs(seen, func(part cloud.Key) bool { return part.Object() == key }) {
-		if address, fixed := strings.CutPrefix(member.Mark.Key.Last(), "at-"); fixed {
-			addresses = append(addresses, address)
-			inputs["addresses"] = addresses
-		} else {
-			size++
-			inputs["size"] = size
-		}
-		switch {
-		case member.Type == cloud.TypePort && len(member.Addresses) == 1:
-			inputs["subnet_id"] = member.Addresses[0].Subnet
-		case member.Network != "":
-			inputs[attrNetworkID] = member.Network
-		}
-		if groups := groupsOf(member); len(groups) > 0 {
-			inputs[attrGroupIDs] = anyList(groups)
-		}
-	}
-	return inputs
-}
-
-// describeSet takes the first server for the template, and gives each other an entry of instances for where it differs.
-func (r *objectResource) describeSet(ctx context.Context, seen *engine.Plan, key cloud.Key) (values, error) {
-	servers := ownedAs(seen, func(part cloud.Key) bool { return part == part.Object() && isOf(part, key) })
-	if len(servers) == 0 {
-		return nil, fmt.Errorf("stack %s has no server %s-0, %[2]s-1 and so on; give a set's name, or take other servers with adopt in instances", r.stack.Name, key.Name())
-	}
-	single := &objectResource{kind: kinds()[slices.IndexFunc(kinds(), func(k *kind) bool { return k.main == cloud.TypeServer })], session: r.session}
-	inputs := values{}
-	for _, live := range servers {
-		server, err := single.describeLive(ctx, live, false)
-		if err != nil || server == nil {
-			return nil, err
-		}
-		nameParts(server, live, seen)
-		forgetAdopt(map[string]any(server))
-		forgetOwn(server)
-		_, index, _ := live.Mark.Key.SetMember()
-		if inputs["replicas"] = float64(index + 1); inputs["template"] == nil {
-			inputs["template"] = map[string]any(server)
-			continue
-		}
-		for name, value := range server {
-			if !reflect.DeepEqual(value, fieldsOf(inputs["template"])[name]) {
-				put(inputs, []string{"instances", strconv.Itoa(index), name}, value)
-			}
-		}
-	}
-	return inputs, nil
-}
-
-// forgetOwn drops what no two servers of a set can share.
-func forgetOwn(server values) {
-	delete(server, attrName)
-	delete(server, "display_name")
-	for _, item := range items(server[attrPorts]) {
-		port := fieldsOf(item)
-		delete(port, "display_name")
-		delete(fieldsOf(port["openstack"]), "mac_address")
-		for _, address := range items(port[attrFixedIPs]) {
-			delete(fieldsOf(address), "ip_address")
-		}
-	}
 }
 
 func forgetAdopt(value any) {

@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
@@ -87,11 +86,7 @@ func (d difference) within(fields attributes, before, after values) []difference
 }
 
 func itemNames(list any) []any {
-	var names []any
-	for _, item := range items(list) {
-		names = append(names, fieldsOf(item)[attrName])
-	}
-	return names
+	return cloud.Each(items(list), func(item any) any { return fieldsOf(item)[attrName] })
 }
 
 // samePool ignores all of a handle but the pool's name, so that resizing a pool disturbs nothing that draws from it.
@@ -118,8 +113,13 @@ var (
 
 // moves reports whether the difference may change an output. One that is not known replaces the routes that lead to it.
 func (d difference) moves(output string) bool {
-	keepsPrivate := d.inAddress || d.name == attrPublicIP || d.resizes() || d.name == "power_state" || strings.Contains(d.at.String(), attrDataVolumes)
+	keepsPrivate := d.inAddress || d.name == attrPublicIP || d.resizes() || d.name == "power_state" || passes(d.at, attrDataVolumes)
 	return !d.isQuiet() && !lasting[output] && (!keepsPrivate || !private[output])
+}
+
+// passes reports whether a path leads to or through an attribute of that name.
+func passes(at path.Path, name string) bool {
+	return slices.ContainsFunc(at.Steps(), path.PathStepAttributeName(name).Equal)
 }
 
 func (d difference) isQuiet() bool { return quiet[d.name] && !d.remakes() }
@@ -133,7 +133,7 @@ func (d difference) rolls() bool {
 
 // resizes reports whether the difference is to a server's flavor or root volume. Only the engine knows whether the cloud can make that in place.
 func (d difference) resizes() bool {
-	return d.change == cloud.Restart || d.change == cloud.InPlace && strings.Contains(d.at.String(), "root_volume.")
+	return d.change == cloud.Restart || d.change == cloud.InPlace && passes(d.at.ParentPath(), "root_volume")
 }
 
 // reaches reports whether the difference is about a server, which it is not if it is for another of its set.

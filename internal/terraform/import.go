@@ -100,7 +100,7 @@ func (r *objectResource) checkImport(pending *imported, state, config values) er
 	if key := r.key(config); key != "" && pending.Digest != "" && pending.Digest != key.Digest() && pending.Digest != key.Name() {
 		return fmt.Errorf("the stack has it under another name than %s; give the block the name that it was made with", key.Name())
 	}
-	if r.main == cloud.TypeLoadBalancer && r.stack.Spec.AWS != nil && pending.Adoption != nil && config[attrAdopt] == nil {
+	if r.main == cloud.TypeLoadBalancer && r.onAWS() && pending.Adoption != nil && config[attrAdopt] == nil {
 		return fmt.Errorf("its security groups stay their owner's, which the block has to say for good; add adopt = { id = %q }", pending.ID)
 	}
 	if pending.Undescribed {
@@ -148,8 +148,8 @@ func (r *objectResource) adopt(ctx context.Context, pending *imported, config va
 	adoption = withName(adoption, config)
 	// A volume that the block does not list may be another tool's. Once adopted, it would be detached.
 	if attached := items(adoption["volumes"]); attached != nil {
-		adoption["volumes"] = slices.DeleteFunc(slices.Clone(attached), func(a any) bool {
-			return !slices.ContainsFunc(items(config["volumes"]), func(b any) bool { return fieldsOf(a)["volume_id"] == fieldsOf(b)["volume_id"] })
+		adoption["volumes"] = cloud.Where(attached, func(a any) bool {
+			return slices.ContainsFunc(items(config["volumes"]), func(b any) bool { return fieldsOf(a)["volume_id"] == fieldsOf(b)["volume_id"] })
 		})
 	}
 	// A removed block of this name deletes whatever carries the mark, so it has to go first or not at all.

@@ -104,7 +104,7 @@ func (j *journal) open(ctx context.Context, key cloud.Key) error {
 		return err
 	}
 	defer j.writing.Release()
-	for !j.forbidden && !slices.ContainsFunc(j.pages, func(p page) bool { return p.names(key) }) {
+	for !j.forbidden && !j.isWritten(key) {
 		err := j.extend(ctx)
 		// Credentials that may not keep a journal in the cloud lose only the recovery from another machine.
 		if j.forbidden = err != nil && cloud.ClassOf(err) == cloud.Blocked && ctx.Err() == nil; err != nil && !j.forbidden {
@@ -119,11 +119,13 @@ func (j *journal) open(ctx context.Context, key cloud.Key) error {
 
 func (p page) names(key cloud.Key) bool { return slices.Contains(p.entries, key.ObjectDigest()) }
 
+func (j *journal) isWritten(key cloud.Key) bool {
+	return slices.ContainsFunc(j.pages, func(p page) bool { return p.names(key) })
+}
+
 // extend rewrites the last page with as many new entries as fit, or begins another.
 func (j *journal) extend(ctx context.Context) error {
-	missing := slices.DeleteFunc(j.keys(j.opened), func(key cloud.Key) bool {
-		return slices.ContainsFunc(j.pages, func(p page) bool { return p.names(key) })
-	})
+	missing := slices.DeleteFunc(j.keys(j.opened), j.isWritten)
 	kept, last := j.pages, page{}
 	if n := len(kept); n > 0 && (len(kept[n-1].entries) < pageSize || len(missing) == 0) {
 		kept, last = kept[:n-1], kept[n-1]
@@ -205,7 +207,7 @@ func (j *journal) isUnsaved(ctx context.Context, key cloud.Key) (bool, error) {
 		if err != nil {
 			return false, fmt.Errorf("reading earlier runs' journals: %w", err)
 		}
-		naming := slices.DeleteFunc(slices.Clone(pages), func(p page) bool { return !p.names(key) || p.run == j.run })
+		naming := cloud.Where(pages, func(p page) bool { return p.names(key) && p.run != j.run })
 		if len(naming) == 0 {
 			return false, nil
 		}
@@ -264,7 +266,7 @@ func (j *journal) strike(ctx context.Context, entries []string) error {
 		pages[p.id] = p
 	}
 	for _, p := range pages {
-		if left := slices.DeleteFunc(slices.Clone(p.entries), func(entry string) bool { return slices.Contains(entries, entry) }); len(left) < len(p.entries) {
+		if left := cloud.Without(p.entries, entries); len(left) < len(p.entries) {
 			_, failure := j.replace(ctx, p, p.run, left)
 			err = errors.Join(err, failure)
 		}

@@ -27,6 +27,7 @@ const (
 	attrName     = "name"
 	attrID       = "id"
 	attrAdopt    = "adopt"
+	attrRetain   = "retain"
 	attrDrift    = "drift"
 	attrHandle   = "handle"
 	attrPorts    = "ports"

@@ -22,6 +22,8 @@ type memo struct {
 	// Chosen names the inputs whose value in the state is the cloud's choice, and no demand.
 	Chosen []string `json:"chosen,omitempty"`
 	Drift  reach    `json:"drift,omitempty"`
+	// Resized says that the drift shows another flavor.
+	Resized bool `json:"resized,omitempty"`
 	// Going names the servers of a set that the last refresh found due to be replaced or deleted.
 	Going []string `json:"going,omitempty"`
 	// Import is set from an import until the first apply.
@@ -62,7 +64,7 @@ func (s *session) recall(ctx context.Context, private privateState, diags *diag.
 
 func (s *session) place(p cloud.Project) string {
 	what := "account " + p.ID
-	if s.stack.Spec.AWS == nil || p.Name != "" {
+	if !s.onAWS() || p.Name != "" {
 		what = strings.TrimSpace("project "+p.Name) + " (" + p.ID + ")"
 	}
 	if p.Region == "" {

@@ -140,7 +140,7 @@ func (r *objectResource) handle(config values) (string, error) {
 
 func (r *objectResource) checkGroups(state, config values, goes bool, diags *diag.Diagnostics) {
 	var going []string
-	if goes && r.main == cloud.TypeSecurityGroup && state["retain"] != true && state.text(attrID) != "" {
+	if goes && r.main == cloud.TypeSecurityGroup && state[attrRetain] != true && state.text(attrID) != "" {
 		going = append(going, state.text(attrID))
 	}
 	r.report(diags, "A security group is still wanted", r.ledger.noteGroups(cmp.Or(r.key(config), r.key(state)), going, textsUnder(config, attrGroupIDs)))
@@ -199,7 +199,7 @@ func (r *objectResource) replacements(ctx context.Context, state, config values,
 			}
 		case d.top == attrName || d.isSource && !d.inAddress:
 			certain = append(certain, d.at)
-		case d.name == attrPorts && r.main == cloud.TypeServer && r.stack.Spec.AWS != nil:
+		case d.name == attrPorts && r.main == cloud.TypeServer && r.onAWS():
 			// An instance cannot lose its first port, and only the engine knows which that is.
 			if kept := keptPorts(state[attrPorts], d.value); len(kept) == 0 {
 				certain = append(certain, d.at)
@@ -248,9 +248,9 @@ func (r *objectResource) checkHasEffect(plan *engine.Plan, config values, change
 	_, main := stepsOf(plan, r.key(config))
 	live := cloud.OrZero(plan.Observed().ByID(main.ID))
 	// Nova does not tell what another tool booted a server with. Two differences may be one value in another form.
-	atBoot := slices.DeleteFunc(slices.Clone(changes), func(d difference) bool { return !d.remakes() })
-	if len(atBoot) == 1 && config[attrWriteOnlyUserData] == nil && live.Type == cloud.TypeServer && r.stack.Spec.AWS == nil && live.Text("userData") == "" {
-		return fmt.Errorf("%s applies only to a new server, and this one was imported; set it back, or raise generation with it", atBoot[0].at)
+	remade := cloud.Where(changes, difference.remakes)
+	if len(remade) == 1 && config[attrWriteOnlyUserData] == nil && live.Type == cloud.TypeServer && !r.onAWS() && live.Text("userData") == "" {
+		return fmt.Errorf("%s applies only to a new server, and this one was imported; set it back, or raise generation with it", remade[0].at)
 	}
 	return nil
 }
@@ -260,8 +260,8 @@ func keptPorts(applied, wanted any) []any {
 	if items(wanted) == nil || !isKnown(itemNames(wanted)) || slices.Contains(itemNames(wanted), nil) {
 		return items(applied)
 	}
-	return slices.DeleteFunc(slices.Clone(items(applied)), func(port any) bool {
-		return !slices.ContainsFunc(items(wanted), func(other any) bool {
+	return cloud.Where(items(applied), func(port any) bool {
+		return slices.ContainsFunc(items(wanted), func(other any) bool {
 			before, after := fieldsOf(port), fieldsOf(other)
 			return before[attrName] == after[attrName] || before[attrPortID] != nil && before[attrPortID] == after[attrPortID]
 		})

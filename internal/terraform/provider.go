@@ -52,11 +52,9 @@ func (*berthProvider) DataSources(context.Context) []func() datasource.DataSourc
 }
 
 func (*berthProvider) Resources(context.Context) []func() resource.Resource {
-	var resources []func() resource.Resource
-	for _, k := range kinds() {
-		resources = append(resources, func() resource.Resource { return &objectResource{kind: k} })
-	}
-	return resources
+	return cloud.Each(kinds(), func(k *kind) func() resource.Resource {
+		return func() resource.Resource { return &objectResource{kind: k} }
+	})
 }
 
 type settings struct {

@@ -44,7 +44,7 @@ func (r *objectResource) checkReplacement(state, config values, diags *diag.Diag
 
 // warnOfUnknownZone is for a refusal that checkSuccessor cannot rule out.
 func (r *objectResource) warnOfUnknownZone(state, config values, diags *diag.Diagnostics) {
-	if r.stack.Spec.AWS == nil || config["zone"] != nil || isKnown(config[attrPorts]) {
+	if !r.onAWS() || config["zone"] != nil || isKnown(config[attrPorts]) {
 		return
 	}
 	for _, name := range itemNames(state[attrDataVolumes]) {

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -171,6 +170,7 @@ func (r *objectResource) refresh(ctx context.Context, state values, notes *memo)
 		}
 	}
 	state[attrDrift], notes.Drift = driftOf(plan, key)
+	notes.Resized = slices.ContainsFunc(plan.Steps, changesFlavor)
 	if r.isSet() {
 		notes.Going = serversFor(plan, engine.Replace, engine.Delete)
 	}
@@ -198,7 +198,7 @@ func (r *objectResource) Update(ctx context.Context, req resource.UpdateRequest,
 	}
 	var plan *engine.Plan
 	if err == nil {
-		plan, err = r.converge(ctx, config, r.showsResize(state, config), amendments...)
+		plan, err = r.converge(ctx, config, r.showsResize(state, config, notes), amendments...)
 	}
 	if err != nil {
 		r.report(&resp.Diagnostics, failure, err)
@@ -210,8 +210,8 @@ func (r *objectResource) Update(ctx context.Context, req resource.UpdateRequest,
 }
 
 // showsResize reports whether the plan has shown another flavor, as an edit or as drift.
-func (k *kind) showsResize(state, config values) bool {
-	return slices.ContainsFunc(k.differences(state, config), difference.resizes) || strings.Contains(fmt.Sprint(state[attrDrift]), "; flavor is ")
+func (k *kind) showsResize(state, config values, notes memo) bool {
+	return slices.ContainsFunc(k.differences(state, config), difference.resizes) || notes.Resized
 }
 
 // prepareUpdate does what has to come before the configuration is applied, and returns what that needs to be told.
@@ -228,7 +228,7 @@ func (r *objectResource) prepareUpdate(ctx context.Context, state, config values
 		return append(amendments, rolling...), err
 	}
 	if between := withoutMovingAddresses(state, config); !reflect.DeepEqual(between, config) {
-		_, err = r.converge(ctx, between, r.showsResize(state, config))
+		_, err = r.converge(ctx, between, r.showsResize(state, config, notes))
 	}
 	return amendments, err
 }

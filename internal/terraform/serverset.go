@@ -60,7 +60,7 @@ func (r *objectResource) warnOfLosses(ctx context.Context, state, config values,
 	if lines != nil {
 		diags.AddWarning("Servers of "+string(key)+" will go", strings.Join(lines, "\n"))
 	}
-	if resized := slices.DeleteFunc(slices.Clone(plan.Steps), func(step *engine.Step) bool { return !restarts(step) }); len(resized) > 0 {
+	if resized := cloud.Where(plan.Steps, restarts); len(resized) > 0 {
 		diags.AddWarning("Servers of "+string(key)+" will restart", "It resizes, at the pace of update: "+strings.Join(cloud.Each(resized, (*engine.Step).Subject), ", ")+".")
 	}
 }
@@ -92,7 +92,7 @@ func (r *objectResource) prepareRoll(ctx context.Context, state, config values, 
 // checkForeseen refuses an update that would cost a server over drift that came after the refresh, as a saved plan's may.
 // It cannot compare with the plan's own warning, which Terraform does not pass on to the apply.
 func (r *objectResource) checkForeseen(ctx context.Context, applied *engine.Plan, config values, remake amendment, foreseen []string) error {
-	unseen := slices.DeleteFunc(serversFor(applied, engine.Replace, engine.Delete), func(server string) bool { return slices.Contains(foreseen, server) })
+	unseen := cloud.Without(serversFor(applied, engine.Replace, engine.Delete), foreseen)
 	if len(unseen) == 0 {
 		return nil
 	}

@@ -52,6 +52,8 @@ func newSession(connected connect.Driver, stack *v1alpha1.Stack, options engine.
 	return s
 }
 
+func (s *session) onAWS() bool { return s.stack.Spec.AWS != nil }
+
 // closingTime bounds how long Terraform is kept waiting at the end.
 const closingTime = time.Minute
 

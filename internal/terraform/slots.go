@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine"
+	"github.com/berth/berth/internal/engine/pace"
 )
 
 const (
@@ -150,9 +151,7 @@ func (s *slots) await(ctx context.Context, longest time.Duration, happened func(
 		if busy {
 			idle = 0
 		}
-		select {
-		case <-time.After(glance):
-		case <-ctx.Done():
+		if pace.Sleep(ctx, glance) != nil {
 			return false
 		}
 	}

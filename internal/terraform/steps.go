@@ -70,10 +70,19 @@ func isServerInTheWay(step *engine.Step) bool {
 	return step.Type == cloud.TypeServer && (step.Action == engine.Replace || restarts(step)) && step.Outcome == engine.Blocked
 }
 
+// updates reports whether a step makes a change in place that passes the test.
+func updates(step *engine.Step, test func(engine.Change) bool) bool {
+	return step.Action == engine.Update && slices.ContainsFunc(step.Changes, test)
+}
+
 func restarts(step *engine.Step) bool {
-	return step.Action == engine.Update && slices.ContainsFunc(step.Changes, func(c engine.Change) bool { return c.Behaviour == cloud.Restart })
+	return updates(step, func(c engine.Change) bool { return c.Behaviour == cloud.Restart })
+}
+
+func changesFlavor(step *engine.Step) bool {
+	return updates(step, func(c engine.Change) bool { return c.Field == "flavor" })
 }
 
 func isRefused(step *engine.Step) bool {
-	return step.Action == engine.Update && slices.ContainsFunc(step.Changes, func(c engine.Change) bool { return c.Behaviour == cloud.Refused })
+	return updates(step, func(c engine.Change) bool { return c.Behaviour == cloud.Refused })
 }

@@ -141,7 +141,7 @@ func (s *session) giveAddresses(ctx context.Context, requests map[cloud.Key]engi
 
 // withoutAddress returns a port's configuration for a create that cannot keep its slot, or nil if there can be no such port.
 func (r *objectResource) withoutAddress(config values) values {
-	if r.main != cloud.TypePort || r.stack.Spec.AWS != nil || config[attrNetworkID] == nil || config[attrPublicIP] != nil || config["trunk"] != nil {
+	if r.main != cloud.TypePort || r.onAWS() || config[attrNetworkID] == nil || config[attrPublicIP] != nil || config["trunk"] != nil {
 		return nil
 	}
 	bare := config.clone()

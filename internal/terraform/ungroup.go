@@ -72,8 +72,8 @@ func (s *session) without(v cloud.View, group string) cloud.Spec {
 	if v.Live() == nil {
 		return cloud.Spec{}
 	}
-	port, others := &v1alpha1.Port{}, slices.DeleteFunc(groupsOf(v.Live()), func(id string) bool { return id == group })
-	if port.Name = "any"; len(others) > 0 || s.stack.Spec.AWS == nil {
+	port, others := &v1alpha1.Port{}, cloud.Without(groupsOf(v.Live()), []string{group})
+	if port.Name = "any"; len(others) > 0 || !s.onAWS() {
 		port.Spec.SecurityGroups = new(cloud.Each(others, func(id string) v1alpha1.Reference { return v1alpha1.Reference{ID: id} }))
 	}
 	desired, err := expandOne(s.driver, s.stack, cloud.KeyOf(port), port)

@@ -76,11 +76,7 @@ func clone(value any) any {
 		}
 		return copied
 	case []any:
-		copied := make([]any, len(value))
-		for i, item := range value {
-			copied[i] = clone(item)
-		}
-		return copied
+		return cloud.Each(value, clone)
 	}
 	return value
 }
@@ -103,11 +99,7 @@ func plain(raw tftypes.Value) any {
 		number, _ := exact.Float64()
 		return number
 	case t.Is(tftypes.List{}):
-		all := []any{}
-		for _, item := range as[[]tftypes.Value](raw) {
-			all = append(all, plain(item))
-		}
-		return all
+		return cloud.Each(as[[]tftypes.Value](raw), plain)
 	}
 	fields := map[string]any{}
 	for name, field := range as[map[string]tftypes.Value](raw) {
@@ -138,11 +130,7 @@ func typed(t tftypes.Type, value any) tftypes.Value {
 	fields := map[string]tftypes.Value{}
 	switch t := t.(type) {
 	case tftypes.List:
-		all := []tftypes.Value{}
-		for _, item := range items(value) {
-			all = append(all, typed(t.ElementType, item))
-		}
-		return tftypes.NewValue(t, all)
+		return tftypes.NewValue(t, cloud.Each(items(value), func(item any) tftypes.Value { return typed(t.ElementType, item) }))
 	case tftypes.Map:
 		for name, field := range fieldsOf(value) {
 			fields[name] = typed(t.ElementType, field)
