@@ -106,6 +106,10 @@ func (im *importer) labelling(r *cloud.Resource) v1alpha1.Labelling {
 	}
 	l := v1alpha1.Labelling{DisplayName: writable(r.Text(fieldDisplayName)), Description: writable(r.Text(fieldDescription))}
 	for _, key := range slices.Sorted(maps.Keys(tagsOf(r))) {
+		if key == unmanagedTag && r.Mark != nil && tagsOf(r)[key] == "true" {
+			// Every interface that Berth makes has it unasked.
+			continue
+		}
 		own := key == nameTag || key == descriptionTag || isReserved(key) || strings.Contains(key, "=")
 		if text := writable(key + "=" + tagsOf(r)[key]); text != "" && !own && len(l.Tags) < mostUserTags {
 			l.Tags = append(l.Tags, text)

@@ -3,7 +3,7 @@ resource "berth_network" "main" {
   display_name     = "The VPC"
   description      = "a, b"
   tags             = ["one=a, b", "two=2"]
-  aws              = { cidrs = ["10.0.0.0/16", "10.1.0.0/16"] }
+  aws              = { cidrs = ["10.0.0.0/16", "10.1.0.0/16"], dns_hostnames = true }
   internet_gateway = {}
 }
 
@@ -171,13 +171,17 @@ resource "berth_load_balancer" "main" {
   description = "a b"
   tags        = ["one=a b"]
   subnet_ids  = [berth_subnet.main.id, berth_subnet.other.id]
+  aws         = { cross_zone = true, deregistration_delay = "1s" }
 
   listeners = [{
-    name          = "web"
-    port          = 80
-    allowed_cidrs = ["10.0.0.0/8", "192.0.2.0/24"]
-    health_check  = { protocol = "HTTP", path = "/up", port = 81, interval = "20s", timeout = "4s", healthy_threshold = 4, unhealthy_threshold = 5 }
-    members       = [{ address = "10.0.0.21", target_port = 8080 }, { address = "10.0.0.22" }]
+    name                = "web"
+    port                = 80
+    allowed_cidrs       = ["10.0.0.0/8", "192.0.2.0/24"]
+    session_persistence = "ClientIP"
+    proxy_protocol      = "V2"
+    aws                 = { preserve_client_ip = true }
+    health_check        = { protocol = "HTTP", path = "/up", port = 81, interval = "20s", timeout = "4s", healthy_threshold = 4, unhealthy_threshold = 5 }
+    members             = [{ address = "10.0.0.21", target_port = 8080 }, { address = "10.0.0.22" }]
     }, {
     name     = "names"
     port     = 53
