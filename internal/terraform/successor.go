@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -105,11 +104,11 @@ type afterDelete struct {
 	deleted map[string]bool
 }
 
-func (d afterDelete) isDeleted(r *cloud.Resource) bool { return d.deleted[r.ID] }
+func (d afterDelete) stays(r *cloud.Resource) bool { return !d.deleted[r.ID] }
 
 func (d afterDelete) List(ctx context.Context, t cloud.Type, stack string) ([]*cloud.Resource, error) {
 	all, err := d.Driver.List(ctx, t, stack)
-	return slices.DeleteFunc(all, d.isDeleted), err
+	return cloud.Where(all, d.stays), err
 }
 
 func (d afterDelete) Get(ctx context.Context, t cloud.Type, id string) (*cloud.Resource, error) {
@@ -124,5 +123,5 @@ func (d afterDelete) Find(ctx context.Context, selector cloud.Selector) ([]*clou
 		return []*cloud.Resource{{Type: selector.Type, ID: selector.ID, Name: selector.ID, Placeholder: true}}, nil
 	}
 	found, err := d.Driver.Find(ctx, selector)
-	return slices.DeleteFunc(found, d.isDeleted), err
+	return cloud.Where(found, d.stays), err
 }
