@@ -25,7 +25,7 @@ linters:
             - k8s.io/apimachinery/
             - sigs.k8s.io/cluster-api/api/
         cloud:
-          files: ["**/internal/cloud/*.go", "**/internal/cloud/inventory/**", "**/internal/cloud/addressing/**", "**/internal/cloud/compute/**", "!$test"]
+          files: ["**/internal/cloud/*.go", "**/internal/cloud/inventory/**", "**/internal/cloud/addressing/**", "**/internal/cloud/compute/**", "**/internal/pace/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd
@@ -55,6 +55,7 @@ linters:
             - github.com/berth/berth/internal/cloud$
             - github.com/berth/berth/internal/cloud/inventory$
             - github.com/berth/berth/internal/manifest$
+            - github.com/berth/berth/internal/pace$
           deny:
             - {pkg: github.com/berth/berth/, desc: "this package knows no driver, engine or front end"}
         engine:
@@ -67,6 +68,7 @@ linters:
             - github.com/berth/berth/internal/cloud/addressing$
             - github.com/berth/berth/internal/cloud/compute$
             - github.com/berth/berth/internal/engine/
+            - github.com/berth/berth/internal/pace$
             - golang.org/x/
         plan:
           files: ["**/internal/engine/plan/**", "!$test"]
@@ -75,6 +77,7 @@ linters:
             - github.com/berth/berth/internal/engine/snapshot$
           deny:
             - {pkg: github.com/berth/berth/internal/engine, desc: a plan is a pure function of a snapshot}
+            - {pkg: github.com/berth/berth/internal/pace, desc: a plan never waits}
             - {pkg: context, desc: a plan makes no call}
         front-ends:
           files: ["**/internal/**", "!$test"]

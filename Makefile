@@ -51,7 +51,7 @@ lint: tools
 race: export CGO_ENABLED := 1
 race: export GOFLAGS += -race
 race: tools
-	go test -timeout 40m ./internal/engine/... ./internal/cloud ./internal/cloud/aws ./internal/sandbox ./internal/controller/... ./test/behaviour \
+	go test -timeout 40m ./internal/engine/... ./internal/pace ./internal/cloud ./internal/cloud/aws ./internal/sandbox ./internal/controller/... ./test/behaviour \
 		-skip 'Over100ReplyOrders|TestSweep|ThousandServers'
 	$(E2E) -run 'ResourcesShareTheirReads|ASetScalesAndRolls' ./test/tofu
 

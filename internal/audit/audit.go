@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/cloud/inventory"
+	"github.com/berth/berth/internal/pace"
 )
 
 const (
@@ -21,7 +22,6 @@ const (
 	// DefaultAddressPrice is AWS's list price in USD: 0.005 an hour, for 730 hours.
 	DefaultAddressPrice = 3.65
 
-	readAttempts  = 4
 	parallelReads = 8
 	// settleTime is how long a cloud whose reads lag may deny a server that exists.
 	settleTime = 10 * time.Second
@@ -89,7 +89,7 @@ func observe(ctx context.Context, d Driver, options Options) (*project, error) {
 		inhabited: map[string]bool{}, routers: map[string][]string{}, served: map[string][]string{},
 	}
 	var err error
-	if p.Survey, err = read(ctx, func() (*inventory.Survey, error) { return d.Survey(ctx) }); err != nil {
+	if p.Survey, err = pace.Read(ctx, func() (*inventory.Survey, error) { return d.Survey(ctx) }); err != nil {
 		return nil, fmt.Errorf("the project could not be read in full, so nothing is judged: %w", err)
 	}
 	slices.SortFunc(p.Items, func(a, b *inventory.Item) int { return cloud.CompareIDs(a.Resource, b.Resource) })
@@ -159,7 +159,7 @@ func (p *project) askForServers(ctx context.Context, d Driver) {
 		}
 	}
 	if len(missing) > 0 && d.Traits().ReadsLag {
-		pause(ctx, settleTime)
+		_ = pace.Sleep(ctx, settleTime)
 	}
 	ids := slices.Sorted(maps.Keys(missing))
 	gone := make([]bool, len(ids))
@@ -167,7 +167,7 @@ func (p *project) askForServers(ctx context.Context, d Driver) {
 	group.SetLimit(parallelReads)
 	for i, id := range ids {
 		group.Go(func() error {
-			server, err := read(groupCtx, func() (*cloud.Resource, error) { return d.Get(groupCtx, cloud.TypeServer, id) })
+			server, err := pace.Read(groupCtx, func() (*cloud.Resource, error) { return d.Get(groupCtx, cloud.TypeServer, id) })
 			if err != nil && cloud.ClassOf(err) != cloud.NotFound {
 				return fmt.Errorf("server %s could not be read: %w", id, err)
 			}
@@ -181,24 +181,6 @@ func (p *project) askForServers(ctx context.Context, d Driver) {
 	}
 	for i, id := range ids {
 		p.gone[id] = gone[i]
-	}
-}
-
-// read repeats a call that changes nothing until it has a definite answer.
-func read[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	for attempt := 1; ; attempt++ {
-		result, err := call()
-		if class := cloud.ClassOf(err); err == nil || attempt == readAttempts || class == cloud.Blocked || class == cloud.NotFound || ctx.Err() != nil {
-			return result, err
-		}
-		pause(ctx, time.Duration(attempt)*time.Second)
-	}
-}
-
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
 	}
 }
 

@@ -4,11 +4,12 @@ import (
 	"context"
 
 	"github.com/berth/berth/internal/cloud/inventory"
+	"github.com/berth/berth/internal/pace"
 )
 
 // ManagedByOthers says, by ID, which other controller each resource has the marks of.
 func ManagedByOthers(ctx context.Context, d Driver) (map[string]string, error) {
-	survey, err := read(ctx, func() (*inventory.Survey, error) { return d.Survey(ctx) })
+	survey, err := pace.Read(ctx, func() (*inventory.Survey, error) { return d.Survey(ctx) })
 	if err != nil {
 		return nil, err
 	}

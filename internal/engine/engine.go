@@ -9,8 +9,8 @@ import (
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine/apply"
 	"github.com/berth/berth/internal/engine/lease"
-	"github.com/berth/berth/internal/engine/pace"
 	"github.com/berth/berth/internal/engine/snapshot"
+	"github.com/berth/berth/internal/pace"
 )
 
 // The defaults of Options.

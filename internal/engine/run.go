@@ -12,9 +12,9 @@ import (
 	"github.com/berth/berth/internal/cloud/compute"
 	"github.com/berth/berth/internal/engine/apply"
 	"github.com/berth/berth/internal/engine/lease"
-	"github.com/berth/berth/internal/engine/pace"
 	"github.com/berth/berth/internal/engine/plan"
 	"github.com/berth/berth/internal/engine/snapshot"
+	"github.com/berth/berth/internal/pace"
 )
 
 // ErrDeclined says that Request.Confirm turned a plan down.

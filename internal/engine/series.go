@@ -8,7 +8,7 @@ import (
 
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine/lease"
-	"github.com/berth/berth/internal/engine/pace"
+	"github.com/berth/berth/internal/pace"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/cloud/addressing"
-	"github.com/berth/berth/internal/engine/pace"
+	"github.com/berth/berth/internal/pace"
 )
 
 // lookup is one type of data source. It finds exactly one resource, whoever made it.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/cloud"
-	"github.com/berth/berth/internal/engine/pace"
+	"github.com/berth/berth/internal/pace"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/connect"
 	"github.com/berth/berth/internal/engine"
-	"github.com/berth/berth/internal/engine/pace"
+	"github.com/berth/berth/internal/pace"
 )
 
 // session is what the resources of one configured provider share: one engine, and so one lease and one view of the cloud.

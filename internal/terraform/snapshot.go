@@ -10,7 +10,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/connect"
-	"github.com/berth/berth/internal/engine/pace"
+	"github.com/berth/berth/internal/pace"
 )
 
 // snapshot makes each read once until it is ended, so that all the resources of a plan share one observation.

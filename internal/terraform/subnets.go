@@ -12,7 +12,7 @@ import (
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/cloud/addressing"
 	"github.com/berth/berth/internal/engine"
-	"github.com/berth/berth/internal/engine/pace"
+	"github.com/berth/berth/internal/pace"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/cloud"
-	"github.com/berth/berth/internal/engine/pace"
 	"github.com/berth/berth/internal/engine/plan"
+	"github.com/berth/berth/internal/pace"
 )
 
 // mostReadAlone is how many claims of a round are each read back by ID. More share a list.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/engine/lease"
-	"github.com/berth/berth/internal/engine/pace"
 	"github.com/berth/berth/internal/engine/plan"
 	"github.com/berth/berth/internal/engine/snapshot"
+	"github.com/berth/berth/internal/pace"
 )
 
 // Executor carries out the plans of one stack. Its rounds may run side by side.

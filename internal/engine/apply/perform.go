@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/cloud"
-	"github.com/berth/berth/internal/engine/pace"
 	"github.com/berth/berth/internal/engine/plan"
+	"github.com/berth/berth/internal/pace"
 )
 
 // bindPatience is how long an attach or detach may take before the round moves on without it.

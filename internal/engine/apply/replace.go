@@ -10,8 +10,8 @@ import (
 
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/cloud/addressing"
-	"github.com/berth/berth/internal/engine/pace"
 	"github.com/berth/berth/internal/engine/plan"
+	"github.com/berth/berth/internal/pace"
 )
 
 // How long a server waits for others to free their quota, and for its connections to end, before the round moves on.

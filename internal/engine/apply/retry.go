@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/cloud"
-	"github.com/berth/berth/internal/engine/pace"
 	"github.com/berth/berth/internal/engine/plan"
+	"github.com/berth/berth/internal/pace"
 )
 
 // How often one operation is tried in a round, by the class of its error.

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 
 	"github.com/berth/berth/internal/cloud"
-	"github.com/berth/berth/internal/engine/pace"
 	"github.com/berth/berth/internal/engine/plan"
+	"github.com/berth/berth/internal/pace"
 )
 
 // round has a goroutine for every step, which waits for what it needs and decides

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/cloud"
-	"github.com/berth/berth/internal/engine/pace"
 	"github.com/berth/berth/internal/engine/plan"
+	"github.com/berth/berth/internal/pace"
 )
 
 // mostRepeats is how often an operation may succeed without the cloud showing it.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/cloud"
-	"github.com/berth/berth/internal/engine/pace"
+	"github.com/berth/berth/internal/pace"
 )
 
 // The lease's timing. Every writer of a stack must agree on it.

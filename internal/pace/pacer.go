@@ -1,4 +1,4 @@
-// Package pace says when the engine may call the cloud: pauses, retries, locks and the bound on writes in flight.
+// Package pace says when Berth may call the cloud: pauses, retries, locks and the bound on writes in flight.
 package pace
 
 import (
