@@ -64,7 +64,7 @@ func (m member) endpoint() string {
 }
 
 func (m member) value() cloud.Value {
-	text := m.endpoint() + m.memberOptions.String()
+	text := m.endpoint() + m.unusualText()
 	if m.MonitorPort != nil {
 		text += fmt.Sprintf(" checked on %d", *m.MonitorPort)
 	}

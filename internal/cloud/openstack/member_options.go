@@ -28,7 +28,7 @@ func (o memberOptions) takesTraffic() bool {
 	return valueOr(o.Enabled, true) && valueOr(o.Weight, defaultWeight) > 0
 }
 
-func (o memberOptions) String() (text string) {
+func (o memberOptions) unusualText() (text string) {
 	weight, backup, disabled := o.unusual()
 	if weight != nil {
 		text = fmt.Sprintf(" weight %d", *weight)
