@@ -72,7 +72,7 @@ func (s specPath) declareElasticIP(key cloud.Key, request v1alpha1.PublicIPReque
 		if request.Address != "" && (v.Live() == nil || v.Live().State != cloud.Pending) {
 			spec.Fields = append(spec.Fields, fixed(fieldAddress, request.Address))
 		}
-		fellBack := mayFallBack && v.Live() != nil && v.Live().Text(fieldIPv4Pool) == amazon
+		fellBack := mayFallBack && v.Live().Text(fieldIPv4Pool) == amazon
 		if source.PublicIPv4Pool != nil && !fellBack {
 			spec.Fields = append(spec.Fields, atCreation(fieldIPv4Pool, cloud.IDOf(v.Resolve(typeIPv4Pool, *source.PublicIPv4Pool))))
 		}

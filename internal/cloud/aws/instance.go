@@ -64,7 +64,8 @@ func readInstance(instance types.Instance, t tags) *cloud.Resource {
 			fieldVolumes:    volumesValue(instance, t),
 		},
 	}
-	if cloud.SetField(&r, compute.FieldPower, v1alpha1.PowerRunning); isStopped(instance) {
+	cloud.SetField(&r, compute.FieldPower, v1alpha1.PowerRunning)
+	if isStopped(instance) {
 		cloud.SetField(&r, compute.FieldPower, v1alpha1.PowerStopped)
 	}
 	if state == types.InstanceStateNameStopping {

@@ -84,7 +84,8 @@ func (x *expander) serverSpec(v cloud.View, server *cloud.Server, labels []cloud
 		v.Refuse("userData has %d bytes, and EC2 takes %d; shorten it, or have it fetch the rest", len(userData), longestUserData)
 	}
 	spec := specOf(labels, slices.Concat(
-		[]cloud.Field{replacing(fieldImage, cloud.IDOf(image))}, flavorFields(v, server, flavor), []cloud.Field{recorded(compute.UserDataField(v, server, data, userDataHashLength, ""))},
+		[]cloud.Field{replacing(fieldImage, cloud.IDOf(image))}, flavorFields(v, server, flavor),
+		[]cloud.Field{recorded(compute.UserDataField(v, server, data, userDataHashLength, ""))},
 		rootVolumeFields(v, server.RootVolume), []cloud.Field{ebsField(server)}, launchFields(v, server),
 	)...)
 	if server.Zone != "" {

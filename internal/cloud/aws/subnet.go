@@ -49,7 +49,8 @@ func (s specPath) expandSubnet(subnet v1alpha1.Subnet, ranges []netip.Prefix) {
 		if subnet.SubnetPool != nil {
 			source, identity = poolFields(v, vpc, subnet), ""
 		}
-		spec := specOf(labels, slices.Concat([]cloud.Field{fixed(fieldNetwork, cloud.IDOf(network))}, source, []cloud.Field{flag(fieldMapPublicIP, cloud.OrZero(subnet.AWS).MapPublicIPOnLaunch, false)})...)
+		public := flag(fieldMapPublicIP, cloud.OrZero(subnet.AWS).MapPublicIPOnLaunch, false)
+		spec := specOf(labels, slices.Concat([]cloud.Field{fixed(fieldNetwork, cloud.IDOf(network))}, source, []cloud.Field{public})...)
 		if subnet.Zone != "" {
 			spec.Fields = append(spec.Fields, fixed(fieldZone, subnet.Zone))
 		}

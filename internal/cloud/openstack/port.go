@@ -93,7 +93,7 @@ func (p *portRecord) resource(d *Driver) *cloud.Resource {
 		r.Reserved = "is a load balancer's VIP"
 	case p.DeviceOwner == virtualOwner:
 		r.Reserved = "is virtual"
-		cloud.SetField(r, "virtual", "true")
+		cloud.SetField(r, "virtual", true)
 	case p.DeviceOwner != "" || p.DeviceID != "":
 		r.Reserved = "belongs to " + strings.TrimSpace(p.DeviceOwner+" "+p.DeviceID)
 	}
@@ -244,7 +244,7 @@ func warnOfOwnersOptions(v cloud.View, port v1alpha1.PortOptions, network *cloud
 func virtualField(v cloud.View, virtual bool) []cloud.Field {
 	switch owner := recordOf[portRecord](v.Live()).DeviceOwner; {
 	case virtual && (owner == "" || owner == virtualOwner):
-		return []cloud.Field{defaultIf(true, shownAs("true", "virtual", cloud.InPlace, "device_owner", virtualOwner))}
+		return []cloud.Field{defaultIf(true, shownAs(true, "virtual", cloud.InPlace, "device_owner", virtualOwner))}
 	case owner == virtualOwner:
 		return []cloud.Field{defaultIf(true, setting("virtual", cloud.InPlace, "device_owner", ""))}
 	}

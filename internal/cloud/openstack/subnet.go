@@ -130,7 +130,8 @@ func subnetSpec(v cloud.View, network *cloud.Resource, subnet v1alpha1.Subnet) c
 		pools = defaultPools(cidr, parseRange(gateway).Addr())
 	}
 	if len(pools) > 0 {
-		spec.Fields = append(spec.Fields, defaultIf(len(subnet.AllocationPools) == 0, shownAs(rangesValue(pools), "allocationPools", cloud.InPlace, "allocation_pools", pools)))
+		field := shownAs(rangesValue(pools), "allocationPools", cloud.InPlace, "allocation_pools", pools)
+		spec.Fields = append(spec.Fields, defaultIf(len(subnet.AllocationPools) == 0, field))
 	}
 	if routes := cloud.Each(subnet.HostRoutes, func(r v1alpha1.HostRoute) extraRoute { return extraRoute(r) }); len(routes) > 0 {
 		spec.Fields = append(spec.Fields, shownAs(hostRoutesValue(routes), fieldHostRoutes, cloud.InPlace, "host_routes", routes))

@@ -59,7 +59,8 @@ func (v *volumeRecord) resource(*Driver) *cloud.Resource {
 	r := &cloud.Resource{
 		Type: cloud.TypeVolume, ID: v.ID, Name: v.Name, Status: v.Status, Zone: v.Zone, Created: time.Time(v.Created), MultiAttach: v.MultiAttach,
 		Fields: cloud.Fields{
-			fieldName: cloud.ValueOf(v.Name), fieldDescription: cloud.ValueOf(v.Description), compute.FieldSize: cloud.ValueOf(v.Size), fieldVolumeType: cloud.ValueOf(v.Type), fieldZone: cloud.ValueOf(v.Zone),
+			fieldName: cloud.ValueOf(v.Name), fieldDescription: cloud.ValueOf(v.Description),
+			compute.FieldSize: cloud.ValueOf(v.Size), fieldVolumeType: cloud.ValueOf(v.Type), fieldZone: cloud.ValueOf(v.Zone),
 		},
 	}
 	cloud.SetField(r, fieldWritten, v.Metadata[writtenKey])
