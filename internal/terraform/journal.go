@@ -33,6 +33,8 @@ type journal struct {
 	// store is nil where the cloud is not to hold one.
 	store pageStore
 	local localJournal
+	// lag is how long a read may miss a write.
+	lag time.Duration
 	// visibleAt is when lists will show all that earlier runs wrote.
 	visibleAt time.Time
 	run       string
@@ -51,13 +53,15 @@ type journal struct {
 	serial      int
 	forbidden   bool
 	stopRenewal func()
+	// doublesShownBy is when lists will show a page that a create made although it failed.
+	doublesShownBy time.Time
 
 	firstLook sync.Once
 }
 
 func newJournal(store pageStore, local localJournal, lag time.Duration) *journal {
 	return &journal{
-		store: store, local: local, visibleAt: time.Now().Add(lag), run: strings.ToLower(rand.Text()[:8]), writing: pace.NewLock(),
+		store: store, local: local, lag: lag, visibleAt: time.Now().Add(lag), run: strings.ToLower(rand.Text()[:8]), writing: pace.NewLock(),
 		opened: map[cloud.Key]bool{}, settled: map[cloud.Key]bool{}, handed: map[cloud.Key]bool{},
 		sighted: map[string]time.Time{}, firstJudged: map[string]time.Time{},
 	}
@@ -143,15 +147,34 @@ func (j *journal) replace(ctx context.Context, old page, run string, entries []s
 	if len(entries) > 0 {
 		made, err = pace.Read(ctx, func() (page, error) {
 			j.serial++
-			return j.store.create(ctx, page{run: run, serial: j.run + strconv.Itoa(j.serial), entries: entries}.String())
+			p, err := j.store.create(ctx, page{run: run, serial: j.run + strconv.Itoa(j.serial), entries: entries}.String())
+			if p.shownBy = time.Now().Add(j.lag); err != nil && cloud.ClassOf(err) == cloud.Unknown {
+				j.doublesShownBy = p.shownBy
+			}
+			return p, err
 		})
 	}
 	if err == nil && old.id != "" {
-		if err = pace.Retry(ctx, func() error { return old.delete(ctx) }); err != nil && cloud.ClassOf(err) == cloud.NotFound {
-			err = nil
-		}
+		err = old.remove(ctx)
 	}
 	return made, err
+}
+
+// remove takes "not found" for an answer only once the page has had the time to show.
+func (p page) remove(ctx context.Context) error {
+	for attempt := 0; ; attempt++ {
+		began := time.Now()
+		err := pace.Retry(ctx, func() error { return p.delete(ctx) })
+		if err == nil || cloud.ClassOf(err) != cloud.NotFound {
+			return err
+		}
+		if !began.Before(p.shownBy) {
+			return nil
+		}
+		if err := pace.Sleep(ctx, min(pace.BackOff(attempt), pace.PollInterval)); err != nil {
+			return err
+		}
+	}
 }
 
 func (j *journal) startRenewal(ctx context.Context) {
@@ -260,6 +283,9 @@ func (j *journal) close(ctx context.Context) error {
 }
 
 func (j *journal) strike(ctx context.Context, entries []string) error {
+	if err := pace.Sleep(ctx, time.Until(j.doublesShownBy)); err != nil {
+		return err
+	}
 	listed, err := j.list(ctx)
 	pages := map[string]page{}
 	for _, p := range slices.Concat(listed, j.pages) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
@@ -21,6 +22,8 @@ type page struct {
 
 	id     string
 	delete func(context.Context) error
+	// shownBy is set on a page of this run. Until then, a cloud whose reads lag may deny having it.
+	shownBy time.Time
 }
 
 // pageSize is how many entries fit a description or a name beside the longest stack name.
