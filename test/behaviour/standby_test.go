@@ -140,3 +140,20 @@ func TestARollAsksAgainWhenItHasUsedUpTheRoom(t *testing.T) {
 		rig.Equal(p.t, "whether each plan warned", warned, []bool{false, true})
 	})
 }
+
+func TestWhatIsAttachedWhileAServerStandsByMovesToTheSuccessor(t *testing.T) {
+	for _, fault := range []wire.Fault{wire.KilledBefore, wire.KilledAfter} {
+		t.Run(string(fault), func(t *testing.T) {
+			onSandbox(t, plain, func(p *project) {
+				p.Apply(withRootVolume)
+				old := p.one("server/a").ID
+				p.killAtBoot(nextImage(withRootVolume), fault)
+				volume, port := p.attachByHand(old)
+				p.Must(rolling(nextImage(withRootVolume)))
+				p.wantCount("server", 1)
+				p.wantAttached(p.one("server/a").ID, volume, port)
+				p.MustBeQuiet(rolling(nextImage(withRootVolume)))
+			})
+		})
+	}
+}

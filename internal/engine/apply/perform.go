@@ -54,6 +54,8 @@ func (t *task) perform(d *plan.Decision) error {
 		return t.disturb(d)
 	case plan.OpStandBy:
 		return t.standBy(r)
+	case plan.OpNoteMoves:
+		return t.noteMoves(d)
 	case plan.OpRestore:
 		return t.change(r, func(ctx context.Context) (*cloud.Resource, error) { return nil, t.Traits.Keeper.Restore(ctx, r) })
 	case plan.OpStart:

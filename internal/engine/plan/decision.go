@@ -34,6 +34,8 @@ const (
 	// OpRetire removes the server that stood by, or the successor that failed.
 	OpRetire
 	OpRestart
+	// OpNoteMoves records what the successor is to get, and OpMove gives it.
+	OpNoteMoves
 	OpMove
 )
 

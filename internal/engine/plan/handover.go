@@ -88,7 +88,20 @@ func (s *Scope) decideSuccessor(d *Decision, desired *cloud.Desired, successor *
 		d.Block(RuleConsent, "%s stands by for %s, and its replacePolicy is Never; change that, or delete the one that you do not need", old.Ref(), successor.Ref())
 	default:
 		d.plan(Replace, OpRetire, "its successor is up%s", diskFate(old.KeepsDisk))
+		if next := (&Decision{Target: old}); s.evaluateSuccessor(next, desired, p) && s.hasUnnotedMoves(next, old) {
+			d.Op, d.Spec = OpNoteMoves, next.Spec
+		}
 	}
+}
+
+// hasUnnotedMoves completes the successor's moves, and reports whether one was attached by hand after the replacement began.
+func (s *Scope) hasUnnotedMoves(d *Decision, old *cloud.Resource) bool {
+	d.Spec.Moves = append(d.Spec.Moves, cloud.Each(s.portsToMove(old, d.Spec), (*cloud.Resource).Ref)...)
+	if len(d.Spec.Moves) == 0 || s.traits.Mover == nil {
+		return false
+	}
+	port := s.ByID(d.Spec.Holds[0])
+	return port != nil && len(cloud.Without(d.Spec.Moves, port.Moves)) > 0
 }
 
 // decideStandBy stops the old server, frees what its successor needs, and creates that.
@@ -98,6 +111,8 @@ func (s *Scope) decideStandBy(d *Decision, old *cloud.Resource) {
 	switch d.Undoable = true; {
 	case old.State == cloud.Pending:
 		d.await(old)
+	case s.hasUnnotedMoves(d, old):
+		d.plan(Replace, OpNoteMoves, "%s", d.Why)
 	case old.Down && !unrecorded && len(held) > 0:
 		d.plan(Replace, OpDetach, "%s", d.Why).Other = held[0]
 	case !old.Down || unrecorded || !old.Standby.Bare:

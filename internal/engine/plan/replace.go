@@ -162,16 +162,19 @@ func (s *Scope) chooseOrder(d *Decision, desired *cloud.Desired, live *cloud.Res
 	if reason != "" {
 		d.Warnings = append(d.Warnings, "this replacement deletes first and cannot be undone, as "+reason)
 	}
-	for _, port := range s.HeldBy(live.ID) {
-		if !s.Owns(port) && !slices.Contains(d.Spec.Holds, port.ID) {
-			if d.Spec.Moves = append(d.Spec.Moves, port.Ref()); port.Ephemeral {
-				d.Warnings = append(d.Warnings, port.Ref()+" is lost, with its address, if the cloud made it for this server")
-			}
+	for _, port := range s.portsToMove(live, d.Spec) {
+		if d.Spec.Moves = append(d.Spec.Moves, port.Ref()); port.Ephemeral {
+			d.Warnings = append(d.Warnings, port.Ref()+" is lost, with its address, if the cloud made it for this server")
 		}
 	}
 	if len(d.Spec.Moves) > 0 {
 		d.Warnings = append(d.Warnings, "what was attached by hand moves to the successor: "+summarise(d.Spec.Moves, ", "))
 	}
+}
+
+// portsToMove returns the ports that were attached to a server by hand.
+func (s *Scope) portsToMove(server *cloud.Resource, successor cloud.Spec) []*cloud.Resource {
+	return cloud.Where(s.HeldBy(server.ID), func(port *cloud.Resource) bool { return !s.Owns(port) && !slices.Contains(successor.Holds, port.ID) })
 }
 
 // diskFate ends the reason for deleting or replacing a server.
