@@ -94,6 +94,26 @@ func (r Renames) FormerKeys(key Key) []Key {
 	return keys[1:]
 }
 
+// RenamedInSet returns the key that a set's template now gives to a part of one of its servers, even of one beyond its replicas.
+func (o *Objects) RenamedInSet(key Key) Key {
+	name, _, isMember := key.Object().SetMember()
+	set := Lookup[*v1alpha1.ServerSet](o, KindServerSet, name.Name())
+	if !isMember || set == nil {
+		return key
+	}
+	server := &Server{Key: key.Object()}
+	parts := append(
+		Each(set.Spec.Template.Ports, func(p v1alpha1.ServerPort) Named { return Named{Key: server.InlineKey(p), From: p.RenamedFrom} }),
+		Each(set.Spec.Template.DataVolumes, func(v v1alpha1.DataVolume) Named { return Named{Key: server.VolumeKey(v), From: v.RenamedFrom} })...,
+	)
+	for _, part := range parts {
+		if part.From != "" && strings.HasPrefix(string(key)+"/", string(part.Former())+"/") {
+			return part.Key + key[len(part.Former()):]
+		}
+	}
+	return key
+}
+
 // RenamedTo returns the resource as it will be with the mark, or nil unless that gives it another key.
 func (r *Resource) RenamedTo(mark *Mark) *Resource {
 	if r.Mark == nil || mark == nil || r.Mark.Digest == mark.Digest {

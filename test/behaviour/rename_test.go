@@ -82,6 +82,23 @@ func TestARenamedSetTakesAlongWhatIsBeyondItsReplicas(t *testing.T) {
 	})
 }
 
+func TestARenamedPartIsRenamedBeyondASetsReplicas(t *testing.T) {
+	onBothClouds(t, func(p *anyCloud) {
+		apply := func(replicas, name, renaming string) {
+			p.Apply(p.manifest("ServerSet web: replicas: " + replicas + ", template: {" + p.machine + "dataVolumes: [{name: " + name + renaming + ", sizeGiB: 1, device: /dev/sdf}], " +
+				"ports: [{name: " + name + renaming + ", network: {ref: lan}, publicIP: {retain: true}}]}"))
+		}
+		held := func(name string) []string {
+			return []string{p.one(cloud.Key("server/web-1/volume/" + name)).ID, p.one(cloud.Key("server/web-1/port/" + name + "/ip")).ID}
+		}
+		apply("2", "old", "")
+		before := held("old")
+		apply("1", "new", ", renamedFrom: old")
+		apply("2", "new", "")
+		rig.Equal(p.t, "the second server's volume and address", held("new"), before)
+	})
+}
+
 func TestARenameOntoWhatExistsDeletesNeither(t *testing.T) {
 	onBothClouds(t, func(p *anyCloud) {
 		p.Apply(p.manifest("PublicIP a: retain: false", "PublicIP b: retain: false"))

@@ -60,6 +60,10 @@ func (s *Scope) decideKept(d *Decision, l *Leftover) {
 		d.Mark.Key = l.object + stored.Key[len(former):]
 		d.Mark.Digest = d.Mark.Key.Digest()
 	}
+	// The set may scale up again only after the manifest has dropped this renamedFrom.
+	if key := s.objects.RenamedInSet(d.Mark.Key); key != d.Mark.Key && !s.Destroy && len(s.MarkedAs(key.Digest())) == 0 {
+		d.Mark.Key, d.Mark.Digest = key, key.Digest()
+	}
 	if stored.Manager != "" {
 		d.Mark.Manager = s.manager
 	}
