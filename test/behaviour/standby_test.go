@@ -157,3 +157,17 @@ func TestWhatIsAttachedWhileAServerStandsByMovesToTheSuccessor(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatIsAttachedToASuccessorMovesBackWhenItIsUndone(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		p.Apply(withRootVolume)
+		old := p.one("server/a").ID
+		p.killAtBoot(nextImage(withRootVolume), wire.KilledAfter)
+		successors := slices.DeleteFunc(p.State().Kind("server"), func(r wire.Record) bool { return r.ID == old })
+		volume, port := p.attachByHand(successors[0].ID)
+		p.Must(rolling(withRootVolume))
+		rig.Equal(p.t, "the server", p.one("server/a").ID, old)
+		p.wantAttached(old, volume, port)
+		p.MustBeQuiet(rolling(withRootVolume))
+	})
+}

@@ -64,7 +64,8 @@ func (s *Scope) decideSuccessor(d *Decision, desired *cloud.Desired, successor *
 	old := d.Target
 	retire := func(why string) {
 		d.about(successor)
-		d.plan(Replace, OpRetire, "%s", why).resource = nil
+		s.planRetire(d, desired, why, p)
+		d.resource = nil
 	}
 	switch unwanted := s.unwanted(desired, old, successor, p); {
 	case successor.State == cloud.Failed && !successor.HasRun():
@@ -87,21 +88,25 @@ func (s *Scope) decideSuccessor(d *Decision, desired *cloud.Desired, successor *
 	case desired.NeverReplace:
 		d.Block(RuleConsent, "%s stands by for %s, and its replacePolicy is Never; change that, or delete the one that you do not need", old.Ref(), successor.Ref())
 	default:
-		d.plan(Replace, OpRetire, "its successor is up%s", diskFate(old.KeepsDisk))
-		if next := (&Decision{Target: old}); s.evaluateSuccessor(next, desired, p) && s.hasUnnotedMoves(next, old) {
-			d.Op, d.Spec = OpNoteMoves, next.Spec
-		}
+		s.planRetire(d, desired, "its successor is up"+diskFate(old.KeepsDisk), p)
 	}
 }
 
-// hasUnnotedMoves completes the successor's moves, and reports whether one was attached by hand after the replacement began.
-func (s *Scope) hasUnnotedMoves(d *Decision, old *cloud.Resource) bool {
-	d.Spec.Moves = append(d.Spec.Moves, cloud.Each(s.portsToMove(old, d.Spec), (*cloud.Resource).Ref)...)
-	if len(d.Spec.Moves) == 0 || s.traits.Mover == nil {
+// planRetire deletes one of a replacement's two servers, once all that was attached to it by hand is noted for the other.
+func (s *Scope) planRetire(d *Decision, desired *cloud.Desired, why string, p Progress) {
+	d.plan(Replace, OpRetire, "%s", why)
+	if next := (&Decision{Target: d.Target}); d.Target.HasRun() && s.evaluateSuccessor(next, desired, p) && s.hasUnnotedMoves(next.Spec) {
+		d.Op, d.Spec = OpNoteMoves, next.Spec
+	}
+}
+
+// hasUnnotedMoves reports whether something was attached by hand after the replacement began.
+func (s *Scope) hasUnnotedMoves(spec cloud.Spec) bool {
+	if len(spec.Moves) == 0 || s.traits.Mover == nil {
 		return false
 	}
-	port := s.ByID(d.Spec.Holds[0])
-	return port != nil && len(cloud.Without(d.Spec.Moves, port.Moves)) > 0
+	port := s.ByID(spec.Holds[0])
+	return port != nil && len(cloud.Without(spec.Moves, port.Moves)) > 0
 }
 
 // decideStandBy stops the old server, frees what its successor needs, and creates that.
@@ -111,7 +116,7 @@ func (s *Scope) decideStandBy(d *Decision, old *cloud.Resource) {
 	switch d.Undoable = true; {
 	case old.State == cloud.Pending:
 		d.await(old)
-	case s.hasUnnotedMoves(d, old):
+	case s.hasUnnotedMoves(d.Spec):
 		d.plan(Replace, OpNoteMoves, "%s", d.Why)
 	case old.Down && !unrecorded && len(held) > 0:
 		d.plan(Replace, OpDetach, "%s", d.Why).Other = held[0]

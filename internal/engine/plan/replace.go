@@ -134,10 +134,13 @@ func (s *Scope) decideReplace(d *Decision, desired *cloud.Desired, live *cloud.R
 	}
 }
 
-// evaluateSuccessor works out the spec of what is to follow the decision's target.
+// evaluateSuccessor works out the spec of what is to follow the decision's target, with all that moves to it.
 func (s *Scope) evaluateSuccessor(d *Decision, desired *cloud.Desired, p Progress) bool {
 	_, ok := s.evaluate(d, desired, nil, p)
 	d.attempt = specFingerprint(d.Spec) + d.Mark.Notes[noteGeneration]
+	if d.Target.HasRun() {
+		d.Spec.Moves = append(d.Spec.Moves, cloud.Each(s.portsToMove(d.Target, d.Spec), (*cloud.Resource).Ref)...)
+	}
 	return ok
 }
 
@@ -163,7 +166,7 @@ func (s *Scope) chooseOrder(d *Decision, desired *cloud.Desired, live *cloud.Res
 		d.Warnings = append(d.Warnings, "this replacement deletes first and cannot be undone, as "+reason)
 	}
 	for _, port := range s.portsToMove(live, d.Spec) {
-		if d.Spec.Moves = append(d.Spec.Moves, port.Ref()); port.Ephemeral {
+		if port.Ephemeral {
 			d.Warnings = append(d.Warnings, port.Ref()+" is lost, with its address, if the cloud made it for this server")
 		}
 	}
