@@ -99,6 +99,15 @@ func (o *Objects) SetServers(name string) []*Server {
 	}
 }
 
+// SetMember returns the server that a set has under a key, or would have with more replicas. It is nil for any other key.
+func (o *Objects) SetMember(key Key) *Server {
+	name, index, isMember := key.SetMember()
+	if set := Lookup[*v1alpha1.ServerSet](o, KindServerSet, name.Name()); isMember && set != nil {
+		return SetServer(set, index)
+	}
+	return nil
+}
+
 // Lookup returns the object of type T with that name, or nil.
 func Lookup[T v1alpha1.Object](o *Objects, kind Kind, name string) T {
 	object, _ := o.byKey[kind.Key(name)].(T)

@@ -25,31 +25,19 @@ func RenamedFrom(object v1alpha1.Object) string {
 
 // EachNamed visits every object, every server of a set and every named part, in order.
 func (o *Objects) EachNamed(visit func(Named)) {
-	part := func(key Key, of v1alpha1.Renaming, list string, index int) {
-		named := Named{Key: key, From: of.RenamedFrom}
-		if named.From != "" {
-			named.Field = fmt.Sprintf("%s[%d].renamedFrom", list, index)
-		}
-		visit(named)
-	}
-	subports := func(owner Key, trunk *v1alpha1.Trunk, path string) {
-		for i, subport := range OrZero(trunk).Subports {
-			part(owner.Subport(subport.Name), subport.Renaming, path+"trunk.subports", i)
-		}
-	}
 	for _, key := range o.Keys() {
 		visit(Named{key, RenamedFrom(o.byKey[key]), "renamedFrom"})
 		switch object := o.byKey[key].(type) {
 		case *v1alpha1.Network:
 			for i, subnet := range object.Spec.Subnets {
-				part(key.Part("subnet", subnet.Name), subnet.Renaming, "subnets", i)
+				visit(namedPart(key.Part("subnet", subnet.Name), subnet.Renaming, "subnets", i))
 			}
 		case *v1alpha1.Port:
-			subports(key, object.Spec.Trunk, "")
+			eachSubport(key, object.Spec.Trunk, "", visit)
 		case *v1alpha1.LoadBalancer:
 			for i, listener := range object.Spec.Listeners {
 				for _, resource := range []string{"listener", "pool", "monitor"} {
-					part(key.Part(resource, listener.Name), listener.Renaming, "listeners", i)
+					visit(namedPart(key.Part(resource, listener.Name), listener.Renaming, "listeners", i))
 				}
 			}
 		}
@@ -58,15 +46,34 @@ func (o *Objects) EachNamed(visit func(Named)) {
 		if server.Set != nil {
 			visit(Named{server.Key, server.RenamedFrom, "renamedFrom"})
 		}
-		for i, port := range server.Ports {
-			if part(server.InlineKey(port), port.Renaming, "ports", i); port.Trunk != nil {
-				subports(server.InlineKey(port), port.Trunk, fmt.Sprintf("ports[%d].", i))
-			}
-		}
-		for i, volume := range server.DataVolumes {
-			part(server.VolumeKey(volume), volume.Renaming, "dataVolumes", i)
+		server.EachNamed(visit)
+	}
+}
+
+// EachNamed visits a server's named parts, each port before its subports.
+func (s *Server) EachNamed(visit func(Named)) {
+	for i, port := range s.Ports {
+		if visit(namedPart(s.InlineKey(port), port.Renaming, "ports", i)); port.Trunk != nil {
+			eachSubport(s.InlineKey(port), port.Trunk, fmt.Sprintf("ports[%d].", i), visit)
 		}
 	}
+	for i, volume := range s.DataVolumes {
+		visit(namedPart(s.VolumeKey(volume), volume.Renaming, "dataVolumes", i))
+	}
+}
+
+func eachSubport(owner Key, trunk *v1alpha1.Trunk, path string, visit func(Named)) {
+	for i, subport := range OrZero(trunk).Subports {
+		visit(namedPart(owner.Subport(subport.Name), subport.Renaming, path+"trunk.subports", i))
+	}
+}
+
+func namedPart(key Key, of v1alpha1.Renaming, list string, index int) Named {
+	named := Named{Key: key, From: of.RenamedFrom}
+	if named.From != "" {
+		named.Field = fmt.Sprintf("%s[%d].renamedFrom", list, index)
+	}
+	return named
 }
 
 // Renames holds the former key of each object or part that has a renamedFrom.
@@ -92,26 +99,6 @@ func (r Renames) FormerKeys(key Key) []Key {
 		}
 	}
 	return keys[1:]
-}
-
-// RenamedInSet returns the key that a set's template now gives to a part of one of its servers, even of one beyond its replicas.
-func (o *Objects) RenamedInSet(key Key) Key {
-	name, _, isMember := key.Object().SetMember()
-	set := Lookup[*v1alpha1.ServerSet](o, KindServerSet, name.Name())
-	if !isMember || set == nil {
-		return key
-	}
-	server := &Server{Key: key.Object()}
-	parts := append(
-		Each(set.Spec.Template.Ports, func(p v1alpha1.ServerPort) Named { return Named{Key: server.InlineKey(p), From: p.RenamedFrom} }),
-		Each(set.Spec.Template.DataVolumes, func(v v1alpha1.DataVolume) Named { return Named{Key: server.VolumeKey(v), From: v.RenamedFrom} })...,
-	)
-	for _, part := range parts {
-		if part.From != "" && strings.HasPrefix(string(key)+"/", string(part.Former())+"/") {
-			return part.Key + key[len(part.Former()):]
-		}
-	}
-	return key
 }
 
 // RenamedTo returns the resource as it will be with the mark, or nil unless that gives it another key.

@@ -99,6 +99,20 @@ func TestARenamedPartIsRenamedBeyondASetsReplicas(t *testing.T) {
 	})
 }
 
+func TestAPartOfOneInstanceIsRenamedBeyondASetsReplicas(t *testing.T) {
+	onBothClouds(t, func(p *anyCloud) {
+		apply := func(replicas, name string) {
+			p.Apply(p.manifest("ServerSet web: replicas: " + replicas + ", template: {" + p.machine + onePort + "}, " +
+				`instances: {"1": {dataVolumes: [{name: ` + name + ", sizeGiB: 1, device: /dev/sdf}]}}"))
+		}
+		apply("2", "old")
+		before := p.one("server/web-1/volume/old").ID
+		apply("1", "new, renamedFrom: old")
+		apply("2", "new")
+		rig.Equal(p.t, "the second server's volume", p.one("server/web-1/volume/new").ID, before)
+	})
+}
+
 func TestARenameOntoWhatExistsDeletesNeither(t *testing.T) {
 	onBothClouds(t, func(p *anyCloud) {
 		p.Apply(p.manifest("PublicIP a: retain: false", "PublicIP b: retain: false"))

@@ -56,12 +56,7 @@ func (s *Scope) decideKept(d *Decision, l *Leftover) {
 	}
 	d.Mark, d.Mark.Protect = stored, s.objects.Stack.Spec.DeletionProtection
 	d.Mark.Retain = stored.Retain || lateRetain
-	if former := stored.Key.Object(); former != "" && former != l.object && !s.Destroy {
-		d.Mark.Key = l.object + stored.Key[len(former):]
-		d.Mark.Digest = d.Mark.Key.Digest()
-	}
-	// The set may scale up again only after the manifest has dropped this renamedFrom.
-	if key := s.objects.RenamedInSet(d.Mark.Key); key != d.Mark.Key && !s.Destroy && len(s.MarkedAs(key.Digest())) == 0 {
+	if key := s.keyAfterRenames(stored.Key, l.object); key != stored.Key && !s.Destroy {
 		d.Mark.Key, d.Mark.Digest = key, key.Digest()
 	}
 	if stored.Manager != "" {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/internal/cloud"
 )
@@ -40,6 +41,29 @@ func (d *DesiredState) heirOf(object cloud.Key) cloud.Key {
 		return object.Kind().Key(fmt.Sprint(d.heirs[set].Name(), "-", index))
 	}
 	return cmp.Or(d.heirs[object], object)
+}
+
+// keyAfterRenames returns the key that a kept leftover of an object has now. That includes the parts of a server beyond
+// its set's replicas, since the set may scale up again only after the manifest has dropped the renamedFrom.
+func (s *Scope) keyAfterRenames(key, object cloud.Key) cloud.Key {
+	if key.Object() == "" {
+		return key
+	}
+	key = object + key[len(key.Object()):]
+	server := s.objects.SetMember(object)
+	if server == nil {
+		return key
+	}
+	renamed := key
+	server.EachNamed(func(part cloud.Named) {
+		if part.From != "" && strings.HasPrefix(string(renamed)+"/", string(part.Former())+"/") {
+			renamed = part.Key + renamed[len(part.Former()):]
+		}
+	})
+	if len(s.MarkedAs(renamed.Digest())) > 0 {
+		return key
+	}
+	return renamed
 }
 
 // digestsOf returns the digest of a desired resource's key, and then its former ones.
