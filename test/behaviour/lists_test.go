@@ -5,8 +5,12 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/berth/berth/internal/cloud"
+	awssandbox "github.com/berth/berth/internal/sandbox/aws"
+	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
 )
 
@@ -46,5 +50,18 @@ func TestWhatListsShowLateIsMadeOnce(t *testing.T) {
 			p.wantCount(kind, 1)
 		}
 		p.destroyClean("s")
+	})
+}
+
+func TestADeleteThatFindsNothingIsCheckedByALaterList(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := rig.NewAWS(t, awssandbox.Options{})
+		p := &anyCloud{Cloud: a.Cloud, t: t, aws: a, start: a.State()}
+		p.Apply(p.manifest("Port vip: network: {ref: lan}", "SecurityGroup web: network: {ref: lan}"))
+		destroy := rig.Destroy("s")
+		destroy.Wrap = rig.NotFoundAtFirst
+		deletes := cloud.Where(p.Must(destroy).Line.Writes(), func(call wire.Call) bool { return call.Action == "DeleteVpc" })
+		rig.Equal(t, "whether the VPC's delete was sent again", len(deletes) > 1, true)
+		rig.Equal(t, "what is left", rig.Difference(nil, p.State().Shape(p.start)), "")
 	})
 }

@@ -39,6 +39,17 @@ func Forbid(path string, next http.RoundTripper) http.RoundTripper {
 	return answering(matches, http.StatusForbidden, "text/plain", `{"faultstring": "Policy does not allow this request to be performed."}`, next)
 }
 
+// NotFoundAtFirst answers the first of each of EC2's deletes as a host does that has not heard of the resource yet.
+func NotFoundAtFirst(next http.RoundTripper) http.RoundTripper {
+	var answered sync.Map
+	matches := func(r *http.Request) bool {
+		body := BodyOf(r)
+		_, again := answered.LoadOrStore(body, true)
+		return strings.HasPrefix(body, "Action=Delete") && !again
+	}
+	return answering(matches, http.StatusBadRequest, "text/xml", "<Response><Errors><Error><Code>InvalidID.NotFound</Code></Error></Errors></Response>", next)
+}
+
 // Lag makes OpenStack's lists show what is created some time late. Leases are spared.
 type Lag struct {
 	By time.Duration
