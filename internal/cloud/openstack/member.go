@@ -53,6 +53,8 @@ type member struct {
 	memberOptions
 	Tags []string `json:"tags"`
 
+	// id is empty for one that does not exist yet.
+	id string
 	// isServer is set on one that is wanted as a server of the stack.
 	isServer bool
 	// unknown is set while only an apply will tell its address.
@@ -101,6 +103,7 @@ func (d *Driver) readMembers(ctx context.Context, pool *cloud.Resource) error {
 	var values []cloud.Value
 	for _, r := range found {
 		m := recordOf[memberRecord](r)
+		m.id = m.ID
 		value := m.value()
 		rec.membersPending = rec.membersPending || strings.HasPrefix(m.Provisioning, "PENDING")
 		if m.Provisioning == statusError {
@@ -145,6 +148,7 @@ func (s specPath) declareMembers(f frontend) {
 		if live == nil || recordOf[poolRecord](live).members != nil {
 			wanted := membersOf(v, f, live)
 			spec := cloud.Spec{Fields: []cloud.Field{{Name: fieldMembers, Value: membersValue(wanted), Change: cloud.InPlace, Native: wanted}}}
+			spec.Fields = append(spec.Fields, optionRecordFields(live, wanted)...)
 			spec.Delay, spec.ProofTime = s.waitsOf(v, f, wanted)
 			return spec
 		}
@@ -183,7 +187,7 @@ func (e *expansion) waitsOf(v cloud.View, f frontend, wanted []member) (delay, p
 // membersOf returns the batch for a pool, which is nil while it does not exist.
 func membersOf(v cloud.View, f frontend, pool *cloud.Resource) []member {
 	have := map[string]*member{}
-	for _, m := range recordOf[poolRecord](pool).members {
+	for _, m := range recordedMembers(pool) {
 		have[m.endpoint()] = &m
 	}
 	family, cidr := v1alpha1.IPv4, v.Resolve(cloud.TypeSubnet, f.subnet).CIDR

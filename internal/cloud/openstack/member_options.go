@@ -5,12 +5,26 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
 )
 
 const defaultWeight int32 = 1
+
+// These tags of a pool are part of the stored format.
+const (
+	// adoptedPrefix starts a tag that stands in for a member's record, since an adoption does not write to members.
+	adoptedPrefix = "berth.adopted."
+	// asFoundTag says that the pool was adopted without records, so only the options that Berth changes are its own.
+	asFoundTag = adoptedPrefix + "as-found"
+)
+
+// ownRecordTag, on a member, says that its pool's tags no longer speak for it. It is part of the stored format.
+var ownRecordTag = optionTag("own record")
+
+func optionTag(name string) string { return writtenPrefix + settingHash(name) }
 
 // memberOptions are the settings that operators also change by hand, as to drain a member.
 type memberOptions struct {
@@ -60,10 +74,10 @@ func (m member) withOptions(spec v1alpha1.Member, live *member) member {
 	return m
 }
 
-// settleOption returns the value that a setting is to have. A tag in the same batch records that Berth changed it, so that
+// settleOption returns the value that a setting is to have. A tag in the same batch records that the manifest names it, so that
 // one that the manifest drops is restored, and one that was set by hand stays. The tags are part of the stored format.
 func settleOption[T comparable](tags *[]string, name string, written, live *T, usual T) *T {
-	tag, have := writtenPrefix+settingHash(name), valueOr(live, usual)
+	tag := optionTag(name)
 	recorded := slices.Contains(*tags, tag)
 	if written == nil && !recorded {
 		return live
@@ -71,10 +85,64 @@ func settleOption[T comparable](tags *[]string, name string, written, live *T, u
 	wanted := valueOr(written, usual)
 	if wanted == usual {
 		*tags = slices.DeleteFunc(*tags, func(t string) bool { return t == tag })
-	} else if wanted != have && !recorded {
+	} else if !recorded {
 		*tags = append(*tags, tag)
 	}
 	return &wanted
+}
+
+// recordedMembers returns a pool's members, with what its adoption recorded among their tags. The next batch stores that on them.
+func recordedMembers(pool *cloud.Resource) []member {
+	return cloud.Each(recordOf[poolRecord](pool).members, func(m member) member {
+		prefix := adoptedPrefix + m.id + "."
+		if adopted := withPrefix(pool.Tags, prefix); len(adopted) > 0 && !slices.Contains(m.Tags, ownRecordTag) {
+			tags := cloud.Each(adopted, func(tag string) string { return writtenPrefix + strings.TrimPrefix(tag, prefix) })
+			m.Tags = slices.Concat(cloud.Without(m.Tags, tags), tags, []string{ownRecordTag})
+		}
+		return m
+	})
+}
+
+// optionRecordFields asks for a batch when only a record differs, as when the manifest names a weight that was set by hand.
+func optionRecordFields(pool *cloud.Resource, wanted []member) []cloud.Field {
+	if pool == nil || pool.Mark == nil || slices.Contains(pool.Tags, asFoundTag) ||
+		cloud.Set(optionRecords(recordedMembers(pool))...).Equal(cloud.Set(optionRecords(wanted)...)) {
+		return nil
+	}
+	return []cloud.Field{{Name: "record of the members' options", Value: cloud.ValueOf("as the spec says"), Change: cloud.InPlace, Quiet: true, Native: wanted}}
+}
+
+// optionRecords returns the members' records in the form that their pool's tags have.
+func optionRecords(members []member) (records []string) {
+	for _, m := range members {
+		for _, tag := range writtenTags(m.Tags) {
+			records = append(records, adoptedPrefix+m.id+"."+strings.TrimPrefix(tag, writtenPrefix))
+		}
+	}
+	return records
+}
+
+// adoptedOptions records, for a pool that is about to be adopted, the options that the manifest names.
+func adoptedOptions(v cloud.View, f frontend) map[string]string {
+	if v.Live() == nil || v.Live().Mark != nil {
+		return nil
+	}
+	found, _ := v.Find(cloud.Selector{Type: typeMembers, ID: membersPrefix + v.Live().ID})
+	if len(found) != 1 {
+		return nil
+	}
+	return map[string]string{fieldMembers: strings.Join(optionRecords(membersOf(v, f, found[0])), " ")}
+}
+
+// adoptedOptionTags go in the same write as a pool's mark, so that it never has the one without the other.
+func adoptedOptionTags(live *cloud.Resource, mark *cloud.Mark) []string {
+	if live.Type != typePool || live.Mark != nil {
+		return nil
+	}
+	if record, ok := mark.Records[fieldMembers]; ok {
+		return cloud.Without(strings.Fields(record), live.Tags)
+	}
+	return cloud.Without([]string{asFoundTag}, live.Tags)
 }
 
 // unrecordMembers takes Berth's tags off a pool's members. The balancer is then busy, so the pool's own mark has to wait.

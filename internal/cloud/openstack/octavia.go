@@ -115,7 +115,7 @@ func (d *Driver) markOctavia(ctx context.Context, live *cloud.Resource, mark *cl
 	}
 	tags := append([]string{}, cloud.Without(live.Tags, slices.Concat(tagsWhere(live.Tags, cloud.OwnerTag, nil), withPrefix(live.Tags, madeForPrefix)))...)
 	if mark != nil {
-		if tags = slices.Concat(tags, cloud.Without(adoptionTags(mark), tags), []string{ownerTag(*mark)}); live.Port != "" && d.hasTags() {
+		if tags = slices.Concat(tags, cloud.Without(adoptionTags(mark), tags), adoptedOptionTags(live, mark), []string{ownerTag(*mark)}); live.Port != "" && d.hasTags() {
 			tags = append(tags, madeForPrefix+mark.Stack)
 		}
 	} else if tags = append([]string{}, userTags(tags)...); live.Port != "" {

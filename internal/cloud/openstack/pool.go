@@ -86,7 +86,7 @@ func (s specPath) declarePool(f frontend) {
 			}
 			fields = append(fields, defaultIf(f.SessionPersistence == "", shownAs(string(persistence), "sessionPersistence", cloud.InPlace, "session_persistence", value)))
 		}
-		return cloud.Spec{Fields: fields, Identity: poolIdentity(listenerIdentity(balancer.ID, f.Protocol, f.Port))}
+		return cloud.Spec{Fields: fields, Identity: poolIdentity(listenerIdentity(balancer.ID, f.Protocol, f.Port)), Records: adoptedOptions(v, f)}
 	}})
 }
 
@@ -99,8 +99,10 @@ func (d *Driver) getPool(ctx context.Context, id string) (*cloud.Resource, error
 }
 
 func (d *Driver) updatePool(ctx context.Context, live *cloud.Resource, changed []cloud.Field) (*cloud.Resource, error) {
-	if wanted, ok := nativeOf[[]member](changed, fieldMembers); ok {
-		return nil, d.setMembers(ctx, live, wanted)
+	for _, field := range changed {
+		if wanted, ok := field.Native.([]member); ok {
+			return nil, d.setMembers(ctx, live, wanted)
+		}
 	}
 	return d.updateOctavia(ctx, live, changed)
 }
