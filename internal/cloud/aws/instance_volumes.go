@@ -15,7 +15,7 @@ import (
 
 const fieldVolumes = "volumes"
 
-// volumePrefix, on an instance, says that Berth attached a volume. Those that others attached stay.
+// volumePrefix, on an instance, says that Berth attached a volume, or that the manifest has listed it. Others stay.
 const volumePrefix = recordedPrefix + "volume."
 
 func attachedVolumes(instance types.Instance) (ids []string) {
@@ -53,7 +53,8 @@ func volumesValue(instance types.Instance, t tags) cloud.Value {
 	})...)
 }
 
-// volumesField leaves out what others have attached, since that stays. Zone is the server's, where that is known.
+// volumesField leaves out what others have attached and the manifest does not list, since that stays.
+// Zone is the server's, where that is known.
 // Found holds the records by which an adoption makes Berth's own of those that the manifest lists.
 func volumesField(v cloud.View, server *cloud.Server, zone string) (_ cloud.Field, found tags) {
 	live, devices := cloud.OrZero(v.Live()), map[string]string{}
@@ -65,7 +66,7 @@ func volumesField(v cloud.View, server *cloud.Server, zone string) (_ cloud.Fiel
 			v.Refuse("%s is in %s, and the server in %s; a volume cannot leave its zone", v.Describe(volume.Resource), volume.Zone, zone)
 		}
 		switch {
-		case !slices.Contains(has, volume.ID) || slices.Contains(live.Attached, volume.ID):
+		case !slices.Contains(has, volume.ID) || slices.Contains(live.Attached, volume.ID) || v.Owns(v.Live()) && volume.ID != rootID(&live):
 			ids, devices[volume.ID] = append(ids, cloud.IDOf(volume.Resource)), volume.Device
 		case volume.ID != rootID(&live):
 			found[volumePrefix+volume.ID] = cloud.OrZero(mappingOf(rawOf[types.Instance](&live), volume.ID).DeviceName)
@@ -97,6 +98,10 @@ func (d *Driver) setVolumes(ctx context.Context, live *cloud.Resource, field clo
 	for _, id := range cloud.Without(wanted, have) {
 		if live, err = d.retag(ctx, live, tags{volumePrefix + id: devices[id]}); err != nil {
 			return nil, err
+		}
+		if slices.Contains(attachedVolumes(instance), id) {
+			// It was attached by hand, and lacked only the tag.
+			continue
 		}
 		if _, err := d.ec2.AttachVolume(ctx, &ec2.AttachVolumeInput{InstanceId: &live.ID, VolumeId: &id, Device: new(devices[id])}); err != nil {
 			if isDetaching(instance, devices[id]) && hasCode(err, "InvalidParameterValue") {

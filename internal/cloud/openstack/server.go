@@ -202,6 +202,11 @@ func (d *Driver) updateServer(ctx context.Context, live *cloud.Resource, changed
 			return nil, err
 		}
 	}
+	if records, ok := nativeOf[map[string]string](changed, fieldVolumeRecords); ok {
+		if err := d.addMetadata(ctx, live, records); err != nil {
+			return nil, err
+		}
+	}
 	if wanted, ok := nativeOf[[]volumeAttachment](changed, fieldVolumes); ok {
 		return nil, d.setVolumes(ctx, live, wanted)
 	}

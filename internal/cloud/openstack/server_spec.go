@@ -123,6 +123,8 @@ func (e *expansion) serverSpec(v cloud.View, server *cloud.Server) cloud.Spec {
 		planSuccession(v, server, b, &spec)
 	} else if v.Live().Mark == nil {
 		spec.Records = adoptionRecords(spec)
+	} else {
+		spec.Fields = append(spec.Fields, volumeRecordFields(v, spec)...)
 	}
 	for _, port := range server.Ports {
 		key := server.PortKey(port)

@@ -13,12 +13,14 @@ import (
 )
 
 const (
-	// volumeRecordPrefix and a volume's ID are a metadata key that says that Berth attached it. It is part of the stored format.
+	// volumeRecordPrefix and a volume's ID are a metadata key that says that Berth attached it, or that the manifest has listed it.
+	// It is part of the stored format.
 	volumeRecordPrefix = "berth.volume."
 	volumeAttached     = "attached"
 	volumeAttaching    = "attaching"
 
-	fieldVolumes = "volumes"
+	fieldVolumes       = "volumes"
+	fieldVolumeRecords = "record of the volumes"
 )
 
 type volumeAttachment struct {
@@ -35,6 +37,30 @@ func volumesField(v cloud.View, server *cloud.Server) cloud.Field {
 		return volumeAttachment{volume.ID, volume.Device}
 	})
 	return cloud.Field{Name: fieldVolumes, Value: cloud.Set(all...), Change: cloud.InPlace, Native: wanted}
+}
+
+// volumeRecordFields makes Berth's own of the listed volumes that were attached by hand, so that they are detached once dropped.
+func volumeRecordFields(v cloud.View, spec cloud.Spec) []cloud.Field {
+	rec, records := recordOf[serverRecord](v.Live()), map[string]string{}
+	wanted, _ := nativeOf[[]volumeAttachment](spec.Fields, fieldVolumes)
+	for _, volume := range wanted {
+		if slices.Contains(rec.volumeIDs(), volume.ID) && !slices.Contains(v.Live().Attached, volume.ID) && isDataVolume(v, volume.ID) {
+			records[volumeRecordPrefix+volume.ID] = volumeAttached
+		}
+	}
+	if len(records) == 0 {
+		return nil
+	}
+	return []cloud.Field{{Name: fieldVolumeRecords, Value: cloud.Set(slices.Collect(maps.Keys(records))...), Change: cloud.InPlace, Quiet: true, Native: records}}
+}
+
+// isDataVolume is false for the live server's root, which a manifest may list too.
+func isDataVolume(v cloud.View, id string) bool {
+	if recordOf[serverRecord](v.Live()).imageID() != "" {
+		return true
+	}
+	found, _ := v.Find(cloud.Selector{Type: typeDataVolumes, ID: v.Live().ID})
+	return slices.Contains(*recordOf[[]string](cmp.Or(found...)), id)
 }
 
 // adoptionRecords makes Berth's own of the volumes and metadata that the manifest gives a server that it adopts.
