@@ -1,10 +1,14 @@
 package behaviour
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/engine"
+	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
 )
 
@@ -44,10 +48,22 @@ func TestAVolumeThatWasAttachedByHandAndThenListedIsDetachedOnceDropped(t *testi
 func TestARootVolumeThatIsListedAndDroppedStays(t *testing.T) {
 	onBothClouds(t, func(p *anyCloud) {
 		stack := func(volumes string) rig.Job {
-			return strict(p.manifest("Server db: " + p.machine + "rootVolume: {sizeGiB: 10}, " + volumes + onePort))
+			return strict(p.manifest(p.looseVolume("logs", "sizeGiB: 1"), "Server db: "+p.machine+"rootVolume: {sizeGiB: 10}, volumes: ["+volumes+"], "+onePort))
 		}
 		p.Must(stack(""))
-		p.MustBeQuiet(stack("volumes: [{volume: {id: " + p.State().Without(p.start).Kind("volume")[0].ID + "}, device: /dev/sdf}], "))
+		roots := slices.DeleteFunc(p.State().Without(p.start).Kind("volume"), func(r wire.Record) bool { return r.ID == p.one("volume/logs").ID })
+		root, logs := "{volume: {id: "+roots[0].ID+"}, device: /dev/sdf}", "{volume: {ref: logs}, device: /dev/sdg}"
+		p.MustBeQuiet(stack(root))
 		p.MustBeQuiet(stack(""))
+		p.Must(stack(root + ", " + logs))
+		p.MustBeQuiet(stack(logs))
+
+		adopt := "adopt: {id: " + p.one("server/db").ID + "}, rootVolume:"
+		adopting := func(volumes string) rig.Job {
+			return strict(strings.Replace(stack(volumes).Manifest, "rootVolume:", adopt, 1))
+		}
+		p.Must(rig.Job{Stack: "s", Request: engine.Request{Disown: true, Targets: []cloud.Key{"server/db"}}})
+		p.Must(adopting(root + ", " + logs))
+		p.MustBeQuiet(adopting(logs))
 	})
 }

@@ -56,13 +56,9 @@ func (d *Driver) markServer(ctx context.Context, live *cloud.Resource, mark *clo
 			return nil, err
 		}
 	}
-	stored, err := d.withoutRoot(ctx, live, *mark)
-	if err != nil {
-		return nil, err
-	}
 	tags, err := d.swapTags(ctx, servers, live.ID, live.Tags, nil, []string{cloud.StackTag(mark.Stack)})
 	if err == nil && hasKey(mark) {
-		err = d.setMetadata(ctx, live, markMetadata(stored), func(key string) bool { return strings.HasPrefix(key, notePrefix) })
+		err = d.setMetadata(ctx, live, markMetadata(*mark), func(key string) bool { return strings.HasPrefix(key, notePrefix) })
 	}
 	if err == nil {
 		_, err = d.swapTags(ctx, servers, live.ID, tags, tagsWhere(tags, cloud.OwnerTag, nil), []string{ownerTag(*mark)})

@@ -32,10 +32,13 @@ type volumeAttachment struct {
 func volumesField(v cloud.View, server *cloud.Server) cloud.Field {
 	rec := recordOf[serverRecord](v.Live())
 	all := cloud.Each(cloud.Without(rec.volumeIDs(), cloud.OrZero(v.Live()).Attached), cloud.ValueOf)
-	wanted := cloud.Each(compute.Attachments(v, server, rec.volumeIDs()), func(volume compute.Attachment) volumeAttachment {
-		all = append(all, cloud.IDOf(volume.Resource))
-		return volumeAttachment{volume.ID, volume.Device}
-	})
+	wanted := []volumeAttachment{}
+	for _, volume := range compute.Attachments(v, server, rec.volumeIDs()) {
+		// A record on the root would have it taken for a data volume.
+		if all = append(all, cloud.IDOf(volume.Resource)); !isRootVolume(v, volume.ID) {
+			wanted = append(wanted, volumeAttachment{volume.ID, volume.Device})
+		}
+	}
 	return cloud.Field{Name: fieldVolumes, Value: cloud.Set(all...), Change: cloud.InPlace, Native: wanted}
 }
 
@@ -44,7 +47,7 @@ func volumeRecordFields(v cloud.View, spec cloud.Spec) []cloud.Field {
 	rec, records := recordOf[serverRecord](v.Live()), map[string]string{}
 	wanted, _ := nativeOf[[]volumeAttachment](spec.Fields, fieldVolumes)
 	for _, volume := range wanted {
-		if slices.Contains(rec.volumeIDs(), volume.ID) && !slices.Contains(v.Live().Attached, volume.ID) && isDataVolume(v, volume.ID) {
+		if slices.Contains(rec.volumeIDs(), volume.ID) && !slices.Contains(v.Live().Attached, volume.ID) {
 			records[volumeRecordPrefix+volume.ID] = volumeAttached
 		}
 	}
@@ -54,13 +57,14 @@ func volumeRecordFields(v cloud.View, spec cloud.Spec) []cloud.Field {
 	return []cloud.Field{{Name: fieldVolumeRecords, Value: cloud.Set(slices.Collect(maps.Keys(records))...), Change: cloud.InPlace, Quiet: true, Native: records}}
 }
 
-// isDataVolume is false for the live server's root, which a manifest may list too.
-func isDataVolume(v cloud.View, id string) bool {
-	if recordOf[serverRecord](v.Live()).imageID() != "" {
-		return true
+// isRootVolume reports whether a listed volume is the one that the live server boots from. Only Nova's attachments tell which that is.
+func isRootVolume(v cloud.View, id string) bool {
+	rec := recordOf[serverRecord](v.Live())
+	if rec.imageID() != "" || !slices.Contains(rec.volumeIDs(), id) || !rec.mayBeRoot(id) {
+		return false
 	}
 	found, _ := v.Find(cloud.Selector{Type: typeDataVolumes, ID: v.Live().ID})
-	return slices.Contains(*recordOf[[]string](cmp.Or(found...)), id)
+	return !slices.Contains(*recordOf[[]string](cmp.Or(found...)), id)
 }
 
 // adoptionRecords makes Berth's own of the volumes and metadata that the manifest gives a server that it adopts.
@@ -74,17 +78,6 @@ func adoptionRecords(spec cloud.Spec) map[string]string {
 		records[volumeRecordPrefix+volume.ID] = volumeAttached
 	}
 	return records
-}
-
-// withoutRoot leaves the root volume out of an adoption's records, should the manifest list it. Only Nova's attachments tell which it is.
-func (d *Driver) withoutRoot(ctx context.Context, live *cloud.Resource, mark cloud.Mark) (cloud.Mark, error) {
-	if len(mark.Records) == 0 || recordOf[serverRecord](live).imageID() != "" {
-		return mark, nil
-	}
-	root, err := d.rootID(ctx, live)
-	mark.Records = maps.Clone(mark.Records)
-	delete(mark.Records, volumeRecordPrefix+root)
-	return mark, err
 }
 
 // volumesValue also shows the changes that Berth has begun. Nova carries them out after it has replied, and may fail to.
