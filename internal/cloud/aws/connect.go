@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net/http"
 
-	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
@@ -70,7 +69,7 @@ func Connect(ctx context.Context, c Config) (*Driver, error) {
 
 	base.HTTPClient = c.client(limitsOf(cloud.OrZero(base.BaseEndpoint), account, base.Region))
 	// The SDK would resend a create that has no token. The engine retries by class instead.
-	base.Retryer, base.RetryMaxAttempts = func() sdk.Retryer { return sdk.NopRetryer{} }, 0
+	base.Retryer, base.RetryMaxAttempts = noRetries, 0
 	base.APIOptions = append(base.APIOptions, c.APIOptions...)
 	return &Driver{ec2: ec2.NewFromConfig(base), elb: elb.NewFromConfig(base), account: account, region: base.Region}, nil
 }

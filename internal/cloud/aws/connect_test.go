@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/cloud/aws"
@@ -85,6 +87,28 @@ func TestEveryRoleIsAssumedAtTheConfiguredEndpointOverTheConfiguredTransport(t *
 				if err != nil || calls != "["+c.calls+" GetCallerIdentity]" {
 					t.Errorf("the transport carried %s, and the error is %v", calls, err)
 				}
+			})
+		}
+	}
+}
+
+func TestALoginThatMayNotPauseFailsAtOnceAndIsWorthAnotherTry(t *testing.T) {
+	const role = "arn:aws:iam::" + sandbox.AccountID + ":role/admin"
+	keys := aws.Config{Region: sandbox.Region, Endpoint: sandboxURL, AccessKeyID: sandbox.AccessKeyID, SecretAccessKey: sandbox.SecretAccessKey}
+	withRole := keys
+	withRole.RoleARN = role
+	for name, config := range map[string]aws.Config{"keys": keys, "the Stack's role": withRole, "a profile's role": {Region: sandbox.Region}} {
+		for _, fault := range []wire.Fault{wire.ServerError, wire.ReplyLost, wire.Throttled} {
+			t.Run(name+", "+string(fault), func(t *testing.T) {
+				transport := useProfile(t, sandbox.Options{}, "[profile keys]\n"+keysProfile+"[profile work]\nsource_profile = keys\nrole_arn = "+role+"\n")
+				config.Transport, transport.line.Inject = transport, func(wire.Call) wire.Fault { return fault }
+				synctest.Test(t, func(t *testing.T) {
+					began := time.Now()
+					_, err := aws.Connect(cloud.WithoutPauses(t.Context()), config)
+					if err == nil || cloud.ClassOf(err) != cloud.Retry || time.Since(began) > 0 {
+						t.Errorf("after %s the error is %v, of class %v", time.Since(began), err, cloud.ClassOf(err))
+					}
+				})
 			})
 		}
 	}

@@ -22,14 +22,19 @@ const roleSession = time.Hour
 
 // load reads the configuration, and sends nothing.
 func (c Config) load(ctx context.Context) (*sdk.Config, error) {
+	// The SDK sleeps between the tries of a login, and of each renewal.
+	var retryer func() sdk.Retryer
+	if !cloud.MayPause(ctx) {
+		retryer = noRetries
+	}
 	if c.AccessKeyID != "" || c.SecretAccessKey != "" {
 		return &sdk.Config{
-			Region: c.Region, BaseEndpoint: optional(c.Endpoint),
+			Region: c.Region, BaseEndpoint: optional(c.Endpoint), Retryer: retryer,
 			Credentials: credentials.NewStaticCredentialsProvider(c.AccessKeyID, c.SecretAccessKey, c.SessionToken),
 		}, nil
 	}
 	var base sdk.Config
-	base, err := config.LoadDefaultConfig(ctx, config.WithRegion(c.Region),
+	base, err := config.LoadDefaultConfig(ctx, config.WithRegion(c.Region), config.WithRetryer(retryer),
 		config.WithAssumeRoleCredentialOptions(func(options *stscreds.AssumeRoleOptions) {
 			if made, ok := options.Client.(*sts.Client); ok {
 				options.Client = chainClient{&base, made.Options().Credentials}
@@ -42,6 +47,8 @@ func (c Config) load(ctx context.Context) (*sdk.Config, error) {
 	base.BaseEndpoint = cmp.Or(optional(c.Endpoint), base.BaseEndpoint)
 	return &base, err
 }
+
+func noRetries() sdk.Retryer { return sdk.NopRetryer{} }
 
 // chainClient assumes the roles of the SDK's chain. The SDK makes its own STS clients before it has read
 // the endpoint, so they would go to AWS whatever is configured. This one is made at the time of the call.
@@ -106,5 +113,9 @@ func loginFailure(err error) error {
 	if refusal, ok := errors.AsType[smithy.APIError](err); ok && refusal.ErrorCode() == "AccessDenied" {
 		return cloud.Errorf(cloud.Blocked, "AccessDenied: %s. Check the role's trust policy, and any external ID or MFA code", refusal.ErrorMessage())
 	}
-	return classify(err)
+	if err = classify(err); cloud.ClassOf(err) == cloud.Unknown {
+		// A login makes nothing, so it can always be sent again.
+		return reclassify(err, cloud.Retry)
+	}
+	return err
 }
