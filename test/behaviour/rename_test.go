@@ -146,6 +146,7 @@ func TestAFormerNameThatIsInUseIsRefused(t *testing.T) {
 		`the name "A/b" is not valid`:              {"PublicIP a: renamedFrom: A/b"},
 		"server/web-1 is still declared":           {"Server web-1: " + rig.Tiny + onePort, "ServerSet app: renamedFrom: web, replicas: 3, template: {" + rig.Tiny + onePort + "}"},
 		"server/web-0/port/main is still declared": {"ServerSet web: replicas: 3, template: {" + rig.Tiny + "ports: [{name: main, network: {ref: lan}}, {name: b, renamedFrom: main, network: {ref: lan}}]}"},
+		"server/web-7/volume/a is still declared":  {"ServerSet web: template: {" + rig.Tiny + onePort + `}, instances: {"7": {dataVolumes: [{name: a, sizeGiB: 1}, {name: b, renamedFrom: a, sizeGiB: 1}]}}`},
 	} {
 		_, err := manifest.Parse("stack.yaml", []byte(rig.Manifest("s", append(objects, rig.LAN)...)), manifest.Options{})
 		if text := fmt.Sprint(err); !strings.Contains(text, want) || strings.Count(text, "stack.yaml") != 1 {

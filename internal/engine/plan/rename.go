@@ -43,8 +43,8 @@ func (d *DesiredState) heirOf(object cloud.Key) cloud.Key {
 	return cmp.Or(d.heirs[object], object)
 }
 
-// keyAfterRenames returns the key that a kept leftover of an object has now. That includes the parts of a server beyond
-// its set's replicas, since the set may scale up again only after the manifest has dropped the renamedFrom.
+// keyAfterRenames returns the key that a kept leftover has now, given its object's present key. That covers the parts of a server
+// beyond its set's replicas, since the set may scale up again only after the manifest has dropped the renamedFrom.
 func (s *Scope) keyAfterRenames(key, object cloud.Key) cloud.Key {
 	if key.Object() == "" {
 		return key
@@ -60,6 +60,7 @@ func (s *Scope) keyAfterRenames(key, object cloud.Key) cloud.Key {
 			renamed = part.Key + renamed[len(part.Former()):]
 		}
 	})
+	// Two resources must not come to have one mark.
 	if len(s.MarkedAs(renamed.Digest())) > 0 {
 		return key
 	}
