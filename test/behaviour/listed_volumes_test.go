@@ -57,7 +57,11 @@ func TestARootVolumeThatIsListedAndDroppedStays(t *testing.T) {
 		p.MustBeQuiet(stack(""))
 		p.Must(stack(root + ", " + logs))
 		p.MustBeQuiet(stack(logs))
+		if p.aws != nil {
+			return
+		}
 
+		// Nova's server does not say which volume is its root, so an adoption has to ask.
 		adopt := "adopt: {id: " + p.one("server/db").ID + "}, rootVolume:"
 		adopting := func(volumes string) rig.Job {
 			return strict(strings.Replace(stack(volumes).Manifest, "rootVolume:", adopt, 1))
