@@ -158,16 +158,47 @@ func TestWhatIsAttachedWhileAServerStandsByMovesToTheSuccessor(t *testing.T) {
 	}
 }
 
+// attachToSuccessor leaves a replacement whose successor is up, and has a volume and a port that were attached by hand.
+func (p *project) attachToSuccessor() (old, volume, port string) {
+	p.Apply(withRootVolume)
+	old = p.one("server/a").ID
+	p.killAtBoot(nextImage(withRootVolume), wire.KilledAfter)
+	successors := slices.DeleteFunc(p.State().Kind("server"), func(r wire.Record) bool { return r.ID == old })
+	volume, port = p.attachByHand(successors[0].ID)
+	return old, volume, port
+}
+
 func TestWhatIsAttachedToASuccessorMovesBackWhenItIsUndone(t *testing.T) {
+	for name, wrap := range map[string]func(http.RoundTripper) http.RoundTripper{"its image is there": nil, "its image has gone": rig.WithoutImages} {
+		t.Run(name, func(t *testing.T) {
+			onSandbox(t, plain, func(p *project) {
+				old, volume, port := p.attachToSuccessor()
+				job, warnings := rolling(withRootVolume), ""
+				job.Wrap, job.Confirm = wrap, func(plan *engine.Plan) (bool, error) {
+					for _, step := range plan.Steps {
+						warnings += strings.Join(step.Warnings, "")
+					}
+					return true, nil
+				}
+				p.Must(job)
+				rig.Equal(p.t, "whether the plan named the volume", strings.Contains(warnings, "moves to the server that stays: volume "+volume), true)
+				rig.Equal(p.t, "the server", p.one("server/a").ID, old)
+				p.wantAttached(old, volume, port)
+				p.MustBeQuiet(job)
+			})
+		})
+	}
+}
+
+func TestAMoveThatTheCloudRefusesSaysHowToGoOnWithoutIt(t *testing.T) {
 	onSandbox(t, plain, func(p *project) {
-		p.Apply(withRootVolume)
-		old := p.one("server/a").ID
-		p.killAtBoot(nextImage(withRootVolume), wire.KilledAfter)
-		successors := slices.DeleteFunc(p.State().Kind("server"), func(r wire.Record) bool { return r.ID == old })
-		volume, port := p.attachByHand(successors[0].ID)
-		p.Must(rolling(withRootVolume))
-		rig.Equal(p.t, "the server", p.one("server/a").ID, old)
-		p.wantAttached(old, volume, port)
-		p.MustBeQuiet(rolling(withRootVolume))
+		old, volume, port := p.attachToSuccessor()
+		job := rolling(withRootVolume)
+		job.Wrap = func(next http.RoundTripper) http.RoundTripper { return rig.Forbid(old+"/os-volume_attachments", next) }
+		first, tag := p.one("server/a/port/main").ID, "berth.move.volume."+volume
+		p.fails(job, "remove the tag "+tag+" from port "+first)
+		p.user.Do(http.MethodDelete, "ports/"+first+"/tags/"+tag, "")
+		p.Must(job)
+		p.wantAttached(old, port)
 	})
 }

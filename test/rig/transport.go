@@ -39,6 +39,12 @@ func Forbid(path string, next http.RoundTripper) http.RoundTripper {
 	return answering(matches, http.StatusForbidden, "text/plain", `{"faultstring": "Policy does not allow this request to be performed."}`, next)
 }
 
+// WithoutImages answers as Glance does once every image has been deleted.
+func WithoutImages(next http.RoundTripper) http.RoundTripper {
+	matches := func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/images") }
+	return answering(matches, http.StatusOK, "application/json", `{"images": []}`, next)
+}
+
 // NotFoundAtFirst answers the first of each of EC2's deletes as a host does that has not heard of the resource yet.
 func NotFoundAtFirst(next http.RoundTripper) http.RoundTripper {
 	var answered sync.Map

@@ -3,6 +3,7 @@ package openstack
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -47,6 +48,8 @@ func volumesToMove(v cloud.View, old *cloud.Resource, spec *cloud.Spec) []string
 	return moves
 }
 
+func moveTag(move string) string { return movePrefix + strings.Replace(move, " ", ".", 1) }
+
 func moveTags(tags []string) []string { return withPrefix(tags, movePrefix) }
 
 func withPrefix(tags []string, prefix string) []string {
@@ -68,28 +71,35 @@ func (d *Driver) NoteMoves(ctx context.Context, server, port *cloud.Resource, sp
 			}
 		}
 	}
-	_, err := d.swapTags(ctx, ports, port.ID, port.Tags, nil, cloud.Each(spec.Moves, func(move string) string { return movePrefix + strings.Replace(move, " ", ".", 1) }))
+	_, err := d.swapTags(ctx, ports, port.ID, port.Tags, nil, cloud.Each(spec.Moves, moveTag))
 	return nil, err
 }
 
 // Move implements cloud.Mover. A volume's tag stays until the volume is in use, since its attach may yet fail.
 func (d *Driver) Move(ctx context.Context, server, port *cloud.Resource) (*cloud.Resource, error) {
 	for _, move := range port.Moves {
-		t, id, _ := strings.Cut(move, " ")
-		if cloud.Type(t) == cloud.TypeVolume {
-			if attaching, err := d.attachIfFree(ctx, server.ID, volumeAttachment{ID: id}); attaching || err != nil {
-				return nil, cmp.Or(err, cloud.Errorf(cloud.Retry, "%s is being attached", move))
-			}
-			continue
-		}
-		moving, err := d.read(ctx, ports, id)
-		if err == nil && recordOf[portRecord](moving).DeviceID == "" {
-			err = d.Attach(ctx, server, moving)
-		}
-		if ignoreNotFound(err) != nil {
+		if err := d.moveOne(ctx, server, move); err != nil && cloud.ClassOf(err) == cloud.Blocked {
+			return nil, fmt.Errorf("%w. To leave %s detached, remove the tag %s from %s", err, move, moveTag(move), port.Ref())
+		} else if err != nil {
 			return nil, err
 		}
 	}
 	_, err := d.swapTags(ctx, ports, port.ID, port.Tags, moveTags(port.Tags), nil)
 	return nil, err
+}
+
+// moveOne is done with what has gone, or what somebody else has taken meanwhile.
+func (d *Driver) moveOne(ctx context.Context, server *cloud.Resource, move string) error {
+	t, id, _ := strings.Cut(move, " ")
+	if cloud.Type(t) == cloud.TypeVolume {
+		if attaching, err := d.attachIfFree(ctx, server.ID, volumeAttachment{ID: id}); !attaching || err != nil {
+			return err
+		}
+		return cloud.Errorf(cloud.Retry, "%s is being attached", move)
+	}
+	moving, err := d.read(ctx, ports, id)
+	if err == nil && recordOf[portRecord](moving).DeviceID == "" {
+		err = d.Attach(ctx, server, moving)
+	}
+	return ignoreNotFound(err)
 }

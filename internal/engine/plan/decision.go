@@ -31,10 +31,10 @@ const (
 	OpStandBy
 	OpRestore
 	OpStart
-	// OpRetire removes the server that stood by, or the successor that failed.
+	// OpRetire removes the server that stood by, or a successor that failed or is no longer wanted.
 	OpRetire
 	OpRestart
-	// OpNoteMoves records what the successor is to get, and OpMove gives it.
+	// OpNoteMoves records what the server that stays is to get, and OpMove gives it.
 	OpNoteMoves
 	OpMove
 )

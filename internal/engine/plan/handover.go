@@ -95,8 +95,14 @@ func (s *Scope) decideSuccessor(d *Decision, desired *cloud.Desired, successor *
 // planRetire deletes one of a replacement's two servers, once all that was attached to it by hand is noted for the other.
 func (s *Scope) planRetire(d *Decision, desired *cloud.Desired, why string, p Progress) {
 	d.plan(Replace, OpRetire, "%s", why)
-	if next := (&Decision{Target: d.Target}); d.Target.HasRun() && s.evaluateSuccessor(next, desired, p) && s.hasUnnotedMoves(next.Spec) {
-		d.Op, d.Spec = OpNoteMoves, next.Spec
+	if !d.Target.HasRun() {
+		return
+	}
+	// The other server exists, so it does not matter if the spec could no longer boot one, as when its image has gone.
+	other := &Decision{Target: d.Target}
+	s.evaluateSuccessor(other, desired, p)
+	if s.warnOfMoves(d, other.Spec, "the server that stays"); s.hasUnnotedMoves(other.Spec) {
+		d.Op, d.Spec = OpNoteMoves, other.Spec
 	}
 }
 
@@ -105,8 +111,7 @@ func (s *Scope) hasUnnotedMoves(spec cloud.Spec) bool {
 	if len(spec.Moves) == 0 || s.traits.Mover == nil {
 		return false
 	}
-	port := s.ByID(spec.Holds[0])
-	return port != nil && len(cloud.Without(spec.Moves, port.Moves)) > 0
+	return len(cloud.Without(spec.Moves, cloud.OrZero(s.ByID(spec.Holds[0])).Moves)) > 0
 }
 
 // decideStandBy stops the old server, frees what its successor needs, and creates that.

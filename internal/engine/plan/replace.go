@@ -165,13 +165,18 @@ func (s *Scope) chooseOrder(d *Decision, desired *cloud.Desired, live *cloud.Res
 	if reason != "" {
 		d.Warnings = append(d.Warnings, "this replacement deletes first and cannot be undone, as "+reason)
 	}
-	for _, port := range s.portsToMove(live, d.Spec) {
+	s.warnOfMoves(d, d.Spec, "the successor")
+}
+
+// warnOfMoves says what the decision's target passes on to the server of a spec.
+func (s *Scope) warnOfMoves(d *Decision, spec cloud.Spec, to string) {
+	for _, port := range s.portsToMove(d.Target, spec) {
 		if port.Ephemeral {
 			d.Warnings = append(d.Warnings, port.Ref()+" is lost, with its address, if the cloud made it for this server")
 		}
 	}
-	if len(d.Spec.Moves) > 0 {
-		d.Warnings = append(d.Warnings, "what was attached by hand moves to the successor: "+summarise(d.Spec.Moves, ", "))
+	if len(spec.Moves) > 0 {
+		d.Warnings = append(d.Warnings, "what was attached by hand moves to "+to+": "+summarise(spec.Moves, ", "))
 	}
 }
 
