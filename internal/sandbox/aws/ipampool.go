@@ -5,10 +5,16 @@ import "net/netip"
 // ipamPool is a resource planning pool, which hands out the ranges of one VPC's subnets.
 type ipamPool struct {
 	resource
-	ID     string `json:"ipamPoolId"`
-	Family string `json:"addressFamily"`
-	Source struct {
-		VPC string `json:"resourceId"`
+	ID          string `json:"ipamPoolId"`
+	Scope       string `json:"ipamScopeArn,omitempty"`
+	Family      string `json:"addressFamily"`
+	Locale      string `json:"locale,omitempty"`
+	Description string `json:"description,omitempty"`
+	Source      struct {
+		VPC    string `json:"resourceId"`
+		Type   string `json:"resourceType,omitempty"`
+		Region string `json:"resourceRegion,omitempty"`
+		Owner  string `json:"resourceOwner,omitempty"`
 	} `json:"sourceResource"`
 	Length int          `json:"allocationDefaultNetmaskLength,omitempty"`
 	CIDR   netip.Prefix `json:"cidr" wire:"-"`
@@ -21,15 +27,29 @@ func describeIPAMPools(c *call) object {
 }
 
 func createIPAMPool(c *call) object {
-	p := &ipamPool{resource: ipamPools.fresh(c), ID: c.newID("ipam-pool"), Family: c.oneOf("AddressFamily", "ipv4"), Length: c.number("AllocationDefaultNetmaskLength", 0, 0, 32)}
-	p.Source.VPC = c.text("SourceResource.ResourceId")
-	return object{"ipamPool": ipamPools.add(c, p.ID, p)}
+	return ipamPools.once(c, "ipamPool", func() string {
+		p := &ipamPool{
+			resource: ipamPools.fresh(c), ID: c.newID("ipam-pool"), Family: c.oneOf("AddressFamily", "ipv4"),
+			Locale: c.text("Locale"), Description: c.text("Description"), Length: c.number("AllocationDefaultNetmaskLength", 0, 0, 32),
+		}
+		// The sandbox has no IPAM of its own, so any scope will do.
+		if scope := c.text("IpamScopeId"); scope != "" {
+			p.Scope = "arn:aws:ec2::" + AccountID + ":ipam-scope/" + scope
+		}
+		p.Source.VPC, p.Source.Type = c.text("SourceResource.ResourceId"), c.oneOf("SourceResource.ResourceType", "", "vpc")
+		p.Source.Region, p.Source.Owner = c.text("SourceResource.ResourceRegion"), c.text("SourceResource.ResourceOwner")
+		return ipamPools.add(c, p.ID, p).ID
+	})
 }
 
 func provisionIPAMPool(c *call) object {
-	p := ipamPools.requested(c)
-	p.CIDR = c.cidr("Cidr", false)
-	return object{"ipamPoolCidr": object{"cidr": p.CIDR.String()}}
+	block := c.cidr("Cidr", false)
+	if c.repeated() == nil {
+		c.refuseUsedToken("")
+		ipamPools.requested(c).CIDR = block
+		c.rememberToken(tokenUse{Expires: c.now.Add(tokenLifetime)})
+	}
+	return object{"ipamPoolCidr": object{"cidr": block.String()}}
 }
 
 // requestedRange returns the range that a new subnet names, or else the first free one of its pool.

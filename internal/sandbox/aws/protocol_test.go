@@ -208,7 +208,7 @@ func TestReadsLagAndGoBackInTime(t *testing.T) {
 
 func TestAnIDWhosePrefixHasAHyphenTakesTags(t *testing.T) {
 	simulate(t, calm, func(a *account) {
-		aws.Call(a.cloud, "CreateIpamPool", nil)
+		ok(a, a.ec2.CreateIpamPool, ec2.CreateIpamPoolInput{IpamScopeId: new(ipamScope), AddressFamily: types.AddressFamilyIpv4})
 		ok(a, a.ec2.CreateTags, ec2.CreateTagsInput{Resources: []string{a.cloud.Records()[0].ID}, Tags: []types.Tag{{Key: new("Name"), Value: new("ranges")}}})
 		equal(a, "pools", len(ok(a, a.ec2.DescribeIpamPools, ec2.DescribeIpamPoolsInput{Filters: filter("tag:Name", "ranges")}).IpamPools), 1)
 	})
