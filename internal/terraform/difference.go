@@ -100,7 +100,7 @@ func samePool(before, after any) bool {
 
 // quiet holds the inputs that show in no output.
 var quiet = set(
-	"display_name", "description", "tags", "metadata", "retain", "volumes", "security_group_ids",
+	attrDisplayName, "description", "tags", "metadata", "retain", "volumes", "security_group_ids",
 	"allowed_address_pairs", "port_security", "admin_state_up", "source_dest_check", "dns_name", "dhcp_options", "qos_policy_id", "qos_policy_name",
 	"max_unavailable", "min_ready_seconds", "wait_for_healthy", attrRenamedFrom,
 )

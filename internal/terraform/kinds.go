@@ -36,6 +36,7 @@ const (
 	attrTimeouts = "timeouts"
 
 	attrDataVolumes = "data_volumes"
+	attrDisplayName = "display_name"
 )
 
 var kinds = sync.OnceValue(func() []*kind {

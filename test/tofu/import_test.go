@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,4 +73,65 @@ func (s *site) importAll(file string) {
 	s.says(s.apply(), fmt.Sprint(len(known), " imported, 0 added"), "0 destroyed")
 	equal(s.t, "what importing the unmarked changed", rig.Difference(shape, s.settingsBesideRecords()), "")
 	s.wantEmptyPlan()
+}
+
+// generateFor applies the blocks, and moves the fleet to those that an import of them generates. That must change nothing in the cloud.
+func (f *fleet) generateFor(blocks string, addresses ...string) {
+	f.t.Helper()
+	f.write("main.tf", blocks)
+	f.apply()
+	shape := f.settingsBesideRecords()
+	var imports strings.Builder
+	for _, at := range addresses {
+		fmt.Fprintf(&imports, "import {\nto = %s\nid = %q\n}\n", at, f.state()[at].id())
+	}
+	f.workspace = f.wantGenerated(imports.String(), len(addresses))
+	equal(f.t, "what the generated blocks changed", rig.Difference(shape, f.settingsBesideRecords()), "")
+	f.wantEmptyPlan()
+}
+
+func (f *fleet) setOf(name, template string, lines ...string) string {
+	return block("server_set", name, append(lines, fmt.Sprintf("name = %q\nreplicas = 2\ntemplate = {\n%s\n}", name, template))...)
+}
+
+func TestAGeneratedSetKeepsItsNames(t *testing.T) {
+	fleets(t, func(f *fleet, onAWS bool) {
+		plain, device := f.template(f.flavors[0]), ""
+		if onAWS {
+			device = `, device = "/dev/sdf"`
+		}
+		named := strings.Replace(plain, `name = "a"`, `name = "a", display_name = "front"`, 1) + `
+			display_name = "node"
+			data_volumes = [{ name = "logs", size_gib = 1, display_name = "journal"` + device + ` }]`
+		f.generateFor(f.setOf("web", named)+f.setOf("db", plain, `instances = { 1 = { display_name = "standby-1" } }`), "berth_server_set.web", "berth_server_set.db")
+
+		before := f.cloud.State()
+		f.write("override.tf", block("server_set", "web", "replicas = 3")+block("server_set", "db", "replicas = 3"))
+		f.apply()
+		var names []string
+		for _, record := range f.cloud.State().Without(before) {
+			name := record.Fields["name"]
+			if tags, ok := record.Fields["tagSet"].(map[string]any); ok {
+				name = tags["Name"]
+			}
+			if rig.KeyOf(record) != "" {
+				names = append(names, fmt.Sprint(name))
+			}
+		}
+		slices.Sort(names)
+		equal(f.t, "the names of what more replicas added", names, "[front journal node-2 shop-db-2 shop-db-2-a]")
+	})
+}
+
+func TestAGeneratedSetSpreadsNothingFromItsFirstServer(t *testing.T) {
+	fleets(t, func(f *fleet, _ bool) {
+		sharesNoPort := f.setOf("db", fmt.Sprintf("%s\nflavor_name = %q", f.image, f.flavors[0]),
+			`instances = { for i, name in ["a", "b"] : i => { ports = [{ name = name, fixed_ips = [{ subnet_id = berth_subnet.lan.id }] }] } }`)
+		f.generateFor(sharesNoPort+f.setOf("web", f.template(f.flavors[0]), `instances = { 0 = {
+			display_name = "leader-0"
+			description = "the first"
+			generation = 2
+			ports = [{ name = "a", display_name = "front" }, { name = "b", fixed_ips = [{ subnet_id = berth_subnet.lan.id }] }]
+		} }`), "berth_server_set.web", "berth_server_set.db")
+	})
 }
