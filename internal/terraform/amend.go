@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/cloud"
+	"github.com/berth/berth/internal/cloud/compute"
 	"github.com/berth/berth/internal/engine"
 )
 
@@ -72,13 +73,16 @@ func asItIs(r *cloud.Resource) *cloud.Desired {
 // remaking has a resource replaced over what applies only at creation, where the plan shows a change to that.
 func remaking(changes []difference) amendment {
 	return eachSpec(func(desired *cloud.Desired, of func(cloud.View) cloud.Spec, v cloud.View) cloud.Spec {
-		spec := of(v)
-		if desired.Key != desired.Key.Object() || !slices.ContainsFunc(changes, func(d difference) bool { return d.remakes() && d.reaches(desired.Key) }) {
+		spec, edits := of(v), cloud.Where(changes, func(d difference) bool { return d.remakes() && d.reaches(desired.Key) })
+		if desired.Key != desired.Key.Object() || len(edits) == 0 {
 			return spec
 		}
+		editsUserData := slices.ContainsFunc(edits, func(d difference) bool { return strings.HasPrefix(d.name, attrUserData) })
 		spec.Fields = slices.Clone(spec.Fields)
 		for i, field := range spec.Fields {
-			if field.Change == cloud.NextCreation {
+			// A generated block lacks its server's user data, which is no reason for a new server.
+			neverWritten := field.Name == compute.FieldUserData && field.Default && !editsUserData
+			if field.Change == cloud.NextCreation && !neverWritten {
 				spec.Fields[i].Change, spec.Fields[i].Default = cloud.Replace, false
 			}
 		}

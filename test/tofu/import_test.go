@@ -3,6 +3,7 @@
 package tofu
 
 import (
+	"encoding/base64"
 	"fmt"
 	"os"
 	"regexp"
@@ -133,5 +134,37 @@ func TestAGeneratedSetSpreadsNothingFromItsFirstServer(t *testing.T) {
 			generation = 2
 			ports = [{ name = "a", display_name = "front" }, { name = "b", fixed_ips = [{ subnet_id = berth_subnet.lan.id }] }]
 		} }`), "berth_server_set.web", "berth_server_set.db")
+	})
+}
+
+func TestGeneratedBlocksNeedNoUserDataOrPowerState(t *testing.T) {
+	fleets(t, func(f *fleet, _ bool) {
+		const secret = "#cloud-config hunter2"
+		userData := fmt.Sprintf("user_data = %q", secret)
+		template := f.template(f.flavors[0]) + "\npower_state = \"Stopped\"\nkey_pair_id = berth_key_pair.a.id\n" + userData
+		f.generateFor(block("key_pair", "a", `name = "a"`, subjects["key_pair"].edit)+block("server", "a", `name = "a"`, template)+f.setOf("web", template),
+			"berth_key_pair.a", "berth_server.a", "berth_server_set.web")
+		generated, shape := f.read("generated.tf"), f.settingsBesideRecords()
+		for _, form := range []string{secret, base64.StdEncoding.EncodeToString([]byte(secret))} {
+			equal(f.t, "whether the blocks or the state show "+form, strings.Contains(generated+f.read(stateFile), form), false)
+		}
+
+		servers := f.servers()
+		edit := func(what, pattern, line string) {
+			f.t.Helper()
+			attribute := regexp.MustCompile(`(?m)^ +` + pattern + ` += .*$`)
+			equal(f.t, "the lines for "+what, len(attribute.FindAllString(generated, -1)), 2)
+			generated = attribute.ReplaceAllString(generated, line)
+			f.write("generated.tf", generated)
+			f.apply()
+			equal(f.t, "the servers after "+what, f.servers(), servers)
+			equal(f.t, "what changed with "+what, rig.Difference(shape, f.settingsBesideRecords()), "")
+		}
+		generated = regexp.MustCompile(`(?m)^ +key_pair += .*\n`).ReplaceAllString(generated, "")
+		edit("a reference to the same key pair", "key_pair_id", "key_pair_id = berth_key_pair.a.id")
+		edit("the same user data", "user_data", userData)
+
+		f.write("generated.tf", strings.ReplaceAll(generated, userData, ""))
+		f.says(f.run("plan"), "berth_server.a must be replaced", "It replaces, at the pace of update: server/web-0, server/web-1.")
 	})
 }
