@@ -49,7 +49,8 @@ func (a *AWS) Do(action string, parameters ...string) {
 func (a *AWS) IPAMPool(cidr string) {
 	a.T.Helper()
 	before := a.State()
-	a.Do("CreateIpamPool", "AddressFamily", "ipv4", "SourceResource.ResourceId", before.Marked("network/lan")[0].ID, "AllocationDefaultNetmaskLength", "24",
+	a.Do("CreateIpamPool", "IpamScopeId", "ipam-scope-0123456789abcdef0", "AddressFamily", "ipv4",
+		"SourceResource.ResourceId", before.Marked("network/lan")[0].ID, "AllocationDefaultNetmaskLength", "24",
 		"TagSpecification.1.ResourceType", "ipam-pool", "TagSpecification.1.Tag.1.Key", "Name", "TagSpecification.1.Tag.1.Value", "ranges")
 	a.Do("ProvisionIpamPoolCidr", "IpamPoolId", a.State().Without(before).Kind("ipam-pool")[0].ID, "Cidr", cidr)
 }

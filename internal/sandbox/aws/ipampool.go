@@ -33,9 +33,7 @@ func createIPAMPool(c *call) object {
 			Locale: c.text("Locale"), Description: c.text("Description"), Length: c.number("AllocationDefaultNetmaskLength", 0, 0, 32),
 		}
 		// The sandbox has no IPAM of its own, so any scope will do.
-		if scope := c.text("IpamScopeId"); scope != "" {
-			p.Scope = "arn:aws:ec2::" + AccountID + ":ipam-scope/" + scope
-		}
+		p.Scope = "arn:aws:ec2::" + AccountID + ":ipam-scope/" + c.required("IpamScopeId")
 		p.Source.VPC, p.Source.Type = c.text("SourceResource.ResourceId"), c.oneOf("SourceResource.ResourceType", "", "vpc")
 		p.Source.Region, p.Source.Owner = c.text("SourceResource.ResourceRegion"), c.text("SourceResource.ResourceOwner")
 		return ipamPools.add(c, p.ID, p).ID
