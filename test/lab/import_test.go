@@ -94,7 +94,19 @@ func TestImportWhatAWholeProjectHolds(t *testing.T) {
 	if rig.Lab(t) == rig.OVNLab {
 		p.runScript("volume snapshot delete nightly\n")
 	}
-	s.apply(regexp.MustCompile(`(?m)^kind: Server\n(?:.*\n)*?  adopt:\n`).ReplaceAllString(manifest, "${0}    acceptLoss: true\n"))
+	manifest = regexp.MustCompile(`(?m)^kind: Server\n(?:.*\n)*?  adopt:\n`).ReplaceAllString(manifest, "${0}    acceptLoss: true\n")
+	s.apply(manifest)
+	if rig.Lab(t) == rig.ZedLab {
+		// The weight is older than the adoption, and is reset all the same.
+		manifest = regexp.MustCompile(`,?\s+weight: 5`).ReplaceAllString(manifest, "")
+		s.apply(manifest)
+		s.wantQuiet(manifest)
+		var weights []any
+		for _, pool := range p.user.List("lbaas/pools") {
+			weights = append(weights, cloud.Each(p.user.List("lbaas/pools/"+pool.ID+"/members"), func(r wire.Record) any { return r.Fields["weight"] })...)
+		}
+		rig.Equal(t, "the members' weights", weights, "[1 1]")
+	}
 	s.destroy("--include-retained")
 	rig.Equal(t, "what destroy left", cloud.Each(p.contents(), func(r wire.Record) string { return r.Kind }), "[subnetpool server_group]")
 }
