@@ -114,17 +114,13 @@ func TestImportWhatAWholeProjectHolds(t *testing.T) {
 // runScript gives many commands to one process of the client, which is slow to start.
 func (p *project) runScript(commands string) {
 	p.t.Helper()
-	// The client's own shell drops quotes, and goes on after an error. Zed's lets no flag override the user of a clouds.yaml.
-	const each = `import os, shlex, sys, tempfile
-clouds, commands = sys.stdin.read().split("\0")
-with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
-    print(clouds, file=file, flush=True)
-    os.environ["OS_CLIENT_CONFIG_FILE"] = file.name
-    from openstackclient.shell import main
-    for line in commands.splitlines():
-        if main(shlex.split(line)):
-            sys.exit("this failed: " + line)`
-	rig.OnLab(p.t, string(p.cloudsYAML)+"\x00"+commands, "tool", "python3", "-c", each)
+	// The client's own shell drops quotes, and goes on after an error.
+	const each = `import shlex, sys
+from openstackclient.shell import main
+for line in sys.stdin.read().splitlines():
+    if main(shlex.split(line)):
+        sys.exit("this failed: " + line)`
+	p.tool(commands, "python3", "-c", each)
 }
 
 // settledDocuments reads the project once nothing in it is under way.

@@ -35,6 +35,12 @@ func (p *project) contents() rig.State { return p.user.Contents(p.id) }
 // openstack runs the lab's own client as the project's user, and returns the ID of what it made.
 func (p *project) openstack(stdin string, args ...string) string {
 	p.t.Helper()
-	return rig.OnLab(p.t, stdin, slices.Concat(
-		[]string{"tool", "openstack", "--os-username", p.login, "--os-project-name", p.login}, args, []string{"-f", "value", "-c", "id"})...)
+	return p.tool(stdin, slices.Concat([]string{"openstack"}, args, []string{"-f", "value", "-c", "id"})...)
+}
+
+// tool runs a program of the lab with the project's clouds.yaml, since Zed's client lets no flag override the user in that file.
+func (p *project) tool(stdin string, command ...string) string {
+	p.t.Helper()
+	const withClouds = `file=$(mktemp --suffix .yaml) && trap 'rm "$file"' EXIT && printf %s "$0" >"$file" && OS_CLIENT_CONFIG_FILE=$file "$@"`
+	return rig.OnLab(p.t, stdin, append([]string{"tool", "sh", "-c", withClouds, string(p.cloudsYAML)}, command...)...)
 }
