@@ -10,6 +10,7 @@ import (
 	"github.com/berth/berth/api/v1alpha1"
 	"github.com/berth/berth/internal/engine"
 	sandbox "github.com/berth/berth/internal/sandbox/openstack"
+	"github.com/berth/berth/internal/sandbox/wire"
 	"github.com/berth/berth/test/rig"
 )
 
@@ -215,5 +216,26 @@ func TestAPortThatNamesOnlyAnAddressBorrowsTheMemberWithIt(t *testing.T) {
 		second := p.providerPort("", "approved")
 		p.Apply(rig.Manifest("s", approvedPool, poolSet(1, ", addresses: [{address: "+rig.AddressOf(p.byID(second))+"}]")))
 		rig.Equal(p.t, "the server that has the second", field(p.byID(second), "device_id"), p.one("server/unit-0").ID)
+	})
+}
+
+func TestAClaimOutlastsManyCollisionsWithARival(t *testing.T) {
+	onSandbox(t, plain, func(p *project) {
+		port, collisions := p.providerPort("", "contested"), 0
+		rival := "ports/" + port + "/tags/bc1.theirs.abcdefghiabcde"
+		p.Must(rig.Job{
+			Manifest: rig.Manifest("s", strings.Replace(approvedPool, "[approved]", "[contested]", 1), poolSet(1, "")),
+			// The rival claims and withdraws in step with Berth, five times.
+			Inject: func(call wire.Call) wire.Fault {
+				if call.Write && strings.Contains(call.Path, "/tags/bc1.") && collisions < 5 {
+					if p.user.Do(call.Method, rival, ""); call.Method == http.MethodDelete {
+						collisions++
+					}
+				}
+				return wire.NoFault
+			},
+		})
+		rig.Equal(p.t, "the collisions", collisions, 5)
+		p.wantAttached(p.one("server/unit-0").ID, port)
 	})
 }

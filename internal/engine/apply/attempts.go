@@ -15,6 +15,8 @@ type attempts struct {
 	succeeded map[string]int
 	showsBy   time.Time
 	failed    map[failure]int
+	// withdrawals counts the claims that were lost to a rival.
+	withdrawals int
 	// deadlines holds the end of each wait that has begun, by what it is for.
 	deadlines map[string]time.Time
 	// action is the first that the step set out on, and announced the last wait that it told of.

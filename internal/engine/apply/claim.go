@@ -44,11 +44,13 @@ func (t *task) withdraw(d *plan.Decision) error {
 		t.removed.Store(true)
 		return nil
 	}
-	// Rivals withdraw together, and jitter lets one of them come back first.
+	// Rivals withdraw together, and jitter lets one of them come back first. A slow cloud needs a longer pause for that.
+	t.attempts.withdrawals++
+	pause := pace.BackOff(t.attempts.withdrawals + 1)
 	if t.NoWait {
-		return waitingFor("a rival claim to be withdrawn", time.Now().Add(pace.BackOff(2)))
+		return waitingFor("a rival claim to be withdrawn", time.Now().Add(pause))
 	}
-	if pace.Sleep(t.ctx, pace.BackOff(2)) == nil {
+	if pace.Sleep(t.ctx, pause) == nil {
 		t.failure = t.Observer.Refresh(t.ctx, d.Type)
 	}
 	return nil

@@ -187,6 +187,10 @@ func (t *task) advance(c *attempts, d *plan.Decision) bool {
 		return false
 	}
 	if err == nil {
+		if d.Action == plan.Claim {
+			// A claim and its withdrawal each prove that the other has shown, and rivals may collide any number of times.
+			c.succeeded = map[string]int{fingerprint: c.succeeded[fingerprint]}
+		}
 		c.succeeded[fingerprint]++
 		c.showsBy = time.Now().Add(t.SettleTime)
 		return true
