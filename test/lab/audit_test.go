@@ -40,6 +40,13 @@ func TestAuditFindsEachMakersLeaks(t *testing.T) {
 		t.Fatalf("planting failed, or an earlier mess is still there: %v", err)
 	}
 
+	if subport := planted.ID("live subport"); rig.Lab(t) == rig.OVNLab {
+		// OVN plugs a subport in along with its parent, so there it does not look idle.
+		eventually(t, "the subport to be plugged in", func() bool { return user.List("ports?id=" + subport)[0].Fields["status"] == "ACTIVE" })
+		thing := &planted[slices.IndexFunc(planted, func(thing mess.Thing) bool { return thing.ID == subport })]
+		thing.Maker, thing.Verdict = "", ""
+	}
+
 	line := &wire.Line{Next: http.DefaultTransport}
 	run := func(args ...string) map[string]audit.Finding {
 		output, err := auditCommand(t, rig.Proxy(t, line, rig.LabCloudsYAML(t)), append([]string{"--cloud", "lab-other", "-o", "json"}, args...)...).Output()
