@@ -206,3 +206,16 @@ func (s Selector) String() string {
 	}
 	return string(s.Type) + " {" + strings.Join(terms, "; ") + "}"
 }
+
+// AdoptAsFound keeps an adoption from recording the settings that it describes. It is for a caller that did not choose them, and so may not drop them.
+func AdoptAsFound(expansion *Expansion) error {
+	for _, desired := range expansion.Resources {
+		of := desired.Spec
+		desired.Spec = func(v View) Spec {
+			spec := of(v)
+			spec.Records = nil
+			return spec
+		}
+	}
+	return nil
+}

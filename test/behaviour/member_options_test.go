@@ -98,17 +98,7 @@ func TestAnAdoptionWithoutRecordsLeavesTheMembersAsTheyAre(t *testing.T) {
 		adopting := p.unownedBalancer()
 		for _, members := range []string{membersWithOptions, membersWithOptions, bareMembers} {
 			job := adopting(members)
-			job.Amend = func(expansion *cloud.Expansion) error {
-				for _, desired := range expansion.Resources {
-					of := desired.Spec
-					desired.Spec = func(v cloud.View) cloud.Spec {
-						spec := of(v)
-						spec.Records = nil
-						return spec
-					}
-				}
-				return nil
-			}
+			job.Amend = cloud.AdoptAsFound
 			rig.Equal(p.t, "the writes beyond marks", rig.BeyondMarks(p.Must(job).Line.Writes()), "[]")
 		}
 		rig.Equal(p.t, "the members", p.shown("member", memberOptions), optionsKept)

@@ -41,6 +41,12 @@ var membersKind = kind{
 	},
 }
 
+// findMembers returns the member list of a pool that is about to be adopted, or nil while that is not known.
+func findMembers(v cloud.View, pool *cloud.Resource) *cloud.Resource {
+	found, _ := v.Find(cloud.Selector{Type: typeMembers, ID: membersPrefix + pool.ID})
+	return cmp.Or(found...)
+}
+
 // member is what a batch says of one member.
 type member struct {
 	Address     string `json:"address"`
@@ -152,8 +158,8 @@ func (s specPath) declareMembers(f frontend) {
 			spec.Delay, spec.ProofTime = s.waitsOf(v, f, wanted)
 			return spec
 		}
-		if found, _ := v.Find(cloud.Selector{Type: typeMembers, ID: membersPrefix + live.ID}); len(found) == 1 {
-			if have, wanted := found[0].Fields[fieldMembers], membersValue(membersOf(v, f, found[0])); !have.Equal(wanted) {
+		if found := findMembers(v, live); found != nil {
+			if have, wanted := found.Fields[fieldMembers], membersValue(membersOf(v, f, found)); !have.Equal(wanted) {
 				v.Refuse("cannot adopt %s: its members are %q, and the spec says %q", live.Ref(), have, wanted)
 			}
 		}

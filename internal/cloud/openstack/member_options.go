@@ -127,11 +127,11 @@ func adoptedOptions(v cloud.View, f frontend) map[string]string {
 	if v.Live() == nil || v.Live().Mark != nil {
 		return nil
 	}
-	found, _ := v.Find(cloud.Selector{Type: typeMembers, ID: membersPrefix + v.Live().ID})
-	if len(found) != 1 {
+	found := findMembers(v, v.Live())
+	if found == nil {
 		return nil
 	}
-	return map[string]string{fieldMembers: strings.Join(optionRecords(membersOf(v, f, found[0])), " ")}
+	return map[string]string{fieldMembers: strings.Join(optionRecords(membersOf(v, f, found)), " ")}
 }
 
 // adoptedOptionTags go in the same write as a pool's mark, so that it never has the one without the other.

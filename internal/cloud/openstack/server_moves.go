@@ -28,13 +28,18 @@ var dataVolumesKind = kind{
 
 const typeDataVolumes cloud.Type = "data volumes of a server"
 
+// findDataVolumes returns the IDs of the volumes of a server that boots from one, without that one.
+func findDataVolumes(v cloud.View, server *cloud.Resource) []string {
+	found, _ := v.Find(cloud.Selector{Type: typeDataVolumes, ID: server.ID})
+	return *recordOf[[]string](cmp.Or(found...))
+}
+
 // volumesToMove names the volumes that were attached to a server by hand, and that its successor's spec lacks.
 func volumesToMove(v cloud.View, old *cloud.Resource, spec *cloud.Spec) []string {
 	rec := recordOf[serverRecord](old)
 	ids := rec.volumeIDs()
 	if rec.imageID() == "" && len(ids) > 1 {
-		found, _ := v.Find(cloud.Selector{Type: typeDataVolumes, ID: old.ID})
-		ids = *recordOf[[]string](cmp.Or(found...))
+		ids = findDataVolumes(v, old)
 	} else if rec.imageID() == "" {
 		return nil
 	}

@@ -63,8 +63,7 @@ func isRootVolume(v cloud.View, id string) bool {
 	if rec.imageID() != "" || !slices.Contains(rec.volumeIDs(), id) || !rec.mayBeRoot(id) {
 		return false
 	}
-	found, _ := v.Find(cloud.Selector{Type: typeDataVolumes, ID: v.Live().ID})
-	return !slices.Contains(*recordOf[[]string](cmp.Or(found...)), id)
+	return !slices.Contains(findDataVolumes(v, v.Live()), id)
 }
 
 // adoptionRecords makes Berth's own of the volumes and metadata that the manifest gives a server that it adopts.

@@ -254,7 +254,7 @@ func (p *pass) apply(ctx context.Context, desired []*desiredService, ingress rul
 	for _, service := range slices.Concat(p.served, p.leaving) {
 		known.Insert(balancerKeys(service)...)
 	}
-	applied, err := p.Apply(ctx, p.session, engine.Request{Objects: wanted.Objects, Absent: absent, Amend: adoptAsFound, TakeOver: p.options.TakeOver}, known.Has)
+	applied, err := p.Apply(ctx, p.session, engine.Request{Objects: wanted.Objects, Absent: absent, Amend: cloud.AdoptAsFound, TakeOver: p.options.TakeOver}, known.Has)
 	return &outcome{applied, wanted.Invalid}, err
 }
 

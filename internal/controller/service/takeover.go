@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/berth/berth/api/v1alpha1"
-	"github.com/berth/berth/internal/cloud"
 	"github.com/berth/berth/internal/controller/reconciler"
 )
 
@@ -64,19 +63,6 @@ var takingOver = reconciler.NotReady(v1alpha1.ReasonWaiting, "its balancer is be
 // adopt has the pass write the marks, and nothing else.
 func (svc *desiredService) adopt() {
 	svc.obstacle, svc.balancers = takingOver, []*v1alpha1.LoadBalancer{reconciler.Normalized(svc.inherited.described)}
-}
-
-// adoptAsFound keeps an adoption from recording the settings that it describes. They were not the Service's choice, so they are not its to drop.
-func adoptAsFound(expansion *cloud.Expansion) error {
-	for _, desired := range expansion.Resources {
-		of := desired.Spec
-		desired.Spec = func(v cloud.View) cloud.Spec {
-			spec := of(v)
-			spec.Records = nil
-			return spec
-		}
-	}
-	return nil
 }
 
 // keep edits the balancer that the Service calls for, so that what was not the Service's choice stays as it is.
